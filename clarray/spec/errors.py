@@ -1,0 +1,26 @@
+"""The errors and warnings that clarray adds to NumPy's."""
+
+
+class OutOfMemoryError(MemoryError):
+    """The device cannot hold a buffer."""
+
+
+class DeviceError(RuntimeError):
+    """There is no usable device, or the driver refused a command."""
+
+
+class CompileError(RuntimeError):
+    """A kernel did not build. `log` is the driver's output and `source` the text that it was given."""
+
+    def __init__(self, message: str, log: str = "", source: str = "") -> None:
+        super().__init__(message)
+        self.log = log
+        self.source = source
+
+
+class TunerFileError(OSError):
+    """A tuner file cannot be read or written."""
+
+
+class PrecisionWarning(UserWarning):
+    """Double precision was narrowed to single, because the device has no float64."""
