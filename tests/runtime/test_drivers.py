@@ -1,0 +1,268 @@
+"""Finding drivers. A loader starts once per process, so whatever depends on the environment gets its own."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from clarray.runtime import drivers, pocl
+from clarray.runtime.drivers import cl
+
+ROOT = Path(__file__).parents[2]
+WHEEL = "OpenCL 3.0 PoCL 3.0-rc2  Linux, Release, RELOC, LLVM 14.0.6, SLEEF, DISTRO, POCL_DEBUG"
+POCL = "Portable Computing Language"
+
+ON_THE_WHEEL = """
+import json, os
+from clarray.runtime import drivers, pocl
+from clarray.runtime.drivers import cl
+device = next(filter(pocl.is_wheel, drivers.find_devices()))
+
+def launch():
+    context = cl.Context([device])
+    program = cl.Program(context, "kernel void k(global int *x) { *x = 1; }").build()
+    program.k(cl.CommandQueue(context), (1,), None, cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)).wait()
+"""
+
+
+def run(code, **variables):
+    """Runs the code in a new process, with no OpenCL settings but these, and parses what it prints."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("POCL_", "PYOPENCL_", "OCL_"))}
+    environment = inherited | {name: str(value) for name, value in variables.items()}
+    result = subprocess.run(
+        [sys.executable, "-c", code], cwd=ROOT, env=environment, capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def fake(name, kind="GPU", *, driver="Some driver", driver_version="OpenCL 3.0", **fields):
+    defaults = {
+        "version": "OpenCL 3.0",
+        "available": True,
+        "compiler_available": True,
+        "host_unified_memory": False,
+        "global_mem_size": 4 << 30,
+    }
+    platform = SimpleNamespace(name=driver, version=driver_version)
+    kind = getattr(cl.device_type, kind)
+    return SimpleNamespace(name=name, type=kind, platform=platform, **defaults | fields)
+
+
+def fail():
+    raise cl.LogicError("not found")
+
+
+@pytest.fixture(scope="module")
+def wheel():
+    for device in drivers.find_devices():
+        if pocl.is_wheel(device) and drivers.unusable_reason(device) is None:
+            return device
+    pytest.skip("needs a working PoCL wheel")
+
+
+def test_import_turns_the_caches_off_and_starts_no_driver(tmp_path):
+    code = """
+import json, os, pathlib
+from clarray.runtime.drivers import cl
+import pyopencl.invoker
+maps = pathlib.Path("/proc/self/maps")
+print(json.dumps([
+    hasattr(pyopencl.invoker, "invoker_cache"),
+    [name for name in os.environ if name.startswith(("POCL_", "OCL_", "PYOPENCL_NO"))],
+    maps.exists() and "libpocl" in maps.read_text(),
+]))
+"""
+    assert run(code, CLARRAY_CACHE_DIR=tmp_path) == [False, [], False]
+    assert not list(tmp_path.iterdir())
+
+
+def test_devices_come_best_first(monkeypatch):
+    expected = [
+        fake("large discrete", global_mem_size=24 << 30),
+        fake("small discrete"),
+        fake("integrated", host_unified_memory=True, global_mem_size=64 << 30),
+        fake("accelerator", "ACCELERATOR"),
+        fake("system PoCL", "CPU", driver=POCL),
+        fake("Intel", "CPU"),
+        fake("llvmpipe (LLVM 19)", "CPU"),
+        fake("no compiler", compiler_available=False),
+        fake("unknown CPU", "CPU", driver=POCL, driver_version=WHEEL, version="PoCL HSTR: gnu-generic"),
+        fake("Oclgrind Simulator", "ALL", driver="Oclgrind"),
+        fake("Intel(R) FPGA Emulation Device", "ACCELERATOR"),
+    ]
+    platforms = [SimpleNamespace(get_devices=fail), SimpleNamespace(get_devices=lambda: expected[::-1])]
+    monkeypatch.setattr(cl, "get_platforms", lambda: platforms)
+    assert [device.name for device in drivers.find_devices()] == [device.name for device in expected]
+
+
+def test_no_platform_gives_no_devices(monkeypatch):
+    monkeypatch.setattr(cl, "get_platforms", fail)
+    assert drivers.find_devices() == []
+
+
+def test_intel_joins_the_drivers_that_the_user_named(monkeypatch, tmp_path):
+    library = tmp_path / ("Library/bin/intelocl64.dll" if sys.platform == "win32" else "lib/libintelocl.so")
+    library.parent.mkdir(parents=True)
+    library.touch()
+    seen = []
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    monkeypatch.setenv("OCL_ICD_FILENAMES", "libmine.so")
+    monkeypatch.setattr(cl, "get_platforms", lambda: seen.append(os.environ["OCL_ICD_FILENAMES"]) or [])
+    drivers.find_devices()
+    assert seen == [f"libmine.so{os.pathsep}{library}"]
+    assert os.environ["OCL_ICD_FILENAMES"] == "libmine.so"
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "offers_intel"),
+    [
+        ("linux", "x86_64", True),
+        ("linux", "aarch64", False),
+        ("win32", "AMD64", True),
+        ("win32", "ARM64", False),
+        ("darwin", "x86_64", False),
+    ],
+)
+def test_advice_offers_intel_only_where_it_exists(monkeypatch, system, machine, offers_intel):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", system)
+        patch.setattr("platform.machine", lambda: machine)
+        advice = drivers.driver_advice()
+    assert (".[intel]" in advice) == offers_intel
+
+
+def test_an_unknown_cpu_names_both_cures():
+    version = "OpenCL 3.0 PoCL HSTR: pthread-x86_64-unknown-linux-gnu-generic"
+    reason = drivers.unusable_reason(fake("cpu", "CPU", driver=POCL, driver_version=WHEEL, version=version))
+    assert "pocl-opencl-icd" in reason
+    assert ".[intel]" in reason
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports noexec mounts")
+def test_a_noexec_cache_is_reported(monkeypatch, tmp_path):
+    monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(os, "statvfs", lambda _: SimpleNamespace(f_flag=os.ST_NOEXEC))
+    assert "noexec" in drivers.unusable_reason(fake("cpu", "CPU", driver=POCL))
+
+
+@pytest.mark.usefixtures("wheel")
+class TestPoclEnvironment:
+    def test_the_cache_is_in_ours(self, tmp_path):
+        cache = tmp_path / "with a space"
+        code = ON_THE_WHEEL + "launch(); print(json.dumps([n for n in os.environ if n.startswith('POCL_')]))"
+        assert run(code, CLARRAY_CACHE_DIR=cache) == ["POCL_WORK_GROUP_SPECIALIZATION"]
+        assert list((cache / "pocl").rglob("k.so"))
+
+    def test_an_unwritable_cache_gives_way_to_a_temporary_one(self, tmp_path):
+        blocked, temporary = tmp_path / "file", tmp_path / "tmp"
+        blocked.touch()  # unlike a mode, this stops root too
+        temporary.mkdir()
+        code = ON_THE_WHEEL + "launch(); print(json.dumps(os.listdir(os.environ['TMPDIR'])))"
+        (used,) = run(code, CLARRAY_CACHE_DIR=blocked, HOME=blocked, XDG_CACHE_HOME=blocked, TMPDIR=temporary)
+        assert used.startswith("clarray-pocl-")
+        assert not list(temporary.iterdir())
+
+    def test_the_users_settings_win(self, tmp_path):
+        code = ON_THE_WHEEL + "print(os.environ['POCL_WORK_GROUP_SPECIALIZATION'])"
+        variables = {"POCL_CACHE_DIR": tmp_path / "theirs", "POCL_WORK_GROUP_SPECIALIZATION": 1}
+        assert run(code, CLARRAY_CACHE_DIR=tmp_path / "ours", **variables) == 1
+        assert (tmp_path / "theirs").exists()
+        assert not (tmp_path / "ours" / "pocl").exists()
+
+    @pytest.mark.parametrize(
+        ("script", "expected"),
+        [
+            (None, "`ld` is not on the PATH"),
+            ("not a program", "does not run"),
+            ("#!/bin/sh\necho cannot find -lgcc >&2; exit 1", "cannot find -lgcc"),
+        ],
+    )
+    def test_a_bad_linker_is_reported(self, tmp_path, script, expected):
+        if shutil.which("ld", path="/usr/local/bin"):
+            pytest.skip("PoCL finds this linker whatever the PATH")
+        if script:
+            (tmp_path / "ld").write_text(script)
+            (tmp_path / "ld").chmod(0o755)
+        reason = run(ON_THE_WHEEL + "print(json.dumps(drivers.unusable_reason(device)))", PATH=tmp_path)
+        assert expected in reason
+        assert "binutils" in reason
+        assert ".[intel]" in reason
+
+
+BUILT_INS = """
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define PASTE(a, b) a##b
+#define SATURATE(T, N, x) convert_##T##N##_sat_rte(x)
+kernel void k(global float *x, global int *n) {
+    local float shared[16];
+    float16 v = PASTE(vload, 16)(0, x);
+    vstore16(v, 0, shared);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    double4 d = exp(convert_double4(vload4(get_global_id(0) + 1, shared)));
+    int4 exponent;
+    vstore4(convert_float4(frexp(d, &exponent)) + tanh(v.s0123) * M_PI_F, 0, x);
+    vstore4(select(v.s4567, (float4)(INFINITY), isless(v.s4567, (float4)(0))), 1, x);
+    vstore_half4_rtz(shuffle(v.s89ab, (uint4)(3, 2, 1, 0)), 0, (global half *)(x + 8));
+    x[10] = vload_half(1, (global half *)(x + 8)) + fmax(pow(v.s1, 2.0f), NAN);
+    vstore8(convert_int8(SATURATE(char, 8, v.lo * 100.0f)), 0, n);
+    vstore4(clz(exponent) + mul_hi(as_int4(v.hi.hi), (int4)(INT_MAX)), 2, n);
+    n[12] = ilogb(NAN) == FP_ILOGBNAN;
+    atomic_add(n + 13, any(exponent < 0) + __LINE__);
+    atom_max(n + 14, 7);
+}
+"""
+
+
+class TestQuickBuild:
+    @staticmethod
+    def results(device, source, options):
+        context = cl.Context([device])
+        queue = cl.CommandQueue(context)
+        program = cl.Program(context, source).build([*options, "-w"])  # float16 warns without AVX-512
+        arrays = [np.linspace(-3, 3, 16, dtype=np.float32), np.zeros(16, np.int32)]
+        buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array) for array in arrays]
+        program.k(queue, (1,), (1,), *buffers)
+        for array, buffer in zip(arrays, buffers, strict=True):
+            cl.enqueue_copy(queue, array, buffer)
+        return [array.tobytes() for array in arrays]
+
+    @pytest.mark.parametrize("options", [[], ["-cl-std=CL1.2"]])
+    def test_results_and_line_numbers_are_unchanged(self, wheel, options):
+        source, extra = drivers.quick_build(wheel, BUILT_INS)
+        assert self.results(wheel, source, options + extra) == self.results(wheel, BUILT_INS, options)
+
+    def test_the_prototypes_add_no_warnings(self, wheel):
+        source, extra = drivers.quick_build(wheel, "kernel void k(global double *x) { *x = exp(*x); }")
+        cl.Program(cl.Context([wheel]), source).build([*extra, "-Werror"])
+
+    def test_a_function_that_was_left_out_is_an_error(self, wheel):
+        source, extra = drivers.quick_build(wheel, "kernel void k(global float *x) { *x = F(*x); }")
+        with pytest.raises(cl.RuntimeError, match="implicit declaration"):
+            cl.Program(cl.Context([wheel]), source).build([*extra, "-DF=sqrt"])
+
+    @pytest.mark.usefixtures("wheel")
+    def test_the_overloads_of_a_function_stay_together(self):
+        folder = Path(pytest.importorskip("pocl_binary_distribution").__file__).parent
+        text = (folder / ".libs/share/pocl/include/_builtin_renames.h").read_text()
+        renames = dict(re.findall(r"#define +(\w+) +(\w+)", text))
+        needs = {}
+        for needed, piece in pocl._header():
+            if "__ovld" in piece and not piece.startswith("#"):
+                name = re.search(r"(\w+)\s*\([^()]*\)\s*;", piece)[1]
+                assert needs.setdefault(renames.get(name, name), needed) == needed, piece
+                assert needed == pocl._name_parts(name), piece
+        assert len(needs) > 900
+
+    def test_it_does_not_apply_elsewhere(self):
+        newer = fake("cpu", "CPU", driver=POCL, driver_version="OpenCL 3.0 PoCL 6.0 Linux, RELOC, LLVM 18.1")
+        assert drivers.quick_build(newer, BUILT_INS) is None
+        assert drivers.quick_build(fake("gpu"), BUILT_INS) is None
+        assert drivers.quick_build(fake("cpu", driver_version=WHEEL), '#include "mine.h"') is None
