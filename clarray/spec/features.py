@@ -1,0 +1,49 @@
+"""What a device can do. Generators ask this, never a device's name."""
+
+from dataclasses import dataclass
+
+from numpy.typing import DTypeLike
+
+from clarray.spec import dtypes
+
+
+@dataclass(frozen=True)
+class Features:
+    """A device's abilities and limits. The defaults describe a modest OpenCL 1.2 GPU."""
+
+    is_cpu: bool = False
+    opencl_version: tuple[int, int] = (1, 2)
+    extensions: frozenset[str] = frozenset()
+    fp16: bool = False
+    fp64: bool = True
+    subgroups: bool = False
+    non_uniform_work_groups: bool = False
+    images: bool = True
+    image_from_buffer: bool = False
+    ptx: bool = False
+    #: Whether generated kernels may use vector types.
+    vectors: bool = True
+    #: Whether float32 division and square root can be made to round as IEEE 754 says.
+    correct_rounding: bool = True
+    #: The preferred vector width for items of 1, 2, 4 and 8 bytes.
+    vector_widths: tuple[int, int, int, int] = (1, 1, 1, 1)
+    compute_units: int = 8
+    max_work_group_size: int = 256
+    max_work_item_sizes: tuple[int, ...] = (256, 256, 64)
+    local_memory: int = 32768
+    max_parameter_size: int = 1024
+
+    def vector_width(self, dtype: DTypeLike) -> int:
+        """How many items of `dtype` the device likes in one vector: 1, 2, 4, 8 or 16."""
+        stored = dtypes.canonical(dtype)
+        return 1 if stored.kind == "c" else self.vector_widths[stored.itemsize.bit_length() - 1]
+
+    def c_type(self, dtype: DTypeLike) -> str:
+        """The OpenCL C type in which the device stores `dtype`."""
+        stored = dtypes.canonical(dtype)
+        return dtypes.c_name(stored if self.fp64 else dtypes.NARROWED.get(stored, stored))
+
+    @property
+    def math_width(self) -> int:
+        """The one vector width at which math functions are called, since their last bit can depend on it."""
+        return max(4, self.vector_widths[2]) if self.is_cpu else 1

@@ -1,0 +1,26 @@
+"""A finished kernel: what the generators hand to the runtime."""
+
+from typing import Literal, NamedTuple
+
+from clarray.spec.dtypes import DType
+
+Role = Literal["buffer", "image", "offset", "dim", "stride", "scalar"]
+
+
+class Parameter(NamedTuple):
+    """One kernel argument."""
+
+    name: str
+    role: Role
+    #: The tensor or the scalar that it belongs to.
+    owner: str
+    #: The type in which it is passed; None for memory objects.
+    dtype: DType | None = None
+    #: The axis of a dim or a stride; for a complex scalar, 0 is the real part and 1 the imaginary.
+    axis: int | None = None
+
+
+class KernelSource(NamedTuple):
+    name: str
+    text: str
+    parameters: tuple[Parameter, ...]

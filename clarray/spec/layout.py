@@ -1,0 +1,164 @@
+"""Where the elements of an array lie, and the stride arithmetic behind views."""
+
+import functools
+import math
+import operator
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from clarray.spec.dtypes import DType
+
+Shape = tuple[int, ...]
+Strides = tuple[int, ...]
+
+MAX_DIMS = 64
+
+
+class Layout:
+    """A shape, a dtype and strides in bytes, without an offset.
+
+    Make one with `strided` or `dense`. They intern it, so caches can key on identity. Equal layouts
+    may still be two objects, which only costs a cache miss.
+    """
+
+    __slots__ = ("dtype", "is_dense", "nbytes", "shape", "size", "strides")
+
+    def __init__(self, shape: Shape, dtype: DType, strides: Strides) -> None:
+        self.shape = shape
+        self.dtype = dtype
+        self.strides = strides
+        self.size = math.prod(shape)
+        self.nbytes = self.size * dtype.itemsize
+        #: Whether the elements fill `nbytes` bytes from the offset on, in some order of the axes.
+        self.is_dense = self.is_contiguous(sorted(range(len(shape)), key=lambda axis: -strides[axis]))
+
+    def __repr__(self) -> str:
+        return f"Layout({self.shape}, {self.dtype}, {self.strides})"
+
+    def is_contiguous(self, order: Sequence[int]) -> bool:
+        """Whether the elements have no gaps when the axes are nested in `order`, outermost first."""
+        expected = self.dtype.itemsize
+        for axis in reversed(order):
+            if self.shape[axis] != 1 and self.strides[axis] != expected:
+                return self.size == 0
+            expected *= self.shape[axis]
+        return True
+
+    @property
+    def c_contiguous(self) -> bool:
+        return self.is_contiguous(range(len(self.shape)))
+
+    @property
+    def f_contiguous(self) -> bool:
+        return self.is_contiguous(range(len(self.shape))[::-1])
+
+    def broadcast_strides(self, shape: Shape) -> Strides:
+        """The strides of this layout stretched to `shape`, to which it must be broadcastable."""
+        own = (0 if n == 1 else stride for n, stride in zip(self.shape, self.strides, strict=True))
+        return (0,) * (len(shape) - len(self.shape)) + tuple(own)
+
+
+@functools.lru_cache(maxsize=8192)
+def strided(shape: Shape, dtype: DType, strides: Strides) -> Layout:
+    return Layout(shape, dtype, strides)
+
+
+@functools.lru_cache(maxsize=4096)
+def dense(shape: Shape, dtype: DType, order: tuple[int, ...] | None = None) -> Layout:
+    """The layout of a new array whose axes are nested in `order` (by default C order)."""
+    check_size(shape, dtype)
+    return strided(shape, dtype, dense_strides(shape, dtype.itemsize, order))
+
+
+def dense_strides(shape: Shape, itemsize: int, order: Sequence[int] | None = None) -> Strides:
+    strides = [0] * len(shape)
+    for axis in reversed(range(len(shape)) if order is None else order):
+        strides[axis] = itemsize
+        itemsize *= shape[axis] or 1
+    return tuple(strides)
+
+
+def check_size(shape: Shape, dtype: DType) -> None:
+    if len(shape) > MAX_DIMS:
+        raise ValueError(f"an array has at most {MAX_DIMS} dimensions, not {len(shape)}")
+    if any(n < 0 for n in shape):
+        raise ValueError(f"negative dimensions are not allowed: {shape}")
+    if math.prod(n or 1 for n in shape) * dtype.itemsize > sys.maxsize:
+        raise ValueError(f"an array of shape {shape} and dtype {dtype} is too big")
+
+
+def as_shape(shape: Any) -> Shape:
+    """An integer or a sequence of integers, as a tuple of ints."""
+    if getattr(shape, "ndim", None) == 0 or not isinstance(shape, Iterable):
+        shape = (shape,)
+    if any(isinstance(n, bool) for n in shape):
+        raise TypeError("a shape is made of integers, not booleans")
+    return tuple(map(operator.index, shape))
+
+
+def broadcast_shapes(*shapes: Shape) -> Shape:
+    ndim = max(map(len, shapes), default=0)
+    result = [1] * ndim
+    for shape in shapes:
+        for axis, n in enumerate(shape, ndim - len(shape)):
+            if result[axis] == 1:
+                result[axis] = n
+            elif n not in (1, result[axis]):
+                listed = " ".join(map(str, shapes))
+                raise ValueError(f"operands could not be broadcast together with shapes {listed}")
+    return tuple(result)
+
+
+def broadcasts_to(shape: Shape, target: Shape) -> bool:
+    pairs = zip(reversed(shape), reversed(target), strict=False)
+    return len(shape) <= len(target) and all(n in (1, wanted) for n, wanted in pairs)
+
+
+def memory_order(ndim: int, operands: Sequence[Strides]) -> tuple[int, ...]:
+    """The axes from outermost to innermost, as NumPy's order "K" nests them for these operands.
+
+    A zero stride has no say, and C order wins wherever the operands disagree.
+    """
+    inner_first: list[int] = []
+    for axis in reversed(range(ndim)):
+        place = len(inner_first)
+        for index in reversed(range(len(inner_first))):
+            other = inner_first[index]
+            votes = [abs(s[other]) > abs(s[axis]) for s in operands if s[axis] and s[other]]
+            if not all(votes):
+                break
+            if votes:
+                place = index
+        inner_first.insert(place, axis)
+    return tuple(reversed(inner_first))
+
+
+def reshaped_strides(layout: Layout, shape: Shape) -> Strides | None:
+    """Strides that show the same elements in C order under `shape`, or None if that needs a copy."""
+    if layout.c_contiguous:
+        return dense_strides(shape, layout.dtype.itemsize)
+    runs: list[tuple[int, int]] = []  # (length, step) of each evenly spaced run of axes
+    for n, stride in zip(layout.shape, layout.strides, strict=True):
+        if n != 1:
+            merges = bool(runs) and runs[-1][1] == n * stride
+            runs.append((n * runs.pop()[0] if merges else n, stride))
+    strides = []
+    left, step = runs.pop()
+    for n in reversed(shape):
+        if left == 1 and n != 1:
+            left, step = runs.pop()
+        if left % n:
+            return None
+        strides.append(step)
+        left, step = left // n, step * n
+    return tuple(reversed(strides))
+
+
+def byte_bounds(layout: Layout, offset: int) -> tuple[int, int]:
+    """The first byte that a view touches, and the one after its last."""
+    if layout.size == 0:
+        return offset, offset
+    reaches = [(n - 1) * stride for n, stride in zip(layout.shape, layout.strides, strict=True)]
+    low, high = sum(r for r in reaches if r < 0), sum(r for r in reaches if r > 0)
+    return offset + low, offset + high + layout.dtype.itemsize
