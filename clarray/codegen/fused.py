@@ -1,0 +1,181 @@
+"""What the map, reduce and scan generators share: a pattern's arguments, and its body as tiles."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from clarray.codegen.index import Index, all_of, bare
+from clarray.codegen.job import Store
+from clarray.codegen.sampler import Sampler
+from clarray.codegen.space import Pattern
+from clarray.codegen.tensor_argument import Component, TensorArgument
+from clarray.codegen.tile import Tile
+from clarray.codegen.writer import KernelWriter
+from clarray.spec.dtypes import INT32, INT64, UINT32, DType
+from clarray.spec.features import Features
+from clarray.spec.kernel_source import Parameter
+
+# Loads that start before any arithmetic overlap their latencies, but each takes registers.
+_MOST_EARLY_LOADS = 24
+
+
+class Site:
+    """One vector of the index space, and the instructions' values there."""
+
+    def __init__(self, sampler: Sampler, width: int, row: "Site | None") -> None:
+        self.sampler = sampler
+        self.width = width
+        #: The site that has the per-row values.
+        self.row = row
+        self.values: dict[int, Tile] = {}
+
+    def has(self, instruction: int) -> bool:
+        return instruction in self.values or (self.row is not None and instruction in self.row.values)
+
+    def __getitem__(self, instruction: int) -> Tile:
+        return (
+            self.values[instruction] if instruction in self.values or not self.row else self.row[instruction]
+        )
+
+
+class FusedKernel:
+    def __init__(self, family: str, pattern: Pattern, features: Features) -> None:
+        self.pattern, self.body = pattern, pattern.body
+        names = [i.source.name for i in self.body.instructions if i.kind in ("apply", "reduce", "scan")]
+        distinct = list(dict.fromkeys(names)) or ["copy"]
+        self.writer = KernelWriter(
+            "_".join([family, *distinct[-3:]])[:56],
+            f"A fused {family} of {', '.join(distinct)}.",
+            features=features,
+            index_dtype=INT64 if pattern.wide else INT32,
+        )
+        self._sizes: dict[str, Any] = {}
+        self._scalars: dict[int, Tile] = {}
+        self.dims = [self.size(f"dim{axis}") if n is None else n for axis, n in enumerate(pattern.extents)]
+        self.tensors = [self._tensor(index) for index in range(len(pattern.tensors))]
+
+    def size(self, name: str, dtype: DType | None = None, never_negative: bool = True) -> Any:
+        """An integer argument. `Specialized.launch` finds its value by this name."""
+        if name not in self._sizes:
+            self.writer._code.claim(name)
+            parameter = Parameter(name, "scalar", name, self.writer.index_dtype if dtype is None else dtype)
+            self._sizes[name] = self.writer._index_parameter(parameter, never_negative)
+        return self._sizes[name]
+
+    def index(self, hint: str, text: str) -> Any:
+        """Name a C expression of indices that is never negative."""
+        return self.writer._named(Index(self.writer, text, self.writer._code.scope), hint)
+
+    def steps(self, axis: int) -> Any:
+        """The number of vectors or elements along an axis."""
+        extent = self.pattern.extents[axis]
+        if axis != self.pattern.vector_axis or self.pattern.width == 1:
+            return self.dims[axis]
+        return self.size(f"steps{axis}") if extent is None else -(-extent // self.pattern.width)
+
+    def coordinates(self, flat: Any, axes: Sequence[int]) -> dict[int, Any]:
+        """Split a step number over `axes`. A number past the end leaves the first axis out of range."""
+        found = {}
+        rest = self.writer._named(flat, "flat")
+        for axis in reversed(axes[1:]):
+            steps = self.steps(axis)
+            if isinstance(steps, int) or isinstance(rest, int) or self.pattern.wide:
+                outer = self.writer._named(rest // steps, "outer")
+            else:
+                reciprocal = f"{self.size(f'multiplier{axis}', UINT32)}, {self.size(f'shift{axis}', UINT32)}"
+                outer = self.index("outer", f"quick_divide_int({rest}, {reciprocal})")
+            own = rest - outer * steps
+            found[axis] = own if isinstance(own, int) else self.index(f"step{axis}", bare(own))
+            rest = outer
+        found[axes[0]] = rest
+        if (axis := self.pattern.vector_axis) in found:
+            found[axis] = self.writer._named(found[axis] * self.pattern.width, "start")
+        return found
+
+    def site(
+        self,
+        coordinates: Mapping[int, Any],
+        unsure: Iterable[int],
+        row: Site | None = None,
+        vector_axis: int | None = None,
+    ) -> Site:
+        """The site at `coordinates`, which may be past the end on the `unsure` axes. Other axes are at 0."""
+        axis = self.pattern.vector_axis if vector_axis is None else vector_axis
+        width = self.pattern.width if axis in coordinates else 1
+        checked = {*unsure, *([axis] if self.pattern.ragged and width > 1 else [])}
+        axes = range(len(self.dims))
+        sampler = Sampler(
+            *(coordinates.get(a, 0) for a in axes),
+            border=["zero" if a in checked else "none" for a in axes],
+            column_axis=axis,
+        )
+        sampler._whole_rows = not self.pattern.ragged
+        return Site(sampler, width, row)
+
+    def inside(self, site: Site, axes: Iterable[int]) -> Any:
+        """Which lanes of a site are within `axes`: a tile, or a bool where that is known."""
+        conditions = []
+        for axis in axes:
+            at: Any = site.sampler.coordinates[axis]
+            if site.sampler.border[axis] != "none":
+                if axis == site.sampler.column_axis and self.pattern.ragged:
+                    at = self._lane_numbers(site) + at
+                conditions.append(at < self.dims[axis])
+        return all_of(conditions)
+
+    def compute(self, sites: Sequence[Site], wanted: Iterable[int]) -> None:
+        """Give each site the `wanted` values."""
+        needed = self.body.needed_for(wanted, sites[0].has)
+        loads = [index for index in needed if self.body.instructions[index].kind == "load"]
+        for batch in (loads if len(loads) * len(sites) <= _MOST_EARLY_LOADS else [], needed):
+            for site in sites:
+                for index in batch:
+                    if index not in site.values:
+                        site.values[index] = self._value(site, index)
+
+    def store(self, sites: Sequence[Site], stores: Sequence[Store]) -> None:
+        """Compute and store. No load comes after a store, so a result may overwrite an input."""
+        self.compute(sites, [store.value for store in stores])
+        for site in sites:
+            for operand, value in stores:
+                self.writer._store(self.tensors[operand], site.sampler, site[value], site.width)
+
+    def _value(self, site: Site, index: int) -> Tile:
+        kind, dtype, _, inputs, source = self.body.instructions[index]
+        if kind == "load":
+            is_uniform = self.pattern.tensors[source].strides[self.pattern.vector_axis] == 0
+            return self.writer.load_once(
+                self.tensors[source], site.sampler, 1, 1 if is_uniform else site.width
+            )
+        if kind == "scalar":
+            if source not in self._scalars:
+                self._scalars[source] = self.writer.scalar(f"scalar{source}", dtype)
+            return self._scalars[source]
+        if kind == "position":
+            return self._position(site, self.tensors[source]).astype(dtype)
+        if kind == "cast":
+            return site[inputs[0]].astype(dtype)
+        return self.writer._compute(source, [site[i] for i in inputs], dtype)
+
+    def _position(self, site: Site, tensor: TensorArgument) -> Tile:
+        first = tensor.offset()
+        for axis, at in enumerate(site.sampler.coordinates):
+            first = first + at * tensor.stride(axis)
+        position = self.writer._as_tile(first, self.writer.index_dtype)
+        if site.width == 1:
+            return position
+        return self._lane_numbers(site) * tensor.stride(self.pattern.vector_axis) + position  # type: ignore[no-any-return]
+
+    def _lane_numbers(self, site: Site) -> Tile:
+        return self.writer.constant(list(range(site.width)), self.writer.index_dtype)
+
+    def _tensor(self, index: int) -> TensorArgument:
+        dtype, strides, has_offset, aligned = self.pattern.tensors[index]
+        known: dict[Component, Any] = {} if has_offset else {("offset", None): 0}
+        for axis, stride in enumerate(strides):
+            known["dim", axis] = self.dims[axis]
+            known["stride", axis] = (
+                stride if isinstance(stride, int) else self.size(stride, never_negative=False)
+            )
+        is_result = any(store.operand == index for store in self.body.stores)
+        name = f"{'out' if is_result else 'in'}{index}"
+        return self.writer._add_tensor(name, dtype, len(strides), "buffer", known, aligned)

@@ -1,0 +1,62 @@
+"""The helper functions in `kernels/`, instantiated for the C types that a kernel uses.
+
+A helper is named `name_$T`. Templates and formulas may use these placeholders, shown for T = float8:
+$T float8, $S float (one lane), $I int8 and $U uint8 (integers of the same size), $N 8 (empty for
+a scalar), $BITS 32, and $F, the suffix of a literal: f (empty for double). For a complex number,
+T is float2 or double2.
+"""
+
+import functools
+import re
+from string import Template
+
+from clarray.spec import kernel_files
+
+_FILES = ("integer.cl", "float.cl", "complex.cl", "index.cl")
+_BITS = {"char": 8, "short": 16, "int": 32, "long": 64, "float": 32, "double": 64}
+_SIGNED = {8: "char", 16: "short", 32: "int", 64: "long"}
+_CALL = re.compile(r"\b([a-z]\w*)_(u?(?:char|short|int|long)|float|double)(\d*)\(")
+
+
+@functools.cache
+def placeholders(c_type: str) -> dict[str, str]:
+    scalar = c_type.rstrip("0123456789")
+    count, bits = c_type[len(scalar) :], _BITS[scalar.removeprefix("u")]
+    return {
+        "T": c_type,
+        "S": scalar,
+        "I": _SIGNED[bits] + count,
+        "U": f"u{_SIGNED[bits]}{count}",
+        "N": count,
+        "BITS": str(bits),
+        "F": "f" if scalar == "float" else "",
+    }
+
+
+@functools.cache
+def _templates() -> dict[str, Template]:
+    """Each helper by name, with the comment above it. A function ends at a brace in the first column."""
+    found = {}
+    for file in _FILES:
+        for text in re.findall(r"^(?://[^\n]*\n)*inline .*?^}$", kernel_files.read(file), re.M | re.S):
+            name = re.findall(r"^inline .*?(\w+)_\$\{?T\}?\(", text, re.M)[0]
+            found[name] = Template(text)
+    return found
+
+
+def definitions(code: str) -> list[str]:
+    """The helpers that `code` calls, each after those that it calls itself."""
+    found: dict[tuple[str, str], str] = {}
+    started = set()
+
+    def visit(text: str) -> None:
+        for name, scalar, count in _CALL.findall(text):
+            instance = (name, scalar + count)
+            if name in _templates() and instance not in started:
+                started.add(instance)
+                definition = _templates()[name].substitute(placeholders(scalar + count))
+                visit(definition)
+                found[instance] = definition
+
+    visit(code)
+    return list(found.values())

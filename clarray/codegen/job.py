@@ -1,0 +1,115 @@
+"""The work that the engine asks for, and the launches that it gets back."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, NamedTuple
+
+from clarray.spec.dtypes import DType
+from clarray.spec.kernel_source import KernelSource
+from clarray.spec.tuning import Parameters, Tunable
+
+#: The alignment in bytes of a buffer's start. OpenCL promises that of its largest type.
+BUFFER_ALIGNMENT = 128
+
+
+class Operand(NamedTuple):
+    """A tensor that a job reads or writes, with a stride (in elements) for each axis of the job."""
+
+    dtype: DType
+    strides: tuple[int, ...]
+    #: Which of the job's buffers; None for a position, whose "elements" are their own indices.
+    buffer: int | None
+    #: The number of elements in that buffer.
+    span: int
+    #: Which of the job's offsets, or None for the start of the buffer.
+    offset: int | None = None
+    alignment: int = BUFFER_ALIGNMENT
+
+
+class Instruction(NamedTuple):
+    """One value, computed for each element, or (`per_row`) once for each result of the reductions."""
+
+    kind: Literal["load", "position", "scalar", "cast", "apply", "reduce", "scan"]
+    dtype: DType
+    per_row: bool = False
+    inputs: tuple[int, ...] = ()
+    #: The operand of a load or a position, the number of a scalar, a `ScalarOp`, or a `Reducer`.
+    source: Any = None
+
+
+class Store(NamedTuple):
+    operand: int
+    value: int
+
+
+class Body(NamedTuple):
+    """Instructions, each after its inputs, and the values to keep."""
+
+    instructions: tuple[Instruction, ...]
+    stores: tuple[Store, ...]
+
+    def of_kind(self, kind: str) -> list[int]:
+        return [index for index, instruction in enumerate(self.instructions) if instruction.kind == kind]
+
+    def needed_for(
+        self, wanted: Iterable[int], given: Callable[[int], bool] = lambda index: False
+    ) -> list[int]:
+        """`wanted` and what they are computed from, in order, leaving out what is `given`."""
+        needed = {index for index in wanted if not given(index)}
+        for index in reversed(range(max(needed, default=-1) + 1)):
+            if index in needed:
+                needed.update(i for i in self.instructions[index].inputs if not given(i))
+        return sorted(needed)
+
+    def state_of(self, reduction: int) -> list[DType]:
+        return [self.instructions[index].dtype for index in self.instructions[reduction].inputs]
+
+
+class Job(NamedTuple):
+    """Fused operations over one index space. `axes` are reduced or scanned."""
+
+    body: Body
+    operands: tuple[Operand, ...]
+    extents: tuple[int, ...]
+    axes: tuple[int, ...]
+    #: How many buffers the engine supplies. Scratch buffers are numbered from there on.
+    buffers: int
+
+
+class BufferSlot(NamedTuple):
+    number: int
+
+
+class OffsetSlot(NamedTuple):
+    """An offset that is supplied in bytes and passed in elements."""
+
+    number: int
+    itemsize: int
+
+
+class ScalarSlot(NamedTuple):
+    number: int
+    #: 0 or 1 for the real or the imaginary part of a complex number.
+    part: int | None
+
+
+class Launch(NamedTuple):
+    source: KernelSource
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...]
+    arguments: tuple[int | BufferSlot | OffsetSlot | ScalarSlot, ...]
+
+
+class Schedule(NamedTuple):
+    """The launches that do a job, and the sizes in bytes of the scratch buffers between them."""
+
+    launches: tuple[Launch, ...]
+    scratch: tuple[int, ...] = ()
+
+
+class Offer(NamedTuple):
+    """A generator's answer to a job: the parameters that it has, and its launches for any of their values."""
+
+    tunable: Tunable
+    schedule: Callable[[Parameters], Schedule]
+    #: Whether all parameters give the same bits. Float reductions do not.
+    is_exact: bool

@@ -1,0 +1,57 @@
+"""How the values of a reduction or a scan are combined."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from clarray.codegen.formulas import ScalarOp
+from clarray.codegen.scalar_ops import OPS
+from clarray.codegen.tile import Tile
+from clarray.codegen.writer import KernelWriter
+from clarray.spec import dtypes
+from clarray.spec.dtypes import DType
+
+#: A partial result: one tile, or for argmin and argmax a value and its index.
+State = Sequence[Tile]
+
+
+@dataclass(frozen=True, eq=False)
+class Reducer:
+    """An associative and commutative operation, with the value that changes nothing."""
+
+    name: str
+    op: ScalarOp
+    neutral: Callable[[DType], Any]
+
+    def identity(self, writer: KernelWriter, state: Sequence[DType]) -> State:
+        return [writer.constant(self.neutral(state[0]), state[0])]
+
+    def combine(self, writer: KernelWriter, left: State, right: State) -> State:
+        return [writer._compute(self.op, [left[0], right[0]], left[0].dtype, self.name)]
+
+
+class IndexReducer(Reducer):
+    """Finds the index of the value that wins by `op`. NaN beats all, and the first of equals wins."""
+
+    def identity(self, writer: KernelWriter, state: Sequence[DType]) -> State:
+        return [*super().identity(writer, state), writer.constant(dtypes.highest(state[1]), state[1])]
+
+    def combine(self, writer: KernelWriter, left: State, right: State) -> State:
+        (best, best_at), (other, other_at) = left, right
+        earlier = other_at < best_at
+        wins = writer.apply(self.op.name, other, best) | ((other == best) & earlier)
+        if best.dtype.kind in "fc":
+            wins = wins | (writer.apply("isnan", other) & (earlier | ~writer.apply("isnan", best)))
+        return [writer.select(wins, other, best), writer.select(wins, other_at, best_at)]
+
+
+SUM = Reducer("sum", OPS["add"], lambda dtype: 0)
+# Adding +0.0 would turn a leading -0.0 into +0.0. NumPy's sum does that, but its cumsum does not.
+RUNNING_SUM = Reducer("sum", OPS["add"], lambda dtype: -dtype.type(0) if dtype.kind in "fc" else 0)
+PRODUCT = Reducer("product", OPS["multiply"], lambda dtype: 1)
+MAXIMUM = Reducer("highest", OPS["maximum"], dtypes.lowest)
+MINIMUM = Reducer("lowest", OPS["minimum"], dtypes.highest)
+ANY = Reducer("any_true", OPS["logical_or"], lambda dtype: False)
+ALL = Reducer("all_true", OPS["logical_and"], lambda dtype: True)
+ARGMAX = IndexReducer("argmax", OPS["greater"], dtypes.lowest)
+ARGMIN = IndexReducer("argmin", OPS["less"], dtypes.highest)

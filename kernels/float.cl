@@ -1,0 +1,63 @@
+// Real functions that OpenCL lacks or defines otherwise. codegen/helpers.py explains the placeholders.
+
+// The nearest float16, ties to even. Adding a power of two pushes out the bits that a half has no room for.
+inline $T round_to_half_$T($T x) {
+    const $T size = fabs(x);
+    const $T binade = as_$T(as_$U(size) & as_$U(($T)(INFINITY)));
+    const $T least = ($T)(0x1p-14f);
+    const $T push = (binade > least ? binade : least) * ($S)($BITS == 32 ? 0x1p13f : 0x1p42f);
+    const $T rounded = size >= ($T)(65520) ? ($T)(INFINITY) : (size + push) - push;
+    return copysign(rounded, x);
+}
+
+inline $T next_half_$T($T a, $T b) {
+    if (a != a || b != b) return NAN;
+    if (a == b) return a;
+    if (a == 0) return copysign(0x1p-24f, b);
+    ushort bits;
+    vstore_half(a, 0, (half *)&bits);
+    bits += (a < b) == (a > 0) ? 1 : -1;
+    return vload_half(0, (const half *)&bits);
+}
+
+inline ulong wrap_to_ulong_$T($T x) {
+    return x < 0 ? (ulong)(long)x : (ulong)x;
+}
+
+// Python's remainder: it takes the sign of the divisor.
+inline $T float_remainder_$T($T a, $T b) {
+    const $T rest = fmod(a, b);
+    if (rest == 0) return copysign(rest, b);
+    return (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+// The quotient that belongs to float_remainder. floor(a / b) can be one too high.
+inline $T float_floor_divide_$T($T a, $T b) {
+    if (b == 0) return a / b;
+    const $T rest = fmod(a, b);
+    $T quotient = (a - rest) / b;
+    if (rest != 0 && (rest < 0) != (b < 0)) quotient -= 1;
+    if (quotient == 0) return copysign(($T)0, a / b);
+    const $T below = floor(quotient);
+    return quotient - below > 0.5f ? below + 1 : below;
+}
+
+// Equal operands are apart because the gap between two equal infinities is NaN.
+inline $T logaddexp_$T($T a, $T b) {
+    const $T sum = (a > b ? a : b) + log1p(exp(-fabs(a - b)));
+    return a == b ? a + 0.6931471805599453$F : sum;
+}
+
+inline $T logaddexp2_$T($T a, $T b) {
+    const $T sum = (a > b ? a : b) + log1p(exp2(-fabs(a - b))) * 1.4426950408889634$F;
+    return a == b ? a + 1.0$F : sum;
+}
+
+// A power whose exponent is the same in every lane. Cubes are common, and far cheaper multiplied out.
+inline $T scalar_power_$T($T a, $T b) {
+    const $S exponent = *(const $S *)&b;
+    if (exponent == 1) return a;
+    if (exponent == 3) return a * a * a;
+    if (exponent == 4) return (a * a) * (a * a);
+    return pow(a, b);
+}
