@@ -123,7 +123,7 @@ def _intel_variables() -> dict[str, str]:
 def _rank(device: cl.Device) -> tuple[int, ...]:
     """Sorts the better device first. Equal devices keep the loader's order."""
     if device.type & cl.device_type.GPU:
-        kind, merit = int(_shares_host_memory(device)), device.global_mem_size >> 30
+        kind, merit = int(shares_host_memory(device)), device.global_mem_size >> 30
     elif device.type & cl.device_type.ACCELERATOR:
         kind, merit = 2, 0
     elif device.type & cl.device_type.CPU:
@@ -134,7 +134,7 @@ def _rank(device: cl.Device) -> tuple[int, ...]:
     return is_simulator(device), unusable_reason(device) is not None, kind, -merit
 
 
-def _shares_host_memory(device: cl.Device) -> bool:
+def shares_host_memory(device: cl.Device) -> bool:
     try:
         return bool(device.host_unified_memory)
     except cl.Error:  # deprecated since OpenCL 2.0, so a driver may refuse it

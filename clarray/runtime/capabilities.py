@@ -1,0 +1,79 @@
+"""Asks a driver what its device can do."""
+
+import re
+from typing import Any
+
+from clarray.runtime.drivers import cl
+from clarray.spec.features import Features
+
+#: What `CLARRAY_DISABLE` can name, beside whole extensions, with the extensions that go with each.
+MASKS = {
+    "fp16": ("cl_khr_fp16",),
+    "fp64": ("cl_khr_fp64", "cl_amd_fp64"),
+    "subgroups": ("cl_khr_subgroups", "cl_intel_subgroups"),
+    "non_uniform_work_groups": ("cl_arm_non_uniform_work_group_size",),
+    "images": ("cl_khr_image2d_from_buffer", "cl_khr_3d_image_writes"),
+    "image_from_buffer": ("cl_khr_image2d_from_buffer",),
+    "ptx": (),
+    "vectors": (),
+    "tables": (),
+}
+
+
+def query(device: cl.Device, disabled: frozenset[str]) -> Features:
+    for word in sorted(disabled - MASKS.keys()):
+        if not word.startswith("cl_"):
+            raise ValueError(
+                f"CLARRAY_DISABLE names {word!r}; it takes {', '.join(MASKS)} and extension names"
+            )
+    offered = frozenset(device.extensions.split())
+    hidden = disabled.union(*(MASKS.get(word, ()) for word in disabled))
+    extensions = frozenset(name for name in offered if name.lower() not in hidden)
+    version = _version(device)
+
+    def has(feature: str, is_core: Any = False) -> bool:
+        """A feature is there by an extension or as part of the device's version, unless either is masked."""
+        is_masked = feature in disabled or MASKS[feature][0] in hidden
+        return not is_masked and (bool(is_core) or not extensions.isdisjoint(MASKS[feature]))
+
+    images = "images" not in disabled and bool(device.image_support)
+    widths = [
+        getattr(device, f"preferred_vector_width_{name}") for name in ("char", "short", "float", "long")
+    ]
+    a, b, c, d = (1 if "vectors" in disabled else 1 << min(max(n, 1), 16).bit_length() - 1 for n in widths)
+    return Features(
+        is_cpu=device.type & (cl.device_type.CPU | cl.device_type.GPU) == cl.device_type.CPU,
+        opencl_version=version,
+        extensions=extensions,
+        fp16=has("fp16"),
+        fp64=has("fp64"),
+        subgroups=has("subgroups", version >= (2, 1) and _optional(device, "max_num_sub_groups")),
+        non_uniform_work_groups=has(
+            "non_uniform_work_groups",
+            version[0] == 2 or (version[0] > 2 and _optional(device, "non_uniform_work_group_support")),
+        ),
+        images=images,
+        image_from_buffer=images and has("image_from_buffer", version[0] == 2),
+        ptx="ptx" not in disabled and "cl_nv_device_attribute_query" in extensions,
+        vectors="vectors" not in disabled,
+        correct_rounding=bool(device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        vector_widths=(a, b, c, d),
+        compute_units=device.max_compute_units,
+        max_work_group_size=device.max_work_group_size,
+        max_work_item_sizes=tuple(device.max_work_item_sizes),
+        local_memory=device.local_mem_size,
+        max_parameter_size=device.max_parameter_size,
+    )
+
+
+def _version(device: cl.Device) -> tuple[int, int]:
+    """The highest version that both the device and its platform have."""
+    found = [re.match(r"OpenCL (\d+)\.(\d+)", text) for text in (device.version, device.platform.version)]
+    return min((int(match[1]), int(match[2])) if match else (1, 2) for match in found)
+
+
+def _optional(device: cl.Device, name: str) -> Any:
+    try:
+        return getattr(device, name)
+    except (cl.Error, AttributeError):  # the driver, or the headers that pyopencl was built with, lack it
+        return None

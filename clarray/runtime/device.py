@@ -1,0 +1,175 @@
+"""The machine's devices, and which of them is current."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import functools
+import operator
+import threading
+from contextvars import ContextVar
+
+from clarray.runtime import capabilities, deferred, drivers
+from clarray.runtime.drivers import cl
+from clarray.runtime.memory import MemoryPool
+from clarray.runtime.stream import Stream
+from clarray.runtime.transfers import Transfers
+from clarray.spec import settings
+from clarray.spec.errors import DeviceError
+from clarray.spec.features import Features
+from clarray.spec.target import Target
+
+_lock = threading.RLock()
+_entered: ContextVar[tuple[Device, ...]] = ContextVar("clarray_devices", default=())
+
+
+class Device:
+    """An OpenCL device. `Device(i)` is `devices()[i]`, and `with device:` makes new arrays on it."""
+
+    index: int
+    name: str
+    target: Target
+    features: Features
+    _handle: cl.Device
+    _uses_tables: bool
+    _opened: tuple[Stream, Transfers] | None
+
+    def __new__(cls, index: int | Device | None = None) -> Device:
+        if index is None or isinstance(index, Device):
+            return index or current_device()
+        found = devices()
+        if not 0 <= operator.index(index) < len(found):
+            raise DeviceError(f"there is no device {index}. {_listing(found)}")
+        return found[index]
+
+    @classmethod
+    def _wrap(cls, index: int, handle: cl.Device) -> Device:
+        self = object.__new__(cls)
+        self.index, self.name, self.target = index, handle.name.strip(), Target.from_device(handle)
+        disabled = settings.disabled_features()
+        self.features, self._uses_tables = capabilities.query(handle, disabled), "tables" not in disabled
+        self._handle, self._opened = handle, None
+        return self
+
+    def __repr__(self) -> str:
+        return f"<clarray.Device {self.index}: {self.name}>"
+
+    def __reduce__(self) -> tuple[type[Device], tuple[int]]:
+        return Device, (self.index,)
+
+    def __enter__(self) -> Device:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _entered.set(_entered.get()[:-1])
+
+    @property
+    def platform(self) -> str:
+        """The name of the driver's platform."""
+        return self._handle.platform.name.strip()
+
+    @property
+    def driver_version(self) -> str:
+        return self._handle.driver_version.strip()
+
+    @property
+    def memory(self) -> int:
+        """The device's memory in bytes."""
+        return self._handle.global_mem_size
+
+    @property
+    def context(self) -> cl.Context:
+        return self._stream.context
+
+    @property
+    def queue(self) -> cl.CommandQueue:
+        """The in-order queue that all of clarray's work on this device goes through."""
+        return self._stream.queue
+
+    def supports(self, extension: str) -> bool:
+        """Whether the device has the extension of exactly this name, and it is not disabled."""
+        return extension in self.features.extensions
+
+    def synchronize(self) -> None:
+        """Start all pending work, and wait for this device."""
+        deferred.start_all()
+        self._stream.finish()
+
+    @property
+    def _stream(self) -> Stream:
+        return (self._opened or self._open())[0]
+
+    @property
+    def _transfers(self) -> Transfers:
+        return (self._opened or self._open())[1]
+
+    def _open(self) -> tuple[Stream, Transfers]:
+        with _lock:
+            if self._opened is None:
+                if reason := drivers.unusable_reason(self._handle):
+                    raise DeviceError(f"{self.name} cannot be used. {reason}")
+                stream = Stream(self._handle, self.features)
+                has_own_memory = not self.features.is_cpu and not drivers.shares_host_memory(self._handle)
+                self._opened = stream, Transfers(stream, has_own_memory)
+                atexit.register(_drain, stream)
+            return self._opened
+
+
+def _drain(stream: Stream) -> None:
+    """Drivers crash if the process is torn down under a running kernel."""
+    with contextlib.suppress(DeviceError):
+        stream.finish()
+
+
+@functools.cache
+def _discovered() -> tuple[Device, ...]:
+    return tuple(Device._wrap(index, handle) for index, handle in enumerate(drivers.find_devices()))
+
+
+def devices() -> list[Device]:
+    """All OpenCL devices, the best first."""
+    with _lock:
+        return list(_discovered())
+
+
+@functools.cache
+def _default() -> Device:
+    found, choice = devices(), settings.device_choice()
+    if not choice:
+        if not found or drivers.is_simulator(found[0]._handle):
+            raise DeviceError(f"no OpenCL device was found. {drivers.driver_advice()}")
+        return found[0]
+    if choice.isdecimal() and int(choice) < len(found):
+        return found[int(choice)]
+    if not (choice.isdecimal() and len(choice) < 3):  # 4090 is part of a name
+        for describe in (operator.attrgetter("name"), operator.attrgetter("platform")):
+            for device in found:
+                if choice.lower() in describe(device).lower():
+                    return device
+    raise DeviceError(f"CLARRAY_DEVICE={choice} matches no device. {_listing(found)}")
+
+
+def _listing(found: list[Device]) -> str:
+    listed = "; ".join(f"{device.index}: {device.name} ({device.platform})" for device in found)
+    return f"The devices are {listed}." if found else f"None was found. {drivers.driver_advice()}"
+
+
+def current_device() -> Device:
+    """The device of the innermost `with device:`, else that of `CLARRAY_DEVICE`, else the best one."""
+    entered = _entered.get()
+    return entered[-1] if entered else _default()
+
+
+def is_available() -> bool:
+    """Whether there is a device to make arrays on."""
+    try:
+        current_device()._open()
+    except DeviceError:
+        return False
+    return True
+
+
+def get_default_memory_pool() -> MemoryPool:
+    """The current device's pool."""
+    return current_device()._stream.pool

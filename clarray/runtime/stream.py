@@ -1,0 +1,141 @@
+"""One device's in-order queue, with the pool and the programs that belong to it."""
+
+import contextlib
+import functools
+import os
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn
+
+from clarray.runtime import drivers, profiler
+from clarray.runtime.drivers import cl
+from clarray.runtime.memory import MemoryPool
+from clarray.runtime.programs import Kernel, Programs
+from clarray.spec.errors import DeviceError, OutOfMemoryError
+from clarray.spec.features import Features
+
+Sizes = tuple[int, ...]
+
+# The host may run this far ahead of the device, twice over; every queued command takes memory.
+_LAUNCHES_AHEAD = 512
+_OUT_OF_MEMORY = (cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_HOST_MEMORY)
+_enqueue = cl.enqueue_nd_range_kernel
+
+
+class Stream:
+    def __init__(self, device: cl.Device, features: Features) -> None:
+        self.device = device
+        self.lock = threading.RLock()
+        try:
+            self.context = cl.Context([device])
+            self.queue = cl.CommandQueue(self.context)
+        except cl.Error as error:
+            raise DeviceError(f"cannot open {device.name}: {error}") from None
+        self.pool = MemoryPool(self.context, device, exact_sizes=drivers.is_simulator(device))
+        self.programs = Programs(self.context, device, features)
+        #: Why nothing can run here any more, if that is so.
+        self.failure: str | None = None
+        self._until_checkpoint = _LAUNCHES_AHEAD
+        self._checkpoint: cl.Event | None = None
+        _streams.add(self)
+
+    @functools.cached_property
+    def _timed_queue(self) -> cl.CommandQueue:
+        """Timing makes every launch dearer, so it has a queue of its own."""
+        return cl.CommandQueue(self.context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+
+    def check(self) -> None:
+        if self.failure:
+            raise DeviceError(self.failure)
+
+    def launch(
+        self, kernel: Kernel, global_size: Sizes, local_size: Sizes, arguments: Sequence[Any], log: list[Any]
+    ) -> None:
+        """Enqueue a kernel, and add its event to `log` in one step that Ctrl-C cannot cut in two."""
+        try:
+            kernel.set_arguments(*arguments)
+            queue = self.queue
+            if is_timed := bool(profiler.active):
+                queue.finish()
+                queue = self._timed_queue
+            try:
+                log += map(_enqueue, (queue,), (kernel.handle,), (global_size,), (local_size,))
+            except cl.MemoryError:  # drivers allocate at a buffer's first use
+                self.pool.free_all_blocks()
+                queue.finish()
+                log += map(_enqueue, (queue,), (kernel.handle,), (global_size,), (local_size,))
+            finally:
+                if is_timed:
+                    queue.finish()
+            if is_timed:
+                run = profiler.KernelRun(kernel.name, global_size, local_size, _seconds(log[-1]))
+                profiler.note_launch(run, self.pool.used_bytes())
+            self._until_checkpoint -= 1
+            if self._until_checkpoint <= 0:
+                if self._checkpoint is not None:
+                    self._checkpoint.wait()
+                self._checkpoint, self._until_checkpoint = log[-1], _LAUNCHES_AHEAD
+        except cl.Error as error:
+            self._raise(error, f"launch {kernel.name} with local size {local_size}")
+
+    def time(self, kernel: Kernel, global_size: Sizes, local_size: Sizes, arguments: Sequence[Any]) -> float:
+        """Run a kernel on its own, and return the seconds that it took on the device."""
+        with self.doing(f"launch {kernel.name} with local size {local_size}"):
+            self.queue.finish()
+            kernel.set_arguments(*arguments)
+            try:
+                event = _enqueue(self._timed_queue, kernel.handle, global_size, local_size)
+            finally:
+                self._timed_queue.finish()
+            profiler.note_tuning_launch()
+            return _seconds(event)
+
+    def copy(self, target: cl.Buffer, source: cl.Buffer, nbytes: int) -> None:
+        with self.doing("copy a buffer"):
+            cl.enqueue_copy(self.queue, target, source, byte_count=nbytes)
+
+    def flush(self) -> None:
+        with self.doing("start the queued work"):
+            self.queue.flush()
+
+    def finish(self) -> None:
+        if self.failure:
+            self.check()
+        try:
+            self.queue.finish()
+        except cl.Error as error:
+            # Queued kernels were lost, so no buffer can be trusted.
+            self.failure = f"{self.device.name} failed while it ran queued work: {error}"
+            self.check()
+
+    @contextlib.contextmanager
+    def doing(self, action: str) -> Iterator[None]:
+        """Turn the driver's errors into ours."""
+        self.check()
+        try:
+            yield
+        except cl.Error as error:
+            self._raise(error, action)
+
+    def _raise(self, error: cl.Error, action: str) -> NoReturn:
+        message = f"{self.device.name} could not {action}: {error}"
+        if getattr(error, "code", None) in _OUT_OF_MEMORY:
+            raise OutOfMemoryError(f"{message} ({self.pool.used_bytes():,} bytes are in use)") from None
+        raise DeviceError(message) from None
+
+
+def _seconds(event: cl.Event) -> float:
+    return float(event.profile.end - event.profile.start) * 1e-9
+
+
+_streams: "weakref.WeakSet[Stream]" = weakref.WeakSet()
+
+
+def _disable_after_fork() -> None:
+    for stream in _streams:
+        stream.failure = 'a forked process cannot use OpenCL: use multiprocessing.get_context("spawn")'
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disable_after_fork)
