@@ -1,0 +1,34 @@
+"""Describes the kernels that a pending value will be computed by, without running them."""
+
+from clarray.codegen import families
+from clarray.engine import plan, set_aside
+from clarray.engine.batch import Batch
+from clarray.engine.storage import Storage
+from clarray.runtime.tuner import get_tuner
+from clarray.spec.heuristics import habits
+
+
+def explain(storage: Storage) -> str:
+    tape = storage.tape
+    with tape.lock:
+        if storage.value.block is not None or not storage.value.layout.nbytes:
+            return "// Nothing is pending: this array is in memory."
+        batch = Batch(set_aside.with_ancestors([*tape.entries, storage.value]))
+        wanted, planned = {batch.slots[storage.value]}, plan.make(batch, tape.features)
+    steps = []
+    for step in reversed(planned):
+        if any(output.slot in wanted for output in step.outputs):
+            wanted.update(step.slots)
+            steps.append(step)
+    parts = []
+    for step in reversed(steps):
+        offer = families.offer(step.job, tape.features, habits(tape.device.target, tape.features.is_cpu))
+        parameters = get_tuner()._parameters(tape.device, offer.tunable, None)
+        for launch in offer.schedule(parameters).launches:
+            parts.append(
+                f"// Kernel {len(parts) + 1}: {launch.source.name}, over {step.job.extents}\n"
+                f"// global size {launch.global_size}, local size {launch.local_size}\n"
+                f"// tuner key {offer.tunable.key}: {parameters}\n{launch.source.text}"
+            )
+    count = f"{len(parts)} kernel{'' if len(parts) == 1 else 's'}"
+    return "\n".join([f"// {count} on {tape.device.name}\n", *parts])

@@ -1,0 +1,157 @@
+"""Decides which nodes share a kernel."""
+
+from __future__ import annotations
+
+import math
+
+from clarray.codegen.teams import can_revisit
+from clarray.engine.graph import Edge, Node, View
+from clarray.spec.features import Features
+from clarray.spec.layout import Shape
+
+_MOST_REDUCTIONS = 8  # each takes registers and local memory
+
+
+class Group:
+    """Nodes that share a kernel. Each runs for every element of `space`, or once per row of a reduction."""
+
+    def __init__(self, node: Node) -> None:
+        self.nodes = [node]
+        self.members = node.bit
+        #: The bits of all nodes in the groups that must run first.
+        self.above = 0
+        self.space = node.space
+        #: The reduction or the scan that gives the group its axes.
+        self.anchor = node if node.axes else None
+        self.reductions = int(node.operation.kind == "reduce")
+        self.inbound = list(node.edges)
+        self.views = {leaf for leaf in node.expression.leaves() if isinstance(leaf, View)}
+        self.scalars = {leaf for leaf in node.expression.leaves() if isinstance(leaf, int)}
+        #: The nodes whose results go to memory.
+        self.stored = [node]
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        return self.anchor.axes if self.anchor else ()
+
+    @property
+    def row_space(self) -> Shape:
+        return tuple(n for axis, n in enumerate(self.space) if axis not in self.axes)
+
+
+def partition(nodes: list[Node], features: Features, scalar_bytes: list[int]) -> list[Group]:
+    """Groups in an order in which they can run."""
+    fuser = _Fuser(features, scalar_bytes)
+    for node in nodes:
+        fuser.add(node)
+    fuser.join_siblings()
+    ordered: dict[Group, None] = {}
+    # Staying close to the program's order keeps temporaries short-lived.
+    for group in sorted(fuser.groups, key=lambda group: group.members):
+        earlier = [other for other in fuser.groups if other.members & group.above]
+        ordered.update(dict.fromkeys([*sorted(earlier, key=lambda other: other.above.bit_count()), group]))
+    for group in ordered:
+        group.nodes.sort(key=lambda node: node.slot)
+    return list(ordered)
+
+
+class _Fuser:
+    def __init__(self, features: Features, scalar_bytes: list[int]) -> None:
+        self._features, self._scalar_bytes = features, scalar_bytes
+        self.groups: list[Group] = []
+        self._group_of: dict[Node, Group] = {}
+
+    def add(self, node: Node) -> None:
+        """Give `node` a group, and fuse that with those that it reads from, the latest first."""
+        self._group_of[node] = group = Group(node)
+        self.groups.append(group)
+        for edge in node.edges:
+            source = self._group_of[edge.source]
+            group.above |= source.members | source.above
+        for edge in sorted(node.edges, key=lambda edge: -edge.source.slot):
+            if edge.kind != "stored":
+                self._try_merge(self._group_of[edge.source], self._group_of[node])
+
+    def join_siblings(self) -> None:
+        """Fuse groups that stream the same input, so that it is read once."""
+        readers: dict[tuple[int | None, Shape], list[Node]] = {}
+        for node in list(self._group_of):
+            for slot in dict.fromkeys(view.slot for view in node.reads if 0 not in view.strides):
+                earlier = readers.setdefault((slot, node.space), [])
+                groups = dict.fromkeys(self._group_of[other] for other in earlier)
+                if not any(self._try_merge(group, self._group_of[node]) for group in groups):
+                    earlier.append(node)
+
+    def _try_merge(self, first: Group, second: Group) -> bool:
+        if first is second:
+            return True
+        # The group that stays is the one with the axes, else the larger.
+        host, guest = sorted((first, second), key=lambda g: (g.anchor is None, -len(g.nodes)))
+        per_row = guest.space != host.space
+        if guest.anchor:
+            is_alike = bool(host.reductions and guest.reductions) and guest.axes == host.axes and not per_row
+            if not is_alike or host.reductions + guest.reductions > _MOST_REDUCTIONS:
+                return False
+        elif per_row and not (host.reductions and guest.space == host.row_space):
+            return False
+        members = host.members | guest.members
+        inbound = host.inbound + guest.inbound
+        demoted = guest.members if per_row else 0
+        if not all(self._can_fuse(edge, host, demoted) for edge in inbound if edge.source.bit & members):
+            return False
+        above = (host.above | guest.above) & ~members
+        if any(other.members & above and other.above & members for other in self.groups):
+            return False  # another group would have to run both before and after the merged one
+        views = {
+            view for view in host.views | guest.views if view.slot is None or not 1 << view.slot & members
+        }
+        stored = [node for node in host.stored + guest.stored if node.is_kept or node.readers & ~members]
+        scalars = host.scalars | guest.scalars
+        if self._parameter_bytes(host, views, stored, scalars) > self._features.max_parameter_size:
+            return False
+
+        self.groups.remove(guest)
+        for node in guest.nodes:
+            self._group_of[node] = host
+            node.per_row |= per_row
+        host.nodes += guest.nodes
+        host.reductions += guest.reductions
+        host.members, host.above, host.views, host.stored, host.scalars = (
+            members,
+            above,
+            views,
+            stored,
+            scalars,
+        )
+        host.inbound = [edge for edge in inbound if not edge.source.bit & members]
+        for other in self.groups:
+            if other.above & members:
+                other.above |= members | above
+        return True
+
+    def _can_fuse(self, edge: Edge, host: Group, demoted: int) -> bool:
+        source_per_row, target_per_row = (node.per_row or bool(node.bit & demoted) for node in edge[:2])
+        gives_rows = source_per_row or edge.source.operation.kind == "reduce"
+        if edge.kind == "stretched":
+            return gives_rows and not target_per_row and edge.axes == host.axes and self._can_revisit(host)
+        if edge.kind == "overwrites":
+            return source_per_row == target_per_row
+        return edge.kind == "same" and gives_rows == target_per_row
+
+    def _can_revisit(self, group: Group) -> bool:
+        assert group.anchor is not None
+        rows = math.prod(group.row_space)
+        strides = group.anchor.reads[0].strides if group.anchor.reads else ()
+        inner = min(
+            (axis for axis, s in enumerate(strides) if s), key=lambda axis: abs(strides[axis]), default=None
+        )
+        is_along_memory = (len(group.space) - 1 if inner is None else inner) in group.axes
+        return can_revisit(rows, math.prod(group.space) // rows, is_along_memory, self._features)
+
+    def _parameter_bytes(self, group: Group, views: set[View], stored: list[Node], scalars: set[int]) -> int:
+        """An upper bound: every argument may be padded to eight bytes."""
+        tensors = [*views, *(node.result for node in stored)]
+        words = sum(1 + (view.offset is not None) for view in tensors)
+        words += len(group.space) * (len({view.strides for view in tensors}) + 4)
+        words += (2 * _MOST_REDUCTIONS + 4 + len(group.space)) if group.anchor else 0
+        return 8 * words + sum(self._scalar_bytes[number] for number in scalars)

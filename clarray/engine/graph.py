@@ -1,0 +1,207 @@
+"""A batch as a graph: the entries that must run, what each reads, and which edges can be fused."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from clarray.engine.batch import OFFSET_ALIGNMENT, Batch
+from clarray.engine.operation import Operation
+from clarray.engine.storage import HELD, RETAINED, SPARED
+from clarray.spec.dtypes import DType
+from clarray.spec.layout import Layout, Shape
+
+
+class View(NamedTuple):
+    """A tensor, with a stride in elements for each axis of a node's space."""
+
+    #: The value's slot; None for a position.
+    slot: int | None
+    dtype: DType
+    strides: tuple[int, ...]
+    #: Which of the batch's offsets; None where the view covers the value.
+    offset: int | None
+    is_aligned: bool
+    #: The number of elements in the whole value.
+    span: int
+
+
+class Expression(NamedTuple):
+    """An operation with its operands: views, the batch's scalars by number, and repeated operations."""
+
+    slot: int
+    operation: Operation
+    terms: tuple[View | int | Expression, ...]
+
+    def leaves(self) -> Iterator[View | int]:
+        for term in self.terms:
+            yield from term.leaves() if isinstance(term, Expression) else (term,)
+
+    def slots(self) -> Iterator[int]:
+        yield self.slot
+        for term in self.terms:
+            if isinstance(term, Expression):
+                yield from term.slots()
+
+
+class Edge(NamedTuple):
+    """`target` cannot run before `source`. They can share a kernel, unless the kind is "stored".
+
+    same: the target needs each element just where the source makes it.
+    overwrites: the target writes each element just where the source reads it.
+    stretched: the target broadcasts the source along `axes`.
+    """
+
+    source: Node
+    target: Node
+    kind: Literal["same", "overwrites", "stretched", "stored"]
+    axes: tuple[int, ...] = ()
+
+
+class Node:
+    """An entry, over its space: its shape without the axes of length 1."""
+
+    def __init__(self, expression: Expression, result: View, base: int | None, is_held: bool) -> None:
+        operation = expression.operation
+        self.slot, self.operation, self.expression = expression.slot, operation, expression
+        self.bit = 1 << self.slot
+        self.space = _squeezed(operation.shape)
+        long_axes = [axis for axis, n in enumerate(operation.shape) if n != 1]
+        self.axes = tuple(long_axes.index(axis) for axis in operation.axes if axis in long_axes)
+        self.result, self.result_space = result, _squeezed(operation.result.shape)
+        #: The slot of the version that an update changes.
+        self.base = base
+        #: Whether its result goes to memory even if every reader is fused with it.
+        self.is_kept = is_held or base is not None
+        self.edges: list[Edge] = []
+        #: The bits of the nodes that read it.
+        self.readers = 0
+        self.reads: list[View] = []
+        #: Whether its group computes it once for each result of a reduction.
+        self.per_row = False
+
+
+def build(batch: Batch) -> list[Node]:
+    """The nodes to run, in tape order."""
+    nodes, readers = _live_nodes(batch)
+    updated = {node.base for node in nodes.values()}
+    for node in nodes.values():
+        terms = [_repeated(term, node, nodes, readers, updated) for term in node.expression.terms]
+        node.expression = node.expression._replace(terms=tuple(terms))
+        node.reads = [
+            leaf for leaf in node.expression.leaves() if isinstance(leaf, View) and leaf.slot is not None
+        ]
+    for node in reversed(list(nodes.values())):
+        if not (node.is_kept or node.readers):  # it is repeated in every reader
+            del nodes[node.slot]
+            continue
+        for view in node.reads:
+            if view.slot in nodes:
+                node.edges.append(_read_edge(nodes[view.slot], node, view))
+        if node.base in nodes:
+            node.edges.append(Edge(nodes[node.base], node, "stored"))
+        for edge in node.edges:
+            edge.source.readers |= node.bit
+    for node in nodes.values():
+        if node.base is not None and not batch.states[node.base] & RETAINED:
+            node.edges += _overwrite_edges(node, nodes)
+    return list(nodes.values())
+
+
+def _live_nodes(batch: Batch) -> tuple[dict[int, Node], dict[int, set[int]]]:
+    """The entries that something needs, and the live entries that read each value."""
+    ever_read = {batch.slots[value] for entry in batch.entries for value in entry.inputs}
+    first_scalars = [0, *itertools.accumulate(len(entry.scalars) for entry in batch.entries)]
+    nodes: list[Node] = []
+    readers: dict[int, set[int]] = {}
+    for slot in reversed(range(len(batch.entries))):
+        # A dropped result that nothing read is computed, so that a timing loop measures real work.
+        is_wanted = bool(batch.states[slot] & HELD) or not (slot in ever_read or batch.states[slot] & SPARED)
+        if is_wanted or slot in readers:
+            nodes.append(_node(batch, slot, first_scalars[slot], is_wanted))
+            for value in batch.entries[slot].inputs:
+                readers.setdefault(batch.slots[value], set()).add(slot)
+    return {node.slot: node for node in reversed(nodes)}, readers
+
+
+def _node(batch: Batch, slot: int, first_scalar: int, is_wanted: bool) -> Node:
+    entry = batch.entries[slot]
+    operation = entry.operation
+    inputs = zip(entry.inputs, entry.offsets or itertools.repeat(0), strict=False)
+    scalars = itertools.count(first_scalar)
+
+    def view(slot: int | None, layout: Layout, shape: Shape, whole: Layout, offset: int = 0) -> View:
+        itemsize = layout.dtype.itemsize
+        strides = tuple(
+            s // itemsize for n, s in zip(shape, layout.broadcast_strides(shape), strict=True) if n != 1
+        )
+        number = batch.offsets.index(offset) if offset or layout.nbytes < whole.nbytes else None
+        return View(
+            slot, layout.dtype, strides, number, offset % OFFSET_ALIGNMENT == 0, whole.nbytes // itemsize
+        )
+
+    terms: list[View | int] = []
+    for _, layout, is_position in operation.arguments:
+        if layout is None:
+            terms.append(next(scalars))
+        elif is_position:
+            terms.append(view(None, layout, operation.shape, layout))
+        else:
+            value, offset = next(inputs)
+            terms.append(view(batch.slots[value], layout, operation.shape, value.layout, offset))
+    base, offset = next(inputs) if operation.is_update else (None, 0)
+    result = view(slot, operation.result, operation.result.shape, entry.layout, offset)
+    return Node(Expression(slot, operation, tuple(terms)), result, base and batch.slots[base], is_wanted)
+
+
+def _repeated(
+    term: View | int | Expression,
+    reader: Node,
+    nodes: dict[int, Node],
+    readers: dict[int, set[int]],
+    updated: set[int | None],
+) -> View | int | Expression:
+    """The operation behind `term`, if computing it again is cheaper than reading its result."""
+    if not isinstance(term, View) or term.slot not in nodes:
+        return term
+    source = nodes[term.slot]
+    if source.operation.kind != "map" or source.base is not None or term.dtype != source.result.dtype:
+        return term
+    if all(argument.layout is None or argument.is_position for argument in source.operation.arguments):
+        # A constant or a ramp depends only on the position in its storage, which any view can tell.
+        position = term._replace(slot=None)
+        terms = tuple(own if isinstance(own, int) else position for own in source.expression.terms)
+        return source.expression._replace(terms=terms)
+    views = [leaf for leaf in source.expression.leaves() if isinstance(leaf, View)]
+    is_outer = bool(views) and all(0 in view.strides and view.slot not in updated for view in views)
+    is_shallow = all(_is_generated(own) for own in source.expression.terms if isinstance(own, Expression))
+    if is_outer and is_shallow and len(readers[source.slot]) > 1:
+        return source.expression if _read_edge(source, reader, term).kind == "same" else term
+    return term
+
+
+def _is_generated(expression: Expression) -> bool:
+    return all(isinstance(term, int) or term.slot is None for term in expression.terms)
+
+
+def _read_edge(source: Node, target: Node, view: View) -> Edge:
+    if source.base is None and view.dtype == source.result.dtype and not view.offset:
+        walked = [(n, stride) for n, stride in zip(target.space, view.strides, strict=True) if stride]
+        if walked == list(zip(source.result_space, source.result.strides, strict=True)):
+            axes = tuple(axis for axis, stride in enumerate(view.strides) if not stride)
+            return Edge(source, target, "stretched" if axes else "same", axes)
+    return Edge(source, target, "stored")
+
+
+def _overwrite_edges(update: Node, nodes: dict[int, Node]) -> Iterator[Edge]:
+    """An update waits for every reader of the old version. One that reads the identical view may join it."""
+    written = update.result._replace(slot=update.base)
+    for node in nodes.values():
+        if node is not update and (views := [view for view in node.reads if view.slot == update.base]):
+            is_identical = node.space == update.space and all(view == written for view in views)
+            yield Edge(node, update, "overwrites" if is_identical else "stored")
+
+
+def _squeezed(shape: Shape) -> Shape:
+    return tuple(n for n in shape if n != 1)

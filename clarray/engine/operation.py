@@ -1,0 +1,53 @@
+"""What a tape entry does, apart from the data that it does it to."""
+
+import zlib
+from typing import Literal, NamedTuple
+
+from clarray.codegen.formulas import ScalarOp
+from clarray.codegen.reducers import Reducer
+from clarray.spec.dtypes import DType
+from clarray.spec.layout import Layout, Shape
+
+
+class Argument(NamedTuple):
+    """An operand, and the dtype that it is cast to first."""
+
+    dtype: DType
+    #: None for a scalar.
+    layout: Layout | None = None
+    #: Whether this is no tensor, but each element's number in an array of that layout.
+    is_position: bool = False
+
+
+class Operation:
+    """A checked operation on operands of known layouts. Callers cache it, and plans key on its identity."""
+
+    __slots__ = ("arguments", "axes", "dtype", "function", "is_update", "kind", "result", "shape", "token")
+
+    def __init__(
+        self,
+        kind: Literal["map", "reduce", "scan"],
+        function: ScalarOp | Reducer,
+        arguments: tuple[Argument, ...],
+        dtype: DType,
+        result: Layout,
+        *,
+        shape: Shape | None = None,
+        axes: tuple[int, ...] = (),
+        is_update: bool = False,
+    ) -> None:
+        self.kind = kind
+        self.function = function
+        self.arguments = arguments
+        #: The dtype that `function` gives, which is then cast to that of `result`.
+        self.dtype = dtype
+        #: A new dense array; or, for an update, the view that is written in place.
+        self.result = result
+        #: The shape that the arguments are broadcast to, and the axes of it that are reduced or scanned.
+        self.shape = result.shape if shape is None else shape
+        self.axes = axes
+        self.is_update = is_update
+        #: A hash that is the same in every process, and for all sizes.
+        self.token = zlib.crc32(
+            f"{kind}{function.name}{dtype.char}{axes}{[not a.layout for a in arguments]}".encode()
+        )

@@ -1,0 +1,162 @@
+"""Turns a batch into steps: a job for each group, and the buffers that it takes, reuses and frees."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from clarray.codegen.job import BUFFER_ALIGNMENT, Body, Instruction, Job, Operand, Store
+from clarray.codegen.scalar_ops import OPS
+from clarray.engine import fusion, graph
+from clarray.engine.batch import OFFSET_ALIGNMENT, Batch
+from clarray.engine.fusion import Group
+from clarray.engine.graph import Expression, Node, View
+from clarray.engine.storage import HELD, RETAINED
+from clarray.spec.dtypes import DType
+from clarray.spec.features import Features
+
+
+class Output(NamedTuple):
+    #: Its number among the step's buffers, and its slot in the batch.
+    buffer: int
+    slot: int
+    nbytes: int
+    #: The number of the buffer that it takes over, or None if it needs a new one.
+    donor: int | None
+    dtype: DType
+
+
+class Step:
+    """One job, and how it connects to a batch."""
+
+    def __init__(self, job: Job, slots: list[int], scalars: list[int], offsets: list[int]) -> None:
+        self.job = job
+        #: The batch's slot, scalar and offset behind each of the job's.
+        self.slots, self.scalars, self.offsets = slots, scalars, offsets
+        #: The slots of all entries that it computes, stored or not.
+        self.entries: set[int] = set()
+        self.outputs: list[Output] = []
+        #: The slots of old versions that must keep a copy, although they are updated in place.
+        self.preserved: list[int] = []
+        #: The slots whose buffers nothing needs afterwards.
+        self.released: list[int] = []
+        #: The executor's launches, and the state of the tuner that they were chosen under.
+        self.bound: Any = None
+        self.stamp: object = None
+
+
+def make(batch: Batch, features: Features) -> list[Step]:
+    scalar_bytes = [
+        max(8, argument.dtype.itemsize)
+        for entry in batch.entries
+        for argument in entry.operation.arguments
+        if argument.layout is None
+    ]
+    groups = fusion.partition(graph.build(batch), features, scalar_bytes)
+    steps = [_Lowering(group).step() for group in groups]
+    last_use = {slot: step for step in steps for slot in step.slots}
+    for group, step in zip(groups, steps, strict=True):
+        step.released = [
+            s for s in step.slots if last_use[s] is step and not batch.states[s] & (HELD | RETAINED)
+        ]
+        donors = set(step.released) - {node.base for node in group.stored}
+        for node in group.stored:
+            donor = node.base if node.base is not None else _take_donor(node, group, donors, batch)
+            if node.base is not None and batch.states[node.base] & RETAINED:
+                step.preserved.append(node.base)
+            number = None if donor is None else step.slots.index(donor)
+            nbytes = batch.values[node.slot].layout.nbytes
+            step.outputs.append(
+                Output(step.slots.index(node.slot), node.slot, nbytes, number, node.result.dtype)
+            )
+    return steps
+
+
+def _take_donor(node: Node, group: Group, donors: set[int], batch: Batch) -> int | None:
+    """A dying input that the group reads only where, and just before, it writes this result."""
+    if node.result_space != group.space:
+        return None
+    place = (node.result.strides, node.result.dtype.itemsize, None)
+    for slot in sorted(donors):
+        if batch.values[slot].layout.nbytes == node.operation.result.nbytes:
+            places = {
+                (view.strides, view.dtype.itemsize, view.offset) for view in group.views if view.slot == slot
+            }
+            if places == {place}:
+                donors.remove(slot)
+                return slot
+    return None
+
+
+class _Lowering:
+    """Writes a group as instructions. Equal instructions become one."""
+
+    def __init__(self, group: Group) -> None:
+        self._group = group
+        self._instructions: dict[Instruction, int] = {}
+        self._operands: dict[Operand, int] = {}
+        self._slots: dict[int, int] = {}
+        self._scalars: dict[int, int] = {}
+        self._offsets: dict[int, int] = {}
+        #: The instruction of each node so far.
+        self._results: dict[int | None, tuple[int, Instruction]] = {}
+
+    def step(self) -> Step:
+        group = self._group
+        for node in group.nodes:
+            self._results[node.slot] = self._expression(node.expression, node.per_row)
+        stores = []
+        for node in sorted(group.stored, key=lambda node: node.slot):
+            stores.append(Store(self._operand(node.result), self._results[node.slot][0]))
+            if node.base is not None:
+                _number(self._slots, node.base)
+        body = Body(tuple(self._instructions), tuple(stores))
+        job = Job(body, tuple(self._operands), group.space, group.axes, len(self._slots))
+        step = Step(job, list(self._slots), list(self._scalars), list(self._offsets))
+        step.entries = {slot for node in group.nodes for slot in node.expression.slots()}
+        return step
+
+    def _expression(self, expression: Expression, per_row: bool) -> tuple[int, Instruction]:
+        operation = expression.operation
+        terms = zip(expression.terms, operation.arguments, strict=True)
+        inputs = [self._cast(self._term(term, a.dtype, per_row), a.dtype, per_row) for term, a in terms]
+        if operation.function is OPS["copy"] and inputs[0][1].per_row == per_row:
+            value = inputs[0]
+        else:
+            per_row |= operation.kind == "reduce"
+            kind = "apply" if operation.kind == "map" else operation.kind
+            numbers = tuple(number for number, _ in inputs)
+            value = self._add(Instruction(kind, operation.dtype, per_row, numbers, operation.function))
+        return self._cast(value, operation.result.dtype, per_row)
+
+    def _term(self, term: View | int | Expression, dtype: DType, per_row: bool) -> tuple[int, Instruction]:
+        if isinstance(term, Expression):
+            return self._expression(term, per_row)
+        if isinstance(term, int):
+            return self._add(Instruction("scalar", dtype, per_row, source=_number(self._scalars, term)))
+        if term.slot in self._results:
+            return self._results[term.slot]
+        if term.slot is None:
+            return self._add(Instruction("position", dtype, per_row, source=self._operand(term)))
+        return self._add(Instruction("load", term.dtype, per_row, source=self._operand(term)))
+
+    def _cast(self, value: tuple[int, Instruction], dtype: DType, per_row: bool) -> tuple[int, Instruction]:
+        return (
+            value if value[1].dtype == dtype else self._add(Instruction("cast", dtype, per_row, (value[0],)))
+        )
+
+    def _add(self, instruction: Instruction) -> tuple[int, Instruction]:
+        return _number(self._instructions, instruction), instruction
+
+    def _operand(self, view: View) -> int:
+        strides, group = view.strides, self._group
+        if len(strides) < len(group.space):  # a view of the rows
+            own = iter(strides)
+            strides = tuple(0 if axis in group.axes else next(own) for axis in range(len(group.space)))
+        buffer = None if view.slot is None else _number(self._slots, view.slot)
+        offset = None if view.offset is None else _number(self._offsets, view.offset)
+        alignment = BUFFER_ALIGNMENT if offset is None else OFFSET_ALIGNMENT if view.is_aligned else 1
+        return _number(self._operands, Operand(view.dtype, strides, buffer, view.span, offset, alignment))
+
+
+def _number(numbers: dict[Any, int], key: Any) -> int:
+    return numbers.setdefault(key, len(numbers))

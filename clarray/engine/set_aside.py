@@ -1,0 +1,38 @@
+"""Work that could not run leaves the tape, and comes back when one of its results is read.
+
+A value that is set aside keeps its recipe, and all that it needs is marked `RETAINED`: each such
+value has a buffer that is never given away, or a recipe of retained values.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from clarray.engine.storage import RETAINED, SPARED, Value
+
+
+def without(entries: Sequence[Value], failed: Iterable[Value]) -> list[Value]:
+    """`entries`, less the `failed` ones and those that depend on them."""
+    aside = set(failed)
+    for entry in entries:
+        if not aside.isdisjoint(entry.inputs):
+            aside.add(entry)
+    unmarked = list(aside)
+    while unmarked:
+        value = unmarked.pop()
+        if not value.flags & RETAINED:
+            value.flags |= RETAINED | SPARED
+            unmarked += value.inputs if value.block is None else ()
+    return [entry for entry in entries if entry not in aside]
+
+
+def with_ancestors(wanted: Iterable[Value]) -> list[Value]:
+    """The `wanted` values in order, each after all that it needs and that has no buffer."""
+    ordered: dict[Value, None] = {}
+    for root in wanted:
+        path = [root]
+        while path:
+            missing = next((v for v in path[-1].inputs if v.block is None and v not in ordered), None)
+            if missing is None:
+                ordered[path.pop()] = None
+            else:
+                path.append(missing)
+    return list(ordered)

@@ -1,0 +1,58 @@
+"""Storages, their versions, and views of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from clarray.engine.operation import Operation
+from clarray.runtime.memory import Block
+from clarray.spec.layout import Layout
+
+if TYPE_CHECKING:
+    from clarray.engine.tape import Tape
+
+# A value's state when the tape runs.
+HELD = 1  # the program, or work that stays on the tape, can still read it
+SPARED = 2  # it was overwritten, or is set aside, so it is not computed for its own sake
+RETAINED = 4  # work that was set aside needs it, so its buffer is never given away
+
+nobody: Callable[[], None] = type(None)
+
+
+class Value:
+    """One version of a storage's contents: in a buffer, or still the tape entry that computes it."""
+
+    __slots__ = ("block", "flags", "inputs", "layout", "offsets", "operation", "owner", "scalars")
+
+    block: Block | None
+    flags: int
+    #: The layout in which it is computed; it covers the whole storage.
+    layout: Layout
+    #: A weak reference to the storage, while this is its current version.
+    owner: Callable[[], Storage | None]
+    operation: Operation
+    #: The value of each tensor argument; for an update, then the version that it changes.
+    inputs: Sequence[Value]
+    #: The byte offset that goes with each input, or None if all are 0.
+    offsets: Sequence[int] | None
+    scalars: Sequence[Any]
+
+
+class Storage:
+    """The memory that views share. It names its current version."""
+
+    __slots__ = ("__weakref__", "tape", "value")
+
+    tape: Tape
+    value: Value
+
+
+class Tensor:
+    """A view of a storage."""
+
+    __slots__ = ("_layout", "_offset", "_storage")
+
+    _storage: Storage
+    _layout: Layout
+    _offset: int

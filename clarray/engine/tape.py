@@ -1,0 +1,238 @@
+"""A device's tape: operations are recorded here, and run when a result is needed."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from clarray.engine import cuts, plan, set_aside
+from clarray.engine.batch import Batch
+from clarray.engine.executor import Execution
+from clarray.engine.operation import Operation
+from clarray.engine.storage import RETAINED, SPARED, Storage, Tensor, Value, nobody
+from clarray.runtime import deferred
+from clarray.runtime.device import Device, current_device
+from clarray.runtime.memory import Block
+from clarray.runtime.transfers import Bytes
+from clarray.spec import settings
+from clarray.spec.layout import Layout
+
+LENGTH = 128
+#: The tape runs early when buffers that only it keeps alive exceed this.
+MOST_ORPHANED_BYTES = 16 << 20
+_MOST_PLANS = 1024
+
+_weak = weakref.ref
+
+
+class Tape:
+    def __init__(self, device: Device) -> None:
+        self.device, self.features, self.stream = device, device.features, device._stream
+        self.lock = self.stream.lock
+        self.entries: list[Value] = []
+        #: A prefix runs when there are this many entries.
+        self.length = LENGTH if settings.fusion_enabled() else 1
+        #: Checked operations, cached here by whoever records them, since they depend on the device.
+        self.recipes: dict[Any, Any] = {}
+        self._plans: dict[Any, list[plan.Step] | int] = {}
+        self._rounds = cuts.Rounds()
+        self._pinned: weakref.WeakSet[Storage] = weakref.WeakSet()
+        #: Whether any storage was ever pinned, which is cheaper to ask than the set.
+        self._has_pins = False
+        self._allocated_since_check = 0
+
+    def record(
+        self,
+        operation: Operation,
+        operands: Sequence[Tensor],
+        scalars: Sequence[Any],
+        target: Storage | None = None,
+    ) -> Storage:
+        """Add an entry, whose result is a new storage or the next version of `target`.
+
+        For an update, the last operand is the view of `target` that it writes.
+        """
+        value = Value()
+        value.operation = operation
+        value.scalars = scalars
+        value.layout = operation.result
+        value.block = value.offsets = None
+        value.flags = 0
+        if target is None:
+            storage = Storage()
+            storage.tape = self
+        elif (storage := target).tape is not self:
+            raise self._mixed_devices(storage)
+        value.owner = _weak(storage)
+        with self.lock:
+            inputs = []
+            for operand in operands:
+                source = operand._storage
+                if source.tape is not self:
+                    raise self._mixed_devices(source)
+                inputs.append(source.value)
+                if operand._offset and not value.offsets:
+                    value.offsets = [each._offset for each in operands]
+            value.inputs = inputs
+            if target is not None:
+                old = target.value
+                if operation.is_update:
+                    value.layout = old.layout
+                old.owner = nobody
+                old.flags |= SPARED
+            storage.value = value
+            self.entries.append(value)
+            if self._has_pins and any(operand._storage in self._pinned for operand in operands):
+                self.run()
+            elif len(self.entries) >= self.length:
+                self._run_prefix(cuts.middle(self.entries) if self.length > 3 else len(self.entries))
+        return storage
+
+    def allocate(self, layout: Layout, host: Bytes | None = None) -> Storage:
+        """A new storage for a dense layout, holding the bytes of `host` or anything."""
+        storage, value = Storage(), Value()
+        storage.tape, storage.value = self, value
+        value.layout, value.owner, value.flags, value.inputs, value.block = (
+            layout,
+            _weak(storage),
+            0,
+            (),
+            None,
+        )
+        if layout.nbytes:
+            with self.lock:
+                self.stream.check()
+                value.block = self._new_block(layout.nbytes)
+                if host is not None:
+                    self.device._transfers.upload(value.block.buffer, host)
+        return storage
+
+    def read(self, storage: Storage, offset: int, host: Bytes) -> None:
+        with self.lock:
+            self.device._transfers.download(host, self.evaluate(storage).buffer, offset)
+
+    def run(self) -> None:
+        """Start all pending work."""
+        with self.lock:
+            while count := len(self.entries):
+                self._run_prefix(count if count <= LENGTH else cuts.middle(self.entries[:LENGTH]))
+
+    def evaluate(self, storage: Storage) -> Block:
+        """Start all pending work, also on `storage` if that was set aside. It must not be empty."""
+        with self.lock:
+            self.run()
+            while (block := storage.value.block) is None:
+                self.entries = set_aside.with_ancestors([storage.value])
+                self.run()
+            return block
+
+    @contextlib.contextmanager
+    def direct_access(self, read: Sequence[Storage], written: Sequence[Storage]) -> Iterator[None]:
+        """Within this, the storages' buffers are up to date, and the caller may enqueue work on them."""
+        with self.lock:
+            self.stream.check()
+            for storage in (*read, *written):
+                if storage.tape is not self:
+                    raise self._mixed_devices(storage)
+                if storage.value.layout.nbytes:
+                    self.evaluate(storage)
+            for storage in written:
+                if storage.value.flags & RETAINED:  # work that was set aside needs the old contents
+                    old, block = storage.value, self.evaluate(storage)
+                    new = self.allocate(old.layout).value
+                    assert new.block is not None
+                    self.stream.copy(new.block.buffer, block.buffer, old.layout.nbytes)
+                    old.block, new.block, storage.value = new.block, block, new
+                    old.owner, new.owner = nobody, old.owner
+            yield
+
+    def pin(self, storage: Storage) -> Block:
+        """Keep a storage in its buffer for good, and defer nothing that reads or writes it."""
+        with self.direct_access((), [storage]):
+            block = self.evaluate(storage)
+            self.stream.pool._retire(block)
+            self._pinned.add(storage)
+            self._has_pins = True
+            return block
+
+    def is_pinned(self, storage: Storage) -> bool:
+        return self._has_pins and storage in self._pinned
+
+    def _run_prefix(self, count: int) -> None:
+        """Run the first `count` entries, or make way for that. Whatever happens, the rest stays pending."""
+        if self.stream.failure:
+            self.stream.check()
+        staying = self.entries[count:]
+        batch = Batch(self.entries[:count], staying)
+        if not batch.is_runnable:
+            self.entries = set_aside.with_ancestors(self.entries)
+            return None
+        steps = self._plans.get(batch.key)
+        if steps is None:
+            if len(self._plans) >= _MOST_PLANS:
+                del self._plans[next(iter(self._plans))]
+            cut = None if staying else self._rounds.cut(batch.entries)
+            self._plans[batch.key] = steps = cut or plan.make(batch, self.features)
+        if isinstance(steps, int):
+            return self._run_prefix(steps)
+        execution = Execution(self.device, batch, steps)
+        try:
+            execution.run()
+            self.entries = staying
+        except BaseException:
+            failed = [batch.values[slot] for slot in execution.culprits]
+            self.entries = set_aside.without(execution.left_over() + staying, failed)
+            raise
+        finally:
+            for entry in batch.entries:
+                if entry.block is not None:
+                    entry.inputs = ()
+
+    def _new_block(self, nbytes: int) -> Block:
+        self._allocated_since_check += nbytes
+        if self.entries and self._allocated_since_check > MOST_ORPHANED_BYTES // 4:
+            self._allocated_since_check = 0
+            inputs = {value for entry in self.entries for value in entry.inputs}
+            if sum(v.block.size for v in inputs if v.block and v.owner() is None) > MOST_ORPHANED_BYTES:
+                self.run()
+        try:
+            return self.stream.pool._allocate(nbytes)
+        except MemoryError:
+            if not self.entries:
+                raise
+        self.run()  # which may free what only the tape holds
+        return self.stream.pool._allocate(nbytes)
+
+    def _mixed_devices(self, other: Storage) -> ValueError:
+        return ValueError(
+            f"one operation mixes arrays on {self.device} and on {other.tape.device}: use to_device"
+        )
+
+
+_tapes: dict[Device, Tape] = {}
+_opening = threading.Lock()
+
+
+def tape_of(device: Device | None = None) -> Tape:
+    """The tape of a device, by default of the current one."""
+    device = device or current_device()
+    if device not in _tapes:
+        with _opening:
+            if device not in _tapes:
+                _tapes[device] = Tape(device)
+    return _tapes[device]
+
+
+def open_tapes() -> list[Tape]:
+    return list(_tapes.values())
+
+
+def _start_all() -> None:
+    for tape in open_tapes():
+        tape.run()
+
+
+deferred.starters.append(_start_all)
