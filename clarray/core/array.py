@@ -1,0 +1,392 @@
+"""`ClArray`: an array on a device."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from clarray.core.registry import routines
+from clarray.engine.storage import Storage, Tensor
+from clarray.engine.tape import tape_of
+from clarray.runtime.device import Device
+from clarray.spec.dtypes import DType
+from clarray.spec.layout import Layout, Shape
+from clarray.spec.tensor_info import TensorInfo
+
+# What may be done to an array. A scalar is a snapshot of one value, where NumPy returns a scalar.
+WRITABLE, READ_ONLY, SCALAR = range(3)
+
+Operator = Callable[["ClArray", Any], "ClArray"]
+
+
+def _operators(name: str) -> tuple[Operator, Operator, Operator]:
+    """A binary operator, its reflection and its in-place form."""
+
+    def forward(self: ClArray, other: Any) -> ClArray:
+        if type(other) not in _KNOWN and protocols.defers_to(other):
+            return NotImplemented  # type: ignore[no-any-return]
+        return _ufuncs[name]._run((self, other))
+
+    def reflected(self: ClArray, other: Any) -> ClArray:
+        if type(other) not in _KNOWN and protocols.defers_to(other):
+            return NotImplemented  # type: ignore[no-any-return]
+        return _ufuncs[name]._run((other, self))
+
+    def in_place(self: ClArray, other: Any) -> ClArray:
+        if self._mode == SCALAR or (type(other) not in _KNOWN and protocols.defers_to(other)):
+            return NotImplemented  # type: ignore[no-any-return]
+        return _ufuncs[name]._run((self, other), self)
+
+    return forward, reflected, in_place
+
+
+def _method(name: str) -> Callable[..., ClArray]:
+    """A method that is the routine of the same name."""
+
+    def method(self: ClArray, *args: Any, **options: Any) -> ClArray:
+        return routines[name](self, *args, **options)  # type: ignore[no-any-return]
+
+    method.__name__, method.__doc__ = name, f"See `clarray.{name}`."
+    return method
+
+
+class ClArray(Tensor):
+    """An n-dimensional array in a device's memory, which behaves as `numpy.ndarray` does.
+
+    Operations on it are recorded, and run in fused kernels when a result is needed.
+    `ClArray(shape, dtype)` is an array of undefined values; `ca.array` and its kin make the others.
+    """
+
+    __slots__ = ("__weakref__", "_mode")
+    __array_priority__ = 100
+
+    _mode: int
+
+    def __new__(cls, shape: Any, dtype: DTypeLike | None = None, *, order: str = "C") -> ClArray:
+        return routines["empty"](shape, dtype, order)  # type: ignore[no-any-return]
+
+    # What it is
+
+    @property
+    def shape(self) -> Shape:
+        return self._layout.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._layout.dtype
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        return self._layout.strides
+
+    @property
+    def ndim(self) -> int:
+        return len(self._layout.shape)
+
+    @property
+    def size(self) -> int:
+        return self._layout.size
+
+    @property
+    def itemsize(self) -> int:
+        return self._layout.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self._layout.nbytes
+
+    @property
+    def flags(self) -> flags.Flags:
+        return flags.Flags(self)
+
+    @property
+    def info(self) -> TensorInfo:
+        """Where the elements are in `buffer`."""
+        return TensorInfo(self.shape, self.dtype, self.strides, self._offset)
+
+    @property
+    def device(self) -> Device:
+        return self._storage.tape.device
+
+    @property
+    def buffer(self) -> Any:
+        """The `pyopencl.Buffer` that this array and its views share; None if that has no bytes.
+
+        Use it on `device.queue`. From now on it keeps its place, and no operation on it is deferred.
+        """
+        return self._storage.tape.pin(self._storage).buffer if self._storage.value.layout.nbytes else None
+
+    def __len__(self) -> int:
+        if not self._layout.shape:
+            raise TypeError("len() of unsized object")
+        return self._layout.shape[0]
+
+    # Transfers
+
+    def get(self, *, order: str = "K", out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """Wait for the values, and return them in a NumPy array."""
+        return conversion.to_host(self if order == "K" else views.in_order(self, order), out)
+
+    def set(self, host: NDArray[Any]) -> None:
+        """Overwrite the values with those of a NumPy array of the same shape and dtype."""
+        if (
+            not isinstance(host, np.ndarray)
+            or precision.on_device(host.dtype, self._storage.tape) != self.dtype
+        ):
+            raise TypeError(f"set takes a NumPy array of dtype {self.dtype}; `x[...] = data` casts")
+        if host.shape != self.shape:
+            raise ValueError(f"set takes an array of shape {self.shape}, not {host.shape}")
+        indexing.assign(self, host)
+
+    def to_device(self, device: Device | int, /, *, stream: None = None) -> ClArray:
+        """This array if it is on `device` already, else a copy there."""
+        if stream is not None:
+            raise ValueError("clarray has one queue for each device, so stream must be None")
+        tape = tape_of(Device(device))
+        return self if tape is self._storage.tape else conversion.from_host(self.get(), tape)
+
+    def item(self, *index: Any) -> Any:
+        """One element as a Python number."""
+        if not index:
+            if self.size != 1:
+                raise ValueError("can only convert an array of size 1 to a Python scalar")
+            return self.get().item()
+        where = index[0] if len(index) == 1 and isinstance(index[0], tuple) else index
+        if len(where) == 1:
+            if not -self.size <= (flat := operator.index(where[0])) < self.size:
+                raise IndexError(f"index {flat} is out of bounds for size {self.size}")
+            where = np.unravel_index(flat % self.size, self.shape)
+        elif len(where) != self.ndim:
+            raise ValueError("incorrect number of indices for array")
+        return self[(*where, ...)].get().item()
+
+    def tolist(self) -> Any:
+        return self.get().tolist()
+
+    def tobytes(self, order: Any = "C") -> bytes:
+        return views.ravel(self, order).get().tobytes()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a ClArray cannot become a NumPy array without a copy")
+        return self.get() if dtype is None else self.get().astype(dtype, copy=False)
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(
+                f"The truth value of an array of {self.size} elements is ambiguous: use any() or all()"
+            )
+        return bool(self.get())
+
+    def __int__(self) -> int:
+        return int(self._scalar())
+
+    def __float__(self) -> float:
+        return float(self._scalar())
+
+    def __complex__(self) -> complex:
+        return complex(self._scalar())
+
+    def __index__(self) -> int:
+        if self.dtype.kind not in "iu":
+            raise TypeError("only integer scalar arrays can be converted to a scalar index")
+        return int(self._scalar())
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        return round(self._scalar(), ndigits)
+
+    def __floor__(self) -> int:
+        return math.floor(self._scalar().item())
+
+    def __ceil__(self) -> int:
+        return math.ceil(self._scalar().item())
+
+    def __trunc__(self) -> int:
+        return math.trunc(self._scalar().item())
+
+    def __hash__(self) -> int:
+        if self._mode != SCALAR:
+            raise TypeError("unhashable type: 'ClArray'")
+        return hash(self._scalar())
+
+    def _scalar(self) -> Any:
+        if self._layout.shape:
+            raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
+        return self.get()[()]
+
+    def __repr__(self) -> str:
+        return printing.as_repr(self)
+
+    def __str__(self) -> str:
+        return printing.as_str(self)
+
+    def __format__(self, spec: str) -> str:
+        if self.shape and spec:
+            raise TypeError("unsupported format string passed to ClArray.__format__")
+        return str(self) if self.shape else format(self._scalar(), spec)
+
+    # Views and copies
+
+    def __getitem__(self, key: Any) -> ClArray:
+        return indexing.get(self, key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        indexing.put(self, key, value)
+
+    def __iter__(self) -> Iterator[ClArray]:
+        if not self._layout.shape:
+            raise TypeError("iteration over a 0-d array")
+        return (self[index] for index in range(len(self)))
+
+    def __contains__(self, value: Any) -> bool:
+        found = self == value
+        return bool(found.any() if type(found) is ClArray else found)
+
+    @property
+    def T(self) -> ClArray:
+        return views.transpose(self)
+
+    @property
+    def real(self) -> ClArray:
+        return views.complex_part(self, 0) if self.dtype.kind == "c" else self
+
+    @real.setter
+    def real(self, value: Any) -> None:
+        indexing.assign(self.real, value)
+
+    @property
+    def imag(self) -> ClArray:
+        if self.dtype.kind == "c":
+            return views.complex_part(self, 1)
+        zeros = conversion.filled(views.layout_like(self._layout, self.dtype), 0, self._storage.tape)
+        zeros._mode = self._mode or READ_ONLY
+        return zeros
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError("array does not have imaginary part to set")
+        indexing.assign(self.imag, value)
+
+    def transpose(self, *axes: Any) -> ClArray:
+        return views.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+
+    def reshape(self, *shape: Any, order: Any = "C", copy: bool | None = None) -> ClArray:
+        if not shape:
+            raise TypeError("reshape() needs a shape")
+        return views.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy)
+
+    def ravel(self, order: Any = "C") -> ClArray:
+        return views.ravel(self, order)
+
+    def flatten(self, order: Any = "C") -> ClArray:
+        return views.ravel(self, order, copy=True)
+
+    def view(self, dtype: DTypeLike | None = None) -> ClArray:
+        """The same bytes, as another dtype if one is given."""
+        return views.reinterpret(self, self.dtype if dtype is None else dtype)
+
+    def astype(
+        self,
+        dtype: DTypeLike | None,
+        order: Any = "K",
+        casting: Any = "unsafe",
+        subok: bool = True,
+        copy: bool = True,
+    ) -> ClArray:
+        if not copy and precision.on_device(dtype, self._storage.tape) == self.dtype:
+            return views.in_order(self, order)
+        return views.astype(self, dtype, order, casting)
+
+    def copy(self, order: Any = "C") -> ClArray:
+        return views.astype(self, self.dtype, order or "C")
+
+    def __copy__(self) -> ClArray:
+        return self.copy("K")
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> ClArray:
+        return self.copy("K")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Stored pickles depend on this: the public `clarray.array`, called with a NumPy array.
+        return routines["array"], (self.get(),)
+
+    def fill(self, value: Any) -> None:
+        if np.ndim(value) if type(value) is not ClArray else value.ndim:
+            raise ValueError("fill takes a scalar")
+        indexing.assign(self, value)
+
+    def conj(self) -> ClArray:
+        return _ufuncs["conjugate"]._run((self,)) if self.dtype.kind == "c" else self
+
+    conjugate = conj
+    squeeze, swapaxes, clip = _method("squeeze"), _method("swapaxes"), _method("clip")
+    sum, prod, min, max = _method("sum"), _method("prod"), _method("min"), _method("max")
+    argmin, argmax, any, all = _method("argmin"), _method("argmax"), _method("any"), _method("all")
+    mean, var, std = _method("mean"), _method("var"), _method("std")
+    cumsum, cumprod = _method("cumsum"), _method("cumprod")
+
+    # Operators
+
+    __add__, __radd__, __iadd__ = _operators("add")
+    __sub__, __rsub__, __isub__ = _operators("subtract")
+    __mul__, __rmul__, __imul__ = _operators("multiply")
+    __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
+    __mod__, __rmod__, __imod__ = _operators("remainder")
+    __pow__, __rpow__, __ipow__ = _operators("power")
+    __and__, __rand__, __iand__ = _operators("bitwise_and")
+    __or__, __ror__, __ior__ = _operators("bitwise_or")
+    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
+    __lshift__, __rlshift__, __ilshift__ = _operators("left_shift")
+    __rshift__, __rrshift__, __irshift__ = _operators("right_shift")
+    __lt__, __le__ = _operators("less")[0], _operators("less_equal")[0]
+    __gt__, __ge__ = _operators("greater")[0], _operators("greater_equal")[0]
+    __eq__, __ne__ = _operators("equal")[0], _operators("not_equal")[0]  # type: ignore[assignment]
+
+    def __divmod__(self, other: Any) -> tuple[ClArray, ClArray]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[ClArray, ClArray]:
+        return other // self, other % self
+
+    def __neg__(self) -> ClArray:
+        return _ufuncs["negative"]._run((self,))
+
+    def __pos__(self) -> ClArray:
+        return _ufuncs["positive"]._run((self,))
+
+    def __abs__(self) -> ClArray:
+        return _ufuncs["absolute"]._run((self,))
+
+    def __invert__(self) -> ClArray:
+        return _ufuncs["invert"]._run((self,))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        return protocols.array_ufunc(ufunc, method, operands, options)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        return protocols.array_function(function, types, args, options)
+
+
+_allocate = object.__new__
+_KNOWN = frozenset((ClArray, int, float, complex, bool))
+
+
+def wrap(storage: Storage, view: Layout, offset: int, mode: int) -> ClArray:
+    array = _allocate(ClArray)
+    array._storage = storage
+    array._layout = view
+    array._offset = offset
+    array._mode = mode
+    return array
+
+
+# These need `ClArray` as they load, and it needs them only when it is used.
+from clarray.core import conversion, flags, indexing, precision, printing, protocols, views  # noqa: E402
+from clarray.core.ufunc import by_name as _ufuncs  # noqa: E402

@@ -1,0 +1,171 @@
+"""The map primitive: one scalar operation over broadcast arrays and scalars."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clarray.codegen.scalar_ops import OPS
+from clarray.codegen.type_rules import Loop
+from clarray.core import conversion, precision, scalars
+from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
+from clarray.engine.operation import Argument, Operation
+from clarray.engine.tape import Tape, tape_of
+from clarray.spec import layout
+from clarray.spec.dtypes import BOOL, DType
+from clarray.spec.layout import Layout
+
+#: Chooses the loop, given each operand's dtype (or weak Python type), the dtype of `out`, and options.
+Rule = Callable[[Sequence[Any], DType | None, Any], Loop]
+
+_MOST_RECIPES = 8192
+_SCALAR_KINDS = scalars.KINDS
+
+
+class Recipe(NamedTuple):
+    """The outcome of an operation's checks, which depends only on layouts and scalar types."""
+
+    operation: Operation
+    converters: tuple[Callable[[Any], Any], ...]
+    drops_imaginary: bool
+
+
+def remember(tape: Tape, key: Hashable, recipe: Any) -> Any:
+    if len(tape.recipes) >= _MOST_RECIPES:
+        tape.recipes.clear()
+    tape.recipes[key] = recipe
+    return recipe
+
+
+def apply(
+    rule: Rule, operands: Sequence[Any], options: Hashable = None, like: Layout | None = None
+) -> ClArray:
+    """A new array, laid out `like` that or else as the operands are. Without dimensions it is a scalar."""
+    key = [rule, options, like]
+    arrays = []
+    numbers = []
+    for operand in operands:
+        kind = type(operand)
+        if kind is ClArray:
+            key.append(operand._layout)
+            arrays.append(operand)
+        elif kind in _SCALAR_KINDS:
+            key.append(kind)
+            numbers.append(operand)
+        else:
+            return apply(rule, conversion.as_operands(operands), options, like)
+    tape = arrays[0]._storage.tape if arrays else tape_of()
+    operation, converters, drops_imaginary = tape.recipes.get(frozen := tuple(key)) or remember(
+        tape, frozen, _recipe(tape, rule, options, key[3:], like, False)
+    )
+    if numbers:
+        numbers = [converters[0](numbers[0])] if len(numbers) == 1 else _converted(converters, numbers)
+    if drops_imaginary:
+        _warn_of_imaginary()
+    result = operation.result
+    storage = tape.record(operation, arrays, numbers) if result.size else tape.allocate(result)
+    return wrap(storage, result, 0, WRITABLE if result.shape else SCALAR)
+
+
+def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hashable = None) -> ClArray:
+    """Write the result to `out`, as if all operands had been read first."""
+    check_writable(out)
+    storage, view = out._storage, out._layout
+    tape = storage.tape
+    if not all(type(x) is ClArray or type(x) in _SCALAR_KINDS for x in operands):
+        operands = conversion.as_operands(operands, tape)
+    arrays = [x for x in operands if type(x) is ClArray]
+    is_whole = view.is_dense and view.nbytes == storage.value.layout.nbytes and not tape.is_pinned(storage)
+    if not is_whole and any(x._storage is storage and _overlaps(x, out) for x in arrays):
+        like = layout.dense(view.shape, view.dtype, layout.memory_order(len(view.shape), [view.strides]))
+        return apply_into(out, copying, [apply(rule, operands, options, like)])
+    kinds = [x._layout if type(x) is ClArray else type(x) for x in operands]
+    operation, converters, drops_imaginary = tape.recipes.get(
+        key := (rule, options, view, is_whole, *kinds)
+    ) or remember(tape, key, _recipe(tape, rule, options, kinds, view, not is_whole))
+    numbers = _converted(converters, [x for x in operands if type(x) is not ClArray]) if converters else ()
+    if drops_imaginary:
+        _warn_of_imaginary()
+    if view.size:
+        tape.record(operation, arrays if is_whole else [*arrays, out], numbers, storage)
+    return out
+
+
+def check_writable(out: Any) -> None:
+    if type(out) is not ClArray:
+        raise TypeError(f"the output must be a ClArray, not {type(out).__name__}")
+    if out._mode == SCALAR:
+        raise TypeError("a scalar result cannot be written to; copy it with ca.array first")
+    if out._mode != WRITABLE:
+        raise ValueError("assignment destination is read-only")
+
+
+def copying(operands: Sequence[Any], out: DType | None, options: None) -> Loop:
+    """The rule of a copy, which casts as `astype` does."""
+    assert out is not None
+    source = out if isinstance(operands[0], type) else operands[0]
+    return Loop(OPS["copy"], [source], source)
+
+
+def cast(source: Any, like: Layout) -> ClArray:
+    """A new, writable array of the dense layout `like`, filled from an array or a scalar."""
+    result = apply(copying, (source,), None, like)
+    result._mode = WRITABLE
+    return result
+
+
+def _recipe(
+    tape: Tape, rule: Rule, options: Hashable, kinds: Sequence[Any], out: Layout | None, is_update: bool
+) -> Recipe:
+    layouts = [kind for kind in kinds if isinstance(kind, Layout)]
+    given = [kind.dtype if isinstance(kind, Layout) else _SCALAR_KINDS[kind] for kind in kinds]
+    op, inputs, computed = rule(given, out.dtype if out else None, options)
+    inputs = [precision.on_device(dtype, tape, asked=False) for dtype in inputs]
+    computed = precision.on_device(computed, tape, asked=False)
+    shape = layout.broadcast_shapes(*(each.shape for each in layouts))
+    if out is None:
+        order = layout.memory_order(len(shape), [each.broadcast_strides(shape) for each in layouts])
+        out = layout.dense(shape, computed, order)
+    elif not layout.broadcasts_to(shape, out.shape):
+        raise ValueError(f"could not broadcast input from shape {shape} into the output's shape {out.shape}")
+    pairs = list(zip(kinds, inputs, strict=True))
+    arguments = tuple(Argument(dtype, kind if isinstance(kind, Layout) else None) for kind, dtype in pairs)
+    converters = tuple(
+        scalars.converter(kind, dtype) for kind, dtype in pairs if not isinstance(kind, Layout)
+    )
+    casts = [
+        (computed, out.dtype),
+        *((kind.dtype, dtype) for kind, dtype in pairs if isinstance(kind, Layout)),
+    ]
+    drops_imaginary = any(old.kind == "c" and new.kind != "c" and new != BOOL for old, new in casts)
+    return Recipe(
+        Operation("map", op, arguments, computed, out, is_update=is_update), converters, drops_imaginary
+    )
+
+
+def _converted(converters: Sequence[Callable[[Any], Any]], numbers: Sequence[Any]) -> list[Any]:
+    return [convert(number) for convert, number in zip(converters, numbers, strict=True)]
+
+
+def _warn_of_imaginary() -> None:
+    message = "Casting complex values to real discards the imaginary part"
+    warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=5)
+
+
+def is_same_view(first: ClArray, second: ClArray) -> bool:
+    return (
+        first._storage is second._storage
+        and first._layout is second._layout
+        and first._offset == second._offset
+    )
+
+
+def _overlaps(operand: ClArray, out: ClArray) -> bool:
+    """Whether writing one element of `out` could change what another element reads."""
+    if is_same_view(operand, out):
+        return False
+    (start, end), (out_start, out_end) = (layout.byte_bounds(x._layout, x._offset) for x in (operand, out))
+    return start < out_end and out_start < end

@@ -1,0 +1,43 @@
+"""`ClArray.flags`."""
+
+from typing import Any
+
+from clarray.core.array import WRITABLE, ClArray
+
+_SHORT = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable", "A": "aligned"}
+
+
+class Flags:
+    """How an array lies in memory, and whether it can be written. Keys such as "C_CONTIGUOUS" work too."""
+
+    __slots__ = ("_array",)
+
+    def __init__(self, array: ClArray) -> None:
+        self._array = array
+
+    @property
+    def c_contiguous(self) -> bool:
+        return self._array._layout.c_contiguous
+
+    contiguous = c_contiguous
+
+    @property
+    def f_contiguous(self) -> bool:
+        return self._array._layout.f_contiguous
+
+    @property
+    def writeable(self) -> bool:
+        return self._array._mode == WRITABLE
+
+    @property
+    def aligned(self) -> bool:
+        return True
+
+    def __getitem__(self, key: str) -> Any:
+        name = _SHORT.get(key, key.lower())
+        if name not in (*_SHORT.values(), "contiguous"):
+            raise KeyError(f"unknown flag {key!r}")
+        return getattr(self, name)
+
+    def __repr__(self) -> str:
+        return "".join(f"  {name.upper()} : {getattr(self, name)}\n" for name in _SHORT.values())

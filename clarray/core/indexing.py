@@ -1,0 +1,103 @@
+"""Basic indexing: integers, slices, `...` and `None`."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from clarray.core import conversion, elementwise, scalars, views
+from clarray.core.array import ClArray
+from clarray.spec import layout
+from clarray.spec.layout import Layout
+
+
+def get(array: ClArray, key: Any) -> ClArray:
+    view, shift, is_element = _locate(array._layout, key)
+    part = views.view_of(array, view, shift)
+    # NumPy gives a scalar here, which later writes to the array do not change.
+    return elementwise.apply(elementwise.copying, (part,), None, view) if is_element else part
+
+
+def put(array: ClArray, key: Any, value: Any) -> None:
+    elementwise.check_writable(array)
+    view, shift, is_element = _locate(array._layout, key)
+    if is_element and (isinstance(value, list | tuple) or getattr(value, "ndim", 0)):
+        raise ValueError("setting an array element with a sequence.")
+    assign(views.view_of(array, view, shift), value)
+
+
+def assign(target: ClArray, value: Any) -> None:
+    """`target[...] = value`."""
+    if type(value) not in scalars.KINDS:
+        if type(value) is not ClArray:
+            value = conversion.from_nested(value, target._storage.tape, target.dtype)
+        elif elementwise.is_same_view(value, target):  # the second half of `x[key] += y`
+            return elementwise.check_writable(target)
+        extra = value.ndim - target.ndim
+        if extra > 0 and value.shape[:extra] == (1,) * extra:
+            value = views.reshape(value, value.shape[extra:])
+    elementwise.apply_into(target, elementwise.copying, (value,))
+
+
+def _locate(source: Layout, key: Any) -> tuple[Layout, int, bool]:
+    """The layout that `key` selects, how many bytes further it starts, and whether it is one element."""
+    items = key if type(key) is tuple else tuple(key) if isinstance(key, tuple) else (key,)
+    lengths, steps = source.shape, source.strides
+    shape: list[int] = []
+    strides: list[int] = []
+    axis = shift = 0
+    has_ellipsis = False
+    for item in items:
+        if item is None:
+            shape.append(1)
+            strides.append(0)
+        elif item is ...:
+            if has_ellipsis:
+                raise IndexError("an index can only have a single ellipsis ('...')")
+            has_ellipsis = True
+            end = axis + max(0, len(lengths) - _count_axes(items))
+            shape += lengths[axis:end]
+            strides += steps[axis:end]
+            axis = end
+        elif axis == len(lengths):
+            if type(item) is not slice:
+                _as_integer(item)
+            raise IndexError(
+                f"too many indices for array: array is {len(lengths)}-dimensional, but {_count_axes(items)} were indexed"
+            )
+        elif type(item) is slice:
+            start, stop, step = item.indices(lengths[axis])
+            count = len(range(start, stop, step))
+            shape.append(count)
+            strides.append(steps[axis] * step if count > 1 else steps[axis])
+            shift += start * steps[axis] if count else 0
+            axis += 1
+        else:
+            index = item if type(item) is int else _as_integer(item)
+            if not -lengths[axis] <= index < lengths[axis]:
+                raise IndexError(f"index {index} is out of bounds for axis {axis} with size {lengths[axis]}")
+            shift += index % lengths[axis] * steps[axis]
+            axis += 1
+    view = layout.strided((*shape, *lengths[axis:]), source.dtype, (*strides, *steps[axis:]))
+    if len(view.shape) > layout.MAX_DIMS:
+        raise IndexError(f"an array has at most {layout.MAX_DIMS} dimensions")
+    return view, shift, not view.shape and not has_ellipsis
+
+
+def _count_axes(items: tuple[Any, ...]) -> int:
+    return sum(item is not None and item is not ... for item in items)
+
+
+def _as_integer(item: Any) -> int:
+    kind = getattr(getattr(item, "dtype", None), "kind", None)
+    is_array = isinstance(item, ClArray | np.ndarray) and item.ndim > 0 and kind in ("i", "u")
+    if is_array or kind == "b" or isinstance(item, bool | list | tuple | range):
+        raise NotImplementedError(
+            "indexing with arrays, lists and masks is not supported yet; `where` selects by a mask"
+        )
+    try:
+        return operator.index(item)
+    except TypeError:
+        raise IndexError(f"only integers, slices, `...` and None are valid indices, not {item!r}") from None

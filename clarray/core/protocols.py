@@ -1,0 +1,35 @@
+"""NumPy's dispatch protocols, by which `np.sum(x)` and `host + x` run on the device."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from clarray.core.array import ClArray
+from clarray.core.registry import routines
+from clarray.core.ufunc import by_name
+
+
+def defers_to(other: Any) -> bool:
+    """Whether an operand is of a type that we do not know, and should get to handle the operator."""
+    known = isinstance(other, ClArray | np.ndarray | np.generic | list | tuple | range | numbers.Number)
+    return not known
+
+
+def array_ufunc(ufunc: np.ufunc, method: str, operands: Sequence[Any], options: dict[str, Any]) -> Any:
+    ours = by_name.get(ufunc.__name__)
+    if ours is None or ufunc is not getattr(np, ufunc.__name__) or method != "__call__":
+        return NotImplemented
+    return NotImplemented if any(map(defers_to, operands)) else ours(*operands, **options)
+
+
+def array_function(
+    function: Any, types: Collection[type], args: Sequence[Any], options: dict[str, Any]
+) -> Any:
+    ours = routines.get(function.__name__) if function.__module__ == "numpy" else None
+    if ours is None or not all(issubclass(kind, ClArray | np.ndarray) for kind in types):
+        return NotImplemented
+    return ours(*args, **options)

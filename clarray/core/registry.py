@@ -1,0 +1,15 @@
+"""NumPy's functions by name: how `ClArray`'s methods and `__array_function__` reach the routines above."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+routines: dict[str, Callable[..., Any]] = {}
+
+
+def routine(function: Function, name: str = "") -> Function:
+    """Register clarray's version of the NumPy function of the same name, or of `name`."""
+    function.__module__ = "clarray"  # what pickles refer to
+    routines[name or function.__name__] = function
+    return function

@@ -1,0 +1,173 @@
+"""Other shapes, orders and dtypes over the same storage, and the copies that stand in where there are none."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.typing import DTypeLike
+
+from clarray.core import elementwise, precision
+from clarray.core.array import READ_ONLY, SCALAR, ClArray, wrap
+from clarray.spec import dtypes, layout
+from clarray.spec.dtypes import DType
+from clarray.spec.layout import Layout, Shape
+
+
+def view_of(array: ClArray, view: Layout, shift: int = 0) -> ClArray:
+    """The storage of `array` under another layout, `shift` bytes further on."""
+    if array._mode == SCALAR:  # NumPy makes a new array of a scalar
+        array = elementwise.cast(array, layout.dense((), array._layout.dtype))
+    return wrap(array._storage, view, array._offset + shift, array._mode)
+
+
+def order_letter(order: Any, allowed: str = "CFAK", default: str = "C") -> str:
+    if order is not None and not isinstance(order, str):
+        raise TypeError(f"order must be a string, not {type(order).__name__}")
+    letter = default if order is None else order.upper()
+    if len(letter) != 1 or letter not in allowed:
+        raise ValueError(f"order must be one of {', '.join(allowed)}, not {order!r}")
+    return letter
+
+
+def layout_like(source: Layout, dtype: DType, order: Any = "K", shape: Shape | None = None) -> Layout:
+    """The dense layout of a copy in `order`."""
+    return _layout_like(
+        source, dtype, order_letter(order, default="K"), source.shape if shape is None else shape
+    )
+
+
+@functools.lru_cache(maxsize=4096)
+def _layout_like(source: Layout, dtype: DType, order: str, shape: Shape) -> Layout:
+    axes: Sequence[int] = range(len(shape))
+    is_free = order in "AK" and not source.c_contiguous and (order == "A" or len(shape) == len(source.shape))
+    if order == "F" or (is_free and source.f_contiguous):
+        axes = axes[::-1]
+    elif is_free and order == "K":
+        axes = sorted(axes, key=lambda axis: -abs(source.strides[axis]))
+    return layout.dense(shape, dtype, tuple(axes))
+
+
+def has_order(view: Layout, order: Any) -> bool:
+    letter = order_letter(order, default="K")
+    return letter == "K" or (letter in "CA" and view.c_contiguous) or (letter in "FA" and view.f_contiguous)
+
+
+def in_order(array: ClArray, order: Any) -> ClArray:
+    """`array` if it is contiguous in `order`, else a copy that is."""
+    return array if has_order(array._layout, order) else astype(array, array.dtype, order)
+
+
+def astype(array: ClArray, dtype: DTypeLike | None, order: Any = "K", casting: Any = "unsafe") -> ClArray:
+    """A copy. That of a scalar is a scalar."""
+    wanted = precision.on_device(dtype, array._storage.tape)
+    if casting != "unsafe" and not np.can_cast(array.dtype, wanted, casting):
+        raise TypeError(
+            f"Cannot cast array data from {array.dtype!r} to {wanted!r} according to the rule {casting!r}"
+        )
+    result = elementwise.cast(array, layout_like(array._layout, wanted, order))
+    if array._mode == SCALAR:
+        result._mode = SCALAR
+    return result
+
+
+def transpose(array: ClArray, axes: Any = None) -> ClArray:
+    view = array._layout
+    if axes is None:
+        return view_of(array, layout.strided(view.shape[::-1], view.dtype, view.strides[::-1]))
+    order = layout.as_shape(axes)
+    if len(order) != len(view.shape):
+        raise ValueError(f"axes {order} don't match an array of shape {view.shape}")
+    order = normalize_axis_tuple(order, len(view.shape), "axes")
+    shape, strides = (tuple(values[axis] for axis in order) for values in (view.shape, view.strides))
+    return view_of(array, layout.strided(shape, view.dtype, strides))
+
+
+def reshape(array: ClArray, shape: Any, order: Any = "C", copy: bool | None = None) -> ClArray:
+    view, letter = array._layout, order_letter(order, "CFA")
+    wanted = _resolved(layout.as_shape(shape), view.size)
+    if letter == "F" or (letter == "A" and view.f_contiguous and not view.c_contiguous):
+        return transpose(reshape(transpose(array), wanted[::-1], "C", copy))
+    reshaped = None if copy else _reshaped(view, wanted)
+    if reshaped is not None:
+        return view_of(array, reshaped)
+    if copy is not None and not copy:
+        raise ValueError("Unable to avoid creating a copy while reshaping.")
+    return view_of(astype(array, view.dtype, "C"), layout.dense(wanted, view.dtype))
+
+
+@functools.lru_cache(maxsize=4096)
+def _reshaped(view: Layout, shape: Shape) -> Layout | None:
+    layout.check_size(shape, view.dtype)
+    strides = view.strides if shape == view.shape else layout.reshaped_strides(view, shape)
+    return None if strides is None else layout.strided(shape, view.dtype, strides)
+
+
+def _resolved(shape: Shape, size: int) -> Shape:
+    """`shape` with its unknown length filled in."""
+    known = math.prod(n for n in shape if n >= 0)
+    unknowns = sum(n < 0 for n in shape)
+    if unknowns > 1:
+        raise ValueError("can only specify one unknown dimension")
+    if (not known or size % known) if unknowns else known != size:
+        raise ValueError(f"cannot reshape array of size {size} into shape {shape}")
+    return tuple(size // known if n < 0 else n for n in shape) if unknowns else shape
+
+
+def ravel(array: ClArray, order: Any = "C", copy: bool = False) -> ClArray:
+    """A contiguous line: a view where the array is contiguous in that order already."""
+    view, letter = array._layout, order_letter(order)
+    if letter == "K":
+        array = transpose(array, layout.memory_order(len(view.shape), [view.broadcast_strides(view.shape)]))
+    elif letter == "F" or (letter == "A" and view.f_contiguous and not view.c_contiguous):
+        array = transpose(array)
+    return reshape(array, -1, copy=True if copy or not array._layout.c_contiguous else None)
+
+
+def broadcast_to(array: ClArray, shape: Any) -> ClArray:
+    view, wanted = array._layout, layout.as_shape(shape)
+    layout.check_size(wanted, view.dtype)
+    if not layout.broadcasts_to(view.shape, wanted):
+        raise ValueError(f"cannot broadcast an array of shape {view.shape} to shape {wanted}")
+    stretched = view_of(array, layout.strided(wanted, view.dtype, view.broadcast_strides(wanted)))
+    stretched._mode = READ_ONLY
+    return stretched
+
+
+def reinterpret(array: ClArray, dtype: DTypeLike) -> ClArray:
+    """The same bytes as another dtype. If its size differs, the last axis changes its length."""
+    view, wanted = array._layout, dtypes.canonical(dtype)
+    if (
+        not np.dtype(dtype).isnative
+        or precision.on_device(wanted, array._storage.tape, asked=False) != wanted
+    ):
+        raise TypeError(f"{array.device.name} cannot view bytes as {np.dtype(dtype)}")
+    shape, strides, old, new = view.shape, view.strides, view.dtype.itemsize, wanted.itemsize
+    if new != old:
+        if not shape or (strides[-1] != old and shape[-1] != 1 and view.size):
+            raise ValueError("to change to a dtype of another size, the last axis must be contiguous")
+        if shape[-1] * old % new:
+            raise ValueError(
+                f"the last axis has {shape[-1] * old} bytes, which are not a whole number of {wanted}"
+            )
+        shape, strides = (*shape[:-1], shape[-1] * old // new), (*strides[:-1], new)
+    steps = [stride for n, stride in zip(shape, strides, strict=True) if n > 1]
+    if view.size and any(step % new for step in (array._offset, *steps)):
+        raise ValueError(
+            f"a device cannot read {wanted} at an offset or a stride that is no multiple of {new}: copy first"
+        )
+    result = view_of(array, layout.strided(shape, wanted, strides))
+    if array._mode == SCALAR:
+        result._mode = SCALAR
+    return result
+
+
+def complex_part(array: ClArray, part: int) -> ClArray:
+    """The real (0) or the imaginary (1) parts of a complex array."""
+    view, real = array._layout, dtypes.real_part(array.dtype)
+    parts = layout.strided(view.shape, real, view.strides)
+    return wrap(array._storage, parts, array._offset + part * real.itemsize, array._mode)

@@ -1,0 +1,201 @@
+"""Sums, products, extremes and truth over axes, and their running forms."""
+
+import builtins
+import operator
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import DTypeLike
+
+from clarray.core import conversion, elementwise, indexing, precision, primitives, views
+from clarray.core.array import ClArray
+from clarray.core.primitives import Reducer, as_axes
+from clarray.core.registry import routine
+from clarray.core.ufunc import by_name, select
+from clarray.spec.dtypes import BOOL, INT64, UINT64, DType
+
+_WIDENED = {"b": INT64, "i": INT64, "u": UINT64}
+
+
+def delivered(result: ClArray, out: ClArray | None) -> ClArray:
+    """`result`, or `out` with it written there."""
+    if out is None:
+        return result
+    elementwise.check_writable(out)
+    if out.shape != result.shape:
+        raise ValueError(f"the output has shape {out.shape}, but the result has {result.shape}")
+    indexing.assign(out, result)
+    return out
+
+
+def _total_dtype(a: ClArray, dtype: DTypeLike | None, out: ClArray | None) -> DType:
+    """The dtype of a sum or a product. Small integers widen."""
+    own = a._layout.dtype
+    if dtype is None:
+        if type(out) is not ClArray:
+            return _WIDENED.get(own.kind, own)
+        dtype = np.promote_types(own, out.dtype)
+    wanted = precision.on_device(dtype, a._storage.tape)
+    if own.kind == "c" and wanted.kind not in "cb":
+        warnings.warn(
+            "Casting complex values to real discards the imaginary part", np.exceptions.ComplexWarning, 3
+        )
+    return wanted
+
+
+def _reduce(
+    reducer: Reducer,
+    a: ClArray,
+    axis: Any,
+    dtype: DType,
+    out: ClArray | None,
+    keepdims: Any,
+    initial: Any,
+    where: Any,
+) -> ClArray:
+    axes = as_axes(axis, len(a._layout.shape))
+    if initial is None and by_name[reducer.op.name].identity is None:
+        if where is not True:
+            raise ValueError(f"{reducer.op.name} has no identity, so a `where` mask needs `initial`")
+        if not a._layout.size and builtins.any(a.shape[i] == 0 for i in axes):
+            raise ValueError(
+                f"zero-size array to reduction operation {reducer.op.name} which has no identity"
+            )
+    if initial is not None:
+        initial = initial.astype(dtype) if type(initial) is ClArray else np.array(initial, dtype)[()]
+        if initial.ndim:
+            raise ValueError("initial must be a scalar")
+    if where is not True:
+        mask = views.broadcast_to(conversion.as_mask(where, a), a.shape)
+        a = select(mask, a.astype(dtype, copy=False), dtype.type(reducer.neutral(dtype)))
+    result = primitives.reduce(reducer, a, axes, dtype, bool(keepdims))
+    return delivered(result if initial is None else by_name[reducer.op.name](initial, result), out)
+
+
+@routine
+def sum(
+    a: Any,
+    axis: Any = None,
+    dtype: DTypeLike | None = None,
+    out: ClArray | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ClArray:
+    """The sum over some axes; by default over all."""
+    a = conversion.as_array(a)
+    return _reduce(primitives.SUM, a, axis, _total_dtype(a, dtype, out), out, keepdims, initial, where)
+
+
+@routine
+def prod(
+    a: Any,
+    axis: Any = None,
+    dtype: DTypeLike | None = None,
+    out: ClArray | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ClArray:
+    """The product over some axes; by default over all."""
+    a = conversion.as_array(a)
+    return _reduce(primitives.PRODUCT, a, axis, _total_dtype(a, dtype, out), out, keepdims, initial, where)
+
+
+@routine
+def max(
+    a: Any,
+    axis: Any = None,
+    out: ClArray | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ClArray:
+    """The greatest element, or NaN if there is one."""
+    a = conversion.as_array(a)
+    return _reduce(primitives.MAXIMUM, a, axis, a._layout.dtype, out, keepdims, initial, where)
+
+
+@routine
+def min(
+    a: Any,
+    axis: Any = None,
+    out: ClArray | None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ClArray:
+    """The least element, or NaN if there is one."""
+    a = conversion.as_array(a)
+    return _reduce(primitives.MINIMUM, a, axis, a._layout.dtype, out, keepdims, initial, where)
+
+
+amax, amin = routine(max, "amax"), routine(min, "amin")
+
+
+@routine
+def any(
+    a: Any, axis: Any = None, out: ClArray | None = None, keepdims: bool = False, *, where: Any = True
+) -> ClArray:
+    """Whether any element is true."""
+    return _reduce(primitives.ANY, conversion.as_array(a), axis, BOOL, out, keepdims, None, where)
+
+
+@routine
+def all(
+    a: Any, axis: Any = None, out: ClArray | None = None, keepdims: bool = False, *, where: Any = True
+) -> ClArray:
+    """Whether every element is true."""
+    return _reduce(primitives.ALL, conversion.as_array(a), axis, BOOL, out, keepdims, None, where)
+
+
+def _index_of(reducer: Reducer, a: Any, axis: int | None, out: ClArray | None, keepdims: bool) -> ClArray:
+    a = conversion.as_array(a)
+    if isinstance(axis, tuple):
+        raise TypeError(f"{reducer.name} takes one axis, not a tuple")
+    axes = as_axes(axis, a.ndim)
+    if builtins.any(a.shape[i] == 0 for i in axes):
+        raise ValueError(f"attempt to get {reducer.name} of an empty sequence")
+    if type(out) is ClArray and not np.can_cast(out.dtype, INT64):
+        raise TypeError(f"the output of {reducer.name} must hold integers, not {out.dtype}")
+    return delivered(primitives.reduce(reducer, a, axes, a.dtype, bool(keepdims)), out)
+
+
+@routine
+def argmax(a: Any, axis: int | None = None, out: ClArray | None = None, *, keepdims: bool = False) -> ClArray:
+    """The index of the first greatest element, or of the first NaN."""
+    return _index_of(primitives.ARGMAX, a, axis, out, keepdims)
+
+
+@routine
+def argmin(a: Any, axis: int | None = None, out: ClArray | None = None, *, keepdims: bool = False) -> ClArray:
+    """The index of the first least element, or of the first NaN."""
+    return _index_of(primitives.ARGMIN, a, axis, out, keepdims)
+
+
+def _running(
+    reducer: Reducer, a: Any, axis: int | None, dtype: DTypeLike | None, out: ClArray | None
+) -> ClArray:
+    a = conversion.as_array(a)
+    if axis is not None:
+        a = a if a.ndim else a[None]
+        axis = normalize_axis_index(operator.index(axis), a.ndim)
+    return delivered(primitives.scan(reducer, a, axis, _total_dtype(a, dtype, out)), out)
+
+
+@routine
+def cumsum(
+    a: Any, axis: int | None = None, dtype: DTypeLike | None = None, out: ClArray | None = None
+) -> ClArray:
+    """The running sum along an axis; by default along the flattened array."""
+    return _running(primitives.RUNNING_SUM, a, axis, dtype, out)
+
+
+@routine
+def cumprod(
+    a: Any, axis: int | None = None, dtype: DTypeLike | None = None, out: ClArray | None = None
+) -> ClArray:
+    """The running product along an axis; by default along the flattened array."""
+    return _running(primitives.PRODUCT, a, axis, dtype, out)

@@ -1,0 +1,65 @@
+"""Runs one piece of code with NumPy and with clarray, and compares the outcomes."""
+
+import warnings
+
+import numpy as np
+import pytest
+
+import clarray as ca
+
+INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
+FLOATS = ["float16", "float32", "float64"]
+COMPLEXES = ["complex64", "complex128"]
+DTYPES = ["bool", *INTEGERS, *FLOATS, *COMPLEXES]
+
+
+def sample(shape, dtype="float32", seed=0):
+    """Random values: integers over their whole range, and floats between -4 and 4."""
+    rng, dtype = np.random.default_rng(seed), np.dtype(dtype)
+    if dtype.kind == "b":
+        return np.asarray(rng.random(shape) < 0.5)
+    if dtype.kind in "iu":
+        return np.asarray(rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True))
+    values = rng.uniform(-4, 4, shape) + (1j * rng.uniform(-4, 4, shape) if dtype.kind == "c" else 0)
+    return np.asarray(values, dtype)
+
+
+def assert_same(actual, expected, rtol=0, atol=0):
+    """Equal shapes, dtypes and values. Without a tolerance, the signs of zeros count too."""
+    assert isinstance(actual, ca.ClArray), f"got a {type(actual).__name__}"
+    actual, expected = actual.get(), np.asarray(expected)
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    if rtol or atol:
+        np.testing.assert_allclose(actual, expected, rtol=rtol, atol=atol, equal_nan=True)
+        return
+    for got, wanted in zip(_parts(actual), _parts(expected), strict=True):
+        np.testing.assert_array_equal(got, wanted)
+        if wanted.dtype.kind == "f":
+            np.testing.assert_array_equal(np.signbit(got[wanted == 0]), np.signbit(wanted[wanted == 0]))
+
+
+def _parts(array):
+    return (array.real, array.imag) if array.dtype.kind == "c" else (array,)
+
+
+def check(function, *inputs, rtol=0, atol=0):
+    """`function(xp, *inputs)` must return or raise the same for both. Each gets its own copy of the arrays."""
+
+    def run(xp):
+        with np.errstate(all="ignore"), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            results = function(xp, *(xp.array(x) if isinstance(x, np.ndarray) else x for x in inputs))
+        return results if isinstance(results, tuple | list) else (results,)
+
+    try:
+        expected = run(np)
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        kind = next(kind for kind in type(error).__mro__ if not kind.__module__.startswith("numpy._"))
+        with pytest.raises(kind):
+            run(ca)
+        return
+    for actual, wanted in zip(run(ca), expected, strict=True):
+        if isinstance(wanted, np.ndarray | np.generic):
+            assert_same(actual, wanted, rtol, atol)
+        else:
+            assert actual == wanted

@@ -1,0 +1,74 @@
+"""Which device each test runs on.
+
+By default that is Oclgrind, which compiles quickly, looks like a GPU and checks every access. The
+fixtures `real_device` and `each_device` choose others. With `CLARRAY_DEVICE` set, every test runs
+on that device instead.
+"""
+
+import atexit
+import dataclasses
+import functools
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+SCRATCH = Path(tempfile.mkdtemp(prefix="clarray-tests-"))
+atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+OCLGRIND_LOG = SCRATCH / "oclgrind.log"
+os.environ.update(OCLGRIND_LOG=str(OCLGRIND_LOG), OCLGRIND_DATA_RACES="1", OCLGRIND_NUM_THREADS="1")
+os.environ.setdefault("CLARRAY_CACHE_DIR", str(SCRATCH / "cache"))
+IS_POINTED = bool(os.environ.get("CLARRAY_DEVICE"))
+
+import clarray as ca  # noqa: E402
+from clarray.runtime.device import _default  # noqa: E402
+
+
+@functools.cache
+def find_device(kind):
+    simulator = next((device for device in ca.devices() if device.platform == "Oclgrind"), None)
+    if kind == "real" or IS_POINTED or simulator is None:
+        return _default()
+    if kind == "simulator":
+        return simulator
+    # The same simulator, given the kernels that a CPU gets.
+    device = ca.Device._wrap(simulator.index, simulator._handle)
+    device.features = dataclasses.replace(device.features, is_cpu=True, vector_widths=(16, 16, 8, 4))
+    return device
+
+
+KINDS = ["real"] if IS_POINTED else ["simulator", "simulated-cpu", "real"]
+
+
+@pytest.fixture(autouse=True)
+def device():
+    """The default device of a test. Any report from Oclgrind fails it."""
+    reported = OCLGRIND_LOG.stat().st_size if OCLGRIND_LOG.exists() else 0
+    with find_device("simulator") as chosen:
+        yield chosen
+    ca.synchronize()
+    report = OCLGRIND_LOG.read_bytes()[reported:].decode(errors="replace") if OCLGRIND_LOG.exists() else ""
+    assert not report.strip(), f"Oclgrind reported:\n{report[:3000]}"
+
+
+@pytest.fixture
+def real_device(device):
+    """The best device that is not a simulator. A cold kernel is slow there, so use it for small sets."""
+    with find_device("real") as chosen:
+        yield chosen
+
+
+@pytest.fixture(params=KINDS)
+def each_device(request, device):
+    """Run with the kernels of a GPU and of a CPU under the simulator, and on the real device."""
+    with find_device(request.param) as chosen:
+        yield chosen
+
+
+@pytest.fixture(params=KINDS[:2])
+def each_simulator(request, device):
+    """Run with the kernels of a GPU and of a CPU under the simulator."""
+    with find_device(request.param) as chosen:
+        yield chosen
