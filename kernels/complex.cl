@@ -38,3 +38,38 @@ inline $T complex_divide_$T($T a, $T b) {
 inline $S complex_absolute_$T($T a) {
     return hypot(a.x, a.y);
 }
+
+inline $T complex_reciprocal_$T($T a) {
+    if (fabs(a.y) <= fabs(a.x)) {
+        const $S ratio = a.y / a.x;
+        return ($T)(1, -ratio) / (a.x + a.y * ratio);
+    }
+    const $S ratio = a.x / a.y;
+    return ($T)(ratio, -1) / (a.x * ratio + a.y);
+}
+
+// A power of two whose square brings `a` to where its modulus neither overflows nor loses bits.
+inline $S complex_rescaling_$T($T a) {
+    const $S size = fmax(fabs(a.x), fabs(a.y));
+    return size > ${LIMIT}_MAX / 4 ? 0.5$F : size < ${LIMIT}_MIN / ${LIMIT}_EPSILON ? 1 / ${LIMIT}_EPSILON : 1;
+}
+
+inline $T complex_sign_$T($T a) {
+    if (isinf(a.x)) return isinf(a.y) ? ($T)(NAN) : ($T)(copysign(1.0$F, a.x), 0);
+    if (isinf(a.y)) return ($T)(0, copysign(1.0$F, a.y));
+    if (a.x == 0 && a.y == 0) return ($T)(0);
+    const $S scale = complex_rescaling_$T(a);
+    const $T scaled = a * scale;
+    return scaled / complex_absolute_$T(scaled);
+}
+
+// The larger part of the root is a sum without cancellation, and the smaller follows from it.
+inline $T complex_sqrt_$T($T a) {
+    if (isinf(a.y)) return ($T)(INFINITY, a.y);
+    if (a.x == 0 && a.y == 0) return ($T)(0, a.y);
+    const $S scale = complex_rescaling_$T(a);
+    const $T scaled = a * (scale * scale);
+    const $S larger = sqrt((fabs(scaled.x) + complex_absolute_$T(scaled)) / 2) / scale;
+    const $S smaller = fabs(a.y) / (2 * larger);
+    return a.x >= 0 ? ($T)(larger, copysign(smaller, a.y)) : ($T)(smaller, copysign(larger, a.y));
+}

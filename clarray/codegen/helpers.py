@@ -2,8 +2,8 @@
 
 A helper is named `name_$T`. Templates and formulas may use these placeholders, shown for T = float8:
 $T float8, $S float (one lane), $I int8 and $U uint8 (integers of the same size), $N 8 (empty for
-a scalar), $BITS 32, and $F, the suffix of a literal: f (empty for double). For a complex number,
-T is float2 or double2.
+a scalar), $BITS 32, $F, the suffix of a literal: f (empty for double), and $LIMIT, the prefix of
+FLT_MAX and its kin. For a complex number, T is float2 or double2.
 """
 
 import functools
@@ -12,7 +12,7 @@ from string import Template
 
 from clarray.spec import kernel_files
 
-_FILES = ("integer.cl", "float.cl", "complex.cl", "index.cl")
+_FILES = ("integer.cl", "float.cl", "complex.cl", "complex_math.cl", "index.cl")
 _BITS = {"char": 8, "short": 16, "int": 32, "long": 64, "float": 32, "double": 64}
 _SIGNED = {8: "char", 16: "short", 32: "int", 64: "long"}
 _CALL = re.compile(r"\b([a-z]\w*)_(u?(?:char|short|int|long)|float|double)(\d*)\(")
@@ -30,6 +30,7 @@ def placeholders(c_type: str) -> dict[str, str]:
         "N": count,
         "BITS": str(bits),
         "F": "f" if scalar == "float" else "",
+        "LIMIT": "FLT" if scalar == "float" else "DBL",
     }
 
 
