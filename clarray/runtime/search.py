@@ -1,15 +1,18 @@
 """Searches a kernel's parameters for the fastest."""
 
 import itertools
+import math
 import statistics
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from clarray.spec import tuning
 from clarray.spec.tuning import Parameters, Tunable
 
 #: A candidate replaces the default only if it takes this share of the time, or less.
 _MARGIN = 0.97
 _LEAST_GAIN = 0.5e-6  # seconds; timers are no finer
+_LEAST_WINS = 0.8  # of the final's rounds
 _HOPELESS = 1.5  # times the best so far
 
 
@@ -31,49 +34,73 @@ class _Effort(NamedTuple):
     rounds: int  # of trying each parameter in turn
     repeats: int  # timed runs of each candidate
     is_wide: bool  # whether unlikely values are tried too
+    combines: bool  # whether all combinations follow
 
 
-_EFFORTS = {"rapid": _Effort(1, 5, False), "normal": _Effort(3, 7, True), "exhaustive": _Effort(0, 7, True)}
+_EFFORTS = {
+    "rapid": _Effort(1, 5, False, False),
+    "normal": _Effort(3, 7, True, False),
+    "exhaustive": _Effort(3, 7, True, True),
+}
 
 
-def search(tunable: Tunable, default: Parameters, level: str, bench: Bench) -> Outcome | None:
-    """The parameters to keep; None if not even the default runs. The first candidate is the reference."""
+class _Field:
+    """The candidates so far, with their times."""
+
+    def __init__(self, bench: Bench, repeats: int) -> None:
+        self._bench, self._repeats = bench, repeats
+        self._identities: dict[Hashable, Hashable | None] = {}
+        self._ranking: dict[Hashable, tuple[float, Parameters]] = {}
+
+    def attempt(self, candidate: Parameters) -> float:
+        """The candidate's seconds; infinity if it was dropped."""
+        label = tuple(sorted(candidate.items()))
+        if label not in self._identities:
+            self._identities[label] = self._bench.admit(candidate)  # which is also its warm-up
+        if (identity := self._identities[label]) is None:
+            return math.inf
+        if identity not in self._ranking:
+            times = [self._bench.time(candidate) for _ in range(2)]
+            if not self.is_hopeless(min(times)):
+                times += [self._bench.time(candidate) for _ in range(self._repeats - 2)]
+            self._ranking[identity] = statistics.median(times), candidate
+        return self._ranking[identity][0]
+
+    def is_hopeless(self, seconds: float) -> bool:
+        return seconds > _HOPELESS * min((best for best, _ in self._ranking.values()), default=math.inf)
+
+    def leaders(self) -> list[Parameters]:
+        return [candidate for _, candidate in sorted(self._ranking.values(), key=lambda entry: entry[0])]
+
+
+def search(
+    tunable: Tunable, default: Parameters, level: str, bench: Bench, rivals: Sequence[Parameters] = ()
+) -> Outcome | None:
+    """The parameters to keep; None if the default, whose output the others must match, does not run.
+
+    `rivals` are tried at every level.
+    """
     effort = _EFFORTS[level]
-    tried: set[Hashable] = set()
-    ranking: dict[Hashable, tuple[float, Parameters]] = {}
+    field = _Field(bench, effort.repeats)
+    while field.attempt(default) == math.inf:
+        # A built kernel may allow a smaller work-group than the device does.
+        if math.prod(default["local"]) == 1:
+            return None
+        default = default | {"local": tuning.shrunk(default["local"])}
+    for rival in rivals:
+        field.attempt(rival)
 
-    def attempt(candidate: Parameters) -> None:
-        if (label := tuple(sorted(candidate.items()))) in tried:
-            return
-        tried.add(label)
-        identity = bench.admit(candidate)  # which is also its warm-up
-        if identity is not None and identity not in ranking:
-            times = [bench.time(candidate) for _ in range(2)]
-            if not ranking or min(times) < _HOPELESS * leaders()[0][0]:
-                times += [bench.time(candidate) for _ in range(effort.repeats - 2)]
-            ranking[identity] = statistics.median(times), candidate
-
-    def leaders() -> list[tuple[float, Parameters]]:
-        return sorted(ranking.values(), key=lambda entry: entry[0])
-
-    attempt(default)
-    if not ranking:
-        return None
     values = {name: c.possible if effort.is_wide else c.likely for name, c in tunable.choices.items()}
+    promising: dict[str, list[Any]] = {}
     for _ in range(effort.rounds):
         for name in values:
-            base = leaders()[0][1]
-            for value in values[name]:
-                attempt(base | {name: value})
-    if not effort.rounds:
-        for candidate in _grid(values):
-            attempt(default | candidate)
-    return _final([default, *(p for _, p in leaders()[:2] if p is not default)], effort.repeats, bench)
-
-
-def _grid(values: dict[str, tuple[Any, ...]]) -> Iterator[Parameters]:
-    for combination in itertools.product(*values.values()):
-        yield dict(zip(values, combination, strict=True))
+            base = field.leaders()[0]
+            times = {value: field.attempt(base | {name: value}) for value in values[name]}
+            promising[name] = [value for value, seconds in times.items() if not field.is_hopeless(seconds)]
+    if effort.combines:
+        for combination in itertools.product(*promising.values()):
+            field.attempt(default | dict(zip(promising, combination, strict=True)))
+    return _final([default, *(p for p in field.leaders()[:2] if p is not default)], effort.repeats, bench)
 
 
 def _final(finalists: list[Parameters], repeats: int, bench: Bench) -> Outcome:
@@ -81,9 +108,7 @@ def _final(finalists: list[Parameters], repeats: int, bench: Bench) -> Outcome:
     rounds = [[bench.time(finalist) for finalist in finalists] for _ in range(2 * repeats + 1)]
     medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
     best = medians.index(min(medians))
-    wins = sum(times[best] < times[0] for times in rounds)
-    is_clear = medians[best] <= min(_MARGIN * medians[0], medians[0] - _LEAST_GAIN) and wins >= 0.8 * len(
-        rounds
-    )
-    chosen = best if is_clear else 0
+    is_faster = medians[best] <= min(_MARGIN * medians[0], medians[0] - _LEAST_GAIN)
+    is_steady = sum(times[best] < times[0] for times in rounds) >= _LEAST_WINS * len(rounds)
+    chosen = best if is_faster and is_steady else 0
     return Outcome(finalists[chosen], medians[0], medians[chosen])

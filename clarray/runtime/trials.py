@@ -84,9 +84,8 @@ class Trials:
         return self._run(self._commands(parameters, self._buffers))
 
     def _run(self, commands: Sequence[Command]) -> float:
-        return sum(self._stream.time(*command) for command in commands) + _LAUNCH_SECONDS * (
-            len(commands) - 1
-        )
+        gaps = _LAUNCH_SECONDS * (len(commands) - 1)
+        return gaps + sum(self._stream.time(*command) for command in commands)
 
     def _restore(self) -> None:
         for number, (_, nbytes, is_fresh) in self._written.items():

@@ -7,6 +7,7 @@ import os
 import threading
 import time
 import warnings
+import weakref
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
@@ -27,6 +28,7 @@ _LEVEL = "level"
 _lock = threading.RLock()
 _entered: ContextVar[tuple[Tuner, ...]] = ContextVar("clarray_tuners", default=())
 _chosen: Tuner | None = None
+_tuners: weakref.WeakSet[Tuner] = weakref.WeakSet()
 
 
 class Tuner:
@@ -48,6 +50,8 @@ class Tuner:
         self._warned: set[object] = set()
         #: Changes whenever an answer may, so that callers know when to ask again.
         self._stamp = object()
+        with _lock:
+            _tuners.add(self)
 
     @property
     def mode(self) -> str:
@@ -95,23 +99,27 @@ class Tuner:
     ) -> Parameters:
         """The parameters for a kind of kernel. Without a `bench` nothing is tuned."""
         stored, level = self._stored(device, tunable)
+        default = stored or self._untuned(device, tunable)
         if self._mode == "use" or bench is None or not self._wants(device, tunable, level):
-            return stored or _untuned(device, tunable)
-        default = stored or _untuned(device, tunable)
+            return default
         started = time.perf_counter()
         try:
-            outcome = search.search(tunable, default, self._level, bench())
+            rivals = (self._untuned(device, tunable), tunable.heuristic)
+            outcome = search.search(tunable, default, self._level, bench(), rivals)
         except OutOfMemoryError:  # no room for the copies; the work itself may still fit
             return default
         if outcome is None:
             return default
-        entry = {_key(device): {tunable.key: outcome.parameters | {_LEVEL: LEVELS.index(self._level) + 1}}}
+        # The stored parameters took part, so what a wider search found out still holds.
+        level = max(level, LEVELS.index(self._level) + 1)
+        entry = {_key(device): {tunable.key: outcome.parameters | {_LEVEL: level}}}
         with _lock:
             _merge(self._tables, entry)
-            _merge(_cache(), entry)
-            tuner_file.merge_into_cache(cache_path(), entry)
-            if _chosen is not None and _chosen is not self:
-                _chosen._stamp = object()
+            _merge(self._cache(), entry)
+            tuner_file.merge_into_cache(self._cache_path(), entry)
+            for other in _tuners:
+                if other is not self:
+                    other._stamp = object()
         self._report(tunable, default, outcome, time.perf_counter() - started)
         return outcome.parameters
 
@@ -122,12 +130,25 @@ class Tuner:
     def _report(self, tunable: Tunable, default: Parameters, outcome: search.Outcome, seconds: float) -> None:
         """Told of each search, for subclasses."""
 
+    def _cache_path(self) -> Path:
+        return cache_path()
+
+    def _cache(self) -> Tables:
+        with _lock:
+            return _read_cache(self._cache_path())
+
+    def _untuned(self, device: Device, tunable: Tunable) -> Parameters:
+        entry = _shipped(device.target.arch).get(tunable.key, {}) if device._uses_tables else {}
+        parameters = _without_level(entry)
+        # A table was measured on one model, and may not fit another.
+        return tunable.heuristic | ({} if tunable.objection(parameters, device.features) else parameters)
+
     def _stored(self, device: Device, tunable: Tunable) -> tuple[Parameters | None, int]:
         key = _key(device)
-        for tables in (self._tables, _cache()):
+        for tables in (self._tables, self._cache()):
             if (entry := tables.get(key, {}).get(tunable.key)) is None:
                 continue
-            parameters = {name: value for name, value in entry.items() if name != _LEVEL}
+            parameters = _without_level(entry)
             if objection := tunable.objection(parameters, device.features):
                 self._ignore(device, tunable, objection)
                 continue
@@ -136,7 +157,7 @@ class Tuner:
                     _merge(self._tables, {key: {tunable.key: entry}})
             level = entry.get(_LEVEL)
             return tunable.heuristic | parameters, level if isinstance(level, int) else len(LEVELS)
-        for other in self._loaded_for:
+        for other in list(self._loaded_for):
             if other.name == key.name and other != key and tunable.key in self._tables[other]:
                 self._warn(
                     other,
@@ -169,29 +190,17 @@ def _merge(into: Tables, tables: Tables) -> None:
         into.setdefault(device, {}).update(table)
 
 
-def _cache() -> Tables:
-    with _lock:
-        return _read_cache(cache_path())
+def _without_level(entry: Parameters) -> Parameters:
+    return {name: value for name, value in entry.items() if name != _LEVEL}
 
 
-_read_cache = functools.lru_cache(maxsize=4)(tuner_file.read_cache)
-
-
-def _untuned(device: Device, tunable: Tunable) -> Parameters:
-    entry = _shipped(device.target.arch).get(tunable.key, {}) if device._uses_tables else {}
-    parameters = {name: value for name, value in entry.items() if name != _LEVEL}
-    # A table was measured on one model, and may not fit another.
-    return (
-        tunable.heuristic
-        if tunable.objection(parameters, device.features)
-        else tunable.heuristic | parameters
-    )
+_read_cache = functools.lru_cache(maxsize=16)(tuner_file.read_cache)
 
 
 @functools.cache
 def _shipped(arch: str) -> dict[str, Parameters]:
     path = _SHIPPED / f"{arch}.json"
-    return next(iter(tuner_file.read(path).values())) if path.is_file() else {}
+    return next(iter(tuner_file.read(path).values()), {}) if path.is_file() else {}
 
 
 def get_tuner() -> Tuner:
@@ -204,7 +213,7 @@ def get_tuner() -> Tuner:
             if _chosen is None:
                 level = settings.tune_level()
                 default = Tuner() if level == "none" else Tuner("update", level)
-                default._tables = _cache()
+                default._tables = default._cache()
                 _chosen = default
     return _chosen
 

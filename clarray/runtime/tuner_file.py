@@ -43,11 +43,11 @@ _Document = dict[str, Any]
 _AnyPath = str | os.PathLike[str]
 
 
-class _Refused(Exception):
+class _RefusedError(Exception):
     """The file cannot be used, and must be left as it is."""
 
 
-class _Corrupt(_Refused):
+class _CorruptError(_RefusedError):
     """The file's content is of no use to any version."""
 
 
@@ -56,7 +56,7 @@ def read(path: _AnyPath) -> Tables:
     with _naming(path, "read"):
         document = _load(_resolve(path))
         if document is None:
-            raise _Refused("it is empty")
+            raise _RefusedError("it is empty")
     return _tables(document, path)
 
 
@@ -78,7 +78,7 @@ def read_cache(path: _AnyPath) -> Tables:
             file = _resolve(path)
             try:
                 document = _load_if_present(file)
-            except _Corrupt as cause:
+            except _CorruptError as cause:
                 try:
                     # Look again under the lock: another process may have put a good file there.
                     with _locked(file, _CACHE_LOCK_SECONDS):
@@ -102,13 +102,29 @@ def merge_into_cache(path: _AnyPath, tables: Tables) -> None:
         warnings.warn(f"{error}; the new entries are not saved", stacklevel=2)
 
 
+def remove(path: _AnyPath) -> None:
+    """Delete the file, the corrupt copies that were set aside, and what its writers left behind."""
+    with _naming(path, "remove"):
+        file = _resolve(path)
+        if not file.parent.is_dir():
+            return
+        aside = re.compile(rf"{re.escape(file.name)}\.corrupt-[0-9a-f]{{12}}")
+        try:
+            with _locked(file, _LOCK_SECONDS):
+                _remove_stale_temporaries(file)
+                for name in (file.name, *filter(aside.fullmatch, os.listdir(file.parent))):
+                    file.with_name(name).unlink(missing_ok=True)
+        finally:
+            _remove_idle_lock(file)
+
+
 @contextmanager
 def _naming(path: _AnyPath, verb: str) -> Iterator[None]:
     """Turn every failure into a `TunerFileError` that names the file and the cause."""
     try:
         yield
     # ValueError: a path with a NUL in it. NotImplementedError: a file system without locks.
-    except (_Refused, OSError, ValueError, NotImplementedError) as error:
+    except (_RefusedError, OSError, ValueError, NotImplementedError) as error:
         if isinstance(error, filelock.Timeout):
             cause = f"another process holds {error.lock_file}"
         else:
@@ -128,24 +144,26 @@ def _parse(data: bytes) -> _Document | None:
         document = json.loads(text, parse_int=_parse_int)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise _Corrupt(f"it is not JSON: line {line} is not {error.encoding} text") from None
+        raise _CorruptError(f"it is not JSON: line {line} is not {error.encoding} text") from None
     except json.JSONDecodeError as error:
-        raise _Corrupt(f"it is not JSON: line {error.lineno}, column {error.colno}: {error.msg}") from None
+        raise _CorruptError(
+            f"it is not JSON: line {error.lineno}, column {error.colno}: {error.msg}"
+        ) from None
     except RecursionError:
-        raise _Corrupt("it is nested too deeply") from None
+        raise _CorruptError("it is nested too deeply") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise _Corrupt(f'it is not a tuner file: it lacks "format": "{FORMAT}"')
+        raise _CorruptError(f'it is not a tuner file: it lacks "format": "{FORMAT}"')
     version = document.get("version")
     if isinstance(version, bool) or not isinstance(version, int | float) or not version >= 1:
-        raise _Corrupt('its "version" is not a number of 1 or more')
+        raise _CorruptError('its "version" is not a number of 1 or more')
     if version > VERSION:
-        raise _Refused(
+        raise _RefusedError(
             f"it has the newer version {version}, and this clarray knows {VERSION}: upgrade clarray"
         )
     if not isinstance(document.get("devices"), list):
-        raise _Corrupt('its "devices" is not a list')
+        raise _CorruptError('its "devices" is not a list')
     if _is_deeper(document, _MAX_DEPTH):  # or it might load and then fail to be written back
-        raise _Corrupt("it is nested too deeply")
+        raise _CorruptError("it is nested too deeply")
     return document
 
 
@@ -175,7 +193,7 @@ def _tables(document: _Document, path: _AnyPath) -> Tables:
         for key, entry in block["entries"].items():
             try:
                 table[key] = _parameters(entry)
-            except _Refused as cause:
+            except _RefusedError as cause:
                 skipped.append(f"{key!r} of {device.name!r} ({cause})")
     if skipped:
         listed = ", ".join(skipped[:3]) + (f" and {len(skipped) - 3} more" if len(skipped) > 3 else "")
@@ -192,7 +210,7 @@ def _device(block: object) -> DeviceKey | None:
 
 def _parameters(entry: object) -> Parameters:
     if not isinstance(entry, dict):
-        raise _Refused("an entry must be an object")
+        raise _RefusedError("an entry must be an object")
     return {
         name: tuple(_count(name, item) for item in value)
         if isinstance(value, list | tuple) and value
@@ -209,7 +227,7 @@ def _count(name: str, value: object) -> int:
         or not isinstance(value, numbers.Integral)
         or not 1 <= int(value) <= _MAX_VALUE
     ):
-        raise _Refused(f"{name!r} must hold whole numbers from 1 to {_MAX_VALUE}, not {value!r:.40}")
+        raise _RefusedError(f"{name!r} must hold whole numbers from 1 to {_MAX_VALUE}, not {value!r:.40}")
     return int(value)
 
 
@@ -266,13 +284,13 @@ def _resolve(path: _AnyPath) -> Path:
     with suppress(FileNotFoundError):
         mode = file.stat().st_mode
         if not stat.S_ISREG(mode):  # a pipe would block, and a device must never be replaced
-            raise _Refused("it is a folder" if stat.S_ISDIR(mode) else "it is not a regular file")
+            raise _RefusedError("it is a folder" if stat.S_ISDIR(mode) else "it is not a regular file")
     return file
 
 
 def _load(file: Path) -> _Document | None:
     if file.stat().st_size > _MAX_BYTES:
-        raise _Corrupt(f"it is not a tuner file: it is larger than {_MAX_BYTES >> 20} MiB")
+        raise _CorruptError(f"it is not a tuner file: it is larger than {_MAX_BYTES >> 20} MiB")
     return _parse(file.read_bytes())
 
 
@@ -287,7 +305,7 @@ def _load_or_set_aside(file: Path) -> _Document | None:
     """Call with the lock held."""
     try:
         return _load_if_present(file)
-    except _Corrupt as cause:
+    except _CorruptError as cause:
         aside = file.with_name(f"{file.name}.corrupt-{uuid.uuid4().hex[:12]}")
         _replace(file, aside)
         warnings.warn(f"the tuner cache {file} was set aside as {aside.name}: {cause}", stacklevel=3)
@@ -300,7 +318,7 @@ def _store(file: Path, document: _Document | None, tables: Tables) -> None:
     _merge(document, tables)
     mode = stat.S_IMODE(file.stat().st_mode) if file.exists() else None
     if mode is not None and not os.access(file, os.W_OK):  # renaming over it would succeed
-        raise _Refused("it is read-only")
+        raise _RefusedError("it is read-only")
     _remove_stale_temporaries(file)
     temporary = file.with_name(f".{file.name}.{uuid.uuid4().hex}.tmp")
     try:
