@@ -1,0 +1,49 @@
+"""The `clarray` command. Each subcommand is a module with a `run` that returns the exit status."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+import clarray as ca
+from clarray.cli import cache, devices, doctor, tune
+from clarray.spec.tuning import LEVELS
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = vars(_parser().parse_args(argv))
+    try:
+        return arguments.pop("run")(**arguments)
+    except (ca.DeviceError, ca.OutOfMemoryError, OSError, ValueError) as error:  # ValueError: a bad setting
+        print(f"clarray: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="clarray",
+        description="NumPy on any OpenCL device.",
+        epilog="CLARRAY_DEVICE, an index or a part of a name, chooses the device.",
+    )
+    parser.add_argument("--version", action="version", version=f"clarray {ca.__version__}")
+    commands = parser.add_subparsers(title="commands", required=True)
+
+    commands.add_parser("devices", help="list the devices and their abilities").set_defaults(run=devices.run)
+    commands.add_parser("doctor", help="test the device, or say how to get one").set_defaults(run=doctor.run)
+
+    tuning = commands.add_parser("tune", help="find and store the fastest kernel parameters")
+    tuning.add_argument("--level", choices=LEVELS, default="normal", help="how widely to search (normal)")
+    tuning.add_argument("--output", metavar="FILE", help="also save the entries in this file")
+    tuning.add_argument("script", nargs="?", help="tune what this script launches, not the standard kernels")
+    tuning.add_argument("args", nargs=argparse.REMAINDER, default=[], help="the script's arguments")
+    tuning.set_defaults(run=tune.run)
+
+    caching = commands.add_parser("cache", help="show or clear the compiled programs and tuned parameters")
+    caching.set_defaults(run=cache.show)
+    actions = caching.add_subparsers(title="actions")
+    actions.add_parser("show", help="show what is stored (the default)")
+    clearing = actions.add_parser("clear", help="delete what is stored")
+    clearing.add_argument("part", nargs="?", choices=("all", "programs", "tuner"), default="all")
+    clearing.set_defaults(run=cache.clear)
+    return parser

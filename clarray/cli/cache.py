@@ -1,0 +1,69 @@
+"""`clarray cache`. The folder may be shared with other files, so ours are known by their names."""
+
+import contextlib
+import re
+import shutil
+from pathlib import Path
+
+from clarray.cli import text
+from clarray.runtime import program_cache, tuner, tuner_file
+from clarray.spec import settings
+from clarray.spec.errors import TunerFileError
+
+_PROGRAM = re.compile(r"[0-9a-f]{40}\.bin|tmp\w{8}\.tmp")
+# PoCL files a program under the first two letters of its hash.
+_POCL_ITEM = re.compile(r"[A-P]{2}|(tempfile[-_]|_UNCACHED_)[-\w]+(\.\w+)*")
+
+
+def show() -> int:
+    programs = _named(program_cache.folder(), _PROGRAM)
+    print(f"folder: {settings.cache_dir()}")
+    print(f"programs: {len(programs)}, {_size(programs)}")
+    if pocl := _named(_pocl_folder(), _POCL_ITEM):
+        print(f"PoCL's programs: {_size(pocl)}")
+    try:
+        tables = tuner_file.read(tuner.cache_path()) if tuner.cache_path().exists() else {}
+    except TunerFileError as error:
+        print(f"tuner: {error}")
+        return 0
+    print(f"tuner: {sum(map(len, tables.values()))} entries")
+    for device, table in tables.items():
+        print(f"  {device.name}, driver {device.driver}")
+        if table:
+            print(text.table([("  ", key, text.parameters(table[key])) for key in sorted(table)], "<<<"))
+    return 0
+
+
+def clear(part: str) -> int:
+    if part in ("all", "programs"):
+        paths = _named(program_cache.folder(), _PROGRAM) + _named(_pocl_folder(), _POCL_ITEM)
+        freed = _size(paths)
+        for path in paths:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+        for folder in (program_cache.folder(), _pocl_folder()):
+            with contextlib.suppress(OSError):  # it is missing, or holds somebody else's files
+                folder.rmdir()
+        print(f"Cleared {freed} of programs.")
+    if part in ("all", "tuner"):
+        tuner_file.remove(tuner.cache_path())
+        print("Cleared the tuner's entries.")
+    return 0
+
+
+def _pocl_folder() -> Path:
+    return settings.cache_dir() / "pocl"
+
+
+def _named(folder: Path, pattern: re.Pattern[str]) -> list[Path]:
+    return [path for path in folder.glob("*") if pattern.fullmatch(path.name)]
+
+
+def _size(paths: list[Path]) -> str:
+    total = 0
+    for path in paths:
+        with contextlib.suppress(OSError):  # another process has just removed it
+            total += sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+    return text.size(total)
