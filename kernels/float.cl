@@ -61,3 +61,36 @@ inline $T scalar_power_$T($T a, $T b) {
     if (exponent == 4) return (a * a) * (a * a);
     return pow(a, b);
 }
+
+// One lane of 2^23 or more, or not finite, spoils the smaller lanes of PoCL's sin, cos and tan.
+// So the two kinds never share a call that is used for the smaller.
+inline $I far_angles_$T($T a) {
+    return as_$I(fabs(a)) >= as_$I(($T)(0x1p23f));
+}
+
+inline $T vector_sin_$T($T a) {
+    const $I far = far_angles_$T(a);
+    if (!any(far)) return sin(a);
+    return far ? sin(a) : sin(far ? ($T)(0) : a);
+}
+
+inline $T vector_cos_$T($T a) {
+    const $I far = far_angles_$T(a);
+    if (!any(far)) return cos(a);
+    return far ? cos(a) : cos(far ? ($T)(0) : a);
+}
+
+inline $T vector_tan_$T($T a) {
+    const $I far = far_angles_$T(a);
+    if (!any(far)) return tan(a);
+    return far ? tan(a) : tan(far ? ($T)(0) : a);
+}
+
+inline $T frexp_mantissa_$T($T a) {
+    int exponent;
+    return isfinite(a) && a != 0 ? frexp(a, &exponent) : a;
+}
+
+inline int frexp_exponent_$T($T a) {
+    return isfinite(a) && a != 0 ? ilogb(a) + 1 : 0;
+}

@@ -100,6 +100,15 @@ class Math(Lanewise):
         return calls[0] if len(calls) == 1 else spelling.pack(result, width, calls)
 
 
+class Circular(Math):
+    """sin, cos or tan. For a vector of floats, a helper keeps the lanes from spoiling each other."""
+
+    def _filled(self, operands: Sequence[str], dtype: DType, width: int) -> str:
+        if width == 1 or dtype == FLOAT64:
+            return super()._filled(operands, dtype, width)
+        return Formula(f"vector_{self.text.replace('(', '_$T(')}")._filled(operands, dtype, width)
+
+
 class Choose(Formula):
     """`$a ? $b : $c` for a bool $a. In a vector the condition must be as wide as the values."""
 

@@ -5,9 +5,16 @@ operation that is a NumPy ufunc has that ufunc's name and follows its type rules
 end in `_$T` are in `kernels/`.
 """
 
-from clarray.codegen.formulas import Choose, Formula, Lanewise, Math, ScalarOp, Test, Wrapping
+from clarray.codegen.formulas import Choose, Circular, Formula, Lanewise, Math, ScalarOp, Test, Wrapping
 
 OPS: dict[str, ScalarOp] = {}
+
+#: The ufuncs with two results, and the operation that gives each.
+PAIRS = {
+    "divmod": ("floor_divide", "remainder"),
+    "modf": ("fraction", "trunc"),
+    "frexp": ("mantissa", "exponent"),
+}
 
 _DIVISION, _MATH = 8, 24
 
@@ -22,7 +29,7 @@ def _op(name: str, cost: int = 1, exact: bool = False, **by_kinds: Formula | str
 
 
 def _math(name: str, real: str, has_complex: bool = True) -> None:
-    _op(name, _MATH, f=Math(real), **({"c": f"complex_{name}_$T($a)"} if has_complex else {}))
+    _op(name, _MATH, False, f=Math(real), **({"c": f"complex_{name}_$T($a)"} if has_complex else {}))
 
 
 _op("copy", 0, exact=True, biufc="$a")
@@ -73,7 +80,8 @@ _op("fabs", exact=True, f="fabs($a)")
 _op(
     "sign",
     exact=True,
-    iu="$a > ($T)(0) ? ($T)(1) : $a < ($T)(0) ? ($T)(-1) : ($T)(0)",
+    i="clamp($a, ($T)(-1), ($T)(1))",
+    u="min($a, ($T)(1))",
     f="$a > ($T)(0) ? ($T)(1) : $a < ($T)(0) ? ($T)(-1) : $a == ($T)(0) ? ($T)(0) : $a",
     c="complex_sign_$T($a)",
 )
@@ -83,7 +91,7 @@ _op(
     "reciprocal",
     _DIVISION,
     i="$a == ($T)(1) || $a == ($T)(-1) ? $a : ($T)(0)",
-    u="$a == ($T)(1) ? $a : ($T)(0)",
+    u=Lanewise("$a == 1"),  # Oclgrind makes 255 of a vector's choice between 1 and 0
     f="($T)(1) / $a",
     c="complex_reciprocal_$T($a)",
 )
@@ -120,6 +128,10 @@ _op("trunc", exact=True, biu="$a", f="trunc($a)")
 _op("rint", exact=True, fc="rint($a)")
 _op("copysign", exact=True, f="copysign($a, $b)")
 _op("nextafter", exact=True, e=Lanewise("next_half_$T($a, $b)"), f=Lanewise("nextafter($a, $b)"))
+_op("fraction", exact=True, f="copysign(fabs($a) == ($T)(INFINITY) ? ($T)(0) : $a - trunc($a), $a)")
+_op("mantissa", _DIVISION, exact=True, f=Lanewise("frexp_mantissa_$T($a)"))
+_op("exponent", _DIVISION, f=Lanewise("frexp_exponent_$T($a)"))
+_op("ldexp", _DIVISION, i=Lanewise("ldexp($a, (int)clamp((long)$b, -4096L, 4096L))"))
 _op("signbit", f=Test("as_$I($a) < 0"))
 _op("isnan", biu=Test("$a != $a"), f=Test("$a != $a"), c="complex_isnan_$T($a)")
 _op("isinf", biu=Test("$a != $a"), f=Test("fabs($a) == ($T)(INFINITY)"), c="isinf($a.x) || isinf($a.y)")
@@ -170,7 +182,7 @@ _math("cbrt", "cbrt($a)", has_complex=False)
 
 # Trigonometry
 for _name in ("sin", "cos", "tan"):
-    _math(_name, f"{_name}($a)")
+    _op(_name, _MATH, f=Circular(f"{_name}($a)"), c=f"complex_{_name}_$T($a)")
 for _name in ("sin", "cos", "tan", "sinh", "cosh", "tanh"):
     _math(f"arc{_name}", f"a{_name}($a)")
 _math("arctan2", "atan2($a, $b)", has_complex=False)

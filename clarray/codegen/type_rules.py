@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clarray.codegen.formulas import ScalarOp
-from clarray.codegen.scalar_ops import COMPARISONS, OPS
+from clarray.codegen.scalar_ops import COMPARISONS, OPS, PAIRS
 from clarray.spec import dtypes
 from clarray.spec.dtypes import BOOL, INT64, DType
 
@@ -37,3 +37,12 @@ def resolve(name: str, operands: Sequence[Any], out: DType | None = None, **opti
         name = f"{name}_{inputs[0].kind}{inputs[1].kind}"
     OPS[name].formula(inputs[-1])  # raises if there is none
     return Loop(OPS[name], inputs, dtypes.canonical(result))
+
+
+def resolve_part(name: str, part: int, operands: Sequence[Any], out: DType | None, **options: Any) -> Loop:
+    """The loop of the first (0) or second (1) result of a ufunc that has two."""
+    outs = (None, out) if part else (out, None)
+    *inputs, first, second = map(
+        dtypes.canonical, getattr(np, name).resolve_dtypes((*operands, *outs), **options)
+    )
+    return Loop(OPS[PAIRS[name][part]], inputs, second if part else first)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,6 +29,7 @@ class ufunc:  # noqa: N801
     def __init__(self, name: str) -> None:
         original = getattr(np, name)
         self.__name__ = name
+        self.__module__ = "clarray.core.ufuncs"  # where pickle looks the name up
         self.__doc__ = f"`numpy.{name}` on the device."
         self.nin: int = original.nin
         self.nout: int = original.nout
@@ -49,7 +51,8 @@ class ufunc:  # noqa: N801
         where: Any = True,
         dtype: DTypeLike | None = None,
         casting: str = "same_kind",
-        order: str = "K",
+        order: str | None = "K",
+        subok: bool = True,
     ) -> ClArray:
         if len(operands) != self.nin:
             if len(operands) != self.nargs or out is not None:
@@ -64,12 +67,13 @@ class ufunc:  # noqa: N801
         options = None
         if dtype is not None or casting != "same_kind":
             options = (None if dtype is None else dtypes.canonical(dtype), casting)
+        if order != "K":
+            letter = _order_of(order, operands)
+            result = self(*operands, out=out, where=where, dtype=dtype, casting=casting)
+            return _in_order(result, letter) if out is None else result
         if where is not True:
             return self._masked(operands, out, where, options)  # type: ignore[arg-type]
-        result = self._run(operands, out, options)  # type: ignore[arg-type]
-        if order != "K" and out is None and result._mode != SCALAR:
-            return views.in_order(result, order)
-        return result
+        return self._run(operands, out, options)  # type: ignore[arg-type]
 
     def _run(self, operands: Sequence[Any], out: ClArray | None = None, options: Options = None) -> ClArray:
         if out is None:
@@ -77,20 +81,88 @@ class ufunc:  # noqa: N801
         return elementwise.apply_into(out, self._rule, operands, options)
 
     def _loop(self, operands: Sequence[Any], out: DType | None, options: Options) -> Loop:
+        return type_rules.resolve(self.__name__, operands, out, **self._requirements(options))
+
+    def _requirements(self, options: Options) -> dict[str, Any]:
         dtype, casting = options or (None, "same_kind")
-        signature = {} if dtype is None else {"signature": (*[None] * self.nin, dtype)}
-        return type_rules.resolve(self.__name__, operands, out, casting=casting, **signature)
+        signature = {} if dtype is None else {"signature": (*[None] * self.nin, *[dtype] * self.nout)}
+        return {"casting": casting, **signature}
 
     def _masked(self, operands: Sequence[Any], out: ClArray | None, where: Any, options: Options) -> ClArray:
         mask = conversion.as_mask(where, next((x for x in (out, *operands) if type(x) is ClArray), None))
         if out is None:
             result = self._run(operands, None, options)
-            shape = layout.broadcast_shapes(result.shape, mask.shape)
-            return result if shape == result.shape else views.broadcast_to(result, shape).copy()
+            return _stretched(result, layout.broadcast_shapes(result.shape, mask.shape))
         elementwise.check_writable(out)
         # The copy gives the result `out`'s checks and casts. It is overwritten, so it is never made.
         everywhere = self._run(operands, out.copy("K"), options)
         return elementwise.apply_into(out, choosing, [mask, everywhere, out])
+
+
+class Pair(ufunc):
+    """Has two results. Each is an operation of its own, and the two fuse."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._rules = [functools.partial(self._part, part) for part in (0, 1)]
+
+    def __call__(  # type: ignore[override]
+        self,
+        *operands: Any,
+        out: tuple[ClArray | None, ClArray | None] | None = None,
+        where: Any = True,
+        dtype: DTypeLike | None = None,
+        casting: str = "same_kind",
+        order: str | None = "K",
+        subok: bool = True,
+    ) -> tuple[ClArray, ...]:
+        if not self.nin <= len(operands) <= (self.nargs if out is None else self.nin):
+            raise TypeError(f"{self.__name__} takes {self.nin} operands and two outputs, got {len(operands)}")
+        outs = (*operands[self.nin :], None, None)[:2] if out is None else out
+        if type(outs) is not tuple:
+            raise TypeError("'out' must be a tuple of arrays")
+        if len(outs) != 2:
+            raise ValueError("the 'out' tuple must have exactly two entries")
+        options = (None if dtype is None else dtypes.canonical(dtype), casting)
+        like = next((x for x in (*outs, *operands) if type(x) is ClArray), None)
+        given = conversion.as_operands(operands[: self.nin], None if like is None else like._storage.tape)
+        mask = True if where is True else conversion.as_mask(where, like)
+        shape = layout.broadcast_shapes(*(getattr(x, "shape", ()) for x in (*given, *outs, mask)))
+        letter = _order_of(order, given)
+        results = []
+        for rule, each in zip(self._rules, outs, strict=True):
+            if each is None:
+                results.append(_in_order(_stretched(elementwise.apply(rule, given, options), shape), letter))
+                continue
+            elementwise.check_writable(each)
+            if each.shape != shape:
+                raise ValueError(f"an output has the shape {each.shape}, but the result has {shape}")
+            results.append(elementwise.apply_into(each.copy("K"), rule, given, options))
+        # Only now: an output may be an operand of the other result, whose checks may also fail.
+        return tuple(
+            result if each is None else elementwise.apply_into(each, choosing, [mask, result, each])
+            for result, each in zip(results, outs, strict=True)
+        )
+
+    def _part(self, part: int, operands: Sequence[Any], out: DType | None, options: Options) -> Loop:
+        return type_rules.resolve_part(self.__name__, part, operands, out, **self._requirements(options))
+
+
+def _order_of(order: Any, operands: Sequence[Any]) -> str:
+    """The order of a result. "A" depends on the operands."""
+    letter = views.order_letter(order, default="K")
+    if letter != "A":
+        return letter
+    arrays = [x for x in operands if isinstance(x, ClArray | np.ndarray)]
+    return "F" if all(x.flags.f_contiguous for x in arrays) else "C"
+
+
+def _in_order(result: ClArray, letter: str) -> ClArray:
+    return result if result._mode == SCALAR else views.in_order(result, letter)
+
+
+def _stretched(result: ClArray, shape: layout.Shape) -> ClArray:
+    return result if shape == result.shape else views.broadcast_to(result, shape).copy()
 
 
 class Comparison(ufunc):
@@ -113,6 +185,13 @@ class Comparison(ufunc):
 class Power(ufunc):
     """Refuses negative integer exponents, and has cheaper kernels for common scalar ones."""
 
+    def __call__(self, *operands: Any, **options: Any) -> ClArray:
+        # NumPy's `bools ** 2` is `square`, which gives int8; its function gives int64.
+        is_bool = len(operands) > 1 and getattr(operands[0], "dtype", None) is BOOL
+        if is_bool and type(operands[1]) is int and options.get("dtype") is None:
+            operands = (operands[0], np.int64(operands[1]), *operands[2:])
+        return super().__call__(*operands, **options)
+
     def _run(self, operands: Sequence[Any], out: ClArray | None = None, options: Options = None) -> ClArray:
         base, exponent = operands
         if type(base) is ClArray and type(exponent) in (int, float) and options is None:
@@ -122,13 +201,35 @@ class Power(ufunc):
                     return by_name[name]._run((base,), out)
                 if kind == "f":
                     return _with_rule(_scalar_power, operands, out)
-            elif kind != "b" and type(exponent) is int and exponent == 2:
+            elif type(exponent) is int and exponent == 2:
                 return by_name["square"]._run((base,), out)
         base, exponent = operands = conversion.as_operands(operands)
-        kinds = [x.dtype if type(x) is ClArray else scalars.KINDS[type(x)] for x in operands]
-        if self._loop(kinds, None, options).result.kind == "i" and _has_negative(exponent, base):
+        result = _power_dtype(_kind(base), _kind(exponent), options)
+        if result.kind == "i" and _has_negative(exponent, base):
             raise ValueError("Integers to negative integer powers are not allowed.")
+        if result.kind == "f" and type(exponent) is not ClArray and options is None:
+            if name := _SHORTCUTS.get(exponent):
+                return by_name[name]._run((base,), out, (result, "same_kind"))
+            return _with_rule(_scalar_power, operands, out)
         return super()._run(operands, out, options)
+
+    def _masked(self, operands: Sequence[Any], out: ClArray | None, where: Any, options: Options) -> ClArray:
+        base, exponent = conversion.as_operands(operands)
+        if (
+            type(exponent) is ClArray and exponent.dtype.kind == "i"
+        ):  # it may be negative where it is not used
+            where = conversion.as_mask(where, exponent)
+            exponent = select(where, exponent, 0)
+        return super()._masked((base, exponent), out, where, options)
+
+
+def _kind(operand: Any) -> Any:
+    return operand.dtype if type(operand) is ClArray else scalars.KINDS[type(operand)]
+
+
+@functools.lru_cache(maxsize=None, typed=True)  # a dtype equals the Python type that it is named by
+def _power_dtype(base: Any, exponent: Any, options: Options) -> DType:
+    return by_name["power"]._loop((base, exponent), None, options).result
 
 
 _SHORTCUTS = {2: "square", 0.5: "sqrt", -1: "reciprocal"}

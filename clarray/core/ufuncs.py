@@ -1,6 +1,6 @@
 """The ufuncs. Their C expressions are in `codegen/scalar_ops.py`."""
 
-from clarray.core.ufunc import Comparison, Power, ufunc
+from clarray.core.ufunc import Comparison, Pair, Power, ufunc
 
 # Arithmetic
 add = ufunc("add")
@@ -10,6 +10,7 @@ divide = true_divide = ufunc("divide")
 floor_divide = ufunc("floor_divide")
 remainder = mod = ufunc("remainder")
 fmod = ufunc("fmod")
+divmod = Pair("divmod")
 power = pow = Power("power")
 float_power = ufunc("float_power")
 negative = ufunc("negative")
@@ -35,6 +36,9 @@ floor = ufunc("floor")
 ceil = ufunc("ceil")
 trunc = ufunc("trunc")
 rint = ufunc("rint")
+modf = Pair("modf")
+frexp = Pair("frexp")
+ldexp = ufunc("ldexp")
 copysign = ufunc("copysign")
 nextafter = ufunc("nextafter")
 signbit = ufunc("signbit")
