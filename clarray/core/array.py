@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from clarray.core import scalars
 from clarray.core.registry import routines
 from clarray.engine.storage import Storage, Tensor
 from clarray.engine.tape import tape_of
@@ -28,28 +29,34 @@ def _operators(name: str) -> tuple[Operator, Operator, Operator]:
     """A binary operator, its reflection and its in-place form."""
 
     def forward(self: ClArray, other: Any) -> ClArray:
-        if type(other) not in _KNOWN and protocols.defers_to(other):
-            return NotImplemented  # type: ignore[no-any-return]
+        if type(other) not in _KNOWN and _yields(self, name, other):
+            return NotImplemented
         return _ufuncs[name]._run((self, other))
 
     def reflected(self: ClArray, other: Any) -> ClArray:
-        if type(other) not in _KNOWN and protocols.defers_to(other):
-            return NotImplemented  # type: ignore[no-any-return]
+        if type(other) not in _KNOWN and _yields(self, name, other):
+            return NotImplemented
         return _ufuncs[name]._run((other, self))
 
     def in_place(self: ClArray, other: Any) -> ClArray:
         if self._mode == SCALAR or (type(other) not in _KNOWN and protocols.defers_to(other)):
-            return NotImplemented  # type: ignore[no-any-return]
+            return NotImplemented
         return _ufuncs[name]._run((self, other), self)
 
     return forward, reflected, in_place
+
+
+def _yields(array: ClArray, name: str, other: Any) -> bool:
+    """Whether to leave an operator to the other operand. A list times a scalar repeats the list."""
+    is_repeat = name == "multiply" and array._mode == SCALAR and isinstance(other, list | tuple)
+    return is_repeat or protocols.defers_to(other)
 
 
 def _method(name: str) -> Callable[..., ClArray]:
     """A method that is the routine of the same name."""
 
     def method(self: ClArray, *args: Any, **options: Any) -> ClArray:
-        return routines[name](self, *args, **options)  # type: ignore[no-any-return]
+        return routines[name](self, *args, **options)
 
     method.__name__, method.__doc__ = name, f"See `clarray.{name}`."
     return method
@@ -68,7 +75,7 @@ class ClArray(Tensor):
     _mode: int
 
     def __new__(cls, shape: Any, dtype: DTypeLike | None = None, *, order: str = "C") -> ClArray:
-        return routines["empty"](shape, dtype, order)  # type: ignore[no-any-return]
+        return routines["empty"](shape, dtype, order)
 
     # What it is
 
@@ -148,7 +155,10 @@ class ClArray(Tensor):
         if stream is not None:
             raise ValueError("clarray has one queue for each device, so stream must be None")
         tape = tape_of(Device(device))
-        return self if tape is self._storage.tape else conversion.from_host(self.get(), tape)
+        if tape is self._storage.tape:
+            return self
+        moved = conversion.from_host(self.get(), tape)
+        return moved[()] if self._mode == SCALAR else moved
 
     def item(self, *index: Any) -> Any:
         """One element as a Python number."""
@@ -169,7 +179,7 @@ class ClArray(Tensor):
         return self.get().tolist()
 
     def tobytes(self, order: Any = "C") -> bytes:
-        return views.ravel(self, order).get().tobytes()
+        return views.ravel(self, "C" if views.order_letter(order) == "K" else order).get().tobytes()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -238,6 +248,9 @@ class ClArray(Tensor):
     def __setitem__(self, key: Any, value: Any) -> None:
         indexing.put(self, key, value)
 
+    def __delitem__(self, key: Any) -> None:
+        raise ValueError("cannot delete array elements")
+
     def __iter__(self) -> Iterator[ClArray]:
         if not self._layout.shape:
             raise TypeError("iteration over a 0-d array")
@@ -263,7 +276,7 @@ class ClArray(Tensor):
     def imag(self) -> ClArray:
         if self.dtype.kind == "c":
             return views.complex_part(self, 1)
-        zeros = conversion.filled(views.layout_like(self._layout, self.dtype), 0, self._storage.tape)
+        zeros = conversion.filled(views.layout_like(self._layout, self.dtype, "A"), 0, self._storage.tape)
         zeros._mode = self._mode or READ_ONLY
         return zeros
 
@@ -314,12 +327,14 @@ class ClArray(Tensor):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Stored pickles depend on this: the public `clarray.array`, called with a NumPy array.
+        if self._mode == SCALAR:
+            return operator.getitem, (self[...], ())
         return routines["array"], (self.get(),)
 
     def fill(self, value: Any) -> None:
         if np.ndim(value) if type(value) is not ClArray else value.ndim:
             raise ValueError("fill takes a scalar")
-        indexing.assign(self, value)
+        indexing.put(self, ..., value)
 
     def conj(self) -> ClArray:
         return _ufuncs["conjugate"]._run((self,)) if self.dtype.kind == "c" else self
@@ -375,7 +390,7 @@ class ClArray(Tensor):
 
 
 _allocate = object.__new__
-_KNOWN = frozenset((ClArray, int, float, complex, bool))
+_KNOWN = frozenset((ClArray, *scalars.KINDS))
 
 
 def wrap(storage: Storage, view: Layout, offset: int, mode: int) -> ClArray:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from clarray.core import elementwise, precision, scalars
+from clarray.core import elementwise, precision, scalars, views
 from clarray.core.array import WRITABLE, ClArray, wrap
 from clarray.engine.tape import Tape, tape_of
 from clarray.spec import dtypes, layout
@@ -32,6 +32,8 @@ def from_host(data: Any, tape: Tape, dtype: DTypeLike | None = None, order: Any 
     if isinstance(data, np.ma.MaskedArray):
         raise TypeError("clarray has no masked arrays: pass `.filled(value)` or `.data`")
     host = np.asarray(data, None if dtype is None else dtypes.canonical(dtype), order)
+    if order in ("A", "a") and not host.flags.f_contiguous:
+        host = np.asarray(host, order="C")
     stored = precision.on_device(host.dtype, tape, asked=dtype is not None or isinstance(data, np.ndarray))
     # NumPy's own copy decides the order of the axes wherever the data is not dense already.
     if host.dtype != stored or not layout.strided(host.shape, stored, host.strides).is_dense:
@@ -79,6 +81,13 @@ def as_array(data: Any, tape: Tape | None = None) -> ClArray:
     return data if type(data) is ClArray else from_nested(data, tape)
 
 
+def as_array_beside(data: Any, *others: Any) -> ClArray:
+    """Like `as_array`, but host data goes to the device of the first array among `others`."""
+    if type(data) is ClArray:
+        return data
+    return from_nested(data, next((x._storage.tape for x in others if type(x) is ClArray), None))
+
+
 def from_nested(data: Any, tape: Tape | None, dtype: DTypeLike | None = None, order: Any = "K") -> ClArray:
     """Like `from_host`, but arrays inside lists stay on their device."""
     inner = _first_array(data) if isinstance(data, list | tuple) else None
@@ -90,10 +99,10 @@ def from_nested(data: Any, tape: Tape | None, dtype: DTypeLike | None = None, or
         raise ValueError("setting an array element with a sequence: the parts have different shapes")
     common = np.result_type(*{part.dtype for part in parts}) if dtype is None else dtype
     shape = (len(parts), *parts[0].shape)
-    axes = tuple(reversed(range(len(shape)))) if order == "F" else None
-    stacked = new(layout.dense(shape, precision.on_device(common, tape), axes), tape)
+    axes = tuple(reversed(range(len(shape)))) if views.order_letter(order) == "F" else None
+    stacked = new(layout.dense(shape, precision.on_device(common, tape, asked=dtype is not None), axes), tape)
     for index, part in enumerate(parts):
-        stacked[index] = part.to_device(tape.device)
+        stacked[index] = part
     return stacked
 
 

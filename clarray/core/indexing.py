@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from typing import Any
 
 import numpy as np
 
 from clarray.core import conversion, elementwise, scalars, views
-from clarray.core.array import ClArray
+from clarray.core.array import ClArray, wrap
 from clarray.spec import layout
 from clarray.spec.layout import Layout
+
+_are_slices = frozenset([slice]).issuperset
 
 
 def get(array: ClArray, key: Any) -> ClArray:
     view, shift, is_element = _locate(array._layout, key)
-    part = views.view_of(array, view, shift)
+    if not array._layout.shape:
+        array = views.view_of(array, array._layout)  # a scalar is never aliased
+    part = wrap(array._storage, view, array._offset + shift, array._mode)
     # NumPy gives a scalar here, which later writes to the array do not change.
     return elementwise.apply(elementwise.copying, (part,), None, view) if is_element else part
 
@@ -23,9 +28,17 @@ def get(array: ClArray, key: Any) -> ClArray:
 def put(array: ClArray, key: Any, value: Any) -> None:
     elementwise.check_writable(array)
     view, shift, is_element = _locate(array._layout, key)
-    if is_element and (isinstance(value, list | tuple) or getattr(value, "ndim", 0)):
-        raise ValueError("setting an array element with a sequence.")
-    assign(views.view_of(array, view, shift), value)
+    if isinstance(value, np.generic) and view.dtype.kind in "iu":
+        cell = np.empty((), view.dtype)
+        cell[()] = value  # NumPy checks the range here, though not in a cast
+        value = cell[()]
+    elif type(value) not in scalars.KINDS:
+        is_nested = isinstance(value, (list, tuple))
+        if is_nested:
+            value = conversion.from_nested(value, array._storage.tape, view.dtype)
+        if (is_element or is_nested) and getattr(value, "ndim", 0) > len(view.shape):
+            raise ValueError("setting an array element with a sequence.")
+    assign(wrap(array._storage, view, array._offset + shift, array._mode), value)
 
 
 def assign(target: ClArray, value: Any) -> None:
@@ -34,7 +47,8 @@ def assign(target: ClArray, value: Any) -> None:
         if type(value) is not ClArray:
             value = conversion.from_nested(value, target._storage.tape, target.dtype)
         elif elementwise.is_same_view(value, target):  # the second half of `x[key] += y`
-            return elementwise.check_writable(target)
+            elementwise.check_writable(target)
+            return
         extra = value.ndim - target.ndim
         if extra > 0 and value.shape[:extra] == (1,) * extra:
             value = views.reshape(value, value.shape[extra:])
@@ -45,6 +59,8 @@ def _locate(source: Layout, key: Any) -> tuple[Layout, int, bool]:
     """The layout that `key` selects, how many bytes further it starts, and whether it is one element."""
     items = key if type(key) is tuple else tuple(key) if isinstance(key, tuple) else (key,)
     lengths, steps = source.shape, source.strides
+    if _are_slices(map(type, items)) and 0 < len(items) <= len(lengths):  # the usual key of a stencil
+        return _sliced(source, *map(slice.indices, items, lengths))
     shape: list[int] = []
     strides: list[int] = []
     axis = shift = 0
@@ -64,9 +80,7 @@ def _locate(source: Layout, key: Any) -> tuple[Layout, int, bool]:
         elif axis == len(lengths):
             if type(item) is not slice:
                 _as_integer(item)
-            raise IndexError(
-                f"too many indices for array: array is {len(lengths)}-dimensional, but {_count_axes(items)} were indexed"
-            )
+            raise IndexError(f"too many indices: {_count_axes(items)} for an array of shape {lengths}")
         elif type(item) is slice:
             start, stop, step = item.indices(lengths[axis])
             count = len(range(start, stop, step))
@@ -84,6 +98,17 @@ def _locate(source: Layout, key: Any) -> tuple[Layout, int, bool]:
     if len(view.shape) > layout.MAX_DIMS:
         raise IndexError(f"an array has at most {layout.MAX_DIMS} dimensions")
     return view, shift, not view.shape and not has_ellipsis
+
+
+@functools.lru_cache(maxsize=4096)
+def _sliced(source: Layout, *bounds: tuple[int, int, int]) -> tuple[Layout, int, bool]:
+    """`_locate` for the start, stop and step of each leading axis, which unlike slices can be hashed."""
+    shape, strides, shift = list(source.shape), list(source.strides), 0
+    for axis, (start, stop, step) in enumerate(bounds):
+        shape[axis] = count = len(range(start, stop, step))
+        shift += start * strides[axis] if count else 0
+        strides[axis] *= step if count > 1 else 1
+    return layout.strided(tuple(shape), source.dtype, tuple(strides)), shift, False
 
 
 def _count_axes(items: tuple[Any, ...]) -> int:

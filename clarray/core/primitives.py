@@ -29,7 +29,7 @@ from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
 from clarray.engine.operation import Argument, Operation
 from clarray.engine.tape import Tape
 from clarray.spec import layout
-from clarray.spec.dtypes import INT32, INT64, DType
+from clarray.spec.dtypes import FLOAT16, INT32, INT64, DType
 from clarray.spec.layout import Layout
 
 Axes = tuple[int, ...]
@@ -57,12 +57,14 @@ def reduce(reducer: Reducer, array: ClArray, axes: Axes, dtype: DType, keepdims:
     operation, length = tape.recipes.get(key) or elementwise.remember(tape, key, _reduction(*key))
     result = operation.result
     if length > 1 and result.size:
-        if operation.arguments[0].dtype != dtype and array._layout.dtype != dtype:
+        if dtype is FLOAT16 and array._layout.dtype is not FLOAT16:  # round each element before it is widened
             array = views.astype(array, dtype)
             return reduce(reducer, array, axes, dtype, keepdims)
         reduced = wrap(tape.record(operation, (array,), ()), result, 0, WRITABLE)
     elif length == 1 and not isinstance(reducer, IndexReducer):
         reduced = elementwise.cast(views.reshape(array, result.shape), result)
+        if reducer is SUM and dtype.kind in "fc":
+            reduced += 0  # a sum starts from +0.0, so it is never -0.0
     else:
         reduced = conversion.filled(result, 0 if length else result.dtype.type(reducer.neutral(dtype)), tape)
     if not result.shape:

@@ -15,14 +15,14 @@ from clarray.spec import layout
 
 def as_str(array: ClArray) -> str:
     if not _is_summarized(array):
-        return str(array.get())
-    with np.printoptions(threshold=0):
-        return str(_corners(array))
+        return str(_whole(array))
+    return np.array2string(_corners(array), threshold=0)
 
 
 def as_repr(array: ClArray) -> str:
-    if not _is_summarized(array):
-        return repr(array.get()[()] if array._mode == SCALAR else array.get())
+    options = np.get_printoptions()
+    if not _is_summarized(array) or options.get("override_repr"):
+        return repr(_whole(array))
     corners = _corners(array)
     # NumPy ends with the shape and the dtype, on a new line if they do not fit. Let it word them for
     # an array of the real shape that takes no memory.
@@ -34,8 +34,12 @@ def as_repr(array: ClArray) -> str:
     )
     if ending == ")":
         return text
-    fits = len(text.rpartition("\n")[2]) + len(ending) + 1 <= np.get_printoptions()["linewidth"]
-    return text + (" " if fits else "\n      ") + ending
+    fits = len(text.rpartition("\n")[2]) + len(ending) + 1 <= options["linewidth"]
+    return text + (" " if fits or options["legacy"] == "1.13" else "\n      ") + ending
+
+
+def _whole(array: ClArray) -> Any:
+    return array._scalar() if array._mode == SCALAR else array.get()
 
 
 def _is_summarized(array: ClArray) -> bool:

@@ -1,4 +1,4 @@
-"""Other shapes, orders and dtypes over the same storage, and the copies that stand in where there are none."""
+"""Other shapes, orders and dtypes over the same storage, and copies where no view will do."""
 
 from __future__ import annotations
 
@@ -23,6 +23,11 @@ def view_of(array: ClArray, view: Layout, shift: int = 0) -> ClArray:
     if array._mode == SCALAR:  # NumPy makes a new array of a scalar
         array = elementwise.cast(array, layout.dense((), array._layout.dtype))
     return wrap(array._storage, view, array._offset + shift, array._mode)
+
+
+def _rearranged(array: ClArray, view: Layout) -> ClArray:
+    """Like `view_of`, but a scalar that gains no axis stays a scalar."""
+    return array if array._mode == SCALAR and not view.shape else view_of(array, view)
 
 
 def order_letter(order: Any, allowed: str = "CFAK", default: str = "C") -> str:
@@ -78,13 +83,13 @@ def astype(array: ClArray, dtype: DTypeLike | None, order: Any = "K", casting: A
 def transpose(array: ClArray, axes: Any = None) -> ClArray:
     view = array._layout
     if axes is None:
-        return view_of(array, layout.strided(view.shape[::-1], view.dtype, view.strides[::-1]))
+        return _rearranged(array, layout.strided(view.shape[::-1], view.dtype, view.strides[::-1]))
     order = layout.as_shape(axes)
     if len(order) != len(view.shape):
         raise ValueError(f"axes {order} don't match an array of shape {view.shape}")
     order = normalize_axis_tuple(order, len(view.shape), "axes")
     shape, strides = (tuple(values[axis] for axis in order) for values in (view.shape, view.strides))
-    return view_of(array, layout.strided(shape, view.dtype, strides))
+    return _rearranged(array, layout.strided(shape, view.dtype, strides))
 
 
 def reshape(array: ClArray, shape: Any, order: Any = "C", copy: bool | None = None) -> ClArray:
@@ -94,7 +99,7 @@ def reshape(array: ClArray, shape: Any, order: Any = "C", copy: bool | None = No
         return transpose(reshape(transpose(array), wanted[::-1], "C", copy))
     reshaped = None if copy else _reshaped(view, wanted)
     if reshaped is not None:
-        return view_of(array, reshaped)
+        return _rearranged(array, reshaped)
     if copy is not None and not copy:
         raise ValueError("Unable to avoid creating a copy while reshaping.")
     return view_of(astype(array, view.dtype, "C"), layout.dense(wanted, view.dtype))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from clarray.core import conversion, elementwise, indexing, precision, primitives, ufuncs, views
+from clarray.core import conversion, elementwise, indexing, precision, primitives, scalars, ufuncs, views
 from clarray.core.array import SCALAR, ClArray
 from clarray.core.registry import routine
 from clarray.core.ufunc import select
@@ -36,14 +36,19 @@ def _new_layout(shape: Any, dtype: DTypeLike | None, order: str, tape: Tape) -> 
 def _layout_like(a: Any, dtype: DTypeLike | None, order: str, shape: Any, tape: Tape) -> Layout:
     if type(a) is not ClArray:
         a = np.asarray(a)
-    source = layout.strided(a.shape, a.dtype, a.strides)
-    wanted = precision.on_device(a.dtype if dtype is None else dtype, tape)
+    # Not interned for the host's dtype, which would then stand in for ours: longlong equals int64.
+    source = a._layout if type(a) is ClArray else Layout(a.shape, a.dtype, a.strides)
+    wanted = precision.on_device(a.dtype if dtype is None else dtype, tape, asked=dtype is not None)
     return views.layout_like(source, wanted, order, None if shape is None else layout.as_shape(shape))
 
 
 def _full(dense: Layout, value: Any, tape: Tape) -> ClArray:
+    """`value` is cast as by `astype`, so only a Python int is checked."""
+    (value,) = conversion.as_operands([np.asarray(value) if type(value) in (float, complex) else value], tape)
+    if type(value) in scalars.KINDS:
+        return conversion.filled(dense, value, tape)
     result = conversion.filled(dense, 0, tape)  # overwritten, and so never computed
-    indexing.assign(result, value if type(value) not in (float, complex) else np.asarray(value)[()])
+    indexing.assign(result, value)
     return result
 
 
@@ -61,7 +66,7 @@ def array(
     """An array of the given data. Data from the host is always copied."""
     if type(object) is ClArray and (device is None or Device(device) is object.device):
         wanted = object.dtype if dtype is None else precision.on_device(dtype, object._storage.tape)
-        fits = wanted == object.dtype and views.has_order(object._layout, order)
+        fits = wanted == object.dtype and (order in ("A", "a") or views.has_order(object._layout, order))
         if not fits and copy is not None and not copy:
             raise ValueError("Unable to avoid copy while creating an array as requested.")
         result = object
@@ -71,7 +76,8 @@ def array(
         raise ValueError("Unable to avoid copy: the data is not on that device")
     else:
         result = conversion.from_nested(object, None if device is None else _tape(device), dtype, order)
-    return result[(None,) * (ndmin - result.ndim)] if operator.index(ndmin) > result.ndim else result
+    missing = operator.index(ndmin) - result.ndim
+    return views.reshape(result, (1,) * missing + result.shape) if missing > 0 else result
 
 
 @routine
@@ -227,7 +233,7 @@ def arange(
     *,
     device: Where = None,
 ) -> ClArray:
-    """Values from `start` up to, but without, `stop`. They take no memory until something needs them there."""
+    """Values from `start` up to, but without, `stop`. They take no memory until they must be stored."""
     if stop is None:
         if start is None:
             raise TypeError("arange() requires stop to be specified.")

@@ -1,19 +1,18 @@
 """Sums, products, extremes and truth over axes, and their running forms."""
 
 import builtins
-import operator
-import warnings
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
 from clarray.core import conversion, elementwise, indexing, precision, primitives, views
 from clarray.core.array import ClArray
-from clarray.core.primitives import Reducer, as_axes
+from clarray.core.conversion import as_array_beside
+from clarray.core.primitives import Axes, Reducer, as_axes
 from clarray.core.registry import routine
 from clarray.core.ufunc import by_name, select
+from clarray.core.warning import warn
 from clarray.spec.dtypes import BOOL, INT64, UINT64, DType
 
 _WIDENED = {"b": INT64, "i": INT64, "u": UINT64}
@@ -36,13 +35,21 @@ def _total_dtype(a: ClArray, dtype: DTypeLike | None, out: ClArray | None) -> DT
     if dtype is None:
         if type(out) is not ClArray:
             return _WIDENED.get(own.kind, own)
-        dtype = np.promote_types(own, out.dtype)
+        return precision.on_device(np.promote_types(own, out.dtype), a._storage.tape, asked=False)
     wanted = precision.on_device(dtype, a._storage.tape)
-    if own.kind == "c" and wanted.kind not in "cb":
-        warnings.warn(
-            "Casting complex values to real discards the imaginary part", np.exceptions.ComplexWarning, 3
-        )
+    check_imaginary(own, wanted)
     return wanted
+
+
+def check_imaginary(own: DType, wanted: DType) -> None:
+    if own.kind == "c" and wanted.kind not in "cb":
+        warn("Casting complex values to real discards the imaginary part", np.exceptions.ComplexWarning)
+
+
+def masked(reducer: Reducer, a: ClArray, dtype: DType, where: Any) -> ClArray:
+    """`a` as `dtype`, with a value that changes nothing in the places that the mask leaves out."""
+    mask = views.broadcast_to(conversion.as_mask(where, a), a.shape)
+    return select(mask, a.astype(dtype, copy=False), dtype.type(reducer.neutral(dtype)))
 
 
 def _reduce(
@@ -68,8 +75,7 @@ def _reduce(
         if initial.ndim:
             raise ValueError("initial must be a scalar")
     if where is not True:
-        mask = views.broadcast_to(conversion.as_mask(where, a), a.shape)
-        a = select(mask, a.astype(dtype, copy=False), dtype.type(reducer.neutral(dtype)))
+        a = masked(reducer, a, dtype, where)
     result = primitives.reduce(reducer, a, axes, dtype, bool(keepdims))
     return delivered(result if initial is None else by_name[reducer.op.name](initial, result), out)
 
@@ -85,7 +91,7 @@ def sum(
     where: Any = True,
 ) -> ClArray:
     """The sum over some axes; by default over all."""
-    a = conversion.as_array(a)
+    a = as_array_beside(a, out, where)
     return _reduce(primitives.SUM, a, axis, _total_dtype(a, dtype, out), out, keepdims, initial, where)
 
 
@@ -100,7 +106,7 @@ def prod(
     where: Any = True,
 ) -> ClArray:
     """The product over some axes; by default over all."""
-    a = conversion.as_array(a)
+    a = as_array_beside(a, out, where)
     return _reduce(primitives.PRODUCT, a, axis, _total_dtype(a, dtype, out), out, keepdims, initial, where)
 
 
@@ -114,7 +120,7 @@ def max(
     where: Any = True,
 ) -> ClArray:
     """The greatest element, or NaN if there is one."""
-    a = conversion.as_array(a)
+    a = as_array_beside(a, out, where)
     return _reduce(primitives.MAXIMUM, a, axis, a._layout.dtype, out, keepdims, initial, where)
 
 
@@ -128,7 +134,7 @@ def min(
     where: Any = True,
 ) -> ClArray:
     """The least element, or NaN if there is one."""
-    a = conversion.as_array(a)
+    a = as_array_beside(a, out, where)
     return _reduce(primitives.MINIMUM, a, axis, a._layout.dtype, out, keepdims, initial, where)
 
 
@@ -140,7 +146,7 @@ def any(
     a: Any, axis: Any = None, out: ClArray | None = None, keepdims: bool = False, *, where: Any = True
 ) -> ClArray:
     """Whether any element is true."""
-    return _reduce(primitives.ANY, conversion.as_array(a), axis, BOOL, out, keepdims, None, where)
+    return _reduce(primitives.ANY, as_array_beside(a, out, where), axis, BOOL, out, keepdims, None, where)
 
 
 @routine
@@ -148,14 +154,18 @@ def all(
     a: Any, axis: Any = None, out: ClArray | None = None, keepdims: bool = False, *, where: Any = True
 ) -> ClArray:
     """Whether every element is true."""
-    return _reduce(primitives.ALL, conversion.as_array(a), axis, BOOL, out, keepdims, None, where)
+    return _reduce(primitives.ALL, as_array_beside(a, out, where), axis, BOOL, out, keepdims, None, where)
+
+
+def _one_axis(axis: int | None, a: ClArray) -> Axes:
+    if isinstance(axis, tuple):
+        raise TypeError(f"axis must be one integer or None, not {axis}")
+    return as_axes(axis, a.ndim)
 
 
 def _index_of(reducer: Reducer, a: Any, axis: int | None, out: ClArray | None, keepdims: bool) -> ClArray:
-    a = conversion.as_array(a)
-    if isinstance(axis, tuple):
-        raise TypeError(f"{reducer.name} takes one axis, not a tuple")
-    axes = as_axes(axis, a.ndim)
+    a = as_array_beside(a, out)
+    axes = _one_axis(axis, a)
     if builtins.any(a.shape[i] == 0 for i in axes):
         raise ValueError(f"attempt to get {reducer.name} of an empty sequence")
     if type(out) is ClArray and not np.can_cast(out.dtype, INT64):
@@ -178,10 +188,10 @@ def argmin(a: Any, axis: int | None = None, out: ClArray | None = None, *, keepd
 def _running(
     reducer: Reducer, a: Any, axis: int | None, dtype: DTypeLike | None, out: ClArray | None
 ) -> ClArray:
-    a = conversion.as_array(a)
+    a = as_array_beside(a, out)
     if axis is not None:
         a = a if a.ndim else a[None]
-        axis = normalize_axis_index(operator.index(axis), a.ndim)
+        (axis,) = _one_axis(axis, a)
     return delivered(primitives.scan(reducer, a, axis, _total_dtype(a, dtype, out)), out)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import conversion, indexing, ufuncs
+from clarray.core import conversion, indexing, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.registry import routine
 from clarray.core.ufunc import select
@@ -12,8 +12,12 @@ from clarray.spec import dtypes
 
 
 @routine
-def where(condition: Any, x: Any, y: Any, /) -> ClArray:
+def where(condition: Any, x: Any = None, y: Any = None, /) -> ClArray:
     """`x` where `condition` holds, and `y` elsewhere."""
+    if x is None and y is None:
+        raise NotImplementedError("where(condition), which gives indices, is not supported yet")
+    if x is None or y is None:
+        raise ValueError("either both or neither of x and y should be given")
     return select(condition, x, y)
 
 
@@ -31,7 +35,8 @@ def clip(
     """`a`, kept within the bounds that are given. The options are those of a ufunc."""
     if (min is not None and a_min is not None) or (max is not None and a_max is not None):
         raise ValueError("give each bound once: as a_min and a_max, or as min and max")
-    a, low, high = conversion.as_array(a), a_min if min is None else min, a_max if max is None else max
+    low, high = a_min if min is None else min, a_max if max is None else max
+    a = conversion.as_array_beside(a, low, high, out)
     if a.dtype.kind in "iu":  # a bound beyond the dtype binds nothing
         low = None if type(low) is int and low <= dtypes.lowest(a.dtype) else low
         high = None if type(high) is int and high >= dtypes.highest(a.dtype) else high
@@ -62,7 +67,7 @@ def copyto(dst: ClArray, src: Any, casting: Any = "same_kind", where: Any = True
     if where is not True:
         everywhere = dst.copy("K")  # overwritten, and so never made
         indexing.assign(everywhere, src)
-        src = select(conversion.as_mask(where, dst), everywhere, dst)
+        src = select(views.broadcast_to(conversion.as_mask(where, dst), dst.shape), everywhere, dst)
     indexing.assign(dst, src)
 
 

@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from clarray.core import views
 from clarray.core.array import ClArray
-from clarray.core.conversion import as_array
+from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.primitives import as_axes
 from clarray.core.registry import routine
 from clarray.spec import layout
@@ -89,7 +89,7 @@ def squeeze(a: Any, axis: Any = None) -> ClArray:
     dropped = [i for i, n in enumerate(a.shape) if n == 1] if axis is None else as_axes(axis, a.ndim)
     if any(a.shape[i] != 1 for i in dropped):
         raise ValueError("cannot select an axis to squeeze out which has size not equal to one")
-    return a[(*(0 if i in dropped else slice(None) for i in range(a.ndim)), ...)]
+    return views.reshape(a, [n for i, n in enumerate(a.shape) if i not in dropped])
 
 
 @routine
@@ -119,7 +119,6 @@ def broadcast_to(array: Any, shape: Any, subok: bool = False) -> ClArray:
 @routine
 def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[ClArray, ...]:
     """The arrays, broadcast to their common shape."""
-    tape = next((x._storage.tape for x in args if type(x) is ClArray), None)
-    arrays = [as_array(x, tape) for x in args]
+    arrays = [as_array_beside(x, *args) for x in args]
     common = layout.broadcast_shapes(*(x.shape for x in arrays))
     return tuple(x if x.shape == common else views.broadcast_to(x, common) for x in arrays)

@@ -1,41 +1,58 @@
 """Means and spreads."""
 
 import math
-import warnings
 from typing import Any
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import DTypeLike
 
 from clarray.core import conversion, precision, primitives, ufuncs, views
 from clarray.core.array import ClArray
+from clarray.core.primitives import Axes
 from clarray.core.registry import routine
+from clarray.core.warning import warn
 from clarray.routines import reductions
 from clarray.spec import dtypes
-from clarray.spec.dtypes import FLOAT16, FLOAT32, FLOAT64, DType
+from clarray.spec.dtypes import FLOAT16, FLOAT32, DType
 
 
-def _dtypes(a: ClArray, dtype: DTypeLike | None) -> tuple[DType, DType]:
+def _dtypes(a: ClArray, dtype: DTypeLike | None, out: ClArray | None) -> tuple[DType, DType]:
     """The dtype to compute in, and that of the result."""
-    own = a._layout.dtype
-    if dtype is not None or own.kind in "biu":
-        own = precision.on_device(
-            FLOAT64 if dtype is None else dtype, a._storage.tape, asked=dtype is not None
-        )
-    return FLOAT32 if own == FLOAT16 else own, own
+    result = own = a._layout.dtype
+    if dtype is not None:
+        result = precision.on_device(dtype, a._storage.tape)
+        reductions.check_imaginary(own, result)
+    elif own.kind in "biu":
+        result = precision.on_device(None, a._storage.tape)
+    elif type(out) is ClArray:
+        result = precision.on_device(np.promote_types(own, out.dtype), a._storage.tape, asked=False)
+    return FLOAT32 if result is FLOAT16 else result, result
 
 
-def _count(a: ClArray, axis: Any, keepdims: bool, where: Any) -> Any:
-    """How many elements go into each result: an int, or with a mask an array."""
-    if not a.ndim and axis is not None:
+def _axes(a: ClArray, axis: Any) -> Axes:
+    ndim = len(a._layout.shape)
+    if not ndim and axis is not None:  # which `sum` would let pass
         normalize_axis_tuple(axis, 0)
+    return primitives.as_axes(axis, ndim)
+
+
+def _count(a: ClArray, axes: Axes, keepdims: bool, where: Any) -> Any:
+    """How many elements go into each result: an int, or with a mask an array."""
     if where is True:
-        return math.prod([a._layout.shape[i] for i in primitives.as_axes(axis, a.ndim)])
-    return views.broadcast_to(conversion.as_mask(where, a), a.shape).sum(axis, keepdims=keepdims)
+        return math.prod(map(a._layout.shape.__getitem__, axes))
+    return views.broadcast_to(conversion.as_mask(where, a), a.shape).sum(axes, keepdims=keepdims)
 
 
-def _divided(total: ClArray, count: Any) -> ClArray:
-    return (total / count).astype(total._layout.dtype, copy=False)
+def _average(a: ClArray, axes: Axes, dtype: DType, keepdims: bool, where: Any, count: Any) -> ClArray:
+    """The sum divided by `count`, both in `dtype`."""
+    if where is not True:
+        a = reductions.masked(primitives.SUM, a, dtype, where)
+    return _as(primitives.reduce(primitives.SUM, a, axes, dtype, bool(keepdims)) / count, dtype)
+
+
+def _as(a: ClArray, dtype: DType) -> ClArray:
+    return a if a._layout.dtype is dtype else a.astype(dtype, copy=False)
 
 
 @routine
@@ -49,18 +66,19 @@ def mean(
     where: Any = True,
 ) -> ClArray:
     """The arithmetic mean over some axes; by default over all."""
-    a = conversion.as_array(a)
-    (work, result), count = _dtypes(a, dtype), _count(a, axis, keepdims, where)
+    a = conversion.as_array_beside(a, out, where)
+    (work, result), axes = _dtypes(a, dtype, out), _axes(a, axis)
+    count = _count(a, axes, keepdims, where)
     if where is True and not count:
-        warnings.warn("Mean of empty slice", RuntimeWarning, stacklevel=2)
-    average = _divided(reductions.sum(a, axis, work, keepdims=keepdims, where=where), count)
-    return reductions.delivered(average if work is result else average.astype(result), out)
+        warn("Mean of empty slice", RuntimeWarning)
+    return reductions.delivered(_as(_average(a, axes, work, keepdims, where, count), result), out)
 
 
 def _variance(
     a: Any,
     axis: Any,
     dtype: DTypeLike | None,
+    out: ClArray | None,
     ddof: float,
     keepdims: bool,
     where: Any,
@@ -70,15 +88,13 @@ def _variance(
     """The variance, from the deviations so that nothing cancels, and the dtype to return it in."""
     if correction is not None and ddof != 0:
         raise ValueError("ddof and correction can't be provided simultaneously.")
-    a = conversion.as_array(a)
-    work, result = _dtypes(a, dtype)
-    freedom = _count(a, axis, keepdims, where) - (ddof if correction is None else correction)
+    a = conversion.as_array_beside(a, out, where, mean)
+    (work, result), axes = _dtypes(a, dtype, out), _axes(a, axis)
+    freedom = _count(a, axes, keepdims, where) - (ddof if correction is None else correction)
     if where is True and freedom <= 0:
-        warnings.warn("Degrees of freedom <= 0 for slice", RuntimeWarning, stacklevel=3)
+        warn("Degrees of freedom <= 0 for slice", RuntimeWarning)
     if mean is None:
-        mean = _divided(
-            reductions.sum(a, axis, work, keepdims=True, where=where), _count(a, axis, True, where)
-        )
+        mean = _average(a, axes, work, True, where, _count(a, axes, True, where))
     deviations = a - mean
     if deviations.dtype.kind == "c":
         squares = ufuncs.square(deviations.real) + ufuncs.square(deviations.imag)
@@ -86,10 +102,8 @@ def _variance(
         squares = ufuncs.square(deviations)
     if dtype is None:
         work, result = dtypes.real_part(work), dtypes.real_part(result)
-    total = reductions.sum(squares, axis, work, keepdims=keepdims, where=where)
-    return _divided(
-        total, ufuncs.maximum(freedom, 0) if where is not True else float(max(freedom, 0))
-    ), result
+    freedom = ufuncs.maximum(freedom, 0) if type(freedom) is ClArray else float(max(freedom, 0))
+    return _average(squares, axes, work, keepdims, where, freedom), result
 
 
 @routine
@@ -106,8 +120,8 @@ def var(
     correction: float | None = None,
 ) -> ClArray:
     """The variance over some axes; by default over all."""
-    variance, result = _variance(a, axis, dtype, ddof, keepdims, where, mean, correction)
-    return reductions.delivered(variance.astype(result, copy=False), out)
+    variance, result = _variance(a, axis, dtype, out, ddof, keepdims, where, mean, correction)
+    return reductions.delivered(_as(variance, result), out)
 
 
 @routine
@@ -124,5 +138,5 @@ def std(
     correction: float | None = None,
 ) -> ClArray:
     """The standard deviation over some axes; by default over all."""
-    variance, result = _variance(a, axis, dtype, ddof, keepdims, where, mean, correction)
-    return reductions.delivered(ufuncs.sqrt(variance).astype(result, copy=False), out)
+    variance, result = _variance(a, axis, dtype, out, ddof, keepdims, where, mean, correction)
+    return reductions.delivered(_as(ufuncs.sqrt(variance), result), out)
