@@ -1,0 +1,75 @@
+"""Short programs on which deferring, fusing or running in parallel easily changes the answer."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from comparing import check, sample
+from snippets import agree, each
+
+INPUTS = {
+    "m": sample((12, 12), "int32") % 97,
+    "v": np.array([1.5, -0.0, np.nan, -np.inf, 0.0, 7.0], "float32"),
+}
+
+
+@each("""
+    m -= m[1] * 2; m += m.T
+    m[1:] = (m[1:] * m[0, 0] - m[1:, :1] * m[0]) % 89; m[2:] = (m[2:] * m[1, 1] - m[2:, 1:2] * m[1]) % 89
+    m[::-2, ::-3] -= m[:6, 7:3:-1] * 5 + 2
+    x = m[:, :8] * 1.0; x -= x.mean(1, keepdims=True); x *= x.min(0); x[...] = x - x[3] + x.max(); x
+    wide = xp.broadcast_to(m[:2, :1], (3, 2, 5)); wide - 1, wide.sum((0, 2)), wide.ravel(), wide.cumsum(2)
+    x = m.reshape(3, 4, 12).transpose(2, 0, 1) * 3; y = m.T + 1; y.reshape(-1)[0] = -1; x.ravel("K"), y
+    row, column = m[0] * 2, m[:, :1] + 1; row * column, column, row + 5, row
+    x = m + 1; rows, flat, old = x[4:], x.ravel(), x + 0; rows[:, 2] = 0; flat[::5] *= 7; x, rows, old
+    x = xp.empty((11, 2)); x[:, 0] = m[0, 1:]; x[:, 1] = m[0, :-1]; x = (x * [2, 3]).sum(1); x
+    step = xp.array(2); first = m * step; step += 5; first, m * step
+    same = [m + 2, m + 2, +m, m * 1, m.copy()]; same[0][0] = same[2][1] = same[4][2] = -1; tuple(same)
+    x, y = xp.zeros(4), xp.zeros(4); x[1] = 1; x, y
+    tuple(xp.array(np.full(64, k))[::-3] + 1 for k in range(12))
+    (xp.zeros((0, 3)) * 2).min(0)
+    v * 0, v - v, v / v, v + 0, 0 - v, v * -0.0, v * inf, v * xp.zeros_like(v), xp.where(v > 0, nan, -inf)
+    xp.sign(v), ~(v > 1), v != v, v.astype(bool), xp.logical_not(v), v % inf, v // -inf, -v % 3.5
+    x = 1 + xp.arange(50, dtype="float32") / 8191; y = x.copy(); x * x - y * y, x * y - 1
+    x = xp.arange(1, 6, dtype="float32") * 2.0**-120 * 2.0**-20; x > 0, x * 2.0**90, x[1:] - x[:-1]
+    x = xp.arange(1, 400, dtype="float16"); x + 4096 - 4096, x * x / x, x * 1e-5 * 1e-3 * 1e4
+    xp.array([65519, 65520, 2049, 2**-25, -1e-9, 1 + 2**-11 + 2**-45]).astype("float16")
+    x = xp.array([2**31 - 1, -(2**31), 3], "int32"); x + 1 > x, x * 2 // 2, abs(x) < 0, x // -1, x // 0, x % 0
+    x = xp.array([2**64 - 1, 2**63, 1], "uint64"); x > 2**63, x & (2**64 - 4), x > m[0, :3] - 50, x + m[0, :3]
+    m[0] << 32, -m[0] >> m[1], m[0] ** (m[1] + 60), m[0] + xp.int64(-(2**63))
+    x = xp.array([1, 2, 8]); x**-1.0, x**2.0, x**0.0
+    z = m[0] + 1j * m[1]; z**2, z**3, z**0
+    x = xp.asarray(np.arange(9, dtype=">f4")); x / 2, x.sum()
+    m **= m - 50
+    m += 2**31
+""")
+def test_programs(code):
+    agree(code, **INPUTS)
+
+
+def deep_chain(xp, v):
+    for _ in range(3000):
+        v = v * 7 + 1
+    return v
+
+
+def changing_scalar(xp, v):
+    position, speed = xp.zeros(v.shape, "float32"), v.astype("float32")
+    for step in range(500):
+        speed -= position / 64 + step * 1e-4
+        position = position + speed / 64
+    return position, speed
+
+
+def many_operands(xp, v):
+    return sum(xp.array(sample(5, seed=seed)) for seed in range(200))
+
+
+def threads(xp, v):
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(lambda k: [int((v * k + n).sum()) for n in range(10)], range(6)))
+
+
+@pytest.mark.parametrize("program", [deep_chain, changing_scalar, many_operands, threads])
+def test_long_programs(program):
+    check(program, np.arange(8, dtype="uint32"))

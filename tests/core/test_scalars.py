@@ -1,0 +1,79 @@
+"""Where NumPy returns a scalar, clarray returns a read-only snapshot without dimensions."""
+
+import numpy as np
+import pytest
+from comparing import assert_same
+from snippets import agree, each
+
+import clarray as ca
+
+INPUTS = {"v": np.array([3, 0, -7, 2]), "f": np.array([2.5, -0.1, np.nan, 1234.5678], "float32")}
+
+
+@each("""
+    s, t = v[0], v.sum(); v[0] = 50; s, t
+    s = t = v.sum(); s += 1; s, t
+    s = v[0]; s *= 0.5; s
+    s = v[0]; s += v; s
+    z = w = v[0, ...]; z += 1; w
+    z = xp.array(1.5); twice = z * 2; z[...] = 4; z, twice
+    s = v[0]; z = xp.asarray(s); z += 1; s, z
+    s = v[0]; z = s.reshape(1); z[0] = 9; s, z
+    s = v[0]; z = s[...]; z[...] = 9; s, z
+    v[0][...] = 1
+    xp.add(v[0], 1, out=v[1])
+    s = v[0]; s[()], s[None], s.ravel(), s.flatten()
+    s = v[0]; s.copy(), copy.copy(s), copy.deepcopy(s), s.astype("int8"), s.view("uint64"), s.real, s.imag
+    s = v[0]; s.T, s.transpose(), s.squeeze(), s.reshape(()), s.conj()
+    s = v[0]; xp.array(s), xp.copy(s), xp.zeros_like(s), xp.broadcast_to(s, 2), xp.expand_dims(s, 0)
+    s = v[0]; s.sum(), s.max(), s.mean(), s.argmax(), s.cumsum(), s.clip(0, 1), xp.flip(s)
+    s = f[0] * 1j; s.real, s.imag, s.conj()
+    pickle.loads(pickle.dumps(v[0])), pickle.loads(pickle.dumps(v[0, ...]))
+    bool(v[0]), bool(v[1]), bool(f[2]), bool(v[:1]), bool(v[None, 1:2])
+    int(f[0]), float(v[2]), complex(f[1]), float(f[1]), int(v[0] > 0), operator.index(v[2])
+    round(f[0]), round(v[0]), math.floor(f[1]), math.ceil(f[1]), math.sqrt(f[0]), math.floor(v[2])
+    float(round(f[3], 2)), int(round(v[2], -1))
+    f"{f[3]:8.2f} {v[2]:+03d} {f[1]} {v[0] > 0} {f[1, ...]} {f[0, ...]:.3e} {v}"
+    "%d %.1f %s" % (v[0], f[0], f[1])
+    list(range(v[3], v[0] * 2)), "abcd"[v[3] :], "ab" * int(v[3]), [5, 6, 7][v[3]]
+    "ab" * v[3]
+    [1, 2] * v[3], v[3] * (1,), v[3, ...] * [1, 2], v[3] + [1, 2]
+    [1, 2] * f[0]
+    {3: "found"}[v[0]], hash(f[0]) == hash(2.5), v[0] in {3}, max(v), sorted(v.tolist())
+    v.item(2), v.item(-1), v[None].item(0, 2), v[None].item((0, 2)), f[:1].item(), v[0].item(), v[0].tolist()
+    v[::-1].reshape(2, 2).T.item(1)
+    v.item()
+    v.item(4)
+    v.item(0, 0)
+    v[None].item(0, 4)
+    bool(v)
+    int(v)
+    int(f[2])
+    operator.index(f[0])
+    operator.index(v[:1])
+    hash(v)
+    hash(v[0, ...])
+    f"{v:d}"
+    len(v[0])
+    iter(v[0])
+    round(v)
+""")
+def test_scalars(code):
+    agree(code, **INPUTS)
+
+
+def test_a_scalar_stays_on_the_device():
+    v = ca.array(INPUTS["v"])
+    with ca.profile() as profile:
+        scaled = v * v[0] - v.sum()
+        ca.synchronize(scaled)
+    assert profile.bytes_to_host == 0
+    assert_same(scaled, INPUTS["v"] * 3 + 2)
+
+
+@pytest.mark.parametrize("write", [lambda s: s.fill(1), lambda s: ca.copyto(s, 1)])
+def test_a_scalar_cannot_be_written(write):
+    total = ca.arange(4).sum()
+    with pytest.raises(TypeError):
+        write(total)
+    assert int(total) == 6

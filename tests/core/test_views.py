@@ -1,0 +1,89 @@
+import gc
+
+import numpy as np
+import pytest
+from comparing import assert_same, sample
+from snippets import LAYOUTS, agree, each
+
+import clarray as ca
+
+A = np.arange(24, dtype="int32").reshape(2, 3, 4)
+
+
+@pytest.mark.parametrize("layout", [*LAYOUTS, "a[:, :1]", "a[:, :0]", "xp.broadcast_to(a[:, :1], (2, 3, 4))"])
+@each("""
+    tuple(x.reshape(shape, order=o) for o in "CFA" for shape in (-1, (2, -1), (-1, 1, 2), x.shape))
+    tuple(x.ravel(o) for o in "CFAK")
+    tuple(x.flatten(o) for o in "CFAK")
+    tuple(x.copy(o) for o in "CFAK")
+    tuple(x.astype(x.dtype, o, copy=False) for o in "CFAK")
+    tuple(x.tobytes(o) for o in "CFAK")
+    x.T, x.transpose(), x.transpose(None), x.transpose(-1, 0, 1), x.transpose([1, 0, 2]), x.swapaxes(0, -1)
+    x.flags.c_contiguous, x.flags["F"], x.flags["WRITEABLE"], x.ndim, x.size, x.nbytes, x.itemsize
+    x.view(), x.view("float32"), x.real, x.conj(), x.squeeze()
+    x.imag
+    x.view("uint8")
+    x.reshape(-1, copy=False)
+    x.reshape(-1, copy=True), copy.copy(x), copy.deepcopy(x)
+""")
+def test_views_and_copies(layout, code):
+    agree(f"x = {layout}; {code}", a=A)
+
+
+@each("""
+    a.reshape(4, 6), a.reshape([24]), a.reshape(np.array([6, 4])), a.reshape(np.int8(2), -1)
+    a.reshape(a[0, 0, 2], -1), a.reshape(a[0, 0, 2:] * 2)
+    a[0, 0, :1].reshape(()), a[0, 0, 0, ...].reshape(1, 1), a[:0].reshape(5, 0), a[:0].reshape(-1, 2)
+    a.reshape(5, 5)
+    a.reshape(-1, 5)
+    a.reshape(-1, -1)
+    a[:0].reshape(0, -1)
+    a.reshape(2.0, 12)
+    a.reshape(True, 24)
+    a.reshape()
+    a.reshape(24, order="K")
+    a.reshape((1,) * 64 + (24,))
+    a.ravel("X")
+    a.ravel(1)
+    a.transpose(0, 1)
+    a.transpose(0, 1, 1)
+    a.transpose(0, 1, 3)
+    a.view("int64"), a.view("int16")[..., 1::2], a[:, :, 2:].view("int64"), a.view("complex64").imag
+    a[..., :3].view("int64")
+    a[0, 0, 0, ...].view("int16")
+    a[..., ::4].view("int16")
+    a.view("uint8")[0, 0, 5] = 1
+    a.astype("int8", casting="safe")
+    a.astype("int8", casting="nonsense")
+    a.astype(None), a.astype("int64", casting="safe"), a.T.astype("float32")
+    a.flags["nonsense"]
+    a.imag = 1
+    a.real = 1
+    z = a * 1j; z.real = 2; z.imag[1] *= 3; z, z.real, z.imag[::-1], z.conj()
+    flags = a.astype("uint8").view("bool"); flags.sum(), flags.astype("int8"), ~flags, flags.argmax()
+""")
+def test_arguments(code):
+    agree(code, a=A)
+
+
+def test_a_view_outlives_its_parent():
+    host = sample(50)
+    tail = ca.array(host)[40:]
+    gc.collect()
+    ca.synchronize(ca.array(-host))  # would take the parent's buffer, if that were free
+    assert_same(tail, host[40:])
+
+
+def test_info_tells_where_the_elements_are():
+    assert ca.array(A)[1, ::-1, 2:].info == ca.TensorInfo((3, 2), "int32", (-16, 4), 88)
+
+
+def test_a_misaligned_view_is_refused():
+    with pytest.raises(ValueError, match="copy first"):
+        ca.zeros(9, "uint8")[1:].view("int32")
+
+
+@pytest.mark.parametrize("dtype", [np.dtype("int32").newbyteorder(), "U1", "i2,i2"], ids=str)
+def test_a_view_as_a_dtype_of_the_host_is_refused(dtype):
+    with pytest.raises(TypeError):
+        ca.array(A).view(dtype)
