@@ -68,6 +68,9 @@ class Tuner:
         """The number of entries, over all devices, that `save` would write."""
         return sum(map(len, self._tables.values()))
 
+    def __bool__(self) -> bool:
+        return True  # or `tuner or other` would pass over a new one
+
     def __enter__(self) -> Tuner:
         deferred.start_all()
         _entered.set((*_entered.get(), self))
