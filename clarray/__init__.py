@@ -64,6 +64,7 @@ from numpy import (
     ushort as ushort,
 )
 
+from clarray import codegen as codegen
 from clarray.core.array import ClArray as ClArray
 from clarray.core.ufunc import ufunc as ufunc
 from clarray.core.ufuncs import (
@@ -102,6 +103,7 @@ from clarray.core.ufuncs import (
     deg2rad as deg2rad,
     degrees as degrees,
     divide as divide,
+    divmod as divmod,
     equal as equal,
     exp as exp,
     exp2 as exp2,
@@ -113,6 +115,7 @@ from clarray.core.ufuncs import (
     fmax as fmax,
     fmin as fmin,
     fmod as fmod,
+    frexp as frexp,
     gcd as gcd,
     greater as greater,
     greater_equal as greater_equal,
@@ -123,6 +126,7 @@ from clarray.core.ufuncs import (
     isinf as isinf,
     isnan as isnan,
     lcm as lcm,
+    ldexp as ldexp,
     left_shift as left_shift,
     less as less,
     less_equal as less_equal,
@@ -139,6 +143,7 @@ from clarray.core.ufuncs import (
     maximum as maximum,
     minimum as minimum,
     mod as mod,
+    modf as modf,
     multiply as multiply,
     negative as negative,
     nextafter as nextafter,
@@ -164,6 +169,11 @@ from clarray.core.ufuncs import (
     true_divide as true_divide,
     trunc as trunc,
 )
+from clarray.custom.elementwise_kernel import ElementwiseKernel as ElementwiseKernel
+from clarray.custom.raw import RawKernel as RawKernel
+from clarray.custom.reduction_kernel import ReductionKernel as ReductionKernel
+from clarray.custom.tracing import fuse as fuse, vectorize as vectorize
+from clarray.custom.written import Kernel as Kernel
 from clarray.routines.creation import (
     arange as arange,
     array as array,

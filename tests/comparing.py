@@ -43,7 +43,7 @@ def _parts(array):
 
 
 def check(function, *inputs, rtol=0, atol=0):
-    """`function(xp, *inputs)` must return or raise the same for both. Each gets its own copy of the arrays."""
+    """`function(xp, *inputs)` must return or raise the same for both. Each gets its own arrays."""
 
     def run(xp):
         with np.errstate(all="ignore"), warnings.catch_warnings():

@@ -143,7 +143,8 @@ class RowAccess:
         if tensor.storage == "image":
             read = f"read_image{IMAGE_TYPES[tensor.dtype.name][0]}"
             text = f"{read}({tensor.name}, {IMAGE_SAMPLER}, {_pixel(coordinates)}).x"
-            text = spelling.convert(text, tensor.dtype, 1) if tensor.dtype.kind != "f" else text
+            is_bits = tensor.dtype == FLOAT16
+            text = f"half_from_bits_float({text})" if is_bits else spelling.convert(text, tensor.dtype, 1)
         else:
             text = self._read(self._address(coordinates))
         text = _or_zero(inside, text, spelling.type_name(tensor.dtype))
@@ -156,6 +157,7 @@ class RowAccess:
         with self._only_if(inside):
             if tensor.storage == "image":
                 ending, channel = IMAGE_TYPES[tensor.dtype.name]
+                value = f"half_to_bits_float({value})" if tensor.dtype == FLOAT16 else value
                 color = f"({channel}4)(({channel}){value})"
                 self._writer.raw(f"write_image{ending}({tensor.name}, {_pixel(coordinates)}, {color});")
             else:

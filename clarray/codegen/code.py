@@ -10,7 +10,7 @@ _KEYWORDS = (
     "kernel local pipe private read_only read_write register restrict return signed sizeof static struct "
     "switch typedef union unsigned void volatile while write_only true false size_t sampler_t event_t"
 )
-_RESERVED = re.compile("|".join([_TYPES, *_KEYWORDS.split()]))
+_RESERVED = re.compile("|".join([_TYPES, r"work_items\d", *_KEYWORDS.split()]))
 
 
 class Scope:
@@ -25,7 +25,7 @@ def check_name(name: str) -> str:
     if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)):
         raise ValueError(f"{name!r} is not a name: use a letter, then letters, digits and underscores")
     if _RESERVED.fullmatch(name):
-        raise ValueError(f"{name!r} is a reserved word in OpenCL C")
+        raise ValueError(f"{name!r} is a reserved word")
     return name
 
 

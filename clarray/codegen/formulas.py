@@ -114,10 +114,11 @@ class Choose(Formula):
 
     def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
         condition, *values = terms
-        test = condition.text
-        if condition.width > 1:
-            test = f"-{spelling.convert(test, spelling.mask_type(result), width)}"
-        return self._filled([test, *(value.widened(width) for value in values)], result, width)
+        if_true, if_false = (value.widened(width) for value in values)
+        if condition.width == 1:
+            return self._filled([condition.text, if_true, if_false], result, width)
+        mask = spelling.convert(condition.text, spelling.mask_type(result), width)
+        return f"select({if_false}, {if_true}, -{mask})"
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,9 @@ from clarray.codegen.sampler import Sampler
 from clarray.codegen.space import Pattern
 from clarray.codegen.tensor_argument import Component, TensorArgument
 from clarray.codegen.tile import Tile
+from clarray.codegen.user_code import UserOp
 from clarray.codegen.writer import KernelWriter
-from clarray.spec.dtypes import INT32, INT64, UINT32, DType
+from clarray.spec.dtypes import BOOL, INT32, INT64, UINT32, DType
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import Parameter
 
@@ -117,7 +118,7 @@ class FusedKernel:
         for axis in axes:
             at: Any = site.sampler.coordinates[axis]
             if site.sampler.border[axis] != "none":
-                if axis == site.sampler.column_axis and self.pattern.ragged:
+                if axis == site.sampler.column_axis and self.pattern.ragged and site.width > 1:
                     at = self._lane_numbers(site) + at
                 conditions.append(at < self.dims[axis])
         return all_of(conditions)
@@ -154,7 +155,10 @@ class FusedKernel:
             return self._position(site, self.tensors[source]).astype(dtype)
         if kind == "cast":
             return site[inputs[0]].astype(dtype)
-        return self.writer._compute(source, [site[i] for i in inputs], dtype)
+        operands = [site[i] for i in inputs]
+        if isinstance(source, UserOp):
+            operands.insert(0, self.writer._as_tile(self.inside(site, range(len(self.dims))), BOOL))
+        return self.writer._compute(source, operands, dtype)
 
     def _position(self, site: Site, tensor: TensorArgument) -> Tile:
         first = tensor.offset()
@@ -163,7 +167,7 @@ class FusedKernel:
         position = self.writer._as_tile(first, self.writer.index_dtype)
         if site.width == 1:
             return position
-        return self._lane_numbers(site) * tensor.stride(self.pattern.vector_axis) + position  # type: ignore[no-any-return]
+        return self._lane_numbers(site) * tensor.stride(self.pattern.vector_axis) + position
 
     def _lane_numbers(self, site: Site) -> Tile:
         return self.writer.constant(list(range(site.width)), self.writer.index_dtype)

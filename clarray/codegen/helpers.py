@@ -41,7 +41,8 @@ def _templates() -> dict[str, Template]:
     for file in _FILES:
         for text in re.findall(r"^(?://[^\n]*\n)*inline .*?^}$", kernel_files.read(file), re.M | re.S):
             name = re.findall(r"^inline .*?(\w+)_\$\{?T\}?\(", text, re.M)[0]
-            found[name] = Template(text)
+            # Without `static`, a function that the compiler chooses not to inline has no definition.
+            found[name] = Template(re.sub(r"(?m)^inline ", "static inline ", text))
     return found
 
 

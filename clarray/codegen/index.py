@@ -31,7 +31,7 @@ _BINDING = {
 }
 
 
-def _infix(symbol: str, general: Callable[[Any, Any], Tile], reflected: bool = False) -> Callable[..., Any]:
+def _infix(symbol: str, general: Callable[..., Any], reflected: bool = False) -> Callable[..., Any]:
     def method(self: Index, other: Any) -> Any:
         if self.dtype != BOOL and (type(other) is int or (isinstance(other, Index) and other.dtype != BOOL)):
             left, right = (other, self) if reflected else (self, other)
@@ -102,7 +102,7 @@ def _combined(left: Any, symbol: str, right: Any) -> Index | int:
         if type(known) is int:
             neutral = {"+": 0, "*": 1, **({"-": 0, "/": 1} if is_right else {})}.get(symbol)
             if known == neutral:
-                return other  # type: ignore[no-any-return]
+                return other
             if (symbol, known) == ("*", 0) or (is_right and (symbol, known) == ("%", 1)):
                 return 0
     if symbol == "+" and type(right) is int and right < 0:

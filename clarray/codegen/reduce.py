@@ -1,5 +1,6 @@
 """Reduction kernels, with the elementwise work before them, on their results, and after them."""
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from typing import Any
@@ -130,7 +131,9 @@ class _ReduceKernel(TeamKernel):
             states |= self._over_team(self._over_lanes(self._sweep(due, stores)))
             self.row.values.update({index: states[index][-1] for index in due})
 
-        with writer.if_(self.member == 0):
+        if not (self.form.is_split or row_stores):
+            return writer._finish()
+        with writer.if_(self.member == 0) if self.form.shared else contextlib.nullcontext():
             if self.form.is_split:
                 parts = [part for index in reductions for part in states[index]]
                 for tensor, part in zip(self.tensors[-len(parts) :], parts, strict=True):

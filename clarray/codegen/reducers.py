@@ -45,6 +45,21 @@ class IndexReducer(Reducer):
         return [writer.select(wins, other, best), writer.select(wins, other_at, best_at)]
 
 
+@dataclass(frozen=True, eq=False)
+class UserReducer(Reducer):
+    """A reduction in a user's C. Its operations end with an operand for their result's old value."""
+
+    start: ScalarOp
+
+    def identity(self, writer: KernelWriter, state: Sequence[DType]) -> State:
+        operands = [writer.constant(True), writer.constant(0, state[0])]
+        return [writer._compute(self.start, operands, state[0], "identity")]
+
+    def combine(self, writer: KernelWriter, left: State, right: State) -> State:
+        operands = [writer.constant(True), left[0], right[0], left[0]]
+        return [writer._compute(self.op, operands, left[0].dtype, self.name)]
+
+
 SUM = Reducer("sum", OPS["add"], lambda dtype: 0)
 # Adding +0.0 would turn a leading -0.0 into +0.0. NumPy's sum does that, but its cumsum does not.
 RUNNING_SUM = Reducer("sum", OPS["add"], lambda dtype: -dtype.type(0) if dtype.kind in "fc" else 0)

@@ -87,7 +87,7 @@ def tunable(family: str, space: Space, axis: int, features: Features, habits: Ha
         "items": (2 if features.is_cpu else 4, choices.ITEMS),
     }
     if family != "revisit":
-        ranges["share"] = (32, _SHARES)
+        ranges["share"] = (16 if features.is_cpu else 32, _SHARES)
     return choices.tunable(family, access, space, features, habits.local, **ranges)
 
 

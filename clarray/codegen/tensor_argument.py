@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 #: The dtypes that an image can hold, with the ending of the function that reads them and its result.
 IMAGE_TYPES = {
-    **dict.fromkeys(("float16", "float32"), ("f", "float")),
+    "float32": ("f", "float"),
     **dict.fromkeys(("int8", "int16", "int32"), ("i", "int")),
-    **dict.fromkeys(("uint8", "uint16", "uint32"), ("ui", "uint")),
+    **dict.fromkeys(("uint8", "uint16", "uint32", "float16"), ("ui", "uint")),
 }
 
 Component = tuple[Role, int | None]
@@ -53,9 +53,9 @@ class TensorArgument:
     def __repr__(self) -> str:
         return f"<TensorArgument {self.name}: {self.ndim}-D {self.dtype} {self.storage}>"
 
-    def buffer(self) -> str:
-        """The name of the pointer, for raw code. The tensor then counts as read and written."""
-        return self._handed_out("buffer", is_read=True, is_written=True)
+    def buffer(self, write: bool = False) -> str:
+        """The name of the pointer, for raw code. It is `const` unless something writes the tensor."""
+        return self._handed_out("buffer", is_read=True, is_written=write)
 
     def image(self, write: bool = False) -> str:
         """The name of the `image2d_t`, for raw code that reads it or writes it."""
@@ -103,3 +103,11 @@ class TensorArgument:
         if self.storage == "image":
             return f"{'write_only' if self._is_written else 'read_only'} image2d_t {self.name}"
         return f"global {'' if self._is_written else 'const '}{dtypes.c_name(self.dtype)} *{self.name}"
+
+
+class TensorDeclaration(NamedTuple):
+    """What a kernel's author promised about a tensor, which each call is checked against."""
+
+    tensor: TensorArgument
+    dims: tuple[int | None, ...]
+    is_contiguous: bool

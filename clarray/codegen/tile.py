@@ -114,7 +114,7 @@ class Tile:
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Tile:
         if method != "__call__" or options:
-            return NotImplemented  # type: ignore[no-any-return]
+            return NotImplemented
         return self._writer.apply(ufunc.__name__, *operands)
 
     def __neg__(self) -> Tile:

@@ -18,7 +18,7 @@ from clarray.spec.tuning import Choice, Parameters
 _SHORTEST_SIDE = 16
 _MOST_TURNED = 4
 _MOST_ITEMS = 4
-_SIDES = Choice((32, 64), (16, 32, 64, 128))
+_SIDES = Choice((32, 64, 128), (16, 32, 64, 128))
 
 
 def crosswise_operands(space: Space, features: Features) -> dict[int, int]:

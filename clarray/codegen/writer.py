@@ -18,7 +18,7 @@ from clarray.codegen.formulas import ScalarOp
 from clarray.codegen.index import Index, bare, never_negative
 from clarray.codegen.sampler import Sampler
 from clarray.codegen.scalar_ops import OPS
-from clarray.codegen.tensor_argument import IMAGE_TYPES, Component, TensorArgument
+from clarray.codegen.tensor_argument import IMAGE_TYPES, Component, TensorArgument, TensorDeclaration
 from clarray.codegen.tile import Tile, Variable, check_shape, common_shape
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, DType
@@ -51,14 +51,14 @@ class KernelWriter:
         self._features = features or Features()
         self._code = Code()
         self._tensors: dict[str, TensorArgument] = {}
-        self._scalars: dict[str, DType] = {}
+        #: The arguments of a call, in order: tensors, and the dtypes of scalars.
+        self._declared: dict[str, TensorDeclaration | DType] = {}
         self._parameters: dict[str, Parameter] = {}
         self._local_arrays: list[str] = []
         self._preambles: dict[str, None] = {}
         self._loaded: dict[tuple[Any, ...], Tile] = {}
         self._open_if: int | None = None  # the line count at which an else may follow
         self._required_local_size: tuple[int, ...] | None = None
-        self._uses_work_groups = False
 
     # Arguments
 
@@ -70,10 +70,12 @@ class KernelWriter:
         *,
         storage: str = "buffer",
         dims_by_value: bool = False,
+        contiguous: bool = False,
     ) -> TensorArgument:
         """Declare a tensor. `shape` is its number of dimensions, or its dims with None for the unknown.
 
         `storage` is "buffer" or "image". With `dims_by_value` the known dims are literals.
+        `contiguous` promises a stride of 1 on the last axis, which lets a row of a tile be one load.
         """
         dims = tuple(shape) if isinstance(shape, Sequence) else (None,) * operator.index(shape)
         stored = self._dtype(dtype)
@@ -86,11 +88,16 @@ class KernelWriter:
         known: dict[Component, Any] = {
             ("dim", axis): operator.index(n) for axis, n in enumerate(dims) if dims_by_value and n is not None
         }
-        return self._add_tensor(name, stored, len(dims), storage, known)
+        if contiguous and dims and storage == "buffer":
+            known["stride", len(dims) - 1] = 1
+        tensor = self._add_tensor(name, stored, len(dims), storage, known)
+        self._declared[name] = TensorDeclaration(tensor, dims, ("stride", len(dims) - 1) in known)
+        return tensor
 
     def scalar(self, name: str, dtype: DTypeLike) -> Tile:
         """Declare a value that is given at each call."""
-        self._scalars[self._code.claim(name)] = stored = self._dtype(dtype)
+        stored = self._dtype(dtype)
+        self._declared[self._code.claim(name)] = stored
         text, passed = name, dtypes.UINT8 if stored == BOOL else spelling.held_as(dtypes.real_part(stored))
         if stored.kind == "c":  # drivers disagree on how a vector is passed
             parts = [self._code.fresh(f"{name}_{part}") for part in ("real", "imag")]
@@ -111,7 +118,6 @@ class KernelWriter:
             known["dim", axis], known["stride", axis] = dims[axis], stride
         tensor = TensorArgument(self, self._code.claim(name), stored, len(dims), "local", known)
         self._local_arrays.append(f"    local {spelling.type_name(stored)} {name}[{int(np.prod(dims))}];")
-        self._uses_work_groups = True
         return tensor
 
     # Work-items
@@ -134,7 +140,6 @@ class KernelWriter:
     def barrier(self) -> None:
         """Wait for the whole work-group, and see what it has stored."""
         self._code.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
-        self._uses_work_groups = True
         self._loaded.clear()
 
     # Tiles
@@ -170,7 +175,7 @@ class KernelWriter:
         """`np.where` for tiles."""
         kinds = [x.dtype if isinstance(x, Tile) else x for x in (if_true, if_false)]
         if not any(isinstance(x, Tile) for x in (if_true, if_false)):
-            kinds = [self.constant(x).dtype for x in kinds]
+            kinds = [self.constant(x).dtype for x in (if_true, if_false)]
         dtype = self._dtype(np.result_type(*kinds))
         operands = [
             self._as_tile(condition, BOOL),
@@ -265,11 +270,17 @@ class KernelWriter:
 
     # What tiles, tensors and the library's generators build on
 
-    def _finish(self) -> KernelSource:
-        body = "\n".join([*self._local_arrays, *self._code.lines])
+    def _finish(self, guarded_axes: int = 0) -> KernelSource:
+        """With `guarded_axes`, work-items beyond the arguments `work_items<axis>` do nothing."""
+        limits = [f"work_items{axis}" for axis in range(guarded_axes)]
+        guards = [f"    if (get_global_id({axis}) >= {limit}) return;" for axis, limit in enumerate(limits)]
+        known = self._parameters | {
+            name: Parameter(name, "work_items", "", INT64, axis) for axis, name in enumerate(limits)
+        }
+        body = "\n".join([*self._local_arrays, *guards, *self._code.lines])
         # The signature is read off the body, so an argument that nothing uses is never declared.
         words = dict.fromkeys(re.findall(r"(?<![\w.])[A-Za-z]\w*", _COMMENT.sub("", body)))
-        parameters = tuple(self._parameters[word] for word in words if word in self._parameters)
+        parameters = tuple(known[word] for word in words if word in known)
         declarations = [
             self._tensors[p.owner]._declaration()
             if p.dtype is None
@@ -316,7 +327,6 @@ class KernelWriter:
     def _work_item_query(self, query: str, axis: int) -> Index:
         if axis not in (0, 1, 2):
             raise ValueError(f"work-items have the axes 0, 1 and 2, not {axis!r}")
-        self._uses_work_groups |= not query.startswith("global")
         return Index(self, f"({dtypes.c_name(self.index_dtype)})get_{query}({axis})", self._code.root)
 
     def _named(self, value: Any, hint: str) -> Any:

@@ -25,25 +25,46 @@ WRITABLE, READ_ONLY, SCALAR = range(3)
 Operator = Callable[["ClArray", Any], "ClArray"]
 
 
+def _operator(name: str, is_reflected: bool = False) -> Operator:
+    """A binary operator. This is most programs' hot path, so it repeats a known recipe by itself."""
+
+    def method(self: ClArray, other: Any) -> ClArray:
+        kind, tape = type(other), self._storage.tape
+        key = (method, self._layout, other._layout if kind is ClArray else kind)
+        if (known := tape.recipes.get(key)) is not None:
+            operation, convert, mode = known
+            try:
+                numbers = (convert(other),) if convert else ()
+            except OverflowError:  # which a comparison has an answer to
+                pass
+            else:
+                arrays = (self,) if convert else (other, self) if is_reflected else (self, other)
+                result = _allocate(ClArray)
+                result._storage = tape.record(operation, arrays, numbers)
+                result._layout = operation.result
+                result._offset = 0
+                result._mode = mode
+                return result
+        if kind not in _KNOWN and _yields(self, name, other):
+            return NotImplemented
+        operands = (other, self) if is_reflected else (self, other)
+        result = _ufuncs[name]._run(operands)
+        if name != "power":  # whose checks and kernels depend on values
+            elementwise.remember_shortcut(tape, key, _ufuncs[name]._rule, operands)
+        return result
+
+    return method
+
+
 def _operators(name: str) -> tuple[Operator, Operator, Operator]:
     """A binary operator, its reflection and its in-place form."""
-
-    def forward(self: ClArray, other: Any) -> ClArray:
-        if type(other) not in _KNOWN and _yields(self, name, other):
-            return NotImplemented
-        return _ufuncs[name]._run((self, other))
-
-    def reflected(self: ClArray, other: Any) -> ClArray:
-        if type(other) not in _KNOWN and _yields(self, name, other):
-            return NotImplemented
-        return _ufuncs[name]._run((other, self))
 
     def in_place(self: ClArray, other: Any) -> ClArray:
         if self._mode == SCALAR or (type(other) not in _KNOWN and protocols.defers_to(other)):
             return NotImplemented
         return _ufuncs[name]._run((self, other), self)
 
-    return forward, reflected, in_place
+    return _operator(name), _operator(name, is_reflected=True), in_place
 
 
 def _yields(array: ClArray, name: str, other: Any) -> bool:
@@ -360,9 +381,9 @@ class ClArray(Tensor):
     __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
     __lshift__, __rlshift__, __ilshift__ = _operators("left_shift")
     __rshift__, __rrshift__, __irshift__ = _operators("right_shift")
-    __lt__, __le__ = _operators("less")[0], _operators("less_equal")[0]
-    __gt__, __ge__ = _operators("greater")[0], _operators("greater_equal")[0]
-    __eq__, __ne__ = _operators("equal")[0], _operators("not_equal")[0]  # type: ignore[assignment]
+    __lt__, __le__ = _operator("less"), _operator("less_equal")
+    __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
+    __eq__, __ne__ = _operator("equal"), _operator("not_equal")  # type: ignore[assignment]
 
     def __divmod__(self, other: Any) -> tuple[ClArray, ClArray]:
         return self // other, self % other
@@ -403,5 +424,5 @@ def wrap(storage: Storage, view: Layout, offset: int, mode: int) -> ClArray:
 
 
 # These need `ClArray` as they load, and it needs them only when it is used.
-from clarray.core import conversion, flags, indexing, precision, printing, protocols, views  # noqa: E402
+from clarray.core import conversion, elementwise, flags, indexing, precision, printing, protocols, views  # noqa: E402
 from clarray.core.ufunc import by_name as _ufuncs  # noqa: E402

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +11,7 @@ from clarray.codegen.scalar_ops import OPS
 from clarray.codegen.type_rules import Loop
 from clarray.core import conversion, precision, scalars
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
+from clarray.core.warning import warn
 from clarray.engine.operation import Argument, Operation
 from clarray.engine.tape import Tape, tape_of
 from clarray.spec import layout
@@ -33,18 +33,27 @@ class Recipe(NamedTuple):
     drops_imaginary: bool
 
 
-def remember(tape: Tape, key: Hashable, recipe: Any) -> Any:
+def remember(tape: Tape, key: Any, recipe: Any) -> Any:
     if len(tape.recipes) >= _MOST_RECIPES:
         tape.recipes.clear()
     tape.recipes[key] = recipe
     return recipe
 
 
+def remember_shortcut(tape: Tape, key: Any, rule: Rule, operands: Sequence[Any]) -> None:
+    """After `apply`, keep under `key` what repeats it: the operation, a scalar's converter, and the mode."""
+    kinds = [x._layout if type(x) is ClArray else type(x) for x in operands]
+    recipe = tape.recipes.get((rule, None, None, *kinds))
+    if recipe is not None and recipe.operation.result.size and not recipe.drops_imaginary:
+        mode = WRITABLE if recipe.operation.result.shape else SCALAR
+        remember(tape, key, (recipe.operation, next(iter(recipe.converters), None), mode))
+
+
 def apply(
     rule: Rule, operands: Sequence[Any], options: Hashable = None, like: Layout | None = None
 ) -> ClArray:
     """A new array, laid out `like` that or else as the operands are. Without dimensions it is a scalar."""
-    key = [rule, options, like]
+    key: list[Any] = [rule, options, like]
     arrays = []
     numbers = []
     for operand in operands:
@@ -110,6 +119,11 @@ def copying(operands: Sequence[Any], out: DType | None, options: None) -> Loop:
     return Loop(OPS["copy"], [source], source)
 
 
+def given_loop(operands: Sequence[Any], out: DType | None, loop: Loop) -> Loop:
+    """The rule of an operation whose loop is chosen already, and passed as its options."""
+    return loop
+
+
 def cast(source: Any, like: Layout) -> ClArray:
     """A new, writable array of the dense layout `like`, filled from an array or a scalar."""
     result = apply(copying, (source,), None, like)
@@ -151,8 +165,7 @@ def _converted(converters: Sequence[Callable[[Any], Any]], numbers: Sequence[Any
 
 
 def _warn_of_imaginary() -> None:
-    message = "Casting complex values to real discards the imaginary part"
-    warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=5)
+    warn("Casting complex values to real discards the imaginary part", np.exceptions.ComplexWarning)
 
 
 def is_same_view(first: ClArray, second: ClArray) -> bool:

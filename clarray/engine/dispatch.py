@@ -1,4 +1,4 @@
-"""From a generator's offer to built kernels: the tuner chooses, and the driver's limits have the last word."""
+"""From a generator's offer to built kernels: the tuner chooses, within the driver's limits."""
 
 import dataclasses
 import functools
@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from clarray.codegen.job import BufferSlot, Launch, Offer, OffsetSlot, ScalarSlot, Schedule
 from clarray.runtime.device import Device
+from clarray.runtime.image_trials import ImageTrials
+from clarray.runtime.images import ImageShape
 from clarray.runtime.programs import Kernel
 from clarray.runtime.trials import Command, Trials, Written
 from clarray.runtime.tuner import Tuner
@@ -61,6 +63,8 @@ class Call(NamedTuple):
     scalars: Sequence[Any]
     offsets: Sequence[int]
     written: Mapping[int, Written]
+    #: The buffers that the kernel sees as images.
+    images: Mapping[int, ImageShape] | None = None
 
 
 class _BeyondLimitError(DeviceError):
@@ -111,6 +115,8 @@ def bind(
                 for each in launches
             ]
 
+        if call.images:
+            return ImageTrials(device, call.buffers, call.written, commands, call.images)
         return Trials(device, call.buffers, call.written, offer.is_exact, commands)
 
     features = device.features

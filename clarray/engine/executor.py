@@ -1,5 +1,6 @@
 """Runs a plan's steps on a batch, and knows at every moment how far it has come."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,16 +10,19 @@ from clarray.engine.batch import Batch
 from clarray.engine.plan import Step
 from clarray.engine.storage import Value
 from clarray.runtime.device import Device
+from clarray.runtime.stream import Stream
 from clarray.runtime.trials import Written
 from clarray.runtime.tuner import Tuner, get_tuner
 from clarray.spec.heuristics import habits
+
+_buffer_of = operator.attrgetter("buffer")
 
 
 class Execution:
     __slots__ = ("_batch", "_blocks", "_device", "_done", "_events", "_steps", "_stream", "culprits")
 
-    def __init__(self, device: Device, batch: Batch, steps: Sequence[Step]) -> None:
-        self._device, self._stream, self._batch, self._steps = device, device._stream, batch, steps
+    def __init__(self, device: Device, stream: Stream, batch: Batch, steps: Sequence[Step]) -> None:
+        self._device, self._stream, self._batch, self._steps = device, stream, batch, steps
         self._done = 0
         #: The events of the current step's launches so far.
         self._events: list[Any] = []
@@ -66,13 +70,13 @@ class Execution:
     def _finish(self, step: Step) -> None:
         """Launch what is left of a prepared step, and hand over its buffers. This can be repeated."""
         batch, blocks, events = self._batch, self._blocks, self._events
-        buffers = [block.buffer for block in blocks]
+        buffers = list(map(_buffer_of, blocks))
         for launch in step.bound.launches[len(events) :]:
             arguments = launch.arguments(buffers, batch.scalars, batch.offsets)
             self._stream.launch(launch.kernel, launch.global_size, launch.local_size, arguments, events)
         values = batch.values
-        for output in step.outputs:
-            values[output.slot].block = blocks[output.buffer]
+        for number, slot, _, _, _ in step.outputs:
+            values[slot].block = blocks[number]
         for slot in step.released:
             values[slot].block = None
         self._events, self._blocks, self._done = [], [], self._done + 1
@@ -80,7 +84,7 @@ class Execution:
     def _bind(self, step: Step, tuner: Tuner, blocks: list[Any]) -> dispatch.Bound:
         device, batch = self._device, self._batch
         written = {out.buffer: Written(out.dtype, out.nbytes, out.donor is None) for out in step.outputs}
-        call = dispatch.Call([block.buffer for block in blocks], batch.scalars, batch.offsets, written)
+        call = dispatch.Call(list(map(_buffer_of, blocks)), batch.scalars, batch.offsets, written)
         liked = habits(device.target, device.features.is_cpu)
         return dispatch.bind(
             lambda features: families.offer(step.job, features, liked),

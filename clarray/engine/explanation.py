@@ -20,7 +20,7 @@ def explain(storage: Storage) -> str:
         if any(output.slot in wanted for output in step.outputs):
             wanted.update(step.slots)
             steps.append(step)
-    parts = []
+    parts: list[str] = []
     for step in reversed(steps):
         offer = families.offer(step.job, tape.features, habits(tape.device.target, tape.features.is_cpu))
         parameters = get_tuner()._parameters(tape.device, offer.tunable, None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from clarray.codegen.teams import can_revisit
+from clarray.codegen.user_code import UserOp
 from clarray.engine.graph import Edge, Node, View
 from clarray.spec.features import Features
 from clarray.spec.layout import Shape
@@ -25,6 +26,9 @@ class Group:
         self.anchor = node if node.axes else None
         self.reductions = int(node.operation.kind == "reduce")
         self.inbound = list(node.edges)
+        #: Users' code whose names could clash with that of other users' code.
+        op = getattr(node.operation.function, "op", node.operation.function)
+        self.modules = {op.preamble} if isinstance(op, UserOp) and op.has_own_names else set()
         self.views = {leaf for leaf in node.expression.leaves() if isinstance(leaf, View)}
         self.scalars = {leaf for leaf in node.expression.leaves() if isinstance(leaf, int)}
         #: The nodes whose results go to memory.
@@ -55,6 +59,20 @@ def partition(nodes: list[Node], features: Features, scalar_bytes: list[int]) ->
     return list(ordered)
 
 
+def _inner_axis(strides: tuple[int, ...]) -> int | None:
+    walked = (axis for axis, stride in enumerate(strides) if stride)
+    return min(walked, key=lambda axis: abs(strides[axis]), default=None)
+
+
+def _walk_alike(first: Group, second: Group) -> bool:
+    """Whether the groups' large tensors are contiguous along one axis. Only a map can turn others."""
+    if first is second or not (first.anchor or second.anchor):
+        return True
+    views = [view for group in (first, second) for view in (*group.views, *(n.result for n in group.stored))]
+    large = [v for v in views if v.slot is not None and len(v.strides) == len(first.space) and all(v.strides)]
+    return len({_inner_axis(view.strides) for view in large}) <= 1
+
+
 class _Fuser:
     def __init__(self, features: Features, scalar_bytes: list[int]) -> None:
         self._features, self._scalar_bytes = features, scalar_bytes
@@ -69,7 +87,9 @@ class _Fuser:
             source = self._group_of[edge.source]
             group.above |= source.members | source.above
         for edge in sorted(node.edges, key=lambda edge: -edge.source.slot):
-            if edge.kind != "stored":
+            # Rather store the rows' results than all elements, if those go on to another kind of reduction.
+            is_detour = edge.kind == "stretched" and node.feeds and edge.axes not in node.feeds
+            if edge.kind != "stored" and not is_detour:
                 self._try_merge(self._group_of[edge.source], self._group_of[node])
 
     def join_siblings(self) -> None:
@@ -79,7 +99,8 @@ class _Fuser:
             for slot in dict.fromkeys(view.slot for view in node.reads if 0 not in view.strides):
                 earlier = readers.setdefault((slot, node.space), [])
                 groups = dict.fromkeys(self._group_of[other] for other in earlier)
-                if not any(self._try_merge(group, self._group_of[node]) for group in groups):
+                own = self._group_of[node]
+                if not any(_walk_alike(group, own) and self._try_merge(group, own) for group in groups):
                     earlier.append(node)
 
     def _try_merge(self, first: Group, second: Group) -> bool:
@@ -93,6 +114,8 @@ class _Fuser:
             if not is_alike or host.reductions + guest.reductions > _MOST_REDUCTIONS:
                 return False
         elif per_row and not (host.reductions and guest.space == host.row_space):
+            return False
+        if len(host.modules | guest.modules) > 1:
             return False
         members = host.members | guest.members
         inbound = host.inbound + guest.inbound
@@ -115,6 +138,7 @@ class _Fuser:
             self._group_of[node] = host
             node.per_row |= per_row
         host.nodes += guest.nodes
+        host.modules |= guest.modules
         host.reductions += guest.reductions
         host.members, host.above, host.views, host.stored, host.scalars = (
             members,
@@ -141,10 +165,7 @@ class _Fuser:
     def _can_revisit(self, group: Group) -> bool:
         assert group.anchor is not None
         rows = math.prod(group.row_space)
-        strides = group.anchor.reads[0].strides if group.anchor.reads else ()
-        inner = min(
-            (axis for axis, s in enumerate(strides) if s), key=lambda axis: abs(strides[axis]), default=None
-        )
+        inner = _inner_axis(group.anchor.reads[0].strides) if group.anchor.reads else None
         is_along_memory = (len(group.space) - 1 if inner is None else inner) in group.axes
         return can_revisit(rows, math.prod(group.space) // rows, is_along_memory, self._features)
 

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from clarray.codegen.user_code import UserOp
 from clarray.engine.batch import OFFSET_ALIGNMENT, Batch
 from clarray.engine.operation import Operation
 from clarray.engine.storage import HELD, RETAINED, SPARED
@@ -78,6 +79,8 @@ class Node:
         #: The bits of the nodes that read it.
         self.readers = 0
         self.reads: list[View] = []
+        #: The axes of each reduction or scan that it could be fused into, element by element.
+        self.feeds = {self.axes} if self.axes else set()
         #: Whether its group computes it once for each result of a reduction.
         self.per_row = False
 
@@ -103,6 +106,8 @@ def build(batch: Batch) -> list[Node]:
             node.edges.append(Edge(nodes[node.base], node, "stored"))
         for edge in node.edges:
             edge.source.readers |= node.bit
+            if edge.kind == "same" and not edge.source.axes:
+                edge.source.feeds |= node.feeds
     for node in nodes.values():
         if node.base is not None and not batch.states[node.base] & RETAINED:
             node.edges += _overwrite_edges(node, nodes)
@@ -152,7 +157,9 @@ def _node(batch: Batch, slot: int, first_scalar: int, is_wanted: bool) -> Node:
             terms.append(view(batch.slots[value], layout, operation.shape, value.layout, offset))
     base, offset = next(inputs) if operation.is_update else (None, 0)
     result = view(slot, operation.result, operation.result.shape, entry.layout, offset)
-    return Node(Expression(slot, operation, tuple(terms)), result, base and batch.slots[base], is_wanted)
+    return Node(
+        Expression(slot, operation, tuple(terms)), result, batch.slots[base] if base else None, is_wanted
+    )
 
 
 def _repeated(
@@ -167,6 +174,8 @@ def _repeated(
         return term
     source = nodes[term.slot]
     if source.operation.kind != "map" or source.base is not None or term.dtype != source.result.dtype:
+        return term
+    if isinstance(source.operation.function, UserOp):  # it may cost anything
         return term
     if all(argument.layout is None or argument.is_position for argument in source.operation.arguments):
         # A constant or a ramp depends only on the position in its storage, which any view can tell.

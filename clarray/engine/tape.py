@@ -65,14 +65,14 @@ class Tape:
             storage = Storage()
             storage.tape = self
         elif (storage := target).tape is not self:
-            raise self._mixed_devices(storage)
+            raise self._mixed_devices(storage.tape)
         value.owner = _weak(storage)
         with self.lock:
             inputs = []
             for operand in operands:
                 source = operand._storage
                 if source.tape is not self:
-                    raise self._mixed_devices(source)
+                    return source.tape.record_for(self, operation, operands, scalars, target)
                 inputs.append(source.value)
                 if operand._offset and not value.offsets:
                     value.offsets = [each._offset for each in operands]
@@ -90,6 +90,10 @@ class Tape:
             elif len(self.entries) >= self.length:
                 self._run_prefix(cuts.middle(self.entries) if self.length > 3 else len(self.entries))
         return storage
+
+    def record_for(self, other: Tape, *entry: Any) -> Storage:
+        """Called when an entry for the `other` tape has an operand of this one."""
+        raise self._mixed_devices(other)
 
     def allocate(self, layout: Layout, host: Bytes | None = None) -> Storage:
         """A new storage for a dense layout, holding the bytes of `host` or anything."""
@@ -136,7 +140,7 @@ class Tape:
             self.stream.check()
             for storage in (*read, *written):
                 if storage.tape is not self:
-                    raise self._mixed_devices(storage)
+                    raise self._mixed_devices(storage.tape)
                 if storage.value.layout.nbytes:
                     self.evaluate(storage)
             for storage in written:
@@ -169,7 +173,7 @@ class Tape:
         batch = Batch(self.entries[:count], staying)
         if not batch.is_runnable:
             self.entries = set_aside.with_ancestors(self.entries)
-            return None
+            return
         steps = self._plans.get(batch.key)
         if steps is None:
             if len(self._plans) >= _MOST_PLANS:
@@ -177,8 +181,9 @@ class Tape:
             cut = None if staying else self._rounds.cut(batch.entries)
             self._plans[batch.key] = steps = cut or plan.make(batch, self.features)
         if isinstance(steps, int):
-            return self._run_prefix(steps)
-        execution = Execution(self.device, batch, steps)
+            self._run_prefix(steps)
+            return
+        execution = Execution(self.device, self.stream, batch, steps)
         try:
             execution.run()
             self.entries = staying
@@ -206,10 +211,8 @@ class Tape:
         self.run()  # which may free what only the tape holds
         return self.stream.pool._allocate(nbytes)
 
-    def _mixed_devices(self, other: Storage) -> ValueError:
-        return ValueError(
-            f"one operation mixes arrays on {self.device} and on {other.tape.device}: use to_device"
-        )
+    def _mixed_devices(self, other: Tape) -> ValueError:
+        return ValueError(f"one operation mixes arrays on {self.device} and on {other.device}: use to_device")
 
 
 _tapes: dict[Device, Tape] = {}

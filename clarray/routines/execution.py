@@ -13,7 +13,12 @@ from clarray.engine.tape import Tape, open_tapes
 
 
 def _start(arrays: tuple[Any, ...]) -> list[Tape]:
-    tapes = [] if arrays else open_tapes()
+    if not arrays:
+        tapes = open_tapes()
+        for tape in tapes:
+            tape.run()
+        return tapes
+    tapes = []
     for array in arrays:
         if type(array) is ClArray:
             if array._layout.size:
@@ -23,9 +28,6 @@ def _start(arrays: tuple[Any, ...]) -> list[Tape]:
             tapes += _start(tuple(array)) if array else []
         elif not (array is None or isinstance(array, np.ndarray) or np.isscalar(array)):
             raise TypeError(f"expected arrays, not {type(array).__name__}")
-    if not arrays:
-        for tape in tapes:
-            tape.run()
     return tapes
 
 

@@ -32,9 +32,9 @@ class Timing:
         return min(self.times)
 
     def __str__(self) -> str:
+        calls = f"median {self.median * 1e3:.3f} ms, best {self.best * 1e3:.3f} ms of {len(self.times)}"
         return (
-            f"{self.name}: median {self.median * 1e3:.3f} ms, best {self.best * 1e3:.3f} ms of {len(self.times)}; "
-            f"{self.launches} launches took {self.kernel_time * 1e3:.3f} ms on the device"
+            f"{self.name}: {calls}; {self.launches} launches, {self.kernel_time * 1e3:.3f} ms on the device"
         )
 
 

@@ -4,10 +4,12 @@ pyopencl's own pool has no limit, hands out no real `Buffer`s, and can round a r
 the device allows.
 """
 
+import contextlib
 import operator
 import threading
 from typing import Any
 
+from clarray.runtime import huge_pages
 from clarray.runtime.drivers import cl
 from clarray.spec.errors import OutOfMemoryError
 
@@ -46,6 +48,7 @@ class MemoryPool:
         self._context = context
         self._capacity, self._largest = device.global_mem_size, device.max_mem_alloc_size
         self._exact_sizes = exact_sizes  # rounding would hide overruns from a simulator
+        self._is_host_memory = device.type == cl.device_type.CPU
         self._lock = threading.RLock()
         self._shelves: dict[int, list[cl.Buffer]] = {}
         self._gone: list[int] = []
@@ -74,9 +77,9 @@ class MemoryPool:
         """Give the kept buffers back to the driver."""
         with self._lock:
             for size, shelf in list(self._shelves.items()):
-                while shelf:
-                    shelf.pop()
-                    self._total -= size
+                with contextlib.suppress(IndexError):  # `_allocate` takes from a shelf without the lock
+                    while shelf.pop() is not None:
+                        self._total -= size
 
     def set_limit(self, size: int | None = None, fraction: float | None = None) -> None:
         """Limit `total_bytes` to a size, or to a fraction of the device's memory. 0 lifts the limit."""
@@ -100,10 +103,12 @@ class MemoryPool:
             size = _SMALLEST if nbytes <= _SMALLEST else (nbytes - 1 | (1 << nbytes.bit_length() - 5) - 1) + 1
             if size > self._largest >= nbytes:
                 size = self._largest
+        try:
+            shelf = self._shelves[size]
+            return Block(shelf.pop(), size, shelf)
+        except LookupError:
+            pass
         with self._lock:
-            shelf = self._shelves.get(size)
-            if shelf:
-                return Block(shelf.pop(), size, shelf)
             return Block(self._new_buffer(size, nbytes), size, self._shelves.setdefault(size, []))
 
     def _retire(self, block: Block) -> None:
@@ -132,4 +137,6 @@ class MemoryPool:
         except cl.Error as error:
             raise OutOfMemoryError(f"cannot allocate {asked:,} bytes with {used:,} in use: {error}") from None
         self._total += size
+        if self._is_host_memory:
+            huge_pages.advise(self._context, buffer, size)
         return buffer

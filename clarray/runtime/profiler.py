@@ -55,9 +55,9 @@ class Profile:
         times: dict[str, list[float]] = {}
         for run in self.kernels:
             times.setdefault(run.name, []).append(run.seconds)
+        moved = f"{self.bytes_to_device:,} bytes to the device, {self.bytes_to_host:,} to the host"
         lines = [
-            f"{self.launches} launches, {self.compiles} compiles, {self.bytes_to_device:,} bytes to the device, "
-            f"{self.bytes_to_host:,} to the host, {self.peak_bytes:,} in use at the peak"
+            f"{self.launches} launches, {self.compiles} compiles, {moved}, peak {self.peak_bytes:,} in use"
         ]
         if times:
             width = max(len("kernel"), *map(len, times))

@@ -2,22 +2,39 @@
 
 import contextlib
 import functools
+import json
+import math
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from clarray.runtime import drivers, profiler, program_cache
 from clarray.runtime.drivers import cl
 from clarray.spec.dtypes import DType
-from clarray.spec.errors import CompileError
+from clarray.spec.errors import CompileError, DeviceError
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource
+
+SIGNATURE_OPTION = "-cl-kernel-arg-info"
+_SPACES = ("global", "constant", "local", "private")
+
+local_memory = cl.LocalMemory
+
+
+class Declaration(NamedTuple):
+    """A parameter of a kernel that a user wrote."""
+
+    name: str
+    type_name: str
+    space: str
+    is_const: bool
 
 
 class Kernel:
     """A built kernel. Its arguments are state, so it is used under the device's lock."""
 
-    __slots__ = ("handle", "local_memory", "max_local_size", "name", "set_arguments")
+    __slots__ = ("handle", "max_local_size", "name", "required_local_size", "set_arguments")
 
     def __init__(self, handle: cl.Kernel, device: cl.Device, types: Sequence[DType | None]) -> None:
         # Untyped scalars are many times slower to set.
@@ -27,7 +44,12 @@ class Kernel:
         self.set_arguments = handle.set_args
         info = cl.kernel_work_group_info
         self.max_local_size: int = handle.get_work_group_info(info.WORK_GROUP_SIZE, device)
-        self.local_memory: int = handle.get_work_group_info(info.LOCAL_MEM_SIZE, device)
+        required = handle.get_work_group_info(info.COMPILE_WORK_GROUP_SIZE, device)
+        #: The local size that the source demands, if it does.
+        self.required_local_size: tuple[int, ...] | None = tuple(required) if any(required) else None
+        # NVIDIA reports 256 for every kernel, but fits the registers of one that demands a size to that size.
+        if self.required_local_size and "cl_nv_device_attribute_query" in device.extensions:
+            self.max_local_size = min(math.prod(required), device.max_work_group_size)
 
 
 class Programs:
@@ -39,34 +61,71 @@ class Programs:
         self.kernel = functools.lru_cache(maxsize=1024)(self._kernel)
 
     def _kernel(self, source: KernelSource) -> Kernel:
-        handle = cl.Kernel(self.build(source.text), source.name)
+        handle = _kernel_in(self._build(source.text, source.options), source.name)
         return Kernel(handle, self._device, [parameter.dtype for parameter in source.parameters])
 
-    def build(self, text: str, options: Sequence[str] = (), use_disk: bool = True) -> cl.Program:
+    def signature(self, name: str, text: str, options: Sequence[str]) -> list[Declaration]:
+        """A kernel's parameters as the compiler saw them. `options` must hold `SIGNATURE_OPTION`."""
+        file = program_cache.name_for(*self._identity, *options, text, name)
+        if stored := program_cache.load(file):
+            return [Declaration(*fields) for fields in json.loads(stored)]
+        handle: Any = _kernel_in(self._build(text, options, from_source=True), name)
+        info = cl.kernel_arg_info
+        spaces = {getattr(cl.kernel_arg_address_qualifier, space.upper()): space for space in _SPACES}
+        try:
+            found = [
+                Declaration(
+                    handle.get_arg_info(index, info.NAME),
+                    handle.get_arg_info(index, info.TYPE_NAME),
+                    spaces[handle.get_arg_info(index, info.ADDRESS_QUALIFIER)],
+                    bool(
+                        handle.get_arg_info(index, info.TYPE_QUALIFIER) & cl.kernel_arg_type_qualifier.CONST
+                    ),
+                )
+                for index in range(handle.num_args)
+            ]
+        except cl.Error as error:
+            raise DeviceError(f"{self._device.name} does not tell the signature of {name}: {error}") from None
+        program_cache.store(file, json.dumps(found).encode())
+        return found
+
+    def _build(self, text: str, options: Sequence[str], from_source: bool = False) -> cl.Program:
         options = [*self._options, *options]
         name = program_cache.name_for(*self._identity, *options, text)
-        if use_disk and (binary := program_cache.load(name)):
+        if not from_source and (binary := program_cache.load(name)):
             with contextlib.suppress(cl.Error), _quietly():  # a stale binary is replaced below
                 return cl.Program(self._context, [self._device], [binary]).build(options)
         program = self._compile(text, options)
         profiler.note_compile()
-        if use_disk:
-            with contextlib.suppress(cl.Error):
-                program_cache.store(name, bytes(program.get_info(cl.program_info.BINARIES)[0]))
+        with contextlib.suppress(cl.Error):
+            program_cache.store(name, bytes(program.binaries[0]))
         return program
 
     def _compile(self, text: str, options: list[str]) -> cl.Program:
         if quick := drivers.quick_build(self._device, text):
             with contextlib.suppress(cl.Error), _quietly():
-                return cl.Program(self._context, quick[0]).build(options + quick[1], cache_dir=False)
+                return self._from_source(quick[0], options + quick[1])
         try:
             with _quietly():
-                return cl.Program(self._context, text).build(options, cache_dir=False)
+                return self._from_source(text, options)
         except cl.Error as error:
             log = re.sub(r"(?s)^.*?Build on <.*?>:|\(options: .*", "", str(error)).strip() or str(error)
             raise CompileError(
                 f"the kernel did not compile for {self._device.name}:\n{log}", log, text
             ) from None
+
+    def _from_source(self, text: str, options: list[str]) -> cl.Program:
+        # False turns off pyopencl's cache, which is on if the user imported pyopencl before us.
+        return cl.Program(self._context, text).build(options, cache_dir=False)  # type: ignore[arg-type]
+
+
+def _kernel_in(program: cl.Program, name: str) -> cl.Kernel:
+    try:
+        return cl.Kernel(program, name)
+    except cl.Error as error:
+        if name in (names := program.kernel_names.split(";")):
+            raise DeviceError(f"the driver could not make kernel {name}: {error}") from None
+        raise ValueError(f"the source has no kernel {name!r}, only: {', '.join(names) or 'none'}") from None
 
 
 @contextlib.contextmanager

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from clarray.runtime import profiler
 from clarray.runtime.drivers import cl
 from clarray.runtime.stream import Stream
+from clarray.spec.dtypes import UINT8
 
 Bytes = NDArray[np.uint8]
 
@@ -61,7 +62,7 @@ class Transfers:
         profiler.note_transfer(to_host=host.size)
 
     def _is_staged(self, host: Bytes) -> bool:
-        return self._has_own_memory and host.size >= 2 * _PIECE and bool(self._lanes)
+        return self._has_own_memory and host.size >= 4 * _PIECE and bool(self._lanes)
 
     def _in_pieces(self, host: Bytes, move: Callable[["_Lane", int, Bytes], None]) -> None:
         """The bus is several times faster than one thread can copy, so several threads feed it."""
@@ -103,5 +104,5 @@ class _Lane:
         self._buffer = cl.Buffer(
             stream.context, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, _PIECE
         )
-        flags = cl.map_flags.READ | cl.map_flags.WRITE
-        self.pinned: Any = cl.enqueue_map_buffer(self.queue, self._buffer, flags, 0, (_PIECE,), np.uint8)[0]
+        flags: Any = cl.map_flags.READ | cl.map_flags.WRITE
+        self.pinned: Any = cl.enqueue_map_buffer(self.queue, self._buffer, flags, 0, (_PIECE,), UINT8)[0]

@@ -14,7 +14,7 @@ class Habits(NamedTuple):
 
 
 _GENERIC = Habits(local=64, vector_bytes=16, tile=16)
-_CPU = Habits(local=256, vector_bytes=64, tile=32)
+_CPU = Habits(local=256, vector_bytes=64, tile=128)
 
 # The first row that matches wins. Desktop GPUs hide latency with large groups. Phone GPUs share a
 # small register file among a group, and Mali keeps local memory in the ordinary cache.

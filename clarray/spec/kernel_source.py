@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from clarray.spec.dtypes import DType
 
-Role = Literal["buffer", "image", "offset", "dim", "stride", "scalar"]
+Role = Literal["buffer", "image", "offset", "dim", "stride", "scalar", "work_items"]
 
 
 class Parameter(NamedTuple):
@@ -24,3 +24,4 @@ class KernelSource(NamedTuple):
     name: str
     text: str
     parameters: tuple[Parameter, ...]
+    options: tuple[str, ...] = ()

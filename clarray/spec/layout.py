@@ -4,7 +4,7 @@ import functools
 import math
 import operator
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from clarray.spec.dtypes import DType
@@ -90,9 +90,12 @@ def check_size(shape: Shape, dtype: DType) -> None:
 
 def as_shape(shape: Any) -> Shape:
     """An integer or a sequence of integers, as a tuple of ints."""
-    if getattr(shape, "ndim", None) == 0 or not isinstance(shape, Iterable):
-        shape = (shape,)
-    if any(isinstance(n, bool) for n in shape):
+    if type(shape) is not tuple:
+        if isinstance(shape, Iterator):
+            raise TypeError("a shape is an integer or a sequence of integers, not an iterator")
+        is_single = type(shape) is int or getattr(shape, "ndim", None) == 0 or not isinstance(shape, Iterable)
+        shape = (shape,) if is_single else tuple(shape)
+    if bool in map(type, shape):
         raise TypeError("a shape is made of integers, not booleans")
     return tuple(map(operator.index, shape))
 

@@ -12,7 +12,7 @@ from clarray.spec import dtypes, layout
 
 @dataclass(frozen=True, init=False)
 class TensorInfo:
-    """Shape, stored dtype, strides and offset. Strides and offset are in bytes; strides default to C order."""
+    """Shape, stored dtype, strides and offset. The last two are in bytes; strides default to C order."""
 
     shape: layout.Shape
     dtype: dtypes.DType

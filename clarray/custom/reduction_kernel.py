@@ -1,0 +1,155 @@
+"""`ReductionKernel`, as CuPy has it: a map, a reduction and another map, which the tape fuses."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from clarray.codegen.reducers import UserReducer
+from clarray.codegen.user_code import Declared, Module, Snippet, type_name
+from clarray.core import precision, primitives, views
+from clarray.core.array import ClArray
+from clarray.custom import signature
+from clarray.custom.launcher import tape_for
+from clarray.custom.snippets import Program, counter
+from clarray.engine.tape import Tape
+from clarray.spec import dtypes, layout
+from clarray.spec.dtypes import INT64, DType
+from clarray.spec.layout import Shape
+
+_MAP, _REDUCE, _IDENTITY, _POST_MAP = range(4)
+_SIZES = ("_in_ind_size", "_out_ind_size")
+_INDICES = ("_i", "_J", "_j")
+_C_TYPES = {type_name(d): d for d in dtypes.SUPPORTED if d != dtypes.FLOAT16} | {"ptrdiff_t": INT64}
+
+
+class _Built(NamedTuple):
+    program: Program
+    reducer: UserReducer
+    dtype: DType
+
+
+class ReductionKernel:
+    """Maps each element by `map_expr`, combines `a` and `b` by `reduce_expr`, and ends with `post_map_expr`.
+
+    `reduce_expr` must be associative and commutative, and `identity` neutral to it. Parameters are
+    those of `ElementwiseKernel`. `reduce_type` is the type of `a` and `b`: by default that of the
+    first output. The kernel fuses with the operations around it.
+    """
+
+    def __init__(
+        self,
+        in_params: str,
+        out_params: str,
+        map_expr: str,
+        reduce_expr: str,
+        post_map_expr: str,
+        identity: Any,
+        name: str = "reduce_kernel",
+        reduce_type: str | None = None,
+        reduce_dims: bool = True,
+        preamble: str = "",
+        options: Sequence[str] = (),
+    ) -> None:
+        self.identity = "" if identity is None else str(int(identity) if type(identity) is bool else identity)
+        self._texts = {
+            "map_expr": map_expr,
+            "reduce_expr": reduce_expr,
+            "identity": self.identity or "0",
+            "post_map_expr": post_map_expr,
+        }
+        signature.check_texts(in_params=in_params, out_params=out_params, preamble=preamble, **self._texts)
+        self._c_name = signature.check_kernel_name(name)
+        self._signature = signature.Signature(in_params, out_params, ["_result", *_SIZES, *_INDICES])
+        outputs = self._signature.outputs
+        if not outputs or any(formal.is_raw or formal.name == "a" for formal in outputs):
+            raise ValueError("a ReductionKernel needs an output, and none can be raw or be named `a`")
+        self.name = self.__name__ = name
+        self.reduce_type, self.preamble = outputs[0].type if reduce_type is None else reduce_type, preamble
+        self.nin, self.nout = len(self._signature.inputs), len(outputs)
+        self.nargs = self.nin + self.nout
+        self._macros = signature.as_macros(options)
+        self._indices = [index for index in _INDICES if re.search(rf"\b{index}\b", map_expr)]
+        self._built: dict[Any, _Built] = {}
+
+    def __repr__(self) -> str:
+        return f"<clarray.ReductionKernel {self.name}>"
+
+    def __call__(
+        self,
+        *args: Any,
+        out: ClArray | None = None,
+        axis: Any = None,
+        keepdims: bool = False,
+        stream: None = None,
+    ) -> Any:
+        """Reduce the broadcast inputs over `axis`; by default over all axes."""
+        if stream is not None:
+            raise ValueError("clarray has one queue for each device, so stream must be None")
+        if out is not None and (self.nout > 1 or len(args) > self.nin):
+            raise ValueError("`out` is for a single output that is not given by position")
+        args = args if out is None else (*args, out)
+        tape = tape_for(args)
+        operands = self._signature.operands(self.name, args, tape)
+        inputs, outputs, kinds = operands[: self.nin], operands[self.nin :], signature.kinds_of(operands)
+        pairs = list(zip(self._signature.inputs, inputs, strict=True))
+        shape = layout.broadcast_shapes(*(x.shape for f, x in pairs if type(x) is ClArray and not f.is_raw))
+        axes = primitives.as_axes(tuple(axis) if isinstance(axis, list) else axis, len(shape))
+        kept = tuple(1 if a in axes else n for a, n in enumerate(shape) if keepdims or a not in axes)
+        length = math.prod(shape[a] for a in axes)
+        if any(output.shape != kept for output in outputs):
+            raise ValueError(f"the outputs of {self.name} must have the shape {kept}")
+        if not (length or self.identity):
+            raise ValueError(f"zero-size array to reduction operation {self.name} which has no identity")
+
+        program, reducer, dtype = self._built.get((tape, kinds)) or self._build(tape, kinds)
+        sizes = [math.prod(shape), math.prod(kept)]
+        indices = [_index_array(name, shape, axes, tape) for name in self._indices]
+        (mapped,) = program.run(_MAP, [*inputs, *sizes, *indices], (), shape)
+        if length > 1 and sizes[1]:
+            total = primitives.reduce(reducer, mapped, axes, dtype, keepdims)
+        else:
+            (total,) = program.run(_IDENTITY, (), (), kept)
+            if length == 1:
+                (total,) = program.run(_REDUCE, [total, views.reshape(mapped, kept)], (), kept)
+        scalars = [x for formal, x in pairs if type(x) is not ClArray and formal.name != "a"]
+        results = program.run(_POST_MAP, [total, *scalars, *sizes], outputs, kept)
+        return results[0] if self.nout == 1 else tuple(results)
+
+    def _build(self, tape: Tape, kinds: tuple[Any, ...]) -> _Built:
+        types = self._signature.resolve(kinds, tape)
+        c_name = re.sub(r"\s+", " ", self.reduce_type).replace("long long", "long").replace("unsigned ", "u")
+        named = (_C_TYPES | signature.NAMED_TYPES | types).get(c_name)
+        if named is None:
+            raise TypeError(f"reduce_type must be a placeholder or a scalar type, not {self.reduce_type!r}")
+        # Partial results in float16 would soon stop growing.
+        dtype = precision.on_device(dtypes.FLOAT32 if named == dtypes.FLOAT16 else named, tape)
+        inputs = signature.declared(self._signature.inputs, kinds, types)
+        scalars = [
+            d for d, kind in zip(inputs, kinds, strict=False) if isinstance(kind, type) and d.name != "a"
+        ]
+        sizes, indices = ([Declared(name, INT64) for name in names] for names in (_SIZES, self._indices))
+        a, b, result = (Declared(name, dtype) for name in ("a", "b", "_result"))
+
+        def expression(label: str, *names: Declared) -> Snippet:
+            return Snippet(names, (result,), (("", ""), (label, f"_result = {self._texts[label]}"), ("", "")))
+
+        post_map = (("", ""), ("post_map_expr", self._texts["post_map_expr"]), ("", ""))
+        snippets = [
+            expression("map_expr", *inputs, *sizes, *indices),
+            expression("reduce_expr", a, b),
+            expression("identity"),
+            Snippet((a, *scalars, *sizes), signature.declared(self._signature.outputs, (), types), post_map),
+        ]
+        module = Module(self._c_name, signature.placeholders(types), self.preamble, snippets, self._macros)
+        reducer = UserReducer(self._c_name, module.op(_REDUCE, 0), lambda dtype: 0, module.op(_IDENTITY, 0))
+        self._built[tape, kinds] = built = _Built(Program(module, tape), reducer, dtype)
+        return built
+
+
+def _index_array(name: str, shape: Shape, axes: tuple[int, ...], tape: Tape) -> ClArray:
+    """One of CuPy's counters: `_i` of the result, `_J` within what is reduced, and `_j` of both."""
+    if name == "_j":
+        results = _index_array("_i", shape, axes, tape)
+        return results + _index_array("_J", shape, axes, tape) * results.size
+    return counter(tuple(n if (a in axes) == (name == "_J") else 1 for a, n in enumerate(shape)), tape)

@@ -1,0 +1,112 @@
+"""CuPy's parameter lists, such as "T x, raw float32 y", and the dtypes that a call gives them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clarray.codegen.user_code import Declared
+from clarray.core import conversion, precision, scalars
+from clarray.core.array import ClArray
+from clarray.engine.tape import Tape
+from clarray.spec import dtypes
+from clarray.spec.dtypes import DType
+
+_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+NAMED_TYPES = {dtype.name: dtype for dtype in dtypes.SUPPORTED}
+
+
+class Formal(NamedTuple):
+    name: str
+    #: A dtype's name, or a placeholder of one letter.
+    type: str
+    is_raw: bool
+
+
+def check_kernel_name(name: str) -> str:
+    """A name that generated code can use for the kernel `name`."""
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        raise ValueError(f"{name!r} is not a valid name for a kernel")
+    return f"user_{name}"
+
+
+def check_texts(**texts: Any) -> None:
+    for label, text in texts.items():
+        if not isinstance(text, str):
+            raise TypeError(f"{label} must be a string, not {type(text).__name__}")
+        if "\0" in text:
+            raise ValueError(f"{label} holds a NUL character")
+
+
+def as_macros(options: Sequence[str]) -> str:
+    """The -D options as a preamble. The others are meant for NVIDIA's compiler, and are left out."""
+    found = (re.fullmatch(r"-D\s*(\w+)(?:=(.*))?", option) for option in options)
+    return "".join(f"#define {match[1]} {1 if match[2] is None else match[2]}\n" for match in found if match)
+
+
+class Signature:
+    def __init__(self, in_params: str, out_params: str, reserved: Sequence[str]) -> None:
+        self.inputs, self.outputs = _parse(in_params), _parse(out_params)
+        self.all = (*self.inputs, *self.outputs)
+        taken = {*reserved, *(formal.type for formal in self.all)}
+        for name, _, _ in self.all:
+            if name in taken:
+                raise ValueError(f"the name {name!r} is taken, and cannot be that of a parameter")
+            taken.add(name)
+
+    def operands(self, kernel: str, args: Sequence[Any], tape: Tape) -> list[Any]:
+        """Arrays and scalars for the inputs, then the outputs if they are given."""
+        if len(args) not in (len(self.inputs), len(self.all)):
+            counts = f"{len(self.inputs)} inputs, with or without {len(self.outputs)} outputs"
+            raise TypeError(f"{kernel} takes {counts}, but got {len(args)} arguments")
+        if any(type(x) is not ClArray for x in args[len(self.inputs) :]):
+            raise TypeError(f"the outputs of {kernel} must be ClArrays")
+        return conversion.as_operands(args, tape)
+
+    def resolve(self, kinds: Sequence[Any], tape: Tape) -> dict[str, DType]:
+        """The dtype of each type, given the dtype of each array and the class of each scalar."""
+        types = {f.type: precision.on_device(f.type, tape) for f in self.all if f.type in NAMED_TYPES}
+        pairs = list(zip(self.all, kinds, strict=False))
+        for formal, kind in pairs:
+            if not isinstance(kind, type) and types.setdefault(formal.type, kind) != kind:
+                wanted = f"{formal.type} = " * (formal.type not in NAMED_TYPES) + str(types[formal.type])
+                raise TypeError(f"{formal.name} must have dtype {wanted}, not {kind}")
+        for letter in {formal.type for formal in self.all} - types.keys():
+            given = [np.dtype(scalars.KINDS[kind]) for formal, kind in pairs if formal.type == letter]
+            if not given:
+                raise TypeError(f"no argument tells the type {letter}: pass the outputs too")
+            types[letter] = precision.on_device(np.result_type(*given), tape, asked=False)
+        return dict(sorted(types.items()))
+
+
+def kinds_of(operands: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple([x._layout.dtype if type(x) is ClArray else type(x) for x in operands])
+
+
+def declared(
+    formals: Sequence[Formal], kinds: Sequence[Any], types: dict[str, DType]
+) -> tuple[Declared, ...]:
+    """A scalar that is given for a raw parameter is an ordinary one."""
+    is_scalar = [isinstance(kind, type) for kind in kinds] + [False] * len(formals)
+    return tuple(
+        Declared(f.name, types[f.type], f.is_raw and not s) for f, s in zip(formals, is_scalar, strict=False)
+    )
+
+
+def placeholders(types: dict[str, DType]) -> dict[str, DType]:
+    return {name: dtype for name, dtype in types.items() if name not in NAMED_TYPES}
+
+
+def _parse(text: str) -> tuple[Formal, ...]:
+    formals = []
+    for part in text.split(",") if text.strip() else ():
+        *qualifiers, kind, name = ["", *part.split()] if len(part.split()) >= 2 else ["", "", ""]
+        if not _NAME.fullmatch(name) or qualifiers not in ([""], ["", "raw"]):
+            raise ValueError(f'cannot read the parameter {part.strip()!r}: write "[raw] type name"')
+        if kind not in NAMED_TYPES and not re.fullmatch("[A-Za-z]", kind):
+            raise ValueError(
+                f"the type of {name!r} must be one letter or a dtype such as float32, not {kind!r}"
+            )
+        formals.append(Formal(name, kind, "raw" in qualifiers))
+    return tuple(formals)

@@ -1,0 +1,148 @@
+"""`vectorize` and `fuse`."""
+
+from __future__ import annotations
+
+import functools
+import weakref
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from clarray.codegen.formulas import ScalarOp
+from clarray.codegen.type_rules import Loop
+from clarray.core import conversion, elementwise, precision, scalars
+from clarray.core.array import SCALAR, ClArray, wrap
+from clarray.custom.launcher import tape_for
+from clarray.engine.operation import Operation
+from clarray.engine.storage import Storage, Tensor, Value
+from clarray.engine.tape import Tape
+from clarray.spec import dtypes, layout
+
+
+def fuse(function: Any = None, *, kernel_name: str | None = None) -> Any:
+    """CuPy's decorator, with or without brackets. It changes nothing: all operations fuse anyway."""
+    return fuse if function is None else function
+
+
+class vectorize:  # noqa: N801
+    """Applies a function of scalars to whole arrays, by operations that fuse.
+
+    The function is called once, with stand-ins for the elements. It may use operators, ufuncs, `where`
+    and `clip`. Whatever needs an element's value, such as `if x > 0` or `math.exp(x)`, raises TypeError.
+    Python scalars, and the arguments named or numbered in `excluded`, are passed as they are.
+    """
+
+    def __init__(
+        self,
+        pyfunc: Callable[..., Any] | None = None,
+        otypes: Any = None,
+        doc: str | None = None,
+        excluded: Collection[int | str] | None = None,
+        cache: bool = False,
+        signature: str | None = None,
+    ) -> None:
+        if signature is not None:
+            raise NotImplementedError("vectorize handles functions of scalars only, so no signature")
+        self.otypes = None if otypes is None else [dtypes.canonical(otype) for otype in otypes]
+        self.excluded, self._doc = frozenset(excluded or ()), doc
+        self.pyfunc = None
+        if pyfunc is not None:
+            self._adopt(pyfunc)
+
+    def _adopt(self, pyfunc: Callable[..., Any]) -> vectorize:
+        if not callable(pyfunc):
+            raise TypeError(f"vectorize takes a function, not {type(pyfunc).__name__}")
+        functools.update_wrapper(self, pyfunc, updated=())
+        self.pyfunc, self.__doc__ = pyfunc, self._doc or self.__doc__  # type: ignore[assignment]
+        return self
+
+    def __call__(self, /, *args: Any, **named: Any) -> Any:
+        if self.pyfunc is None:  # used as `@vectorize(otypes=...)`
+            return self._adopt(*args, **named)
+        given: dict[int | str, Any] = {**dict(enumerate(args)), **named}
+        tape = tape_for(list(given.values()))
+        arrays = {
+            key: conversion.as_array(value, tape)
+            for key, value in given.items()
+            if key not in self.excluded and type(value) not in scalars.KINDS
+        }
+        shape = layout.broadcast_shapes(*(array.shape for array in arrays.values()))
+        trace = _Trace(tape)
+        given.update({key: trace.stand_in(array) for key, array in arrays.items()})
+        returned = self.pyfunc(*(given[at] for at in range(len(args))), **{key: given[key] for key in named})
+        results = [trace.behind(x) for x in (returned if isinstance(returned, tuple) else (returned,))]
+        if self.otypes is not None and len(self.otypes) != len(results):
+            raise ValueError(
+                f"otypes has {len(self.otypes)} dtypes, but the function returns {len(results)} values"
+            )
+        wanted = self.otypes or [result.dtype for result in results]
+        outputs = tuple(
+            elementwise.cast(result, layout.dense(shape, precision.on_device(dtype, tape)))
+            for result, dtype in zip(results, wanted, strict=True)
+        )
+        return outputs if isinstance(returned, tuple) else outputs[0]
+
+
+class _Trace(Tape):
+    """The tape of the stand-ins: what is recorded here for one element is done to the arrays behind it."""
+
+    def __init__(self, real: Tape) -> None:
+        self.device, self.features, self.stream, self.lock = (
+            real.device,
+            real.features,
+            real.stream,
+            real.lock,
+        )
+        self.recipes, self._real, self._has_pins = real.recipes, real, False
+        self._arrays: weakref.WeakKeyDictionary[Storage, ClArray] = weakref.WeakKeyDictionary()
+
+    def stand_in(self, array: ClArray) -> ClArray:
+        storage, element = Storage(), layout.dense((), array.dtype)
+        storage.tape, storage.value = self, Value()
+        storage.value.layout = element
+        self._arrays[storage] = array
+        return wrap(storage, element, 0, SCALAR)
+
+    def behind(self, value: Any) -> ClArray:
+        """The array that a stand-in stands for, or a scalar as an array."""
+        if not isinstance(value, Tensor):
+            if not (np.isscalar(value) or isinstance(value, np.ndarray)):
+                raise TypeError(f"a vectorized function must return numbers, not {type(value).__name__}")
+            value = conversion.as_array(value, self._real)
+        if value.shape:
+            raise TypeError("a vectorized function works on single elements: pass arrays to it as arguments")
+        if (array := self._arrays.get(value._storage)) is None:
+            return value
+        if array.dtype.kind == "c" and value.itemsize < array.itemsize:
+            array = array.imag if value._offset else array.real
+        return array if array.dtype == value.dtype else array.view(value.dtype)
+
+    def record(
+        self,
+        operation: Operation,
+        operands: Sequence[Tensor],
+        scalars: Sequence[Any],
+        target: Storage | None = None,
+    ) -> Storage:
+        if target is not None or operation.shape or not isinstance(operation.function, ScalarOp):
+            raise TypeError(
+                "a vectorized function works on single elements: it can use no arrays, and no `out`"
+            )
+        arrays, numbers = map(self.behind, operands), iter(scalars)
+        given = [next(arrays) if a.layout else a.dtype.type(next(numbers)) for a in operation.arguments]
+        loop = Loop(operation.function, tuple(a.dtype for a in operation.arguments), operation.dtype)
+        result = elementwise.apply(elementwise.given_loop, given, loop)
+        return self.stand_in(result.astype(operation.result.dtype, copy=False))._storage
+
+    def record_for(self, other: Tape, *entry: Any) -> Storage:
+        return self.record(*entry)
+
+    def allocate(self, *args: Any, **options: Any) -> Storage:
+        return self._real.allocate(*args, **options)
+
+    def evaluate(self, storage: Storage) -> NoReturn:
+        raise TypeError(
+            "a vectorized function cannot look at an element's value, as `if`, `and`, `min` and the `math` "
+            "module do: use `where`, `&`, `minimum` and the other ufuncs"
+        )

@@ -1,0 +1,70 @@
+"""2-D images of one channel: over a buffer's own memory where the device can do that, else copies of it."""
+
+from typing import Any, NamedTuple
+
+from clarray.runtime.device import Device
+from clarray.runtime.drivers import cl
+from clarray.spec.dtypes import DType
+from clarray.spec.errors import DeviceError
+
+_CHANNEL_TYPES = {"float16": "UNSIGNED_INT16", "float32": "FLOAT"}
+
+
+class ImageShape(NamedTuple):
+    """A matrix at the start of a buffer, whose rows are `pitch` bytes apart."""
+
+    dtype: DType
+    height: int
+    width: int
+    pitch: int
+
+
+def check(device: Device, dtype: DType, height: int, width: int) -> None:
+    if not device.features.images:
+        raise DeviceError(f'{device.name} has no images: declare the tensor with storage="buffer"')
+    most = (device._handle.image2d_max_height, device._handle.image2d_max_width)
+    if not (0 < height <= most[0] and 0 < width <= most[1]):
+        raise ValueError(
+            f"an image on {device.name} has a shape from (1, 1) to {most}, not {(height, width)}"
+        )
+
+
+def can_share(device: Device, shape: ImageShape) -> bool:
+    if not device.features.image_from_buffer:
+        return False
+    try:
+        pixels = device._handle.image_pitch_alignment  # type: ignore[attr-defined]
+    except cl.Error:
+        return False
+    return pixels > 0 and shape.pitch % (pixels * shape.dtype.itemsize) == 0
+
+
+class Attached:
+    """An image that stands for a buffer. Where it is a copy, the buffer's rows must have no gaps."""
+
+    def __init__(self, device: Device, buffer: cl.Buffer, shape: ImageShape) -> None:
+        self._stream, self._buffer = device._stream, buffer
+        self._region: Any = {"offset": 0, "origin": (0, 0), "region": (shape.width, shape.height)}
+        self._is_shared = can_share(device, shape)
+        name = shape.dtype.name
+        integer = f"{'UN' * name.startswith('u')}SIGNED_INT{8 * shape.dtype.itemsize}"
+        pixel = cl.ImageFormat(
+            cl.channel_order.R, getattr(cl.channel_type, _CHANNEL_TYPES.get(name, integer))
+        )
+        over: Any = {"pitches": (shape.pitch,), "buffer": buffer} if self._is_shared else {}
+        with self._stream.doing(f"make a {shape.height} x {shape.width} image of {name}"):
+            size = (shape.width, shape.height)
+            self.image = cl.create_image(self._stream.context, cl.mem_flags.READ_WRITE, pixel, size, **over)
+
+    def load(self) -> None:
+        """Give the image the buffer's values."""
+        self._copy(self.image, self._buffer)
+
+    def save(self) -> None:
+        """Give the buffer the image's values."""
+        self._copy(self._buffer, self.image)
+
+    def _copy(self, target: Any, source: Any) -> None:
+        if not self._is_shared:
+            with self._stream.doing("copy between a buffer and an image"):
+                cl.enqueue_copy(self._stream.queue, target, source, **self._region)

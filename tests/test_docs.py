@@ -1,0 +1,16 @@
+"""The manual's Python blocks run, each page from top to bottom."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = ["README.md", "docs/custom-kernels.md", "docs/kernel-writer.md", "docs/execution.md"]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_code_of_a_page_runs(page, each_device):
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+    assert blocks
+    exec(compile("\n".join(blocks), page, "exec"), {})
