@@ -12,7 +12,7 @@ inline $T round_to_half_$T($T x) {
 
 inline $T next_half_$T($T a, $T b) {
     if (a != a || b != b) return NAN;
-    if (a == b) return a;
+    if (a == b) return b;
     if (a == 0) return copysign(0x1p-24f, b);
     ushort bits;
     vstore_half(a, 0, (half *)&bits);

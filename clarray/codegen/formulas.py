@@ -63,6 +63,8 @@ class Test(Formula):
     """A condition. C makes it 1 for a scalar but -1 in a vector; a bool is always 0 or 1."""
 
     def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        if math_width == 1:  # a GPU keeps single conditions in predicates, but not vectors of them
+            return Lanewise(self.text).render(terms, result, width, math_width)
         condition = super().render(terms, result, width, math_width)
         return condition if width == 1 else f"{spelling.convert(condition, BOOL, width)} & (uchar{width})(1)"
 
@@ -114,6 +116,8 @@ class Choose(Formula):
 
     def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
         condition, *values = terms
+        if math_width == 1 and condition.width > 1:
+            return Lanewise(self.text).render(terms, result, width, math_width)
         if_true, if_false = (value.widened(width) for value in values)
         if condition.width == 1:
             return self._filled([condition.text, if_true, if_false], result, width)
@@ -151,7 +155,7 @@ def _rounded_to_half(text: str, held: DType, width: int) -> str:
     return f"round_to_half_{spelling.type_name(held, width)}({text})"
 
 
-def render_cast(term: Term, dtype: DType) -> str:
+def render_cast(term: Term, dtype: DType, math_width: int = 1) -> str:
     """`term` converted as NumPy's `astype` converts it."""
     text, source, width = term
     if source.kind == "c":
@@ -164,7 +168,7 @@ def render_cast(term: Term, dtype: DType) -> str:
         real = spelling.convert(text, np.dtype(f"f{dtype.itemsize // 2}"), 1)
         return f"({spelling.type_name(dtype)})({real}, 0)"
     if dtype == BOOL:
-        return Test("$a != ($T)(0)").render([term], BOOL, width, 1)
+        return Test("$a != ($T)(0)").render([term], BOOL, width, math_width)
     if dtype == FLOAT16:
         if source == FLOAT64:  # going through float would round twice
             return spelling.convert(_rounded_to_half(text, source, width), dtype, width)

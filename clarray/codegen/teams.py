@@ -33,7 +33,8 @@ _SMALL_JOB = 1 << 16
 _CPU_CHUNK = 1024  # steps whose memory stays in a CPU's cache
 _HELD_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _HELD_BYTES = 256  # of one value, in one work-item's registers
-_SHARES = Choice((16, 32, 128), (8, 16, 32, 64, 128, 256))
+_LARGE_TEAM = 512  # with more, too few groups are resident to hide each other's barriers
+_SHARES = Choice((16, 64, 128), (8, 16, 32, 64, 128, 256))
 
 
 class Form(NamedTuple):
@@ -84,10 +85,10 @@ def tunable(family: str, space: Space, axis: int, features: Features, habits: Ha
     )
     ranges = {
         "width": (natural, choices.widths(natural)),
-        "items": (2 if features.is_cpu else 4, choices.ITEMS),
+        "items": (2 if features.is_cpu or family == "revisit" else 4, choices.ITEMS),
     }
     if family != "revisit":
-        ranges["share"] = (16 if features.is_cpu else 32, _SHARES)
+        ranges["share"] = (16 if features.is_cpu else 64, _SHARES)
     return choices.tunable(family, access, space, features, habits.local, **ranges)
 
 
@@ -124,8 +125,12 @@ def arrange(
     if is_held:
         items = steps
     elif may_hold and not features.is_cpu:
-        counts = [n for n in _HELD_COUNTS if n == 1 or n * pattern.width * space.itemsize <= _HELD_BYTES]
-        members = team if is_across else max(team, power_of_two_above(-(-steps // counts[-1])))
+        vector_bytes = pattern.width * space.itemsize
+        counts = [n for n in _HELD_COUNTS if n == 1 or n * vector_bytes <= _HELD_BYTES]
+        members = team
+        if not is_across:  # a larger team leaves each member fewer registers to fill, up to a point
+            easy = power_of_two_above(-(-steps * vector_bytes // (_HELD_BYTES // 2)))
+            members = max(team, min(easy, largest, _LARGE_TEAM), power_of_two_above(-(-steps // counts[-1])))
         if members <= largest and steps <= members * counts[-1]:
             is_held, team, local = True, members, max(local, members)
             items = next(n for n in counts if n * team >= steps)

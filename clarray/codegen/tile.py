@@ -91,7 +91,10 @@ class Tile:
         wanted = self._writer._dtype(dtype)
         if wanted == self.dtype and not isinstance(self, Variable):
             return self
-        rows = [render_cast(self._term(row), wanted) for row in range(self.height)]
+        rows = [
+            render_cast(self._term(row), wanted, self._writer._features.math_width)
+            for row in range(self.height)
+        ]
         return self._writer._declare("cast", wanted, self.width, rows)
 
     def sum(self, axis: int | None = None) -> Tile:

@@ -29,7 +29,8 @@ def _operator(name: str, is_reflected: bool = False) -> Operator:
     """A binary operator. This is most programs' hot path, so it repeats a known recipe by itself."""
 
     def method(self: ClArray, other: Any) -> ClArray:
-        kind, tape = type(other), self._storage.tape
+        kind = type(other)
+        tape = self._storage.tape
         key = (method, self._layout, other._layout if kind is ClArray else kind)
         if (known := tape.recipes.get(key)) is not None:
             operation, convert, mode = known
@@ -45,15 +46,18 @@ def _operator(name: str, is_reflected: bool = False) -> Operator:
                 result._offset = 0
                 result._mode = mode
                 return result
-        if kind not in _KNOWN and _yields(self, name, other):
-            return NotImplemented
+        result = by_value(self, other)
         operands = (other, self) if is_reflected else (self, other)
-        result = _ufuncs[name]._run(operands)
-        if name != "power":  # whose checks and kernels depend on values
-            elementwise.remember_shortcut(tape, key, _ufuncs[name]._rule, operands)
+        elementwise.remember_shortcut(tape, key, _ufuncs[name]._rule, operands)
         return result
 
-    return method
+    def by_value(self: ClArray, other: Any) -> ClArray:
+        if type(other) not in _KNOWN and _yields(self, name, other):
+            return NotImplemented
+        return _ufuncs[name]._run((other, self) if is_reflected else (self, other))
+
+    # The checks and the kernel of a power depend on the exponent's value, so no recipe can be repeated.
+    return by_value if name == "power" else method
 
 
 def _operators(name: str) -> tuple[Operator, Operator, Operator]:

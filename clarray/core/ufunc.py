@@ -13,7 +13,7 @@ from clarray.codegen import type_rules
 from clarray.codegen.scalar_ops import OPS
 from clarray.codegen.type_rules import Loop
 from clarray.core import conversion, elementwise, scalars, views
-from clarray.core.array import SCALAR, WRITABLE, ClArray
+from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL, DType
 
@@ -76,9 +76,17 @@ class ufunc:  # noqa: N801
         return self._run(operands, out, options)  # type: ignore[arg-type]
 
     def _run(self, operands: Sequence[Any], out: ClArray | None = None, options: Options = None) -> ClArray:
-        if out is None:
+        if out is not None:
+            return elementwise.apply_into(out, self._rule, operands, options)
+        if self.nin > 1 or options is not None or type(x := operands[0]) is not ClArray:
             return elementwise.apply(self._rule, operands, options)
-        return elementwise.apply_into(out, self._rule, operands, options)
+        tape = x._storage.tape
+        if (known := tape.recipes.get(key := (self, x._layout))) is not None:
+            operation, _, mode = known
+            return wrap(tape.record(operation, operands, ()), operation.result, 0, mode)
+        result = elementwise.apply(self._rule, operands)
+        elementwise.remember_shortcut(tape, key, self._rule, operands)
+        return result
 
     def _loop(self, operands: Sequence[Any], out: DType | None, options: Options) -> Loop:
         return type_rules.resolve(self.__name__, operands, out, **self._requirements(options))

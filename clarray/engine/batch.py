@@ -12,7 +12,7 @@ OFFSET_ALIGNMENT = 16
 class Batch:
     """Numbers the values that `entries` touch: first the entries themselves, then their inputs."""
 
-    __slots__ = ("entries", "is_runnable", "key", "offsets", "scalars", "slots", "states", "values")
+    __slots__ = ("entries", "is_runnable", "key", "offsets", "scalars", "slots", "values")
 
     def __init__(self, entries: Sequence[Value], staying: Sequence[Value] = ()) -> None:
         self.entries = entries
@@ -24,8 +24,10 @@ class Batch:
         self.is_runnable = True
         scalars: list[Any] = []
         key: list[Any] = []
-        for own_slot, entry in enumerate(entries):
+        own_slot = 0
+        for entry in entries:
             slots[entry] = own_slot
+            own_slot += 1  # noqa: SIM113 (cheaper than enumerate on a short tape)
             key.append(entry.operation)
             for value in entry.inputs:
                 if value in slots:
@@ -43,12 +45,16 @@ class Batch:
                     if offset not in offsets:
                         offsets.append(offset)
                     key.append((offsets.index(offset), offset % OFFSET_ALIGNMENT == 0))
-        self.states = states = bytearray()
-        for value in values:
-            states.append(value.flags if value.owner() is None else value.flags | HELD)
+        first_state = len(key)
+        key += [value.flags if value.owner() is None else value.flags | HELD for value in values]
         for entry in staying:
             for value in entry.inputs:
                 if value in slots:
-                    states[slots[value]] |= HELD
-        key.append(bytes(states))
-        self.slots, self.scalars, self.key = slots, scalars, tuple(key)
+                    key[first_state + slots[value]] |= HELD
+        self.slots = slots
+        self.scalars = scalars
+        self.key = tuple(key)
+
+    def state(self, slot: int) -> int:
+        """A value's flags, with `HELD` if anything but this batch can read it."""
+        return self.key[slot - len(self.values)]

@@ -22,7 +22,10 @@ class Execution:
     __slots__ = ("_batch", "_blocks", "_device", "_done", "_events", "_steps", "_stream", "culprits")
 
     def __init__(self, device: Device, stream: Stream, batch: Batch, steps: Sequence[Step]) -> None:
-        self._device, self._stream, self._batch, self._steps = device, stream, batch, steps
+        self._device = device
+        self._stream = stream
+        self._batch = batch
+        self._steps = steps
         self._done = 0
         #: The events of the current step's launches so far.
         self._events: list[Any] = []

@@ -109,7 +109,7 @@ def build(batch: Batch) -> list[Node]:
             if edge.kind == "same" and not edge.source.axes:
                 edge.source.feeds |= node.feeds
     for node in nodes.values():
-        if node.base is not None and not batch.states[node.base] & RETAINED:
+        if node.base is not None and not batch.state(node.base) & RETAINED:
             node.edges += _overwrite_edges(node, nodes)
     return list(nodes.values())
 
@@ -122,7 +122,7 @@ def _live_nodes(batch: Batch) -> tuple[dict[int, Node], dict[int, set[int]]]:
     readers: dict[int, set[int]] = {}
     for slot in reversed(range(len(batch.entries))):
         # A dropped result that nothing read is computed, so that a timing loop measures real work.
-        is_wanted = bool(batch.states[slot] & HELD) or not (slot in ever_read or batch.states[slot] & SPARED)
+        is_wanted = bool(batch.state(slot) & HELD) or not (slot in ever_read or batch.state(slot) & SPARED)
         if is_wanted or slot in readers:
             nodes.append(_node(batch, slot, first_scalars[slot], is_wanted))
             for value in batch.entries[slot].inputs:

@@ -56,12 +56,12 @@ def make(batch: Batch, features: Features) -> list[Step]:
     last_use = {slot: step for step in steps for slot in step.slots}
     for group, step in zip(groups, steps, strict=True):
         step.released = [
-            s for s in step.slots if last_use[s] is step and not batch.states[s] & (HELD | RETAINED)
+            s for s in step.slots if last_use[s] is step and not batch.state(s) & (HELD | RETAINED)
         ]
         donors = set(step.released) - {node.base for node in group.stored}
         for node in group.stored:
             donor = node.base if node.base is not None else _take_donor(node, group, donors, batch)
-            if node.base is not None and batch.states[node.base] & RETAINED:
+            if node.base is not None and batch.state(node.base) & RETAINED:
                 step.preserved.append(node.base)
             number = None if donor is None else step.slots.index(donor)
             nbytes = batch.values[node.slot].layout.nbytes

@@ -229,13 +229,12 @@ def tape_of(device: Device | None = None) -> Tape:
     return _tapes[device]
 
 
-def open_tapes() -> list[Tape]:
-    return list(_tapes.values())
-
-
-def _start_all() -> None:
-    for tape in open_tapes():
+def start_all() -> list[Tape]:
+    """Run every device's tape, and return the tapes."""
+    tapes = list(_tapes.values())
+    for tape in tapes:
         tape.run()
+    return tapes
 
 
-deferred.starters.append(_start_all)
+deferred.starters.append(start_all)

@@ -9,15 +9,12 @@ from numpy.typing import NDArray
 
 from clarray.core.array import ClArray
 from clarray.engine import explanation
-from clarray.engine.tape import Tape, open_tapes
+from clarray.engine.tape import Tape, start_all
 
 
 def _start(arrays: tuple[Any, ...]) -> list[Tape]:
     if not arrays:
-        tapes = open_tapes()
-        for tape in tapes:
-            tape.run()
-        return tapes
+        return start_all()
     tapes = []
     for array in arrays:
         if type(array) is ClArray:

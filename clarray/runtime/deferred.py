@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-starters: list[Callable[[], None]] = []
+starters: list[Callable[[], object]] = []
 
 
 def start_all() -> None:

@@ -4,7 +4,6 @@ import dataclasses
 import os
 import subprocess
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -35,7 +34,7 @@ def command(capsys):
 
 
 def in_new_process(*arguments, **settings):
-    environment = os.environ | {"PYTHONPATH": str(Path(ca.__file__).parents[1])} | settings
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | settings
     line = [sys.executable, "-m", "clarray", *arguments]
     return subprocess.run(line, env=environment, capture_output=True, text=True, check=False)
 

@@ -152,6 +152,9 @@ def check_real(names, inputs):
         elif name in DIVIDING and wanted.dtype.char in "ef" and not divides_exactly:
             ulps = 3
         wrong = differs(got, wanted, ulps, size, name not in EITHER_ZERO)
+        if name == "nextafter" and wanted.dtype == np.float16:
+            # Of two equal operands C returns the second. NumPy before 2.5 returns the first for float16.
+            wrong = differs(got, np.where(inputs[0] == inputs[1], inputs[1], wanted))
         if name == "reciprocal" and wanted.dtype.kind != "f":
             wrong &= inputs[0] != 0  # NumPy casts an infinity there
         failures.append((name, inputs, got, wanted, wrong))

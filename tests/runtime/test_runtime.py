@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,7 +20,7 @@ print(p.compiles, total)
 
 
 def run(script, **variables):
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(ca.__file__).parents[1]), *sys.path])}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     done = subprocess.run(
         [sys.executable, "-c", script],
         env=environment | variables,

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -467,7 +466,7 @@ def test_processes_tune_at_once_and_the_next_ones_time_nothing(device, cache):
             "CLARRAY_CACHE_DIR": str(cache.parent),
             "CLARRAY_DEVICE": str(device.index),
             "CLARRAY_TUNE": level,
-            "PYTHONPATH": str(Path(ca.__file__).parents[1]),
+            "PYTHONPATH": os.pathsep.join(sys.path),
         }
         processes = [
             subprocess.Popen([sys.executable, "-c", PROGRAM, dtype], env=environment, stdout=subprocess.PIPE)
