@@ -122,7 +122,7 @@ def test_a_long_loop_is_cut_between_its_temporaries(real_device):
     def nearest(points, centres):
         for _ in range(60):
             closest = ((points[:, None] - centres[None]) ** 2).sum(2).min(0)
-            centres = centres + closest[:, None] * 1e-3
+            centres = centres + closest[:, None] * 1e-5
         return centres
 
     hosts = sample((512, 32)), sample((16, 32), seed=1)

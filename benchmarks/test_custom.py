@@ -1,0 +1,56 @@
+"""The same `ElementwiseKernel` and `ReductionKernel` in clarray and in CuPy: 2**28 elements on a large GPU."""
+
+import functools
+
+import numpy as np
+import pytest
+
+import clarray as ca
+from benchmarks.libraries import library
+from benchmarks.programs import large_side, matrix
+
+ELEMENTWISE = ("T x, T y", "T z", "z = (x - y) * (x - y)", "squared_gap")
+RAW = ("T x, raw T y", "T z", "z = x + y[_ind.size() - 1 - i]", "add_reversed")
+REDUCTION = ("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "norm")
+
+# For each: the class, its arguments, a call of it, and the same in array code.
+CASES = {
+    "elementwise": ("ElementwiseKernel", ELEMENTWISE, lambda k, x, y: k(x, y), lambda x, y: (x - y) ** 2),
+    "elementwise, raw": ("ElementwiseKernel", RAW, lambda k, x, y: k(x, y), lambda x, y: x + y[::-1, ::-1]),
+    "reduction of rows": (
+        "ReductionKernel",
+        REDUCTION,
+        lambda k, x, y: k(x, axis=1),
+        lambda x, y: (x * x).sum(1, "float64") ** 0.5,
+    ),
+    "reduction of all": (
+        "ReductionKernel",
+        REDUCTION,
+        lambda k, x, y: k(x),
+        lambda x, y: (x * x).sum(dtype="float64") ** 0.5,
+    ),
+}
+
+
+@functools.lru_cache(maxsize=2)
+def inputs(name, side):
+    return [matrix(library(name).xp, side, number) for number in range(2)]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_custom_kernels(measure, case, name):
+    if name == "numpy":
+        pytest.skip("NumPy has no such classes")
+    device, xp = ca.current_device(), library(name).xp
+    side = large_side(device.features.is_cpu, device.memory)
+    kind, arguments, call, plain = CASES[case]
+    kernel, arrays = getattr(xp, kind)(*arguments), inputs(name, side)
+
+    def check(result):
+        expected = plain(*arrays)
+        # CuPy sums all elements in one block of float32 totals, so each adds up a very long chain.
+        tolerance = 1e-2 if name == "cupy" and case == "reduction of all" else 1e-5
+        assert result.dtype == np.float32
+        assert bool((abs(result - expected) <= tolerance * abs(expected)).all())
+
+    measure(f"custom kernels, side {side}", case, name, lambda: call(kernel, *arrays), check)
