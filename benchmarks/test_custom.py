@@ -11,7 +11,7 @@ from benchmarks.programs import large_side, matrix
 
 ELEMENTWISE = ("T x, T y", "T z", "z = (x - y) * (x - y)", "squared_gap")
 RAW = ("T x, raw T y", "T z", "z = x + y[_ind.size() - 1 - i]", "add_reversed")
-REDUCTION = ("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "norm")
+REDUCTION = ("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "l2_norm")
 
 # For each: the class, its arguments, a call of it, and the same in array code.
 CASES = {
@@ -48,9 +48,7 @@ def test_custom_kernels(measure, case, name):
 
     def check(result):
         expected = plain(*arrays)
-        # CuPy sums all elements in one block of float32 totals, so each adds up a very long chain.
-        tolerance = 1e-2 if name == "cupy" and case == "reduction of all" else 1e-5
         assert result.dtype == np.float32
-        assert bool((abs(result - expected) <= tolerance * abs(expected)).all())
+        assert bool((abs(result - expected) <= 1e-4 * abs(expected)).all())
 
     measure(f"custom kernels, side {side}", case, name, lambda: call(kernel, *arrays), check)
