@@ -15,6 +15,8 @@ from clarray.spec.dtypes import BOOL, DType
 MARKER = "// The user's "
 
 _C_TYPES = "bool|char|short|int|long|float|double"
+#: The functions that take other types in CUDA than in OpenCL: see cuda_names.cl.
+_OVERLOADED = "abs|min|max|pow|atan2|hypot|fmod|fmin|fmax|copysign"
 _COSTLY = re.compile(r"\b(a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p)?|pow|erfc?|for|while)f?\s*\(")
 
 
@@ -82,19 +84,20 @@ class Module:
         )
         #: The user's texts, by their labels.
         self.originals = {"preamble": preamble} | {label: text for s in snippets for label, text in s.parts}
-        defined = [
-            *types,
-            *re.findall(r"^\s*#\s*define\s+(\w+)", "\n".join([macros, *self.originals.values()]), re.M),
-        ]
+        texts = "\n".join(self._quoted("", text, ()) for text in (macros, *self.originals.values()))
+        self._returns_early = re.search(r"\breturn\s*(;|$)", texts, re.M) is not None
+        # What the user defines must not reach the rest of a fused kernel, nor take a built-in macro from it.
+        defined = dict.fromkeys([*types, *re.findall(r"^\s*#\s*(?:define|undef)\s+(\w+)", texts, re.M)])
         complexes = {d.dtype for s in snippets for d in (*s.inputs, *s.outputs) if d.dtype.kind == "c"}
         lines = [
             kernel_files.read("cuda_names.cl"),
             *map(_complex_struct, sorted(complexes, key=str)),
+            *(f'#pragma push_macro("{macro}")' for macro in defined),
             *(f"#define {letter} {type_name(dtype)}" for letter, dtype in types.items()),
-            macros.strip(),
+            self._quoted("options", macros.strip(), ()),
             self._quoted("preamble", preamble, ()),
             *map(self._definition, range(len(snippets))),
-            *(f"#undef {macro}" for macro in dict.fromkeys(defined)),
+            *(f'#undef {macro}\n#pragma pop_macro("{macro}")' for macro in defined),
         ]
         self.text = "\n".join(filter(None, lines))
         self._ops: dict[tuple[int, int], UserOp] = {}
@@ -120,12 +123,12 @@ class Module:
             name, dtype, is_raw = declared
             held, seen = spelling.type_name(dtype), type_name(dtype)
             const = "const " if declared in inputs else ""
-            given = f"{name}_given" if const else f"(*{name}_given)"
+            given = f"_given_{name}" if const else f"(*_given_{name})"
             if is_raw:
                 parameters.append(
-                    f"global {const}{held} *{name}_given, const long {name}_size, const long *{name}_shape"
+                    f"global {const}{held} *_given_{name}, const long _size_{name}, const long *_shape_{name}"
                 )
-                entry.append(f"global {const}{seen} *{name} = (global {const}{seen} *){name}_given;")
+                entry.append(f"global {const}{seen} *{name} = (global {const}{seen} *)_given_{name};")
                 continue
             parameters.append(f"{const}{held} {given.strip('()')}")
             entry.append(
@@ -137,13 +140,16 @@ class Module:
                 )
         raws = [declared.name for declared in (*inputs, *outputs) if declared.is_raw]
         statements = [
-            *entry,
             self._quoted(*before, raws),
+            ";" if before[1] else "",
             "do {",
             self._quoted(*body, raws),
             "; } while (0);",
         ]
-        statements += [self._quoted(*after, raws), ";" if after[1] else "", *leaving]
+        statements += [self._quoted(*after, raws), ";" if after[1] else ""]
+        if self._returns_early:  # what the outputs hold by then must still be stored
+            statements = ["#define return goto _leaving", *statements, "#undef return", "_leaving:;"]
+        statements = [*entry, *statements, *leaving]
         lines = [f"static inline void {self.function(number)}({', '.join(parameters)}) {{"]
         lines += [f"    {line}" for line in statements if line]
         return "\n".join([*lines, "}", *([] if raws else self._wrappers(number))])
@@ -169,10 +175,10 @@ class Module:
             (r"\blong\s+long\b", "long"),
             (r"\b(\d+|0x[0-9a-fA-F]+)([uU]?)(LL|ll)\b", r"\1\2L"),
             (r"\bstatic_cast\s*<([\w ]+)>", r"(\1)"),
-            (rf"([=(,?:+\-*/<>]\s*|\breturn\s+|^\s*)({types})\(", r"\1(\2)("),
-            (r"(?<![\w.])(abs|min|max)\s*\(", r"cuda_\1("),
+            (rf"([=(\[,?:+\-*/%<>&|^!~]\s*|\breturn\s+|^\s*)({types})\(", r"\1(\2)("),
+            (rf"(?<![\w.])({_OVERLOADED})(?=\s*\()", r"cuda_\1"),
             (r"\b(_ind|_in_ind|_out_ind)\.size\(\)", r"\1_size"),
-            *((rf"\b{name}\.(size|shape)\(\)", rf"{name}_\1") for name in raws),
+            *((rf"\b{name}\.(size|shape)\(\)", rf"_\1_{name}") for name in raws),
         ):
             text = re.sub(cuda, opencl, text)
         return f"{MARKER}{label}\n{text}"

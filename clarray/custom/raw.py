@@ -49,7 +49,10 @@ class RawKernel:
             raise TypeError(f"{self.name} takes {len(signature)} arguments ({names}), but got {len(args)}")
         if local is None and any(declaration.space == "local" for declaration in signature):
             raise ValueError(f"{self.name} is given local memory of a fixed size, so it needs a local_size")
-        launcher(list(map(_argument, signature, args)), whole, local)
+        arguments, most = list(map(_argument, signature, args)), tape.features.local_memory
+        if sum(int(x) for x, d in zip(args, signature, strict=True) if d.space == "local") > most:
+            raise ValueError(f"{self.name} is given more local memory than the device's {most} bytes")
+        launcher(arguments, whole, local)
 
     def _build(self, tape: Tape) -> tuple[list[Declaration], Launcher]:
         text, options = self.source, (programs.SIGNATURE_OPTION, *self.options)

@@ -11,7 +11,7 @@ from clarray.core import precision, primitives, views
 from clarray.core.array import ClArray
 from clarray.custom import signature
 from clarray.custom.launcher import tape_for
-from clarray.custom.snippets import Program, counter
+from clarray.custom.snippets import FLAT_INDEX, Program, counter
 from clarray.engine.tape import Tape
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import INT64, DType
@@ -70,6 +70,7 @@ class ReductionKernel:
         self.nargs = self.nin + self.nout
         self._macros = signature.as_macros(options)
         self._indices = [index for index in _INDICES if re.search(rf"\b{index}\b", map_expr)]
+        self._post_map_words = set(re.findall(r"\w+", f"{self._macros}{preamble} {post_map_expr}")) - {"a"}
         self._built: dict[Any, _Built] = {}
 
     def __repr__(self) -> str:
@@ -112,8 +113,9 @@ class ReductionKernel:
             (total,) = program.run(_IDENTITY, (), (), kept)
             if length == 1:
                 (total,) = program.run(_REDUCE, [total, views.reshape(mapped, kept)], (), kept)
-        scalars = [x for formal, x in pairs if type(x) is not ClArray and formal.name != "a"]
-        results = program.run(_POST_MAP, [total, *scalars, *sizes], outputs, kept)
+        named = {f.name: x for f, x in pairs} | dict(zip(_SIZES, sizes, strict=True)) | {"_i": FLAT_INDEX}
+        seen = [named[declared.name] for declared in program.module.snippets[_POST_MAP].inputs[1:]]
+        results = program.run(_POST_MAP, [total, *seen], outputs, kept)
         return results[0] if self.nout == 1 else tuple(results)
 
     def _build(self, tape: Tape, kinds: tuple[Any, ...]) -> _Built:
@@ -125,21 +127,21 @@ class ReductionKernel:
         # Partial results in float16 would soon stop growing.
         dtype = precision.on_device(dtypes.FLOAT32 if named == dtypes.FLOAT16 else named, tape)
         inputs = signature.declared(self._signature.inputs, kinds, types)
-        scalars = [
-            d for d, kind in zip(inputs, kinds, strict=False) if isinstance(kind, type) and d.name != "a"
-        ]
+        whole = [d for d, kind in zip(inputs, kinds, strict=False) if d.is_raw or isinstance(kind, type)]
         sizes, indices = ([Declared(name, INT64) for name in names] for names in (_SIZES, self._indices))
         a, b, result = (Declared(name, dtype) for name in ("a", "b", "_result"))
 
         def expression(label: str, *names: Declared) -> Snippet:
             return Snippet(names, (result,), (("", ""), (label, f"_result = {self._texts[label]}"), ("", "")))
 
+        # Only what is named, since a raw argument keeps the last map from fusing.
+        seen = [d for d in (*whole, Declared("_i", INT64)) if d.name in self._post_map_words]
         post_map = (("", ""), ("post_map_expr", self._texts["post_map_expr"]), ("", ""))
         snippets = [
             expression("map_expr", *inputs, *sizes, *indices),
             expression("reduce_expr", a, b),
             expression("identity"),
-            Snippet((a, *scalars, *sizes), signature.declared(self._signature.outputs, (), types), post_map),
+            Snippet((a, *seen, *sizes), signature.declared(self._signature.outputs, (), types), post_map),
         ]
         module = Module(self._c_name, signature.placeholders(types), self.preamble, snippets, self._macros)
         reducer = UserReducer(self._c_name, module.op(_REDUCE, 0), lambda dtype: 0, module.op(_IDENTITY, 0))

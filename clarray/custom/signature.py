@@ -41,8 +41,14 @@ def check_texts(**texts: Any) -> None:
 
 def as_macros(options: Sequence[str]) -> str:
     """The -D options as a preamble. The others are meant for NVIDIA's compiler, and are left out."""
-    found = (re.fullmatch(r"-D\s*(\w+)(?:=(.*))?", option) for option in options)
-    return "".join(f"#define {match[1]} {1 if match[2] is None else match[2]}\n" for match in found if match)
+    if isinstance(options, str):
+        raise TypeError("options must be a sequence of strings, not one string")
+    lines = []
+    for option in re.split(r"\s+(?=--?[A-Za-z][\w-]*(?:[=(\s]|$))", " ".join(options).strip()):
+        if flag := re.match(r"-D\s*|--define-macro[=\s]+", option):
+            name, equals, value = option[flag.end() :].partition("=")
+            lines.append(f"#define {name} {value if equals else 1}\n")
+    return "".join(lines)
 
 
 class Signature:

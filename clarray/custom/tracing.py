@@ -30,7 +30,7 @@ class vectorize:  # noqa: N801
 
     The function is called once, with stand-ins for the elements. It may use operators, ufuncs, `where`
     and `clip`. Whatever needs an element's value, such as `if x > 0` or `math.exp(x)`, raises TypeError.
-    Python scalars, and the arguments named or numbered in `excluded`, are passed as they are.
+    Python scalars, strings, None and the arguments named or numbered in `excluded`, are passed as they are.
     """
 
     def __init__(
@@ -65,7 +65,7 @@ class vectorize:  # noqa: N801
         arrays = {
             key: conversion.as_array(value, tape)
             for key, value in given.items()
-            if key not in self.excluded and type(value) not in scalars.KINDS
+            if key not in self.excluded and type(value) not in (*scalars.KINDS, str, type(None))
         }
         shape = layout.broadcast_shapes(*(array.shape for array in arrays.values()))
         trace = _Trace(tape)

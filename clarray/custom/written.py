@@ -40,6 +40,12 @@ class Kernel:
             work_sizes.uses_groups(self.source) or work_sizes.uses_global_size(self.source)
         )
         self._sources = {rank: writer._finish(rank * self._is_guarded) for rank in (1, 2, 3)}
+        used = {(parameter.owner, parameter.role) for parameter in self._sources[1].parameters}
+        #: Every load and store uses the offset, so only raw code addresses these.
+        self._without_offset = {
+            name for name, role in used if role == "buffer" and (name, "offset") not in used
+        }
+        self._with_strides = {name for name, role in used if role == "stride"}
         #: The users' texts within the source, which a compiler's messages can point into.
         self._snippets: dict[str, str] = {}
         self._launchers: dict[tuple[Tape, int], Launcher] = {}
@@ -83,6 +89,12 @@ class Kernel:
             raise ValueError(f"{name} must have the shape {dims}, not {array.shape}")
         if is_contiguous and array.shape[-1] > 1 and array.strides[-1] != array.itemsize:
             raise ValueError(f"{name} was declared contiguous, but its last axis has gaps: pass a copy")
+        if name in self._without_offset and array.size:
+            is_walkable = name in self._with_strides or array.flags.c_contiguous
+            if array._offset or not is_walkable:
+                raise ValueError(
+                    f"{name} is a view, but the raw code lacks its offset() or stride(): pass a copy"
+                )
         if max(array._storage.value.layout.nbytes // array.itemsize, *array.shape, 0) > self._most_elements:
             raise ValueError(f"{name} is so large that it needs a writer with index_dtype=int64")
         if is_written := name in self._written:

@@ -1,5 +1,8 @@
 """2-D images of one channel: over a buffer's own memory where the device can do that, else copies of it."""
 
+import ctypes
+import functools
+import sys
 from typing import Any, NamedTuple
 
 from clarray.runtime.device import Device
@@ -32,11 +35,21 @@ def check(device: Device, dtype: DType, height: int, width: int) -> None:
 def can_share(device: Device, shape: ImageShape) -> bool:
     if not device.features.image_from_buffer:
         return False
-    try:
-        pixels = device._handle.image_pitch_alignment  # type: ignore[attr-defined]
-    except cl.Error:
-        return False
+    pixels = _pitch_alignment(device)
     return pixels > 0 and shape.pitch % (pixels * shape.dtype.itemsize) == 0
+
+
+@functools.cache
+def _pitch_alignment(device: Device) -> int:
+    """In pixels, or 0 if it is unknown. pyopencl refuses this query, so it goes to pyopencl's own loader."""
+    try:
+        query = ctypes.CDLL("OpenCL" if sys.platform == "win32" else cl._cl.__file__).clGetDeviceInfo
+    except (OSError, AttributeError):
+        return 0
+    handle, pixels = ctypes.c_void_p(device._handle.int_ptr), ctypes.c_uint32()
+    size = ctypes.c_size_t(ctypes.sizeof(pixels))
+    failed = query(handle, int(cl.device_info.IMAGE_PITCH_ALIGNMENT), size, ctypes.byref(pixels), None)
+    return 0 if failed else pixels.value
 
 
 class Attached:
@@ -51,10 +64,13 @@ class Attached:
         pixel = cl.ImageFormat(
             cl.channel_order.R, getattr(cl.channel_type, _CHANNEL_TYPES.get(name, integer))
         )
-        over: Any = {"pitches": (shape.pitch,), "buffer": buffer} if self._is_shared else {}
+        # `create_image` takes no pitch together with a buffer.
+        description: Any = cl.ImageDescriptor()
+        description.image_type, description.shape = cl.mem_object_type.IMAGE2D, (shape.width, shape.height)
+        if self._is_shared:
+            description.pitches, description.buffer = (shape.pitch,), buffer
         with self._stream.doing(f"make a {shape.height} x {shape.width} image of {name}"):
-            size = (shape.width, shape.height)
-            self.image = cl.create_image(self._stream.context, cl.mem_flags.READ_WRITE, pixel, size, **over)
+            self.image = cl.Image(self._stream.context, cl.mem_flags.READ_WRITE, pixel, desc=description)
 
     def load(self) -> None:
         """Give the image the buffer's values."""

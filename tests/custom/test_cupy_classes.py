@@ -181,3 +181,75 @@ def test_an_empty_reduction_needs_an_identity():
 def test_a_reduction_names_the_expression_that_does_not_compile():
     with pytest.raises(ca.CompileError, match=r"reduce_expr, line 1: .*a \+ oops"):
         ca.ReductionKernel("T x", "T y", "x", "a + oops", "y = a", 0)(ca.ones(3))
+
+
+@pytest.mark.parametrize("in_params", ["T x", "T x, raw T unused"])
+def test_return_keeps_what_was_assigned(each_device, in_params):
+    kernel, x = (
+        ca.ElementwiseKernel(in_params, "T y", "y = 1; if (x > 0) return; T z = 2; y = z"),
+        ca.arange(3),
+    )
+    assert kernel(*[x] * kernel.nin).tolist() == [2, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("abs(n++)", [3, 2]),
+        ("max(n++, 0)", [0, 2]),
+        ("min(1, max(min(n++, 5), -2))", [-2, 1]),
+        ("fmin(pow(x, 2.0), n++ + 10)", [7, 4]),
+        ("max(x * NAN, n++) * !T(0)", [-3, 2]),
+    ],
+)
+def test_overloaded_functions_mix_types_and_evaluate_once(real_device, expression, expected):
+    kernel = ca.ElementwiseKernel("T x", "T y, int32 n", f"n = x; y = {expression}")
+    y, n = kernel(ca.array([-3, 2], "float32"))
+    assert (y.tolist(), n.tolist()) == (expected, [-2, 3])
+
+
+def test_atomic_add_takes_no_narrow_integers(each_device):
+    total = ca.ElementwiseKernel("T x", "raw T y", "atomicAdd(&y[0], x)")
+    assert total(ca.arange(5, dtype="int32"), ca.zeros(1, "int32")).tolist() == [10]
+    with pytest.raises(ca.CompileError):
+        total(ca.ones(2, "uint8"), ca.zeros(4, "uint8"))
+
+
+def test_names_derived_from_a_parameter_are_the_users_own():
+    operation = (
+        "int x_size = 10, x_shape[] = {100}; y = x.size() + x.shape()[0] + x_size + x_shape[0] + x_given"
+    )
+    kernel = ca.ElementwiseKernel("raw T x, T x_given", "T y", operation)
+    assert kernel(ca.arange(3), 1000, ca.arange(1)).tolist() == [1116]
+
+
+def test_macros_stay_within_their_kernel(each_device):
+    operation = "y = min(x, 2) + sqrtf(x * x) + (int)M_PI_F"
+    preamble = "#define min(a, b) 10\n#define sqrtf(a) 20\n#define M_PI_F 30"
+    own, plain = (ca.ElementwiseKernel("T x", "T y", operation, preamble=text) for text in (preamble, ""))
+    x = ca.array([1, 3], "float32")
+    assert (own(x) + plain(x)).tolist() == [65, 68]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["-D", "A=2"],
+        ["--define-macro=A=2"],
+        ["-O3 -DB -DA=B+1"],
+        ["-DF(v)=v + 1", "-DA=F(1)", "--use_fast_math"],
+    ],
+)
+def test_spellings_of_options(options):
+    kernel = ca.ElementwiseKernel("T x", "T y", "y = n", loop_prep="int n = A", options=options)
+    assert kernel(ca.arange(1)).tolist() == [2]
+    with pytest.raises(TypeError):
+        ca.ElementwiseKernel("T x", "T y", "", options=options[0])
+
+
+def test_the_post_map_sees_raw_arrays_and_the_results_index(each_device):
+    x, scales = ca.arange(6).reshape(2, 3), ca.array([10, 100])
+    scaled = ca.ReductionKernel("T x, raw T s, T c", "T y", "x", "a + b", "y = a * s[_i] + c", 0)
+    assert scaled(x, scales, 1, axis=1).tolist() == [31, 1201]
+    assert scaled(x, scales, 1).tolist() == 151
+    assert ca.ReductionKernel("T x", "T y", "x", "a + b", "y = a + _i", 0)(x, axis=0).tolist() == [3, 6, 9]

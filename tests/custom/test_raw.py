@@ -89,6 +89,7 @@ def test_a_const_pointer_takes_a_read_only_array_and_no_work_items_do_nothing():
         (ValueError, lambda k, x: k(1, x, x, global_size=4, local_size=3)),
         (ValueError, lambda k, x: k(1, x, x, global_size=2**20, local_size=2**20)),
         (ValueError, lambda k, x: k(1, x, x, global_size=-1)),
+        (ValueError, lambda k, x: raw("totals")(*[x.view("int32")] * 2, 2**30, global_size=2, local_size=2)),
         (ValueError, lambda k, x: raw("missing")(global_size=1)),
         (ValueError, lambda k, x: raw("pairs")(x.view("int32"), global_size=4, local_size=4)),
     ],

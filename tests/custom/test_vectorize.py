@@ -67,3 +67,8 @@ def test_anything_but_single_numbers_is_an_error(function):
 
 def test_fuse_leaves_the_function_as_it_is():
     assert ca.fuse(math.sin) is ca.fuse()(math.sin) is ca.fuse(kernel_name="f")(math.sin) is math.sin
+
+
+def test_strings_and_none_are_passed_as_they_are():
+    signed = ca.vectorize(lambda x, mode, bias: (x if mode == "plus" else -x) + (bias or 0))
+    assert signed(ca.arange(3), "minus", None).tolist() == [0, -1, -2]

@@ -214,3 +214,14 @@ def test_a_compile_error_shows_the_line(each_device):
     with pytest.raises(ca.CompileError, match=r"line \d+: int n = no_such_name;") as raised:
         ca.Kernel(writer)(global_size=1)
     assert "no_such_name" in raised.value.log
+
+
+def test_raw_code_refuses_a_view_that_it_does_not_address():
+    writer = KernelWriter("fill")
+    writer.raw(f"{writer.tensor('x', 'int32', 1).buffer(write=True)}[{writer.global_id()}] = 1;")
+    kernel, x = ca.Kernel(writer), ca.zeros(4, "int32")
+    for view in (x[2:], x[::2]):
+        with pytest.raises(ValueError, match="pass a copy"):
+            kernel(view, global_size=2)
+    kernel(x[:2], global_size=2)
+    assert x.tolist() == [1, 1, 0, 0]
