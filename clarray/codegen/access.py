@@ -118,6 +118,7 @@ class RowAccess:
             if is_run:
                 last = self._coordinate(axis, self._width - 1)
             if border == "clamp" and clamps and not is_run:
+                self._tensor._clamped.add(axis)
                 name = dtypes.c_name(self._writer.index_dtype)
                 text = f"clamp(({name}){at}, ({name})0, ({name}){self._tensor.dim(axis) - 1})"
                 at = Index(self._writer, text, self._writer._code.scope)
@@ -142,7 +143,7 @@ class RowAccess:
         tensor = self._tensor
         if tensor.storage == "image":
             read = f"read_image{IMAGE_TYPES[tensor.dtype.name][0]}"
-            text = f"{read}({tensor.name}, {IMAGE_SAMPLER}, {_pixel(coordinates)}).x"
+            text = f"{read}({tensor._c_name}, {IMAGE_SAMPLER}, {_pixel(coordinates)}).x"
             is_bits = tensor.dtype == FLOAT16
             text = f"half_from_bits_float({text})" if is_bits else spelling.convert(text, tensor.dtype, 1)
         else:
@@ -159,12 +160,12 @@ class RowAccess:
                 ending, channel = IMAGE_TYPES[tensor.dtype.name]
                 value = f"half_to_bits_float({value})" if tensor.dtype == FLOAT16 else value
                 color = f"({channel}4)(({channel}){value})"
-                self._writer.raw(f"write_image{ending}({tensor.name}, {_pixel(coordinates)}, {color});")
+                self._writer.raw(f"write_image{ending}({tensor._c_name}, {_pixel(coordinates)}, {color});")
             else:
                 self._write(self._address(coordinates), value)
 
     def _read(self, address: Any) -> str:
-        name = self._tensor.name
+        name = self._tensor._c_name
         if self._is_half:
             return f"vload_half({bare(address)}, {name})"
         # Any byte but 0 is true.
@@ -175,7 +176,7 @@ class RowAccess:
         )
 
     def _write(self, address: Any, value: str) -> None:
-        name, at = self._tensor.name, bare(address)
+        name, at = self._tensor._c_name, bare(address)
         self._writer.raw(
             f"vstore_half({value}, {at}, {name});" if self._is_half else f"{name}[{at}] = {value};"
         )
@@ -205,7 +206,7 @@ class RowAccess:
     def _vector_access(self, address: Any, call: Callable[[str, str], str], direct: str, const: str) -> str:
         """Through a vector pointer if it is aligned: NVIDIA splits `vload` into single loads."""
         tensor, width = self._tensor, self._width
-        at = f"{tensor.name} + {address}"
+        at = f"{tensor._c_name} + {address}"
         if self._is_half:
             return call(f"{'a' if tensor._aligned else ''}_half{width}", at)
         if not tensor._aligned:

@@ -11,6 +11,21 @@ _KEYWORDS = (
     "switch typedef union unsigned void volatile while write_only true false size_t sampler_t event_t"
 )
 _RESERVED = re.compile("|".join([_TYPES, r"work_items\d", *_KEYWORDS.split()]))
+# OpenCL's functions and constants. As a kernel's or an argument's name, one would hide the built-in.
+_BUILT_IN = re.compile(
+    r"[A-Z][A-Z_0-9]{2,}|(as|convert|get|native|half|fast|atomic|atom|async|read|write|sub|work|cuda)_\w+"
+    r"|v(load|store)\w*|a?(sin|cos|tan)(h|pi|2|2pi)?|(exp|log)(2|10|m1|1p|b)?|pow[nr]?|r?sqrt|erfc?|[lt]gamma"
+    r"|f(abs|dim|ma|max|min|mod|ract|rexp)|(min|max)(mag)?|m(ad|ul)(24|_hi|_sat)?|r?hadd|shuffle2?|main"
+    r"|is(equal|notequal|greater\w*|less\w*|finite|inf|nan|normal|ordered|unordered)|abs(_diff)?|add_sat"
+    r"|cbrt|ceil|copysign|floor|hypot|ilogb|ldexp|modf|nan|nextafter|remainder|remquo|rint|rootn|round|sincos"
+    r"|trunc|clamp|clz|ctz|popcount|rotate|upsample|degrees|radians|mix|step|smoothstep|sign|signbit|cross|dot"
+    r"|distance|length|normalize|any|all|bitselect|select|barrier|mem_fence|prefetch|printf"
+)
+
+
+def spelled(name: str) -> str:
+    """The C name for a name that a user chose."""
+    return f"{name}_" if _BUILT_IN.fullmatch(check_name(name)) else name
 
 
 class Scope:
@@ -52,11 +67,11 @@ class Code:
             self.line("}")
 
     def claim(self, name: str) -> str:
-        """Take exactly this name."""
-        if check_name(name) in self._names:
+        """Take this name, and return its spelling in C."""
+        if (c_name := spelled(name)) in self._names:
             raise ValueError(f"the name {name!r} is already used in this kernel")
-        self._names.add(name)
-        return name
+        self._names.add(c_name)
+        return c_name
 
     def fresh(self, hint: str) -> str:
         """Take `hint`, or `hint` with a number if that is taken."""

@@ -97,14 +97,15 @@ def all_of(conditions: list[Any]) -> Any:
     return result
 
 
-def _combined(left: Any, symbol: str, right: Any) -> Index | int:
-    for known, other, is_right in ((right, left, True), (left, right, False)):
-        if type(known) is int:
+def _combined(left: Any, symbol: str, right: Any) -> Index:
+    for side_value, other, is_right in ((right, left, True), (left, right, False)):
+        known = 0 if isinstance(side_value, Index) and side_value._text == "0" else side_value
+        if type(known) is int and isinstance(other, Index):
             neutral = {"+": 0, "*": 1, **({"-": 0, "/": 1} if is_right else {})}.get(symbol)
             if known == neutral:
                 return other
             if (symbol, known) == ("*", 0) or (is_right and (symbol, known) == ("%", 1)):
-                return 0
+                return Index(other._writer, "0", other._writer._code.root)
     if symbol == "+" and type(right) is int and right < 0:
         symbol, right = "-", -right
     binding = _BINDING[symbol]

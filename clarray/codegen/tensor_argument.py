@@ -44,6 +44,9 @@ class TensorArgument:
         #: Whether every vector that is loaded or stored starts at a multiple of its size.
         self._aligned = aligned
         self._is_read = self._is_written = False
+        #: The axes along which a load takes the nearest element, so that there must be one.
+        self._clamped: set[int] = set()
+        self._c_name = writer._code.claim(name)
         self.name = name
         self.dtype = dtype
         self.ndim = ndim
@@ -89,7 +92,7 @@ class TensorArgument:
         if (storage == "image") != (self.storage == "image"):
             raise ValueError(f"tensor {self.name!r} has {self.storage} storage, not {storage}")
         self._note_use(is_read, is_written)
-        return self.name
+        return self._c_name
 
     def _note_use(self, is_read: bool = False, is_written: bool = False) -> None:
         is_read, is_written = is_read or self._is_read, is_written or self._is_written
@@ -101,8 +104,8 @@ class TensorArgument:
 
     def _declaration(self) -> str:
         if self.storage == "image":
-            return f"{'write_only' if self._is_written else 'read_only'} image2d_t {self.name}"
-        return f"global {'' if self._is_written else 'const '}{dtypes.c_name(self.dtype)} *{self.name}"
+            return f"{'write_only' if self._is_written else 'read_only'} image2d_t {self._c_name}"
+        return f"global {'' if self._is_written else 'const '}{dtypes.c_name(self.dtype)} *{self._c_name}"
 
 
 class TensorDeclaration(NamedTuple):

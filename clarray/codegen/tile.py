@@ -120,6 +120,13 @@ class Tile:
             return NotImplemented
         return self._writer.apply(ufunc.__name__, *operands)
 
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        def clip(tile: Any, a_min: Any, a_max: Any) -> Tile:
+            return self._writer.apply("minimum", self._writer.apply("maximum", tile, a_min), a_max)
+
+        known: dict[Any, Any] = {np.where: self._writer.select, np.clip: clip, np.sum: Tile.sum}
+        return known[function](*args, **options) if function in known else NotImplemented
+
     def __neg__(self) -> Tile:
         return self._writer.apply("negative", self)
 
@@ -149,7 +156,10 @@ class Tile:
 
 def _assigning(name: str) -> Callable[[Variable, Any], Variable]:
     def method(self: Variable, other: Any) -> Variable:
-        self.assign(self._writer.apply(name, self, other))
+        result = self._writer.apply(name, self, other)
+        if not np.can_cast(result.dtype, self.dtype, "same_kind"):
+            raise TypeError(f"{name} gives {result.dtype}, which a variable of {self.dtype} cannot hold")
+        self.assign(result)
         return self
 
     return method

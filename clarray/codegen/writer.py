@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from clarray.codegen import access, helpers, spelling, type_rules
-from clarray.codegen.code import Code, check_name
+from clarray.codegen.code import Code, check_name, spelled
 from clarray.codegen.formulas import ScalarOp
 from clarray.codegen.index import Index, bare, never_negative
 from clarray.codegen.sampler import Sampler
@@ -96,16 +96,16 @@ class KernelWriter:
 
     def scalar(self, name: str, dtype: DTypeLike) -> Tile:
         """Declare a value that is given at each call."""
-        stored = self._dtype(dtype)
-        self._declared[self._code.claim(name)] = stored
-        text, passed = name, dtypes.UINT8 if stored == BOOL else spelling.held_as(dtypes.real_part(stored))
+        stored, text = self._dtype(dtype), self._code.claim(name)
+        self._declared[name] = stored
+        passed = dtypes.UINT8 if stored == BOOL else spelling.held_as(dtypes.real_part(stored))
         if stored.kind == "c":  # drivers disagree on how a vector is passed
             parts = [self._code.fresh(f"{name}_{part}") for part in ("real", "imag")]
             for axis, part in enumerate(parts):
                 self._parameters[part] = Parameter(part, "scalar", name, passed, axis)
             text = f"(({spelling.type_name(stored)})({', '.join(parts)}))"
         else:
-            self._parameters[name] = Parameter(name, "scalar", name, passed)
+            self._parameters[text] = Parameter(text, "scalar", name, passed)
         return Tile(self, stored, 1, [text], self._code.root)
 
     def local(self, name: str, dtype: DTypeLike, shape: int | Sequence[int]) -> TensorArgument:
@@ -116,8 +116,10 @@ class KernelWriter:
         known: dict[Component, Any] = {("offset", None): 0}
         for axis, stride in enumerate(layout.dense_strides(dims, 1)):
             known["dim", axis], known["stride", axis] = dims[axis], stride
-        tensor = TensorArgument(self, self._code.claim(name), stored, len(dims), "local", known)
-        self._local_arrays.append(f"    local {spelling.type_name(stored)} {name}[{int(np.prod(dims))}];")
+        tensor = TensorArgument(self, name, stored, len(dims), "local", known)
+        self._local_arrays.append(
+            f"    local {spelling.type_name(stored)} {tensor._c_name}[{int(np.prod(dims))}];"
+        )
         return tensor
 
     # Work-items
@@ -198,10 +200,14 @@ class KernelWriter:
     ) -> Tile:
         """A component's operand: a tile is passed on, and the same part of a tensor is loaded only once.
 
-        A store to the tensor, a barrier or the end of the block makes the next call load again.
+        It loads again after a store to the tensor, a barrier, the start of a loop or the end of its block.
         """
         if isinstance(operand, Tile):
-            return self._fitted(operand, operand.dtype, (height, width))
+            tile = self._fitted(operand, operand.dtype, (height, width))
+            if tile.shape == (height, width) and not isinstance(tile, Variable):
+                return tile
+            rows = [tile._term(row).widened(spelling.power_of_two_above(width)) for row in range(height)]
+            return self._declare("passed", tile.dtype, width, rows)
         if any(isinstance(c, Variable) for c in sampler.coordinates):
             return self.load(operand, sampler, height, width)
         places = tuple(c._rows if isinstance(c, Tile) else c for c in sampler.coordinates)
@@ -249,6 +255,7 @@ class KernelWriter:
             raise ValueError("a loop's step must not be zero")
         rises = not isinstance(step, int) or step > 0
         counter = self._code.fresh(name)
+        self._loaded.clear()  # the body may store after it has loaded, and then come round again
         head = f"{dtypes.c_name(self.index_dtype)} {counter} = {bare(start)}"
         with self._code.block(
             f"for ({head}; {counter} {'<' if rises else '>'} {stop}; {counter} += {bare(step)})"
@@ -263,6 +270,7 @@ class KernelWriter:
         """Add C as it is. In an f-string a tile of one row gives its C text."""
         for line in textwrap.dedent(code).strip("\n").splitlines():
             self._code.line(line)
+        self._loaded = {key: kept for key, kept in self._loaded.items() if not key[0]._is_written}
 
     def source(self) -> str:
         """The kernel as written so far."""
@@ -292,7 +300,7 @@ class KernelWriter:
             sides = ", ".join(map(str, (*self._required_local_size, 1, 1)[:3]))
             head.append(f"__attribute__((reqd_work_group_size({sides})))")
         signature = ",".join(f"\n        {declaration}" for declaration in declarations)
-        kernel = "\n".join([*head, f"kernel void {self.name}({signature}) {{", body, "}"])
+        kernel = "\n".join([*head, f"kernel void {spelled(self.name)}({signature}) {{", body, "}"])
         parts = [*self._preambles, kernel]
         if access.IMAGE_SAMPLER in words:
             flags = "CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST"
@@ -301,7 +309,7 @@ class KernelWriter:
         pragmas = "#pragma OPENCL FP_CONTRACT OFF\n"
         if re.search(r"\bdouble", text):
             pragmas += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-        return KernelSource(self.name, f"{pragmas}\n{text}\n", parameters)
+        return KernelSource(spelled(self.name), f"{pragmas}\n{text}\n", parameters)
 
     def _dtype(self, dtype: DTypeLike) -> DType:
         stored = dtypes.canonical(dtype)
@@ -316,8 +324,9 @@ class KernelWriter:
         known: Mapping[Component, Any],
         aligned: bool = False,
     ) -> TensorArgument:
-        tensor = TensorArgument(self, self._code.claim(name), dtype, ndim, storage, known, aligned)
-        self._tensors[name], self._parameters[name] = tensor, Parameter(name, storage, name)
+        tensor = TensorArgument(self, name, dtype, ndim, storage, known, aligned)
+        self._tensors[name] = tensor
+        self._parameters[tensor._c_name] = Parameter(tensor._c_name, storage, name)
         return tensor
 
     def _index_parameter(self, parameter: Parameter, never_negative: bool = True) -> Any:
@@ -331,7 +340,7 @@ class KernelWriter:
 
     def _named(self, value: Any, hint: str) -> Any:
         """An index, kept in a constant so that its expression is written once."""
-        if isinstance(value, int) or bare(value).isidentifier():
+        if isinstance(value, int) or bare(value).isidentifier() or bare(value) == "0":
             return value
         name = self._code.fresh(hint)
         self._code.line(f"const {dtypes.c_name(self.index_dtype)} {name} = {bare(value)};")
@@ -342,7 +351,7 @@ class KernelWriter:
             return operator.index(value)
         if value.dtype.kind not in "iu":
             raise TypeError(f"a loop counts with integers, not {value.dtype}")
-        tile = self._fitted(value, self.index_dtype, (1, 1))
+        tile = self._fitted(value, self.index_dtype, (1, 1)).astype(self.index_dtype)  # fixes a variable
         return tile if isinstance(tile, Index) else Index(self, str(tile), tile._scope, never_negative=False)
 
     def _check_own(self, things: Sequence[Tile | TensorArgument]) -> None:

@@ -1,5 +1,7 @@
 """Scalars that users pass to their own kernels."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,13 +15,21 @@ _RANKS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 
 def converted(value: Any, dtype: DType, name: str) -> Any:
     """`value` as the Python number to pass for a parameter of `dtype`. Nothing but rounding may be lost."""
-    if isinstance(value, ClArray | np.ndarray) and value.ndim == 0:
-        value = np.asarray(value)[()]
     if type(value) not in scalars.KINDS:
-        raise TypeError(f"{name} is a scalar of type {dtype}, but got {type(value).__name__}")
-    kind = np.dtype(type(value)).kind
-    if _RANKS[kind] > _RANKS[dtype.kind]:
-        raise TypeError(f"{name} has type {dtype}, which cannot hold {value!r}")
-    value = int(value) if kind in "iu" else value
+        if not (isinstance(value, ClArray | np.ndarray) and value.ndim == 0 and value.dtype.kind in _RANKS):
+            raise TypeError(f"{name} is a scalar of type {dtype}, but got {type(value).__name__}")
+        value = np.asarray(value)[()]
     given: type = type(value)
-    return scalars.converter(given, dtype)(value)
+    if (convert := _converter(given, dtype)) is None:
+        raise TypeError(f"{name} has type {dtype}, which cannot hold {value!r}")
+    return convert(value)
+
+
+@functools.cache
+def _converter(given: type, dtype: DType) -> Callable[[Any], Any] | None:
+    kind = np.dtype(given).kind
+    if _RANKS[kind] > _RANKS[dtype.kind]:
+        return None
+    if kind in "iu" and given is not int:  # only a Python int has its range checked
+        return lambda value: scalars.converter(int, dtype)(int(value))
+    return scalars.converter(given, dtype)

@@ -33,6 +33,7 @@ class Kernel:
         self.source = writer.source()
         self._declared = dict(writer._declared)
         self._written = {name for name, tensor in writer._tensors.items() if tensor._is_written}
+        self._clamped = {name: set(tensor._clamped) for name, tensor in writer._tensors.items()}
         self._most_elements = dtypes.highest(writer.index_dtype) - _INDEX_MARGIN
         self._has_local_memory = bool(writer._local_arrays)
         # Padding lets the tuner choose any local size, but a kernel that looks at the sizes would notice.
@@ -87,6 +88,8 @@ class Kernel:
             raise TypeError(f"{name} must have dtype {tensor.dtype}, not {array.dtype}")
         if len(dims) != array.ndim or any(d not in (None, n) for d, n in zip(dims, array.shape, strict=True)):
             raise ValueError(f"{name} must have the shape {dims}, not {array.shape}")
+        if any(array.shape[axis] == 0 for axis in self._clamped[name]):
+            raise ValueError(f"{name} is empty, so it has no edge to clamp to")
         if is_contiguous and array.shape[-1] > 1 and array.strides[-1] != array.itemsize:
             raise ValueError(f"{name} was declared contiguous, but its last axis has gaps: pass a copy")
         if name in self._without_offset and array.size:

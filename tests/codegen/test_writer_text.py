@@ -105,6 +105,7 @@ MISTAKES = {
     "shapes": (ValueError, lambda w, x: w.constant(np.ones((2, 3))) + w.constant(np.ones((2, 4)))),
     "product": (ValueError, lambda w, x: w.constant(np.ones((2, 3))) @ w.constant(np.ones((2, 3)))),
     "assignment": (ValueError, lambda w, x: w.variable(0).assign(w.constant([1, 2]))),
+    "lossy sum": (TypeError, lambda w, x: w.variable(0).__iadd__(0.75)),
     "too wide": (ValueError, lambda w, x: w.load(x, Sampler(0, 0), 1, 17)),
     "coordinates": (ValueError, lambda w, x: w.load(x, Sampler(0))),
     "index tile": (ValueError, lambda w, x: w.load(x, Sampler(w.constant([[0], [1]]), 0), 3, 1)),

@@ -225,3 +225,44 @@ def test_raw_code_refuses_a_view_that_it_does_not_address():
             kernel(view, global_size=2)
     kernel(x[:2], global_size=2)
     assert x.tolist() == [1, 1, 0, 0]
+
+
+def run_on_line(write, values=(0, 0, 0, 0), name="line"):
+    writer = KernelWriter(name)
+    write(writer, writer.tensor(name, "int32", 1), Sampler(0))
+    x = ca.array(values, "int32")
+    ca.Kernel(writer)(x, global_size=1)
+    return x.tolist()
+
+
+def test_load_once_sees_what_a_loop_or_raw_code_has_stored():
+    def write(writer, x, here):
+        writer.load_once(x, here)
+        with writer.loop(3):
+            writer.store(x, here, writer.load_once(x, here) + 1)
+        writer.load_once(x, here)
+        writer.raw(f"{x.buffer(write=True)}[{x.offset()}] *= 2;")
+        writer.store(x, Sampler(1), writer.load_once(x, here))
+
+    assert run_on_line(write) == [6, 6, 0, 0]
+
+
+def test_tiles_that_are_passed_on_are_stretched_and_fixed():
+    def write(writer, x, here):
+        count = writer.variable(3)
+        passed = writer.load_once(count, here, 1, 4)
+        with writer.loop(count):
+            count -= 1
+        writer.store(x, here, np.where(passed > 0, np.clip(passed, 0, 2), 9) + count + writer.global_id() * 0)
+
+    assert run_on_line(write) == [2] * 4
+
+
+@pytest.mark.parametrize("name", ["dot", "clamp", "NAN", "step"])
+def test_the_names_of_built_ins_can_be_used(each_device, name):
+    def write(writer, x, here):
+        writer.store(x, here, writer.load(x, Sampler(9, border="clamp")))
+
+    assert run_on_line(write, (1, 2), name) == [2, 2]
+    with pytest.raises(ValueError, match="no edge"):
+        run_on_line(write, (), name)
