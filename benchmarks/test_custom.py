@@ -1,4 +1,4 @@
-"""The same `ElementwiseKernel` and `ReductionKernel` in clarray and in CuPy: 2**28 elements on a large GPU."""
+"""The same `ElementwiseKernel` and `ReductionKernel` in clarray and in CuPy, on large matrices."""
 
 import functools
 

@@ -74,8 +74,8 @@ def can_revisit(rows: int, length: int, is_along_memory: bool, features: Feature
     if features.is_cpu:
         return rows >= 2 * features.compute_units and (is_along_memory or length <= 2 * _LONGEST_UNSPLIT)
     if is_along_memory:
-        return rows >= features.compute_units or length <= _SMALL_JOB // 2
-    return rows >= features.compute_units * 4 * _WARP or length <= 8 * _LONGEST_UNSPLIT
+        return rows >= 4 * features.compute_units or length <= _SMALL_JOB // 2
+    return rows >= features.compute_units * 16 * _WARP or length <= 8 * _LONGEST_UNSPLIT
 
 
 def tunable(family: str, space: Space, axis: int, features: Features, habits: Habits) -> Tunable:

@@ -12,7 +12,7 @@ _MOST_LOOPS = 1024
 
 def middle(entries: Sequence[Value]) -> int:
     """The length of the prefix to run when the tape is full."""
-    return _cheapest(entries, range(len(entries) // 4, len(entries) * 3 // 4 + 1))
+    return _cheapest(entries, range(max(1, len(entries) // 4), len(entries) * 3 // 4 + 1))
 
 
 def _cheapest(entries: Sequence[Value], places: range) -> int:

@@ -63,7 +63,7 @@ class Execution:
             old: Any = values[slot]
             copy = allocate(old.layout.nbytes)
             self._stream.copy(copy.buffer, old.block.buffer, old.layout.nbytes)
-            old.block = copy
+            old.block = blocks[step.slots.index(slot)] = copy
         if step.stamp is not tuner._stamp:
             step.bound, step.stamp = self._bind(step, tuner, blocks), tuner._stamp
         if step.bound.scratch:

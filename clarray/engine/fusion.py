@@ -6,6 +6,7 @@ import math
 
 from clarray.codegen.teams import can_revisit
 from clarray.codegen.user_code import UserOp
+from clarray.engine import drawbacks
 from clarray.engine.graph import Edge, Node, View
 from clarray.spec.features import Features
 from clarray.spec.layout import Shape
@@ -26,6 +27,8 @@ class Group:
         self.anchor = node if node.axes else None
         self.reductions = int(node.operation.kind == "reduce")
         self.inbound = list(node.edges)
+        #: Whether it computes a result that was dropped unread. Those share no work, or timings would lie.
+        self.has_dropped = node.is_kept and not node.is_held and node.base is None
         #: Users' code whose names could clash with that of other users' code.
         op = getattr(node.operation.function, "op", node.operation.function)
         self.modules = {op.preamble} if isinstance(op, UserOp) and op.has_own_names else set()
@@ -59,30 +62,18 @@ def partition(nodes: list[Node], features: Features, scalar_bytes: list[int]) ->
     return list(ordered)
 
 
-def _inner_axis(strides: tuple[int, ...]) -> int | None:
-    walked = (axis for axis, stride in enumerate(strides) if stride)
-    return min(walked, key=lambda axis: abs(strides[axis]), default=None)
-
-
-def _walk_alike(first: Group, second: Group) -> bool:
-    """Whether the groups' large tensors are contiguous along one axis. Only a map can turn others."""
-    if first is second or not (first.anchor or second.anchor):
-        return True
-    views = [view for group in (first, second) for view in (*group.views, *(n.result for n in group.stored))]
-    large = [v for v in views if v.slot is not None and len(v.strides) == len(first.space) and all(v.strides)]
-    return len({_inner_axis(view.strides) for view in large}) <= 1
-
-
 class _Fuser:
     def __init__(self, features: Features, scalar_bytes: list[int]) -> None:
         self._features, self._scalar_bytes = features, scalar_bytes
         self.groups: list[Group] = []
+        self._placed = 0
         self._group_of: dict[Node, Group] = {}
 
     def add(self, node: Node) -> None:
         """Give `node` a group, and fuse that with those that it reads from, the latest first."""
         self._group_of[node] = group = Group(node)
         self.groups.append(group)
+        self._placed |= node.bit
         for edge in node.edges:
             source = self._group_of[edge.source]
             group.above |= source.members | source.above
@@ -95,12 +86,12 @@ class _Fuser:
     def join_siblings(self) -> None:
         """Fuse groups that stream the same input, so that it is read once."""
         readers: dict[tuple[int | None, Shape], list[Node]] = {}
-        for node in list(self._group_of):
+        for node in [node for node, group in self._group_of.items() if not group.has_dropped]:
             for slot in dict.fromkeys(view.slot for view in node.reads if 0 not in view.strides):
                 earlier = readers.setdefault((slot, node.space), [])
                 groups = dict.fromkeys(self._group_of[other] for other in earlier)
                 own = self._group_of[node]
-                if not any(_walk_alike(group, own) and self._try_merge(group, own) for group in groups):
+                if not any(self._try_merge(group, own) for group in groups):
                     earlier.append(node)
 
     def _try_merge(self, first: Group, second: Group) -> bool:
@@ -115,7 +106,7 @@ class _Fuser:
                 return False
         elif per_row and not (host.reductions and guest.space == host.row_space):
             return False
-        if len(host.modules | guest.modules) > 1:
+        if len(host.modules | guest.modules) > 1 or (host.has_dropped and guest.has_dropped):
             return False
         members = host.members | guest.members
         inbound = host.inbound + guest.inbound
@@ -133,21 +124,25 @@ class _Fuser:
         if self._parameter_bytes(host, views, stored, scalars) > self._features.max_parameter_size:
             return False
 
+        inbound = [edge for edge in inbound if not edge.source.bit & members]
+        if math.prod(host.space) >= drawbacks.LARGE:
+            # Tiles turn the transposed inputs of a map, but neither results nor the inputs of a reduction.
+            unturned = [node.result for node in stored if node.is_kept] + (list(views) if host.anchor else [])
+            if drawbacks.walks_crosswise(host.space, unturned):
+                return False
+            if drawbacks.hoards_memory(stored, inbound, self._placed & ~members):
+                return False
+
         self.groups.remove(guest)
         for node in guest.nodes:
             self._group_of[node] = host
             node.per_row |= per_row
         host.nodes += guest.nodes
         host.modules |= guest.modules
+        host.has_dropped |= guest.has_dropped
         host.reductions += guest.reductions
-        host.members, host.above, host.views, host.stored, host.scalars = (
-            members,
-            above,
-            views,
-            stored,
-            scalars,
-        )
-        host.inbound = [edge for edge in inbound if not edge.source.bit & members]
+        host.members, host.above, host.inbound = members, above, inbound
+        host.views, host.stored, host.scalars = views, stored, scalars
         for other in self.groups:
             if other.above & members:
                 other.above |= members | above
@@ -165,7 +160,7 @@ class _Fuser:
     def _can_revisit(self, group: Group) -> bool:
         assert group.anchor is not None
         rows = math.prod(group.row_space)
-        inner = _inner_axis(group.anchor.reads[0].strides) if group.anchor.reads else None
+        inner = drawbacks.inner_axis(group.anchor.reads[0].strides) if group.anchor.reads else None
         is_along_memory = (len(group.space) - 1 if inner is None else inner) in group.axes
         return can_revisit(rows, math.prod(group.space) // rows, is_along_memory, self._features)
 

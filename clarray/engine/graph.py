@@ -63,7 +63,9 @@ class Edge(NamedTuple):
 class Node:
     """An entry, over its space: its shape without the axes of length 1."""
 
-    def __init__(self, expression: Expression, result: View, base: int | None, is_held: bool) -> None:
+    def __init__(
+        self, expression: Expression, result: View, base: int | None, is_held: bool, is_wanted: bool
+    ) -> None:
         operation = expression.operation
         self.slot, self.operation, self.expression = expression.slot, operation, expression
         self.bit = 1 << self.slot
@@ -74,7 +76,10 @@ class Node:
         #: The slot of the version that an update changes.
         self.base = base
         #: Whether its result goes to memory even if every reader is fused with it.
-        self.is_kept = is_held or base is not None
+        self.is_kept = is_wanted or base is not None
+        self.is_held = is_held
+        #: Whether it has a reader that no kernel can share with it.
+        self.is_viewed = False
         self.edges: list[Edge] = []
         #: The bits of the nodes that read it.
         self.readers = 0
@@ -106,6 +111,7 @@ def build(batch: Batch) -> list[Node]:
             node.edges.append(Edge(nodes[node.base], node, "stored"))
         for edge in node.edges:
             edge.source.readers |= node.bit
+            edge.source.is_viewed |= edge.kind == "stored"
             if edge.kind == "same" and not edge.source.axes:
                 edge.source.feeds |= node.feeds
     for node in nodes.values():
@@ -158,7 +164,11 @@ def _node(batch: Batch, slot: int, first_scalar: int, is_wanted: bool) -> Node:
     base, offset = next(inputs) if operation.is_update else (None, 0)
     result = view(slot, operation.result, operation.result.shape, entry.layout, offset)
     return Node(
-        Expression(slot, operation, tuple(terms)), result, batch.slots[base] if base else None, is_wanted
+        Expression(slot, operation, tuple(terms)),
+        result,
+        batch.slots[base] if base else None,
+        bool(batch.state(slot) & HELD),
+        is_wanted,
     )
 
 

@@ -68,6 +68,14 @@ class Tape:
             raise self._mixed_devices(storage.tape)
         value.owner = _weak(storage)
         with self.lock:
+            # Earlier work runs before the entry is added: if that raises, this operation has not happened.
+            is_immediate = self.length == 1 or (
+                self._has_pins and any(self.is_pinned(x._storage) for x in operands)
+            )
+            if is_immediate:
+                self.run()
+            elif len(self.entries) >= self.length:
+                self._run_prefix(cuts.middle(self.entries))
             inputs = []
             for operand in operands:
                 source = operand._storage
@@ -85,10 +93,13 @@ class Tape:
                 old.flags |= SPARED
             storage.value = value
             self.entries.append(value)
-            if self._has_pins and any(operand._storage in self._pinned for operand in operands):
-                self.run()
-            elif len(self.entries) >= self.length:
-                self._run_prefix(cuts.middle(self.entries) if self.length > 3 else len(self.entries))
+            if is_immediate:
+                try:
+                    self.run()
+                except Exception:
+                    if target is not None:
+                        target.value, old.owner = old, value.owner
+                    raise
         return storage
 
     def record_for(self, other: Tape, *entry: Any) -> Storage:

@@ -81,3 +81,31 @@ def test_an_interrupted_flush_loses_and_repeats_nothing(monkeypatch, victim, is_
         ca.synchronize()
     for result, expected in zip(results, program(np, host), strict=True):
         assert_same(result, expected)
+
+
+def test_an_overlapping_update_after_a_failure_reads_the_old_values(pool):
+    x = ca.array(np.arange(64, dtype="int32"))
+    pool.set_limit(pool.used_bytes() + 4096)
+    outer = x[:, None] * x
+    with pytest.raises(MemoryError):
+        ca.synchronize()
+    pool.set_limit(0)
+    x[1:] += x[:-1]
+    assert x.tolist() == [0, *range(1, 127, 2)]
+    assert outer[63, 63].item() == 63 * 63
+
+
+@pytest.mark.parametrize("is_pinned", [False, True])
+def test_a_statement_that_raises_has_no_effect(pool, is_pinned):
+    x, line = ca.array(np.zeros(4, "int32")), ca.array(np.ones(64, "int32"))
+    if is_pinned:
+        assert x.buffer is not None
+    pool.set_limit(pool.used_bytes() + 4096)
+    outer, failures = line[:, None] * line, 0
+    for _ in range(200):
+        try:
+            x += 1
+        except MemoryError:
+            failures += 1
+    del outer
+    assert (failures, x.tolist()) == (1, [199] * 4)

@@ -131,6 +131,42 @@ def test_a_long_loop_is_cut_between_its_temporaries(real_device):
     assert_same(result, nearest(*hosts), atol=1e-3)
 
 
+def differences(a, total, step):
+    scaled = ca.exp(a * step)
+    return total + (scaled[1:] - scaled[:-1]).sum()
+
+
+def patched_copies(a, total, step):
+    patched = a.copy()
+    patched[0] = step
+    return total + patched
+
+
+@pytest.mark.parametrize("round_of", [differences, patched_copies, lambda a, total, step: a * 2 + step])
+def test_a_loop_does_not_hold_the_temporaries_of_all_its_rounds(real_device, round_of):
+    def loop(a):
+        total = 0
+        for step in range(50):
+            total = round_of(a, total, step * 1e-3)
+        return total
+
+    a = ca.array(sample(1 << 17))
+    assert extra_memory(loop, a)[0] <= 10 * a.nbytes
+
+
+def test_dropped_rounds_of_a_timing_loop_share_no_work():
+    x = ca.array(sample(8))
+    with ca.profile() as counts:
+        for _ in range(9):
+            (ca.sin(x) * ca.exp(x)).sum()
+    assert counts.launches == 9
+
+
+def test_large_transposed_operands_are_turned_before_a_reduction(real_device):
+    assert launches(lambda xp, a: ((a * a.T).max(1),), sample((256, 256))) == 2
+    assert launches(lambda xp, a: (a + 1, a.T + 1), sample((256, 256))) == 2
+
+
 def test_uploads_that_only_the_tape_holds_are_bounded(real_device):
     chunk = np.ones(1 << 20, "float32")
 

@@ -1,0 +1,43 @@
+"""Fusions that are possible, but would cost more memory or time than they save."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+
+from clarray.engine.graph import Edge, Node, View
+from clarray.spec.layout import Shape
+
+#: Below this many elements, one launch fewer outweighs everything here.
+LARGE = 1 << 16
+_MOST_TEMPORARIES_WRITTEN = 4
+_MOST_TEMPORARIES_READ = 6
+_SHORTEST_TURNED = 16
+
+
+def inner_axis(strides: tuple[int, ...]) -> int | None:
+    walked = (axis for axis, stride in enumerate(strides) if stride)
+    return min(walked, key=lambda axis: abs(strides[axis]), default=None)
+
+
+def hoards_memory(stored: Sequence[Node], inbound: Sequence[Edge], elsewhere: int) -> bool:
+    """Whether a kernel needs many large temporaries at once, as a loop's rounds do when they are fused.
+
+    `inbound` are its edges from other kernels, and `elsewhere` has the bits of those kernels' nodes.
+    """
+
+    def count(nodes: Iterable[Node]) -> int:
+        return sum(not node.is_kept and math.prod(node.result_space) >= LARGE for node in nodes)
+
+    written = (node for node in stored if node.is_viewed or node.readers & elsewhere)
+    read = {edge.source for edge in inbound if edge.source.readers & edge.target.bit}
+    updated = {source for source in read if source.base is not None and not source.is_held}
+    return (
+        count(written) > _MOST_TEMPORARIES_WRITTEN
+        or count(read) + sum(source.result.span >= LARGE for source in updated) > _MOST_TEMPORARIES_READ
+    )
+
+
+def walks_crosswise(space: Shape, views: Collection[View]) -> bool:
+    """Whether some of these tensors are contiguous along one long axis, and some along another."""
+    whole = (v for v in views if v.slot is not None and len(v.strides) == len(space) and all(v.strides))
+    axes = {inner_axis(view.strides) for view in whole}
+    return sum(axis is not None and space[axis] >= _SHORTEST_TURNED for axis in axes) > 1
