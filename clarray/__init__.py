@@ -202,6 +202,12 @@ from clarray.routines.execution import (
     get_array_module as get_array_module,
     synchronize as synchronize,
 )
+from clarray.routines.ordering import (
+    argsort as argsort,
+    lexsort as lexsort,
+    searchsorted as searchsorted,
+    sort as sort,
+)
 from clarray.routines.reductions import (
     all as all,
     amax as amax,
@@ -216,6 +222,7 @@ from clarray.routines.reductions import (
     prod as prod,
     sum as sum,
 )
+from clarray.routines.searching import flatnonzero as flatnonzero, nonzero as nonzero
 from clarray.routines.selection import (
     clip as clip,
     copyto as copyto,

@@ -32,6 +32,10 @@ def widths(natural: int) -> Choice:
 ITEMS = Choice((1, 2, 4), (1, 2, 4, 8))
 
 
+def is_indirect(space: Space) -> bool:
+    return any(operand.is_flat for operand in space.operands)
+
+
 def is_heavy(space: Space) -> bool:
     return sum(i.source.cost for i in space.body.instructions if i.kind == "apply") >= _HEAVY_COST
 
@@ -41,6 +45,7 @@ def tunable(
 ) -> Tunable:
     """`others` gives the heuristic value and the range of each parameter beside the local size."""
     cost = "heavy" if is_heavy(space) else "light"
+    access = "indirect" if is_indirect(space) and family == "map" else access
     key = f"{family}/{access}/{space.itemsize}B/{cost}/{tuning.size_class(space.size)}"
     heuristic: Parameters = {"local": tuning.fitted((local,), features)}
     heuristic.update({name: value for name, (value, _) in others.items()})

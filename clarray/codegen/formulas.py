@@ -59,6 +59,13 @@ class Wrapping(Formula):
         return retyped(self._filled(operands, unsigned, width), result)
 
 
+class Bits(Formula):
+    """An expression whose bits are taken as the result's type."""
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        return f"as_{spelling.type_name(result, width)}({super().render(terms, result, width, math_width)})"
+
+
 class Test(Formula):
     """A condition. C makes it 1 for a scalar but -1 in a vector; a bool is always 0 or 1."""
 

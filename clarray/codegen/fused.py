@@ -135,10 +135,34 @@ class FusedKernel:
 
     def store(self, sites: Sequence[Site], stores: Sequence[Store]) -> None:
         """Compute and store. No load comes after a store, so a result may overwrite an input."""
-        self.compute(sites, [store.value for store in stores])
+        self.compute(sites, [index for store in stores for index in store.inputs])
         for site in sites:
-            for operand, value in stores:
-                self.writer._store(self.tensors[operand], site.sampler, site[value], site.width)
+            for store in stores:
+                if store.address is None:
+                    self.writer._store(
+                        self.tensors[store.operand], site.sampler, site[store.value], site.width
+                    )
+                else:
+                    self._scatter(
+                        site,
+                        self.tensors[store.operand],
+                        site[store.address],
+                        site[store.value],
+                        store.combine,
+                    )
+
+    def _scatter(self, site: Site, tensor: TensorArgument, address: Tile, value: Tile, combine: str) -> None:
+        writer = self.writer
+        if (inside := self.inside(site, range(len(self.dims)))) is not True:
+            address = writer.select(inside, address, -1)
+        # Lane by lane: even if they all go to one address, each of them counts.
+        for lane in range(site.width):
+            at, own = (tile[0, lane % tile.width] for tile in (address, value))
+            if combine == "set":
+                writer.store(tensor, Sampler(at, border="skip"), own)
+            else:
+                with writer.if_((at >= 0) & (at < tensor.dim(0))):
+                    writer.raw(f"atomic_{combine}({tensor.buffer(write=True)} + {at}, {own});")
 
     def _value(self, site: Site, index: int) -> Tile:
         kind, dtype, _, inputs, source = self.body.instructions[index]
@@ -147,6 +171,9 @@ class FusedKernel:
             return self.writer.load_once(
                 self.tensors[source], site.sampler, 1, 1 if is_uniform else site.width
             )
+        if kind == "gather":
+            address = site[inputs[0]]
+            return self.writer.load(self.tensors[source], Sampler(address, border="zero"), 1, address.width)
         if kind == "scalar":
             if source not in self._scalars:
                 self._scalars[source] = self.writer.scalar(f"scalar{source}", dtype)
@@ -173,13 +200,15 @@ class FusedKernel:
         return self.writer.constant(list(range(site.width)), self.writer.index_dtype)
 
     def _tensor(self, index: int) -> TensorArgument:
-        dtype, strides, has_offset, aligned = self.pattern.tensors[index]
+        dtype, strides, has_offset, aligned, is_flat = self.pattern.tensors[index]
         known: dict[Component, Any] = {} if has_offset else {("offset", None): 0}
         for axis, stride in enumerate(strides):
             known["dim", axis] = self.dims[axis]
             known["stride", axis] = (
                 stride if isinstance(stride, int) else self.size(stride, never_negative=False)
             )
+        if is_flat:
+            known = {("offset", None): 0, ("stride", 0): 1, ("dim", 0): self.size(f"span{index}")}
         is_result = any(store.operand == index for store in self.body.stores)
         name = f"{'out' if is_result else 'in'}{index}"
-        return self.writer._add_tensor(name, dtype, len(strides), "buffer", known, aligned)
+        return self.writer._add_tensor(name, dtype, 1 if is_flat else len(strides), "buffer", known, aligned)

@@ -23,22 +23,31 @@ class Operand(NamedTuple):
     #: Which of the job's offsets, or None for the start of the buffer.
     offset: int | None = None
     alignment: int = BUFFER_ALIGNMENT
+    #: Whether it is the whole buffer, as a line that gathers and scatters index.
+    is_flat: bool = False
 
 
 class Instruction(NamedTuple):
     """One value, computed for each element, or (`per_row`) once for each result of the reductions."""
 
-    kind: Literal["load", "position", "scalar", "cast", "apply", "reduce", "scan"]
+    kind: Literal["load", "gather", "position", "scalar", "cast", "apply", "reduce", "scan"]
     dtype: DType
     per_row: bool = False
     inputs: tuple[int, ...] = ()
-    #: The operand of a load or a position, the number of a scalar, a `ScalarOp`, or a `Reducer`.
+    #: The operand of a load, a gather or a position, the number of a scalar, a `ScalarOp`, or a `Reducer`.
     source: Any = None
 
 
 class Store(NamedTuple):
     operand: int
     value: int
+    #: For a scatter: the instruction that says where to, and how the value meets what is there.
+    address: int | None = None
+    combine: str = "set"
+
+    @property
+    def inputs(self) -> tuple[int, ...]:
+        return (self.value,) if self.address is None else (self.value, self.address)
 
 
 class Body(NamedTuple):

@@ -26,7 +26,7 @@ def offer(space: Space, features: Features, habits: Habits) -> Offer:
     # Without vectors, a GPU needs several items to keep as many bytes in flight.
     items = min(8, natural) if widest == 1 and not features.is_cpu else 1
     ranges = {"items": (items, choices.ITEMS)}
-    if features.is_cpu or not is_strided:
+    if features.is_cpu or not is_strided or choices.is_indirect(space):
         ranges["width"] = (natural, choices.widths(natural))
 
     def schedule(parameters: Parameters) -> Schedule:

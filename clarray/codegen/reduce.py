@@ -86,11 +86,13 @@ def _finishing_job(space: Space, partials: Sequence[Operand], splits: int) -> Jo
     for index, old in enumerate(body.instructions):
         if old.per_row:
             inputs = states[index] if index in states else tuple(renumbered[i] for i in old.inputs)
-            source = carried(old.source) if old.kind in ("load", "position") else old.source
+            source = carried(old.source) if old.kind in ("load", "gather", "position") else old.source
             renumbered[index] = len(instructions)
             instructions.append(old._replace(inputs=inputs, source=source))
     stores = tuple(
-        Store(carried(operand), renumbered[value]) for operand, value in body.stores if value in renumbered
+        Store(carried(operand), renumbered[value], None if address is None else renumbered[address], combine)
+        for operand, value, address, combine in body.stores
+        if value in renumbered
     )
     extents = (*space.extents[: space.kept], splits)
     return Job(Body(tuple(instructions), stores), tuple(operands), extents, (space.kept,), space.job.buffers)
@@ -114,7 +116,8 @@ class _ReduceKernel(TeamKernel):
         row_stores = [store for store in body.stores if body.instructions[store.value].per_row]
         element_stores = [store for store in body.stores if store not in row_stores]
         last = max(
-            [sweeps_before[r] - 1 for r in reductions] + [sweeps_before[s.value] for s in element_stores]
+            [sweeps_before[r] - 1 for r in reductions]
+            + [sweeps_before[i] for s in element_stores for i in s.inputs]
         )
 
         # A row's input may be overwritten by the row's result, so the whole team reads it before a barrier.
@@ -144,7 +147,7 @@ class _ReduceKernel(TeamKernel):
 
     def _wanted(self, reductions: Sequence[int], stores: Sequence[Store]) -> list[int]:
         return [i for r in reductions for i in self.body.instructions[r].inputs] + [
-            store.value for store in stores
+            index for store in stores for index in store.inputs
         ]
 
     def _reducer(self, reduction: int) -> Reducer:

@@ -5,7 +5,7 @@ operation that is a NumPy ufunc has that ufunc's name and follows its type rules
 end in `_$T` are in `kernels/`.
 """
 
-from clarray.codegen.formulas import Choose, Circular, Formula, Lanewise, Math, ScalarOp, Test, Wrapping
+from clarray.codegen.formulas import Bits, Choose, Circular, Formula, Lanewise, Math, ScalarOp, Test, Wrapping
 
 OPS: dict[str, ScalarOp] = {}
 
@@ -36,6 +36,9 @@ _op("copy", 0, exact=True, biufc="$a")
 _op("where", exact=True, biufc=Choose("$a ? $b : $c"))
 # Element $a of an arange from $b in steps of $c. NumPy sets the second element, $d, directly.
 _op("ramp", iu=Wrapping("$b + $a * $c"), f="$a == ($T)(0) ? $b : $a == ($T)(1) ? $d : $b + $a * $c")
+_op("to_bits", e=Lanewise("half_to_bits_$T($a)"), f="as_$U($a)")
+_op("from_bits", exact=True, u=Bits("$a"))
+_op("half_from_bits", exact=True, u=Lanewise("half_from_bits_float($a)"))
 
 # Arithmetic
 _op("add", b="$a | $b", iu=Wrapping("$a + $b"), fc="$a + $b")

@@ -23,6 +23,7 @@ class TensorPattern(NamedTuple):
     strides: tuple[int | str, ...]
     has_offset: bool
     aligned: bool
+    is_flat: bool
 
 
 class Pattern(NamedTuple):
@@ -106,6 +107,7 @@ class Specialized:
         for a, (extent, steps) in enumerate(zip(space.extents, self.steps, strict=True)):
             self._sizes.update({f"dim{a}": extent, f"steps{a}": steps})
             self._sizes[f"multiplier{a}"], self._sizes[f"shift{a}"] = _reciprocal(steps)
+        self._sizes.update({f"span{index}": operand.span for index, operand in enumerate(space.operands)})
         stride_names: dict[tuple[int, int], str] = {}
 
         def stride_pattern(a: int, stride: int) -> int | str:
@@ -121,6 +123,7 @@ class Specialized:
                 tuple(stride_pattern(a, stride) for a, stride in enumerate(operand.strides)),
                 operand.offset is not None,
                 width > 1 and _is_aligned(operand, crosswise.get(index, axis), width),
+                operand.is_flat and operand.buffer is not None,
             )
             for index, operand in enumerate(space.operands)
         )

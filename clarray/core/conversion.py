@@ -106,6 +106,11 @@ def from_nested(data: Any, tape: Tape | None, dtype: DTypeLike | None = None, or
     return stacked
 
 
+def holds_arrays(items: Sequence[Any]) -> bool:
+    """Whether there is a `ClArray` anywhere in nested lists."""
+    return _first_array(items) is not None
+
+
 def _first_array(items: Sequence[Any], depth: int = layout.MAX_DIMS) -> ClArray | None:
     if depth and not {ClArray, list, tuple}.isdisjoint(map(type, items)):
         for item in items:

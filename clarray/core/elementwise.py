@@ -15,13 +15,12 @@ from clarray.core.warning import warn
 from clarray.engine.operation import Argument, Operation
 from clarray.engine.tape import Tape, tape_of
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, DType
+from clarray.spec.dtypes import BOOL, FLOAT16, DType
 from clarray.spec.layout import Layout
 
 #: Chooses the loop, given each operand's dtype (or weak Python type), the dtype of `out`, and options.
 Rule = Callable[[Sequence[Any], DType | None, Any], Loop]
 
-_MOST_RECIPES = 8192
 _SCALAR_KINDS = scalars.KINDS
 
 
@@ -33,20 +32,13 @@ class Recipe(NamedTuple):
     drops_imaginary: bool
 
 
-def remember(tape: Tape, key: Any, recipe: Any) -> Any:
-    if len(tape.recipes) >= _MOST_RECIPES:
-        tape.recipes.clear()
-    tape.recipes[key] = recipe
-    return recipe
-
-
 def remember_shortcut(tape: Tape, key: Any, rule: Rule, operands: Sequence[Any]) -> None:
     """After `apply`, keep under `key` what repeats it: the operation, a scalar's converter, and the mode."""
     kinds = [x._layout if type(x) is ClArray else type(x) for x in operands]
     recipe = tape.recipes.get((rule, None, None, *kinds))
     if recipe is not None and recipe.operation.result.size and not recipe.drops_imaginary:
         mode = WRITABLE if recipe.operation.result.shape else SCALAR
-        remember(tape, key, (recipe.operation, next(iter(recipe.converters), None), mode))
+        tape.remember(key, (recipe.operation, next(iter(recipe.converters), None), mode))
 
 
 def apply(
@@ -67,8 +59,8 @@ def apply(
         else:
             return apply(rule, conversion.as_operands(operands), options, like)
     tape = arrays[0]._storage.tape if arrays else tape_of()
-    operation, converters, drops_imaginary = tape.recipes.get(frozen := tuple(key)) or remember(
-        tape, frozen, _recipe(tape, rule, options, key[3:], like, False)
+    operation, converters, drops_imaginary = tape.recipes.get(frozen := tuple(key)) or tape.remember(
+        frozen, _recipe(tape, rule, options, key[3:], like, False)
     )
     if numbers:
         numbers = [converters[0](numbers[0])] if len(numbers) == 1 else _converted(converters, numbers)
@@ -94,7 +86,7 @@ def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hasha
     kinds = [x._layout if type(x) is ClArray else type(x) for x in operands]
     operation, converters, drops_imaginary = tape.recipes.get(
         key := (rule, options, view, is_whole, *kinds)
-    ) or remember(tape, key, _recipe(tape, rule, options, kinds, view, not is_whole))
+    ) or tape.remember(key, _recipe(tape, rule, options, kinds, view, not is_whole))
     numbers = _converted(converters, [x for x in operands if type(x) is not ClArray]) if converters else ()
     if drops_imaginary:
         _warn_of_imaginary()
@@ -122,6 +114,13 @@ def copying(operands: Sequence[Any], out: DType | None, options: None) -> Loop:
 def given_loop(operands: Sequence[Any], out: DType | None, loop: Loop) -> Loop:
     """The rule of an operation whose loop is chosen already, and passed as its options."""
     return loop
+
+
+def bitcast(source: ClArray, dtype: DType) -> ClArray:
+    """The bits of floats as unsigned integers of the same size, or the reverse. Unlike a view, this fuses."""
+    op = OPS["to_bits" if source.dtype.kind == "f" else "from_bits"]
+    op = OPS["half_from_bits"] if dtype == FLOAT16 else op
+    return apply(given_loop, (source,), Loop(op, (source.dtype,), dtype))
 
 
 def cast(source: Any, like: Layout) -> ClArray:

@@ -1,4 +1,4 @@
-"""Basic indexing: integers, slices, `...` and `None`."""
+"""Indexing. Basic keys (integers, slices, `...` and `None`) give views; others go to `advanced_indexing`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import conversion, elementwise, scalars, views
+from clarray.core import advanced_indexing, conversion, elementwise, scalars, views
 from clarray.core.array import ClArray, wrap
 from clarray.spec import layout
 from clarray.spec.layout import Layout
@@ -16,8 +16,15 @@ from clarray.spec.layout import Layout
 _are_slices = frozenset([slice]).issuperset
 
 
+class _AdvancedKeyError(Exception):
+    """The key holds an array, a list or a bool."""
+
+
 def get(array: ClArray, key: Any) -> ClArray:
-    view, shift, is_element = _locate(array._layout, key)
+    try:
+        view, shift, is_element = _locate(array._layout, key)
+    except _AdvancedKeyError:
+        return advanced_indexing.get(array, key if isinstance(key, tuple) else (key,))
     if not array._layout.shape:
         array = views.view_of(array, array._layout)  # a scalar is never aliased
     part = wrap(array._storage, view, array._offset + shift, array._mode)
@@ -27,17 +34,20 @@ def get(array: ClArray, key: Any) -> ClArray:
 
 def put(array: ClArray, key: Any, value: Any) -> None:
     elementwise.check_writable(array)
-    view, shift, is_element = _locate(array._layout, key)
-    if isinstance(value, np.generic) and view.dtype.kind in "iu":
-        cell = np.empty((), view.dtype)
+    is_nested = isinstance(value, list | tuple)
+    if isinstance(value, np.generic) and array.dtype.kind in "iu":
+        cell = np.empty((), array.dtype)
         cell[()] = value  # NumPy checks the range here, though not in a cast
         value = cell[()]
-    elif type(value) not in scalars.KINDS:
-        is_nested = isinstance(value, (list, tuple))
-        if is_nested:
-            value = conversion.from_nested(value, array._storage.tape, view.dtype)
-        if (is_element or is_nested) and getattr(value, "ndim", 0) > len(view.shape):
-            raise ValueError("setting an array element with a sequence.")
+    elif type(value) not in scalars.KINDS and type(value) is not ClArray:
+        value = conversion.from_nested(value, array._storage.tape, array.dtype)
+    try:
+        view, shift, is_element = _locate(array._layout, key)
+    except _AdvancedKeyError:
+        advanced_indexing.put(array, key if isinstance(key, tuple) else (key,), value)
+        return
+    if (is_element or is_nested) and getattr(value, "ndim", 0) > len(view.shape):
+        raise ValueError("setting an array element with a sequence.")
     assign(wrap(array._storage, view, array._offset + shift, array._mode), value)
 
 
@@ -73,6 +83,14 @@ def _locate(source: Layout, key: Any) -> tuple[Layout, int, bool]:
             if has_ellipsis:
                 raise IndexError("an index can only have a single ellipsis ('...')")
             has_ellipsis = True
+            for later in items:  # a mask may stand for any number of axes
+                if (
+                    later is not None
+                    and later is not ...
+                    and type(later) not in (slice, int)
+                    and getattr(later, "ndim", 1)
+                ):
+                    _as_integer(later)
             end = axis + max(0, len(lengths) - _count_axes(items))
             shape += lengths[axis:end]
             strides += steps[axis:end]
@@ -116,13 +134,11 @@ def _count_axes(items: tuple[Any, ...]) -> int:
 
 
 def _as_integer(item: Any) -> int:
-    kind = getattr(getattr(item, "dtype", None), "kind", None)
-    is_array = isinstance(item, ClArray | np.ndarray) and item.ndim > 0 and kind in ("i", "u")
-    if is_array or kind == "b" or isinstance(item, bool | list | tuple | range):
-        raise NotImplementedError(
-            "indexing with arrays, lists and masks is not supported yet; `where` selects by a mask"
-        )
+    if isinstance(item, bool | np.bool_) or (
+        isinstance(item, ClArray | np.ndarray) and (item.ndim or item.dtype == bool)
+    ):
+        raise _AdvancedKeyError
     try:
         return operator.index(item)
     except TypeError:
-        raise IndexError(f"only integers, slices, `...` and None are valid indices, not {item!r}") from None
+        raise _AdvancedKeyError from None

@@ -30,7 +30,7 @@ from clarray.engine.operation import Argument, Operation
 from clarray.engine.tape import Tape
 from clarray.spec import layout
 from clarray.spec.dtypes import FLOAT16, INT32, INT64, DType
-from clarray.spec.layout import Layout
+from clarray.spec.layout import Layout, Shape
 
 Axes = tuple[int, ...]
 
@@ -54,7 +54,7 @@ def reduce(reducer: Reducer, array: ClArray, axes: Axes, dtype: DType, keepdims:
     """Combine the elements, cast to `dtype`, along `axes`. None at all give the reducer's neutral value."""
     tape = array._storage.tape
     key = (reducer, array._layout, axes, dtype, keepdims)
-    operation, length = tape.recipes.get(key) or elementwise.remember(tape, key, _reduction(*key))
+    operation, length = tape.recipes.get(key) or tape.remember(key, _reduction(*key))
     result = operation.result
     if length > 1 and result.size:
         if dtype is FLOAT16 and array._layout.dtype is not FLOAT16:  # round each element before it is widened
@@ -82,7 +82,9 @@ def _reduction(
     arguments = [Argument(spelling.held_as(dtype), source)]
     if isinstance(reducer, IndexReducer):
         counted = tuple(n if axis in axes else 1 for axis, n in enumerate(source.shape))
-        arguments.append(Argument(INT32 if length < 2**31 else INT64, layout.dense(counted, INT64), True))
+        arguments.append(
+            Argument(INT32 if length < 2**31 else INT64, layout.dense(counted, INT64), "position")
+        )
         result = layout.dense(shape, INT64)
     else:
         order = tuple(kept.index(axis) for axis in _memory_order(source) if axis in kept)
@@ -103,8 +105,8 @@ def scan(reducer: Reducer, array: ClArray, axis: int | None, dtype: DType) -> Cl
     if (operation := tape.recipes.get(key)) is None:
         axes = tuple(range(len(source.shape))) if axis is None else (axis,)
         result = layout.dense(source.shape, dtype, None if axis is None else _memory_order(source))
-        operation = elementwise.remember(
-            tape, key, Operation("scan", reducer, (Argument(held, source),), held, result, axes=axes)
+        operation = tape.remember(
+            key, Operation("scan", reducer, (Argument(held, source),), held, result, axes=axes)
         )
     result = operation.result
     if source.size > 1 and (axis is None or source.shape[axis] > 1):
@@ -120,14 +122,19 @@ def ramp(first: Any, second: Any, count: int, dtype: DType, tape: Tape) -> ClArr
     if not count:
         return conversion.new(result, tape)
     if (operation := tape.recipes.get(key := ("ramp", result))) is None:
-        arguments = (Argument(held, result, True), Argument(held), Argument(held), Argument(held))
-        operation = elementwise.remember(tape, key, Operation("map", OPS["ramp"], arguments, held, result))
+        arguments = (Argument(held, result, "position"), Argument(held), Argument(held), Argument(held))
+        operation = tape.remember(key, Operation("map", OPS["ramp"], arguments, held, result))
     ends = np.array([first, second], dtype).astype(held)
     with np.errstate(all="ignore"):
         step = ends[1:] - ends[:1]
     return wrap(
         tape.record(operation, (), (ends[0].item(), step.item(), ends[1].item())), result, 0, WRITABLE
     )
+
+
+def counter(shape: Shape, dtype: DType, tape: Tape) -> ClArray:
+    """Each element's number in C order. It takes no memory in a fused kernel."""
+    return views.reshape(ramp(0, 1, math.prod(shape), dtype, tape), shape)
 
 
 def _memory_order(source: Layout) -> Axes:

@@ -11,7 +11,7 @@ from clarray.core import precision, primitives, views
 from clarray.core.array import ClArray
 from clarray.custom import signature
 from clarray.custom.launcher import tape_for
-from clarray.custom.snippets import FLAT_INDEX, Program, counter
+from clarray.custom.snippets import FLAT_INDEX, Program
 from clarray.engine.tape import Tape
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import INT64, DType
@@ -154,4 +154,6 @@ def _index_array(name: str, shape: Shape, axes: tuple[int, ...], tape: Tape) -> 
     if name == "_j":
         results = _index_array("_i", shape, axes, tape)
         return results + _index_array("_J", shape, axes, tape) * results.size
-    return counter(tuple(n if (a in axes) == (name == "_J") else 1 for a, n in enumerate(shape)), tape)
+    return primitives.counter(
+        tuple(n if (a in axes) == (name == "_J") else 1 for a, n in enumerate(shape)), INT64, tape
+    )

@@ -23,11 +23,6 @@ from clarray.spec.layout import Shape
 FLAT_INDEX: Any = object()
 
 
-def counter(shape: Shape, tape: Tape) -> ClArray:
-    """Each element's number in C order. It takes no memory in a fused kernel."""
-    return views.reshape(primitives.ramp(0, 1, math.prod(shape), INT64, tape), shape)
-
-
 class Program:
     """A module on one device."""
 
@@ -80,7 +75,7 @@ class Program:
     ) -> list[ClArray]:
         loops = self._loops[number]
         # A snippet may read its outputs, or leave them as they are. The compiler drops what it ignores.
-        operands = [counter(shape, self._tape) if x is FLAT_INDEX else x for x in inputs]
+        operands = [primitives.counter(shape, INT64, self._tape) if x is FLAT_INDEX else x for x in inputs]
         operands += outputs or [0] * len(loops)
         if len(outputs) == 1:
             return [elementwise.apply_into(outputs[0], elementwise.given_loop, operands, loops[0])]

@@ -26,6 +26,8 @@ class View(NamedTuple):
     is_aligned: bool
     #: The number of elements in the whole value.
     span: int
+    #: Whether an array of places moves each element, so that any part of the value may be touched.
+    is_moved: bool = False
 
 
 class Expression(NamedTuple):
@@ -136,27 +138,39 @@ def _node(batch: Batch, slot: int, first_scalar: int, is_wanted: bool) -> Node:
     inputs = zip(entry.inputs, entry.offsets or itertools.repeat(0), strict=False)
     scalars = itertools.count(first_scalar)
 
-    def view(slot: int | None, layout: Layout, shape: Shape, whole: Layout, offset: int = 0) -> View:
+    def view(
+        slot: int | None, layout: Layout, shape: Shape, whole: Layout, offset: int = 0, is_moved: bool = False
+    ) -> View:
         itemsize = layout.dtype.itemsize
         strides = tuple(
             s // itemsize for n, s in zip(shape, layout.broadcast_strides(shape), strict=True) if n != 1
         )
-        number = batch.offsets.index(offset) if offset or layout.nbytes < whole.nbytes else None
+        number = batch.offsets.index(offset) if offset or is_moved or layout.nbytes < whole.nbytes else None
         return View(
-            slot, layout.dtype, strides, number, offset % OFFSET_ALIGNMENT == 0, whole.nbytes // itemsize
+            slot,
+            layout.dtype,
+            strides,
+            number,
+            offset % OFFSET_ALIGNMENT == 0,
+            whole.nbytes // itemsize,
+            is_moved,
         )
 
     terms: list[View | int] = []
-    for _, layout, is_position in operation.arguments:
+    for _, layout, role in operation.arguments:
         if layout is None:
             terms.append(next(scalars))
-        elif is_position:
+        elif role == "position":
             terms.append(view(None, layout, operation.shape, layout))
         else:
             value, offset = next(inputs)
-            terms.append(view(batch.slots[value], layout, operation.shape, value.layout, offset))
+            terms.append(
+                view(batch.slots[value], layout, operation.shape, value.layout, offset, role == "moved")
+            )
     base, offset = next(inputs) if operation.is_update else (None, 0)
-    result = view(slot, operation.result, operation.result.shape, entry.layout, offset)
+    result = view(
+        slot, operation.result, operation.result.shape, entry.layout, offset, bool(operation.scatters)
+    )
     return Node(
         Expression(slot, operation, tuple(terms)), result, batch.slots[base] if base else None, is_wanted
     )
@@ -170,20 +184,21 @@ def _repeated(
     updated: set[int | None],
 ) -> View | int | Expression:
     """The operation behind `term`, if computing it again is cheaper than reading its result."""
-    if not isinstance(term, View) or term.slot not in nodes:
+    if not isinstance(term, View) or term.slot not in nodes or term.is_moved:
         return term
     source = nodes[term.slot]
     if source.operation.kind != "map" or source.base is not None or term.dtype != source.result.dtype:
         return term
     if isinstance(source.operation.function, UserOp):  # it may cost anything
         return term
-    if all(argument.layout is None or argument.is_position for argument in source.operation.arguments):
+    if all(argument.layout is None or argument.role == "position" for argument in source.operation.arguments):
         # A constant or a ramp depends only on the position in its storage, which any view can tell.
         position = term._replace(slot=None)
         terms = tuple(own if isinstance(own, int) else position for own in source.expression.terms)
         return source.expression._replace(terms=terms)
     views = [leaf for leaf in source.expression.leaves() if isinstance(leaf, View)]
-    is_outer = bool(views) and all(0 in view.strides and view.slot not in updated for view in views)
+    is_outer = bool(views) and not any(view.is_moved for view in views)
+    is_outer &= all(0 in view.strides and view.slot not in updated for view in views)
     is_shallow = all(_is_generated(own) for own in source.expression.terms if isinstance(own, Expression))
     if is_outer and is_shallow and len(readers[source.slot]) > 1:
         return source.expression if _read_edge(source, reader, term).kind == "same" else term
@@ -195,7 +210,7 @@ def _is_generated(expression: Expression) -> bool:
 
 
 def _read_edge(source: Node, target: Node, view: View) -> Edge:
-    if source.base is None and view.dtype == source.result.dtype and not view.offset:
+    if source.base is None and view.dtype == source.result.dtype and not (view.offset or view.is_moved):
         walked = [(n, stride) for n, stride in zip(target.space, view.strides, strict=True) if stride]
         if walked == list(zip(source.result_space, source.result.strides, strict=True)):
             axes = tuple(axis for axis, stride in enumerate(view.strides) if not stride)
@@ -208,7 +223,9 @@ def _overwrite_edges(update: Node, nodes: dict[int, Node]) -> Iterator[Edge]:
     written = update.result._replace(slot=update.base)
     for node in nodes.values():
         if node is not update and (views := [view for view in node.reads if view.slot == update.base]):
-            is_identical = node.space == update.space and all(view == written for view in views)
+            is_identical = (
+                node.space == update.space and not written.is_moved and all(view == written for view in views)
+            )
             yield Edge(node, update, "overwrites" if is_identical else "stored")
 
 

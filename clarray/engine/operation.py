@@ -15,14 +15,26 @@ class Argument(NamedTuple):
     dtype: DType
     #: None for a scalar.
     layout: Layout | None = None
-    #: Whether this is no tensor, but each element's number in an array of that layout.
-    is_position: bool = False
+    #: "position": no tensor, but each element's number in an array of that layout.
+    #: "moved": each element is as many further on as the next argument says, which makes a gather.
+    role: Literal["plain", "position", "moved"] = "plain"
 
 
 class Operation:
     """A checked operation on operands of known layouts. Callers cache it, and plans key on its identity."""
 
-    __slots__ = ("arguments", "axes", "dtype", "function", "is_update", "kind", "result", "shape", "token")
+    __slots__ = (
+        "arguments",
+        "axes",
+        "dtype",
+        "function",
+        "is_update",
+        "kind",
+        "result",
+        "scatters",
+        "shape",
+        "token",
+    )
 
     def __init__(
         self,
@@ -35,6 +47,7 @@ class Operation:
         shape: Shape | None = None,
         axes: tuple[int, ...] = (),
         is_update: bool = False,
+        scatters: Literal["set", "max", "add"] | None = None,
     ) -> None:
         self.kind = kind
         self.function = function
@@ -47,6 +60,8 @@ class Operation:
         self.shape = result.shape if shape is None else shape
         self.axes = axes
         self.is_update = is_update
+        #: For an update whose last argument moves each element: how it meets what is there.
+        self.scatters = scatters
         #: A hash that is the same in every process, and for all sizes.
         self.token = zlib.crc32(
             f"{kind}{function.name}{dtype.char}{axes}{[not a.layout for a in arguments]}".encode()

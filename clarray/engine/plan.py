@@ -106,7 +106,12 @@ class _Lowering:
             self._results[node.slot] = self._expression(node.expression, node.per_row)
         stores = []
         for node in sorted(group.stored, key=lambda node: node.slot):
-            stores.append(Store(self._operand(node.result), self._results[node.slot][0]))
+            value, operation = self._results[node.slot][0], node.operation
+            if operation.scatters:
+                address = self._address(node.result, node.expression, node.per_row)
+                stores.append(Store(self._flat(node.result), value, address, operation.scatters))
+            else:
+                stores.append(Store(self._operand(node.result), value))
             if node.base is not None:
                 _number(self._slots, node.base)
         body = Body(tuple(self._instructions), tuple(stores))
@@ -117,6 +122,9 @@ class _Lowering:
 
     def _expression(self, expression: Expression, per_row: bool) -> tuple[int, Instruction]:
         operation = expression.operation
+        if isinstance(source := expression.terms[0], View) and source.is_moved:
+            address = self._address(source, expression, per_row)
+            return self._add(Instruction("gather", source.dtype, per_row, (address,), self._flat(source)))
         terms = zip(expression.terms, operation.arguments, strict=True)
         inputs = [self._cast(self._term(term, a.dtype, per_row), a.dtype, per_row) for term, a in terms]
         if operation.function is OPS["copy"] and inputs[0][1].per_row == per_row:
@@ -127,6 +135,17 @@ class _Lowering:
             numbers = tuple(number for number, _ in inputs)
             value = self._add(Instruction(kind, operation.dtype, per_row, numbers, operation.function))
         return self._cast(value, operation.result.dtype, per_row)
+
+    def _address(self, view: View, expression: Expression, per_row: bool) -> int:
+        """Where in its value a moved view's element is. The expression's last term moves it."""
+        dtype = expression.operation.arguments[-1].dtype
+        places = self._cast(self._term(expression.terms[-1], dtype, per_row), dtype, per_row)
+        own = self._term(view._replace(slot=None), dtype, per_row)
+        return self._add(Instruction("apply", dtype, per_row, (own[0], places[0]), OPS["add"]))[0]
+
+    def _flat(self, view: View) -> int:
+        """The whole value behind a moved view."""
+        return self._operand(view._replace(strides=(0,) * len(view.strides), offset=None))
 
     def _term(self, term: View | int | Expression, dtype: DType, per_row: bool) -> tuple[int, Instruction]:
         if isinstance(term, Expression):
@@ -155,7 +174,9 @@ class _Lowering:
         buffer = None if view.slot is None else _number(self._slots, view.slot)
         offset = None if view.offset is None else _number(self._offsets, view.offset)
         alignment = BUFFER_ALIGNMENT if offset is None else OFFSET_ALIGNMENT if view.is_aligned else 1
-        return _number(self._operands, Operand(view.dtype, strides, buffer, view.span, offset, alignment))
+        return _number(
+            self._operands, Operand(view.dtype, strides, buffer, view.span, offset, alignment, view.is_moved)
+        )
 
 
 def _number(numbers: dict[Any, int], key: Any) -> int:

@@ -24,6 +24,7 @@ LENGTH = 128
 #: The tape runs early when buffers that only it keeps alive exceed this.
 MOST_ORPHANED_BYTES = 16 << 20
 _MOST_PLANS = 1024
+_MOST_RECIPES = 8192
 
 _weak = weakref.ref
 
@@ -43,6 +44,12 @@ class Tape:
         #: Whether any storage was ever pinned, which is cheaper to ask than the set.
         self._has_pins = False
         self._allocated_since_check = 0
+
+    def remember(self, key: Any, recipe: Any) -> Any:
+        if len(self.recipes) >= _MOST_RECIPES:
+            self.recipes.clear()
+        self.recipes[key] = recipe
+        return recipe
 
     def record(
         self,

@@ -1,0 +1,41 @@
+"""Runs a kernel family that fuses with nothing, at once, after all that is pending."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from clarray.codegen.job import Offer
+from clarray.engine import dispatch
+from clarray.engine.storage import Tensor
+from clarray.runtime.trials import Written
+from clarray.runtime.tuner import get_tuner
+from clarray.spec.heuristics import habits
+
+
+def run(
+    family: Callable[..., Offer],
+    problem: tuple[Any, ...],
+    tensors: Sequence[Tensor],
+    results: Sequence[int],
+    scalars: Sequence[Any] = (),
+) -> None:
+    """`family(*problem, features, habits)` gives the kernels, whose buffers are those of `tensors`.
+
+    Each tensor starts where its buffer does. The kernels write all of those that `results` numbers.
+    """
+    storages = [tensor._storage for tensor in tensors]
+    tape, tuner = storages[0].tape, get_tuner()
+    with tape.direct_access(storages, [storages[number] for number in results]):
+        buffers = [tape.evaluate(storage).buffer for storage in storages]
+        if (bound := tape.recipes.get(key := (family, problem, tuner._stamp))) is None:
+            written = {n: Written(tensors[n]._layout.dtype, tensors[n]._layout.nbytes, True) for n in results}
+            liked = habits(tape.device.target, tape.features.is_cpu)
+            call = dispatch.Call(buffers, scalars, (), written)
+            bound = dispatch.bind(
+                lambda own: family(*problem, own, liked), tape.device, tuner, call, range(len(scalars))
+            )
+            tape.remember(key, bound)
+        scratch = [tape.stream.pool._allocate(nbytes) for nbytes in bound.scratch]
+        buffers += [block.buffer for block in scratch]
+        for launch in bound.launches:
+            arguments = launch.arguments(buffers, scalars, ())
+            tape.stream.launch(launch.kernel, launch.global_size, launch.local_size, arguments, [])

@@ -1,0 +1,118 @@
+"""Indexing with integer arrays and masks."""
+
+import numpy as np
+import pytest
+from comparing import assert_same, check, sample
+
+import clarray as ca
+
+ROWS, MASK = np.array([3, -1, 0, 3, 1]), sample((4, 5), "bool")
+KEYS = {
+    "array": lambda xp: xp.array(ROWS),
+    "list": lambda xp: [2, 0, 2],
+    "host array": lambda xp: ROWS.astype("int8"),
+    "unsigned": lambda xp: (slice(None), xp.array([4, 0], "uint64")),
+    "matrix of indices": lambda xp: (..., xp.array([[0, 5], [5, 2]])),
+    "two arrays": lambda xp: (xp.array(ROWS), xp.array(ROWS)[::-1]),
+    "outer": lambda xp: (xp.array(ROWS)[:, None], slice(None, None, -2), [0, 5, 0]),
+    "apart": lambda xp: ([0, 1], None, [2, 3]),
+    "apart by an empty ellipsis": lambda xp: (slice(None), [0, 1], ..., [2, 3]),
+    "with an integer": lambda xp: (2, slice(1, 4), [1, -1]),
+    "neighbouring integer": lambda xp: (slice(None), -2, [1, 1, 0]),
+    "device scalar": lambda xp: (xp.array(1), [0, 4]),
+    "list of device scalars": lambda xp: [xp.array(1), xp.array(3)],
+    "empty": lambda xp: [],
+    "whole mask": lambda xp: xp.array(sample((4, 5, 6), "bool")),
+    "leading mask": lambda xp: xp.array(MASK),
+    "host mask": lambda xp: MASK[:, 0],
+    "mask after an ellipsis": lambda xp: (..., xp.array(sample((5, 6), "bool"))),
+    "mask with slices and an integer": lambda xp: (1, xp.array(MASK[0]), slice(None, None, 2)),
+    "mask with an array": lambda xp: ([True, False, True, False], slice(None), [0, 5]),
+    "false mask": lambda xp: xp.zeros((4, 5, 6), bool),
+    "true": lambda xp: (True, 1),
+    "false": lambda xp: (slice(None), False),
+    "too large": lambda xp: xp.array([0, 4]),
+    "too small": lambda xp: [0, -5],
+    "huge": lambda xp: xp.array([2**32]),
+    "integer too large": lambda xp: (9, []),
+    "shapes differ": lambda xp: ([0, 1], [0, 1, 2]),
+    "mask too short": lambda xp: xp.array([True, False]),
+    "floats": lambda xp: xp.array([1.0]),
+    "too many": lambda xp: (xp.array(MASK), 0, 0),
+}
+SOURCES = {
+    "plain": lambda x: x[:4],
+    "view": lambda x: x[::-2].transpose(0, 2, 1).copy("F").swapaxes(1, 2)[::-1],
+}
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("key", KEYS)
+def test_reading(each_simulator, key, source):
+    check(lambda xp, x: SOURCES[source](x)[KEYS[key](xp)], sample((8, 5, 6)))
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("key", KEYS)
+def test_writing(each_simulator, key, source):
+    def program(xp, x):
+        once, twice, thrice = (SOURCES[source](x.copy()) for _ in range(3))
+        index = KEYS[key](xp)
+        once[index] = 7
+        shape = twice[index].shape
+        twice[index] = xp.arange(np.prod(shape, dtype=int)).reshape(shape)
+        thrice[index] += 1
+        return once, twice, thrice
+
+    check(program, sample((8, 5, 6), "int16"))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "float16", "float64", "complex64"])
+def test_dtypes(each_device, dtype):
+    def program(xp, x, picks):
+        gathered = x[picks]
+        x[picks] = x[: len(picks)]
+        return gathered, x, x[x != x[0]]
+
+    check(program, sample(300, dtype), sample(250, "uint8"))
+
+
+def test_long_masks_and_duplicates(each_device):
+    def program(xp, x):
+        last = xp.zeros(7, "int32")
+        last[x % 7] = x
+        return x[x % 3 == 0], last
+
+    check(program, sample(70_000, "int32"))
+
+
+def test_a_gather_fuses_with_the_work_on_its_result():
+    x, picks = ca.array(sample((9, 8))), np.array([8, 0, 3])
+    with ca.profile() as counts:
+        total = (x[:, 0][picks] * 2).sum()
+    assert (counts.launches, counts.bytes_to_host) == (1, 0)
+    assert_same(total, (x.get()[picks, 0] * 2).sum(), rtol=1e-6)
+
+
+def test_assigning_a_scalar_through_a_mask_does_not_wait():
+    x = ca.array(sample((9, 8)))
+    with ca.profile() as counts:
+        x[x < 0] = 0
+    assert (counts.launches, counts.bytes_to_host) == (1, 0)
+    assert_same(x, np.maximum(sample((9, 8)), 0))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda x: x.__setitem__(x + 1, -1),
+        lambda x: x.__setitem__(x > 1, x),
+        lambda x: x.__setitem__([0, 1], [1, 2, 3]),
+        lambda x: x.__setitem__(x > 1, 2**70),
+    ],
+)
+def test_a_failed_write_changes_nothing(write):
+    x = ca.arange(4)
+    with pytest.raises((IndexError, ValueError, OverflowError)):
+        write(x)
+    assert x.tolist() == [0, 1, 2, 3]
