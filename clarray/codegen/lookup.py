@@ -20,7 +20,7 @@ def search(length: int, count: int, key: DType, is_right: bool, features: Featur
 
     def schedule(parameters: Parameters) -> Schedule:
         (local,) = parameters["local"]
-        arguments = (*map(BufferSlot, range(3)), length, count)
+        arguments = (BufferSlot(0), BufferSlot(1), BufferSlot(2), length, count)
         return Schedule((Launch(source, (-(-count // local) * local,), (local,), arguments),))
 
     return Offer(_tunable("search", key.itemsize, count, features, habits), schedule, is_exact=True)

@@ -1,5 +1,7 @@
 """One pass of a radix sort over rows of unsigned keys: count the digits, sum the counts, move the keys."""
 
+from typing import Any
+
 from clarray.codegen import families, spelling, templates
 from clarray.codegen.job import (
     Body,
@@ -29,7 +31,7 @@ _SHORTEST_CHUNK = 4096
 def offer(
     rows: int, length: int, key: DType, index: DType, carries: bool, features: Features, habits: Habits
 ) -> Offer:
-    """The buffers are the keys and the moved keys, then, if it `carries` them, the indices and the moved ones.
+    """The buffers are the keys and the moved keys; if it `carries` indices, then those and the moved ones.
 
     The one scalar is the digit's lowest bit. `index` must hold `rows * length`.
     """
@@ -47,7 +49,7 @@ def offer(
         chunks = -(-length // chunk)
 
         def launch(name: str, *buffers: BufferSlot) -> Launch:
-            arguments = (*buffers, length, chunks, chunk, ScalarSlot(0, None))
+            arguments: Any = (*buffers, length, chunks, chunk, ScalarSlot(0, None))
             return Launch(
                 templates.kernel(file, name, **types, **shape), (rows * chunks * local,), (local,), arguments
             )

@@ -74,7 +74,7 @@ def write(picked: Selection, value: Any) -> None:
             )
         value = value.astype(rest.dtype, copy=False)
         varies = zip(reversed(value.shape), reversed(places.shape), strict=False)
-        if may_repeat and math.prod(picked.shape) and any(own > 1 and n > 1 for own, n in varies):
+        if may_repeat and 0 not in picked.shape and any(own > 1 and n > 1 for own, n in varies):
             places = select(_is_last(rest, places), places, indirect.nowhere(places.dtype))
     indirect.scatter(rest, places, value)
 
@@ -184,7 +184,7 @@ def _select(array: ClArray, items: Sequence[Any]) -> Selection:
         step = view.strides[axis] // view.itemsize
         places += index.astype(dtype, copy=False) if step == 1 else index.astype(dtype, copy=False) * step
 
-    # The new axes take the place of the indexed ones if those are neighbours in the key, else they come first.
+    # The new axes replace the indexed ones if those are neighbours in the key, else they come first.
     slots = [at for at, item in enumerate(items) if not (item is None or item is ... or type(item) is slice)]
     before = min(indices) if slots[-1] - slots[0] < len(slots) else 0
     kept = [

@@ -83,14 +83,9 @@ def _locate(source: Layout, key: Any) -> tuple[Layout, int, bool]:
             if has_ellipsis:
                 raise IndexError("an index can only have a single ellipsis ('...')")
             has_ellipsis = True
-            for later in items:  # a mask may stand for any number of axes
-                if (
-                    later is not None
-                    and later is not ...
-                    and type(later) not in (slice, int)
-                    and getattr(later, "ndim", 1)
-                ):
-                    _as_integer(later)
+            for other in items:  # a mask stands for any number of axes, so look for one first
+                if other is not None and other is not ... and type(other) not in (slice, int):
+                    _as_integer(other)
             end = axis + max(0, len(lengths) - _count_axes(items))
             shape += lengths[axis:end]
             strides += steps[axis:end]

@@ -56,7 +56,7 @@ def scatter(target: ClArray, places: ClArray, values: Any, combine: Combine = "s
     storage, tape = target._storage, target._storage.tape
     # An operand that shares the target's memory is read before anything is written.
     arrays = [x.copy("K") if x._storage is storage else x for x in (values, places) if type(x) is ClArray]
-    given = arrays[0]._layout if len(arrays) == 2 else type(values)
+    given: Any = arrays[0]._layout if len(arrays) == 2 else type(values)
     key = ("scatter", target._layout, arrays[-1]._layout, given, combine)
     if (operation := tape.recipes.get(key)) is None:
         shape = layout.broadcast_shapes(target.shape, *(x.shape for x in arrays))

@@ -14,7 +14,7 @@ from clarray.engine import direct
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import INT32, INT64, UINT8, UINT32, DType
 
-#: Rows up to this length are ranked by comparing all pairs, and from the next length on have their own digits.
+# Short rows are ranked by comparing all pairs. Long ones each count their own digits.
 _PAIRWISE_LENGTH = 64
 _OWN_DIGITS_LENGTH = 512
 
@@ -57,7 +57,7 @@ def sort_keys(keys: ClArray, bits: int | None = None) -> ClArray:
 
 
 def order_of(columns: list[ClArray], bits: int | None = None) -> ClArray:
-    """The stable order along the last axis by several keys, the least significant first, as narrow indices."""
+    """The stable order along the last axis by several keys, the least significant first. It may be int32."""
     shape, tape = columns[0].shape, columns[0]._storage.tape
     length, dtype = shape[-1], INT32 if math.prod(shape) < 2**30 else INT64
     order = views.broadcast_to(primitives.counter((length,), dtype, tape), shape)

@@ -8,14 +8,15 @@ from clarray.core import conversion, indexing, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.registry import routine
 from clarray.core.ufunc import select
+from clarray.routines.searching import nonzero
 from clarray.spec import dtypes
 
 
 @routine
-def where(condition: Any, x: Any = None, y: Any = None, /) -> ClArray:
-    """`x` where `condition` holds, and `y` elsewhere."""
+def where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
+    """`x` where `condition` holds, and `y` elsewhere. Without them, the indices where it holds."""
     if x is None and y is None:
-        raise NotImplementedError("where(condition), which gives indices, is not supported yet")
+        return nonzero(condition)
     if x is None or y is None:
         raise ValueError("either both or neither of x and y should be given")
     return select(condition, x, y)

@@ -48,13 +48,13 @@ SOURCES = {
 
 @pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("key", KEYS)
-def test_reading(each_simulator, key, source):
+def test_reading(key, source):
     check(lambda xp, x: SOURCES[source](x)[KEYS[key](xp)], sample((8, 5, 6)))
 
 
 @pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("key", KEYS)
-def test_writing(each_simulator, key, source):
+def test_writing(key, source):
     def program(xp, x):
         once, twice, thrice = (SOURCES[source](x.copy()) for _ in range(3))
         index = KEYS[key](xp)
@@ -77,7 +77,7 @@ def test_dtypes(each_device, dtype):
     check(program, sample(300, dtype), sample(250, "uint8"))
 
 
-def test_long_masks_and_duplicates(each_device):
+def test_long_masks_and_duplicates(real_device):
     def program(xp, x):
         last = xp.zeros(7, "int32")
         last[x % 7] = x

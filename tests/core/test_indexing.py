@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from comparing import DTYPES, assert_same, sample
+from comparing import DTYPES, sample
 from snippets import agree, each
 
 import clarray as ca
@@ -147,16 +147,6 @@ def test_overlapping_writes(code, each_simulator):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_dtype_is_written_in_place(dtype):
     agree("a[1:, ::-2] = b; a[0, 1] = 1; a[2, 3]", a=sample((3, 5), dtype), b=sample(3, dtype, seed=1))
-
-
-@pytest.mark.parametrize("key", [[0, 1], np.array([0]), np.ones(4, bool), True, (slice(None), [0])], ids=str)
-def test_advanced_indexing_is_refused(key):
-    m = ca.zeros((4, 4))
-    with pytest.raises(NotImplementedError, match="not supported yet"):
-        m[key]
-    with pytest.raises(NotImplementedError, match="not supported yet"):
-        m[key] = 1
-    assert_same(m, np.zeros((4, 4)))
 
 
 def test_a_slice_costs_no_kernel():

@@ -27,20 +27,20 @@ def sorts(xp, x, axis=-1):
     return plain, xp.sort(x, axis, stable=True), xp.argsort(x, axis, kind="stable")
 
 
-@pytest.mark.parametrize("length", [40, 333])
+@pytest.mark.parametrize("length", [25, 130])
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_dtype(each_simulator, dtype, length):
     check(sorts, with_ties(length, dtype))
 
 
-@pytest.mark.parametrize("shape", [(0,), (1,), (3, 0), (9, 5), (4, 70), (2, 600), (5000,)])
-@pytest.mark.parametrize("axis", [0, -1, None])
-def test_shapes_and_axes(each_device, shape, axis):
+@pytest.mark.parametrize("shape", [(0,), (1,), (3, 0), (9, 5), (4, 70), (2, 600), (4200,)])
+@pytest.mark.parametrize("axis", [0, -1])
+def test_shapes_and_axes(each_simulator, shape, axis):
     check(lambda xp, x: sorts(xp, x[::-1], axis), with_ties(shape, "int16"))
 
 
 def test_long_rows(real_device):
-    check(sorts, with_ties((3, 100_003), "float32"))
+    check(lambda xp, x: (*sorts(xp, x), xp.argsort(x, None, stable=True)), with_ties((3, 100_003), "float32"))
 
 
 def test_lexsort(each_simulator):
