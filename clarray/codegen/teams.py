@@ -34,6 +34,7 @@ _CPU_CHUNK = 1024  # steps whose memory stays in a CPU's cache
 _HELD_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _HELD_BYTES = 256  # of one value, in one work-item's registers
 _LARGE_TEAM = 512  # with more, too few groups are resident to hide each other's barriers
+_SHORT_LINE = 512
 _SHARES = Choice((16, 64, 128), (8, 16, 32, 64, 128, 256))
 
 
@@ -80,9 +81,13 @@ def can_revisit(rows: int, length: int, is_along_memory: bool, features: Feature
 
 def tunable(family: str, space: Space, axis: int, features: Features, habits: Habits) -> Tunable:
     natural = choices.natural_width(space, habits)
-    access = (
-        "columns" if axis < space.kept else "whole" if math.prod(space.extents[: space.kept]) == 1 else "rows"
-    )
+    rows = math.prod(space.extents[: space.kept])
+    access = "columns" if axis < space.kept else "whole" if rows == 1 else "rows"
+    # Parameters that suit long, aligned lines can be poor for the others.
+    if access != "whole" and space.extents[axis] < _SHORT_LINE:
+        access += "-short"
+    if space.widest(axis, features) == 1:
+        access += "-scalar"
     ranges = {
         "width": (natural, choices.widths(natural)),
         "items": (2 if features.is_cpu or family == "revisit" else 4, choices.ITEMS),

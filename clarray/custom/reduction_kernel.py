@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from clarray.codegen.reducers import UserReducer
 from clarray.codegen.user_code import Declared, Module, Snippet, type_name
 from clarray.core import precision, primitives, views
-from clarray.core.array import ClArray
+from clarray.core.array import WRITABLE, ClArray, wrap
 from clarray.custom import signature
 from clarray.custom.launcher import tape_for
 from clarray.custom.snippets import FLAT_INDEX, Program
@@ -71,6 +71,10 @@ class ReductionKernel:
         self._macros = signature.as_macros(options)
         self._indices = [index for index in _INDICES if re.search(rf"\b{index}\b", map_expr)]
         self._post_map_words = set(re.findall(r"\w+", f"{self._macros}{preamble} {post_map_expr}")) - {"a"}
+        #: Whether a call is three tape entries, of which each reads only the one before.
+        self._is_plain = self.nout == 1 and not (
+            self._indices or "_i" in self._post_map_words or any(f.is_raw for f in self._signature.inputs)
+        )
         self._built: dict[Any, _Built] = {}
 
     def __repr__(self) -> str:
@@ -90,7 +94,13 @@ class ReductionKernel:
         if out is not None and (self.nout > 1 or len(args) > self.nin):
             raise ValueError("`out` is for a single output that is not given by position")
         args = args if out is None else (*args, out)
-        tape = tape_for(args)
+        tape, key = tape_for(args), None
+        if len(args) == self.nin and (axis is None or type(axis) is int):
+            key = (self, axis, bool(keepdims), *[x._layout if type(x) is ClArray else None for x in args])
+            if chain := tape.recipes.get(key):
+                for operation, numbers in chain:
+                    args = (wrap(tape.record(operation, args, numbers), operation.result, 0, WRITABLE),)
+                return args[0]
         operands = self._signature.operands(self.name, args, tape)
         inputs, outputs, kinds = operands[: self.nin], operands[self.nin :], signature.kinds_of(operands)
         pairs = list(zip(self._signature.inputs, inputs, strict=True))
@@ -116,6 +126,10 @@ class ReductionKernel:
         named = {f.name: x for f, x in pairs} | dict(zip(_SIZES, sizes, strict=True)) | {"_i": FLAT_INDEX}
         seen = [named[declared.name] for declared in program.module.snippets[_POST_MAP].inputs[1:]]
         results = program.run(_POST_MAP, [total, *seen], outputs, kept)
+        is_chain = self._is_plain and length > 1 and sizes[1] and all(type(x) is ClArray for x in args)
+        if key and is_chain:  # the checks above take ten times as long as the three entries
+            entries = [x._storage.value for x in (mapped, total, results[0])]
+            tape.remember(key, [(entry.operation, entry.scalars) for entry in entries])
         return results[0] if self.nout == 1 else tuple(results)
 
     def _build(self, tape: Tape, kinds: tuple[Any, ...]) -> _Built:

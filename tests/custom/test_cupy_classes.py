@@ -149,6 +149,13 @@ def test_reductions_over_axes(each_simulator, axis, shape):
         assert_same(NORM(ca.array(host), axis=axis, keepdims=keepdims), expected, rtol=1e-6)
 
 
+def test_a_repeated_reduction_reads_its_new_arguments():
+    host = sample((4, 9))
+    x = ca.array(host)
+    for row in range(3):
+        assert_same(NORM(x[row : row + 2], axis=1), np.sqrt((host[row : row + 2] ** 2).sum(1)), rtol=1e-6)
+
+
 def test_a_long_reduction_fuses_and_fills_a_given_output(each_device):
     kernel = ca.ReductionKernel(
         "T x, T y, float64 bias",
