@@ -53,8 +53,8 @@ _ALL: dict[str, Program] = _ORDINARY | {
     "row sums of math": lambda a, b: _heavy(a).sum(axis=1),
     "running row sums": lambda a, b: a.cumsum(axis=1),
     "gather": lambda a, b: a.reshape(-1)[(b * (a.size // 2)).astype(np.int32)],
-    "sort": lambda a, b: ca.sort(a[: len(a) // 4], axis=None),
-    "argsort": lambda a, b: ca.argsort(a[: len(a) // 4], axis=None),
+    "sort": lambda a, b: ca.sort(a[: len(a) // 2], axis=None),
+    "argsort": lambda a, b: ca.argsort(a[: len(a) // 2], axis=None),
     "running column sums": lambda a, b: a.cumsum(axis=0),
 }
 
