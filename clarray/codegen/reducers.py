@@ -1,5 +1,6 @@
 """How the values of a reduction or a scan are combined."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -70,3 +71,15 @@ ANY = Reducer("any_true", OPS["logical_or"], lambda dtype: False)
 ALL = Reducer("all_true", OPS["logical_and"], lambda dtype: True)
 ARGMAX = IndexReducer("argmax", OPS["greater"], dtypes.lowest)
 ARGMIN = IndexReducer("argmin", OPS["less"], dtypes.highest)
+
+#: The ufuncs whose operands may be combined in any order.
+BY_UFUNC = {reducer.op.name: reducer for reducer in (SUM, PRODUCT, MAXIMUM, MINIMUM, ANY, ALL)}
+for _name, _neutral in {
+    "fmax": lambda dtype: math.nan if dtype.kind in "fc" else dtypes.lowest(dtype),
+    "fmin": lambda dtype: math.nan if dtype.kind in "fc" else dtypes.highest(dtype),
+    "bitwise_and": lambda dtype: ~dtype.type(0),
+    "lcm": lambda dtype: 1,
+    **dict.fromkeys(("bitwise_or", "bitwise_xor", "logical_xor", "gcd", "hypot"), lambda dtype: 0),
+    **dict.fromkeys(("logaddexp", "logaddexp2"), lambda dtype: -math.inf),
+}.items():
+    BY_UFUNC[_name] = Reducer(f"{_name}_total", OPS[_name], _neutral)

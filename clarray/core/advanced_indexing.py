@@ -53,15 +53,24 @@ def put(array: ClArray, key: tuple[Any, ...], value: Any) -> None:
     elif _is_whole_mask(items, array):
         _put_in_order(array, items[0], value)
     else:
-        write(_select(array, items), value)
+        _write(_select(array, items), value)
 
 
-def select_by(array: ClArray, key: Sequence[Any]) -> Selection:
-    """Checks the key, which waits for the device if it has index arrays there."""
-    return _select(array, _parsed(tuple(key), array))
+def places_of(array: ClArray, key: tuple[Any, ...]) -> tuple[ClArray, ClArray]:
+    """An element of `array`, and the place, counted from there, of each element that any key picks."""
+    items = _parsed(key, array)
+    if any(_is_mask(item) or _is_index(item) or type(item) is int for item in items):
+        rest, places, _ = _select(array, items)
+    else:
+        rest = array[(*items, ...)] if ... not in items else array[tuple(items)]
+        places = conversion.filled(layout.dense((), indirect.place_dtype(rest)), 0, rest._storage.tape)
+    for axis, (n, stride) in enumerate(zip(rest.shape, rest.strides, strict=True)):
+        along = primitives.counter((n,) + (1,) * (rest.ndim - axis - 1), places.dtype, rest._storage.tape)
+        places = places + along * (stride // rest.itemsize)
+    return indirect.anchored(rest), places
 
 
-def write(picked: Selection, value: Any) -> None:
+def _write(picked: Selection, value: Any) -> None:
     """Assign to a selection. Where places repeat, the last value wins."""
     rest, places, may_repeat = picked
     if type(value) is ClArray:

@@ -108,6 +108,15 @@ class ClArray(Tensor):
     def shape(self) -> Shape:
         return self._layout.shape
 
+    @shape.setter
+    def shape(self, shape: Any) -> None:
+        reshaped = views.reshape(self, shape)
+        if reshaped._storage is not self._storage:
+            raise AttributeError(
+                "Incompatible shape for in-place modification. Use `.reshape()` to make a copy."
+            )
+        self._layout = reshaped._layout
+
     @property
     def dtype(self) -> DType:
         return self._layout.dtype
@@ -290,6 +299,21 @@ class ClArray(Tensor):
         return views.transpose(self)
 
     @property
+    def mT(self) -> ClArray:
+        """The last two axes exchanged."""
+        if self.ndim < 2:
+            raise ValueError("matrix transpose with ndim < 2 is undefined")
+        return self.swapaxes(-1, -2)
+
+    @property
+    def flat(self) -> flatiter:
+        return flatiter(self)
+
+    @flat.setter
+    def flat(self, value: Any) -> None:
+        flatiter(self)[...] = value
+
+    @property
     def real(self) -> ClArray:
         return views.complex_part(self, 0) if self.dtype.kind == "c" else self
 
@@ -364,7 +388,15 @@ class ClArray(Tensor):
     def conj(self) -> ClArray:
         return _ufuncs["conjugate"]._run((self,)) if self.dtype.kind == "c" else self
 
+    def sort(
+        self, axis: int = -1, kind: str | None = None, order: Any = None, *, stable: bool | None = None
+    ) -> None:
+        """Sort in place."""
+        elementwise.check_writable(self)
+        indexing.assign(self, routines["sort"](self, operator.index(axis), kind, order, stable=stable))
+
     conjugate = conj
+    argsort, searchsorted, nonzero = _method("argsort"), _method("searchsorted"), _method("nonzero")
     squeeze, swapaxes, clip = _method("squeeze"), _method("swapaxes"), _method("clip")
     sum, prod, min, max = _method("sum"), _method("prod"), _method("min"), _method("max")
     argmin, argmax, any, all = _method("argmin"), _method("argmax"), _method("any"), _method("all")
@@ -429,4 +461,5 @@ def wrap(storage: Storage, view: Layout, offset: int, mode: int) -> ClArray:
 
 # These need `ClArray` as they load, and it needs them only when it is used.
 from clarray.core import conversion, elementwise, flags, indexing, precision, printing, protocols, views  # noqa: E402
+from clarray.core.flat import flatiter  # noqa: E402
 from clarray.core.ufunc import by_name as _ufuncs  # noqa: E402

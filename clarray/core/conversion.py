@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from clarray.core import elementwise, precision, scalars, views
+from clarray.core import elementwise, flat, precision, scalars, views
 from clarray.core.array import WRITABLE, ClArray, wrap
 from clarray.engine.tape import Tape, tape_of
 from clarray.spec import dtypes, layout
@@ -90,6 +90,8 @@ def as_array_beside(data: Any, *others: Any) -> ClArray:
 
 def from_nested(data: Any, tape: Tape | None, dtype: DTypeLike | None = None, order: Any = "K") -> ClArray:
     """Like `from_host`, but arrays inside lists stay on their device."""
+    if type(data) is flat.flatiter:
+        return data.copy() if dtype is None else data.copy().astype(dtype)
     inner = _first_array(data) if isinstance(data, list | tuple) else None
     if inner is None:
         return from_host(data, tape or tape_of(), dtype, order)

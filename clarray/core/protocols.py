@@ -9,21 +9,25 @@ from typing import Any
 import numpy as np
 
 from clarray.core.array import ClArray
+from clarray.core.flat import flatiter
 from clarray.core.registry import routines
 from clarray.core.ufunc import by_name
 
 
 def defers_to(other: Any) -> bool:
     """Whether an operand is of a type that we do not know, and should get to handle the operator."""
-    known = isinstance(other, ClArray | np.ndarray | np.generic | list | tuple | range | numbers.Number)
+    known = isinstance(
+        other, ClArray | np.ndarray | np.generic | flatiter | list | tuple | range | numbers.Number
+    )
     return not known
 
 
-def array_ufunc(ufunc: np.ufunc, method: str, operands: Sequence[Any], options: dict[str, Any]) -> Any:
+def array_ufunc(ufunc: np.ufunc, method: str, operands: tuple[Any, ...], options: dict[str, Any]) -> Any:
     ours = by_name.get(ufunc.__name__)
-    if ours is None or ufunc is not getattr(np, ufunc.__name__) or method != "__call__":
+    if ours is None or ufunc is not getattr(np, ufunc.__name__):
         return NotImplemented
-    return NotImplemented if any(map(defers_to, operands)) else ours(*operands, **options)
+    data = operands[:1] + operands[2:] if method == "at" else operands
+    return NotImplemented if any(map(defers_to, data)) else getattr(ours, method)(*operands, **options)
 
 
 def array_function(

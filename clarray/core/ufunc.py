@@ -14,6 +14,7 @@ from clarray.codegen.scalar_ops import OPS
 from clarray.codegen.type_rules import Loop
 from clarray.core import conversion, elementwise, scalars, views
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
+from clarray.core.registry import routines
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL, DType
 
@@ -61,9 +62,7 @@ class ufunc:  # noqa: N801
                 )
             *operands, out = operands  # type: ignore[assignment]
         if type(out) is tuple:
-            if len(out) != 1:
-                raise ValueError("the 'out' tuple must have exactly one entry")
-            (out,) = out
+            out = _single(out)
         options = None
         if dtype is not None or casting != "same_kind":
             options = (None if dtype is None else dtypes.canonical(dtype), casting)
@@ -74,6 +73,39 @@ class ufunc:  # noqa: N801
         if where is not True:
             return self._masked(operands, out, where, options)  # type: ignore[arg-type]
         return self._run(operands, out, options)  # type: ignore[arg-type]
+
+    def reduce(
+        self,
+        array: Any,
+        axis: Any = 0,
+        dtype: DTypeLike | None = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> ClArray:
+        """Combine the elements along some axes."""
+        return routines["ufunc.reduce"](self, array, axis, dtype, _single(out), keepdims, initial, where)
+
+    def accumulate(
+        self, array: Any, axis: int = 0, dtype: DTypeLike | None = None, out: Any = None
+    ) -> ClArray:
+        """The running combination along an axis."""
+        return routines["ufunc.accumulate"](self, array, axis, dtype, _single(out))
+
+    def reduceat(
+        self, array: Any, indices: Any, axis: int = 0, dtype: DTypeLike | None = None, out: Any = None
+    ) -> ClArray:
+        """Combine the elements from each index up to the next."""
+        return routines["ufunc.reduceat"](self, array, indices, axis, dtype, _single(out))
+
+    def outer(self, a: Any, b: Any, /, **options: Any) -> Any:
+        """The result for every pair of an element of `a` and one of `b`."""
+        return routines["ufunc.outer"](self, a, b, **options)
+
+    def at(self, a: ClArray, indices: Any, b: Any = None, /) -> None:
+        """Update `a[indices]` in place, once for each time that an index occurs."""
+        routines["ufunc.at"](self, a, indices, b)
 
     def _run(self, operands: Sequence[Any], out: ClArray | None = None, options: Options = None) -> ClArray:
         if out is not None:
@@ -154,6 +186,12 @@ class Pair(ufunc):
 
     def _part(self, part: int, operands: Sequence[Any], out: DType | None, options: Options) -> Loop:
         return type_rules.resolve_part(self.__name__, part, operands, out, **self._requirements(options))
+
+
+def _single(out: Any) -> Any:
+    if type(out) is tuple and len(out) != 1:
+        raise ValueError("the 'out' tuple must have exactly one entry")
+    return out[0] if type(out) is tuple else out
 
 
 def _order_of(order: Any, operands: Sequence[Any]) -> str:

@@ -56,7 +56,8 @@ def find_devices() -> list[cl.Device]:
         for driver in platforms:
             with contextlib.suppress(cl.Error):  # a driver without its hardware must not hide the others
                 devices += driver.get_devices()
-    return sorted(devices, key=_rank)
+    # A driver that is registered twice lists its devices twice.
+    return sorted(dict.fromkeys(devices), key=_rank)
 
 
 def is_simulator(device: cl.Device) -> bool:

@@ -1,0 +1,65 @@
+"""`ClArray.flat`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from clarray.core import conversion, primitives, views
+from clarray.core.array import SCALAR, ClArray
+from clarray.spec.dtypes import INT64
+
+
+class flatiter:  # noqa: N801
+    """An array's elements in C order, to index, to assign to, or to iterate over."""
+
+    def __init__(self, base: ClArray) -> None:
+        self.base = base
+        self.index = 0
+
+    def __len__(self) -> int:
+        return self.base.size
+
+    def __iter__(self) -> flatiter:
+        return self
+
+    def __next__(self) -> ClArray:
+        if self.index >= len(self):
+            raise StopIteration
+        self.index += 1
+        return self[self.index - 1]
+
+    def __getitem__(self, key: Any) -> ClArray:
+        if type(key) is int:
+            return self.base[self._coordinates(key)]
+        picked = views.reshape(self.base, -1)[key]
+        return picked if picked._mode == SCALAR else picked.copy()
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        """Values that are too few start again."""
+        base, tape = self.base, self.base._storage.tape
+        if type(key) is int:
+            base[self._coordinates(key)] = value
+            return
+        values = value if type(value) is ClArray else conversion.from_nested(value, tape, base.dtype)
+        numbers = views.reshape(primitives.counter((base.size,), INT64, tape)[key], -1)
+        if values.size and numbers.size:
+            cycled = views.reshape(values, -1)[primitives.counter(numbers.shape, INT64, tape) % values.size]
+            coordinates = []
+            for n in reversed((1, *base.shape)):
+                coordinates.append(numbers % n)
+                numbers = numbers // n
+            base[None][tuple(reversed(coordinates))] = cycled
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return self.copy().__array__(dtype, copy)
+
+    def copy(self) -> ClArray:
+        return self.base.flatten()
+
+    def _coordinates(self, number: int) -> tuple[Any, ...]:
+        if not -len(self) <= number < len(self):
+            raise IndexError(f"index {number} is out of bounds for size {len(self)}")
+        return np.unravel_index(number % len(self), self.base.shape)

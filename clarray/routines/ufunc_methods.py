@@ -1,0 +1,207 @@
+"""A ufunc's `reduce`, `accumulate`, `reduceat`, `outer` and `at`.
+
+An associative operation runs in parallel. Any other has an order that cannot be changed, so it takes one
+elementwise step for each element along the axis.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from clarray.codegen.reducers import BY_UFUNC, RUNNING_SUM, SUM
+from clarray.core import (
+    advanced_indexing,
+    compaction,
+    conversion,
+    elementwise,
+    indexing,
+    indirect,
+    precision,
+    primitives,
+    sorting,
+    views,
+)
+from clarray.core.array import ClArray
+from clarray.core.registry import routines
+from clarray.core.ufunc import by_name, ufunc
+from clarray.routines import reductions
+from clarray.spec import layout
+from clarray.spec.dtypes import INT64, DType
+
+_FEW_ROUNDS = 4
+
+
+def _total_dtype(op: ufunc, method: str, a: ClArray, dtype: DTypeLike | None, out: ClArray | None) -> DType:
+    """NumPy decides it, and makes its checks, on a stand-in of one element."""
+    if op.nin != 2 or op.nout != 1:
+        raise ValueError(f"{method} only supported for binary functions with one result")
+    like = None if type(out) is not ClArray else np.zeros((), out.dtype)
+    with np.errstate(all="ignore"):
+        found = getattr(np, op.__name__).reduce(np.ones(1, a.dtype), dtype=dtype, out=like).dtype
+    widest = np.promote_types(found, a.dtype) if like is not None and dtype is None else found
+    return precision.on_device(
+        widest if dtype is None or like is None else dtype, a._storage.tape, asked=False
+    )
+
+
+def _first_axis(a: ClArray, axis: int) -> ClArray:
+    return views.transpose(a, [axis, *(other for other in range(a.ndim) if other != axis)])
+
+
+def _one_axis(method: str, a: ClArray, axis: Any) -> int:
+    if not a.ndim:
+        raise TypeError(f"cannot {method} on a scalar")
+    axes = primitives.as_axes(axis, a.ndim)
+    if len(axes) != 1:
+        raise ValueError(f"{method} does not allow multiple axes")
+    return axes[0]
+
+
+def reduce(
+    op: ufunc,
+    array: Any,
+    axis: Any,
+    dtype: DTypeLike | None,
+    out: ClArray | None,
+    keepdims: bool,
+    initial: Any,
+    where: Any,
+) -> ClArray:
+    a = conversion.as_array_beside(array, out, where)
+    total, axes = _total_dtype(op, "reduce", a, dtype, out), primitives.as_axes(axis, a.ndim)
+    reducer = BY_UFUNC.get(op.__name__)
+    if reducer is not None:
+        return reductions._reduce(reducer, a, axes, total, out, keepdims, initial, where)
+    if len(axes) > 1:
+        raise ValueError(f"reduction operation {op.__name__!r} is not reorderable, so it takes one axis")
+    if initial is None and (where is not True or (axes and not a.shape[axes[0]])):
+        raise ValueError(f"{op.__name__} has no identity, so it needs `initial` here")
+    mask = views.broadcast_to(conversion.as_mask(where, a), a.shape)
+    steps, taken = (
+        (_first_axis(x, axes[0]) if axes else x[None]) for x in (a.astype(total, copy=False), mask)
+    )
+    result = conversion.new(layout.dense(steps.shape[1:], total), a._storage.tape)
+    indexing.put(result, ..., steps[0, ...] if initial is None else initial)
+    rest = range(initial is None, len(steps))
+    if op.__name__ == "subtract":
+        result -= reductions.sum(steps[rest.start :], 0, total, where=where is True or taken[rest.start :])
+    else:
+        for step in rest:
+            op(
+                result,
+                steps[step, ...],
+                out=result,
+                where=where is True or taken[step, ...],
+                casting="unsafe",
+            )
+    shape = tuple(1 if at in axes else n for at, n in enumerate(a.shape)) if keepdims else result.shape
+    return reductions.delivered(views.reshape(result, shape)[()], out)
+
+
+def accumulate(op: ufunc, array: Any, axis: Any, dtype: DTypeLike | None, out: ClArray | None) -> ClArray:
+    a = conversion.as_array_beside(array, out)
+    total, axis = _total_dtype(op, "accumulate", a, dtype, out), _one_axis("accumulate", a, axis)
+    if reducer := BY_UFUNC.get(op.__name__):
+        result = primitives.scan(RUNNING_SUM if reducer is SUM else reducer, a, axis, total)
+        if op.__name__ in ("gcd", "lcm", "hypot"):  # their neutral values take the sign off the first element
+            _first_axis(result, axis)[:1] = _first_axis(a, axis)[:1]
+        return reductions.delivered(result, out)
+    result = views.astype(a, total)
+    steps = _first_axis(result, axis)
+    if op.__name__ == "subtract":
+        steps[1:] = steps[:1] - primitives.scan(RUNNING_SUM, steps[1:], 0, total)
+    else:
+        for step in range(1, len(steps)):
+            op(steps[step - 1, ...], steps[step, ...], out=steps[step, ...], casting="unsafe")
+    return reductions.delivered(result, out)
+
+
+def reduceat(
+    op: ufunc, array: Any, indices: Any, axis: Any, dtype: DTypeLike | None, out: ClArray | None
+) -> ClArray:
+    a = conversion.as_array_beside(array, indices, out)
+    total, axis = _total_dtype(op, "reduceat", a, dtype, out), _one_axis("reduceat", a, axis)
+    tape, length = a._storage.tape, a.shape[axis]
+    starts = indices if type(indices) is ClArray else conversion.from_nested(indices, tape, INT64)
+    if starts.ndim != 1:
+        raise ValueError(f"reduceat takes indices of one dimension, not {starts.ndim}")
+    starts = starts.astype(INT64, casting="safe", copy=False)
+    if bool(((starts < 0) | (starts >= length)).any()):
+        raise IndexError(f"an index is out of bounds in {op.__name__}.reduceat [0, {length})")
+    ends = conversion.filled(layout.dense(starts.shape, INT64), length, tape)
+    ends[:-1] = starts[1:]
+    values = _first_axis(a.astype(total, copy=False), axis)
+    folded = _folded(op, _rows(values, starts), values, starts + 1, ends - starts - 1)
+    back = [*range(1, axis + 1), 0, *range(axis + 1, a.ndim)]
+    return reductions.delivered(views.transpose(folded, back), out)
+
+
+def outer(op: ufunc, first: Any, second: Any, **options: Any) -> Any:
+    if op.nin != 2:
+        raise ValueError("outer product only supported for binary functions")
+    left, right = conversion.as_array_beside(first, second), conversion.as_array_beside(second, first)
+    return op(views.reshape(left, left.shape + (1,) * right.ndim), right, **options)
+
+
+def at(op: ufunc, a: ClArray, indices: Any, b: Any) -> None:
+    elementwise.check_writable(a)
+    if op.nout != 1 or (b is None) != (op.nin == 1):
+        raise ValueError(f"{op.__name__}.at takes {op.nin - 1} operands after the indices, for one result")
+    rest, places = advanced_indexing.places_of(a, indices if isinstance(indices, tuple) else (indices,))
+    values = places if b is None else views.broadcast_to(conversion.as_array_beside(b, a), places.shape)
+    if not places.size:
+        return
+    if op.__name__ == "add" and a.dtype.kind in "iu" and a.itemsize == 4 and values.dtype.kind in "biu":
+        indirect.scatter(rest, places, values.astype(a.dtype), "add")
+        return
+    # Equal places come together, in their own order, and each run is folded into its element.
+    places, values = views.reshape(places, -1), views.reshape(values, -1)
+    order = sorting.order_of([sorting.to_keys(places)])
+    places, values = sorting.take_along_rows(places, order), sorting.take_along_rows(values, order)
+    is_first = conversion.filled(layout.dense((places.size + 1,), np.dtype(bool)), True, a._storage.tape)
+    is_first[1:-1] = places[1:] != places[:-1]
+    bounds = compaction.flat_nonzero(is_first)
+    places = _rows(places, bounds[:-1])
+    if op.__name__ == "subtract" and a.dtype.kind != "b":
+        op, values = by_name["add"], -values.astype(np.result_type(a.dtype, values.dtype))
+    folded = _folded(op, indirect.gather(rest, places), values, bounds[:-1], bounds[1:] - bounds[:-1])
+    indirect.scatter(rest, places, folded)
+
+
+routines.update({f"ufunc.{method.__name__}": method for method in (reduce, accumulate, reduceat, outer, at)})
+
+
+def _rows(values: ClArray, numbers: ClArray) -> ClArray:
+    """`values[numbers]`, unchecked."""
+    places = views.reshape(
+        numbers * (values.strides[0] // values.itemsize), (numbers.size,) + (1,) * (values.ndim - 1)
+    )
+    first = layout.strided((1, *values.shape[1:]), values.dtype, values.strides)
+    return indirect.gather(views.view_of(values, first), places)
+
+
+def _folded(op: ufunc, totals: ClArray, values: ClArray, starts: ClArray, counts: ClArray) -> ClArray:
+    """Each of `totals`, combined in order with its count of the rows of `values` from its start on."""
+    longest = int(counts.max()) if math.prod(totals.shape) else 0
+    column = (counts.size,) + (1,) * (totals.ndim - 1)
+
+    def combined(rows: ClArray, is_due: ClArray) -> ClArray:
+        due = views.reshape(is_due, column)
+        operands = (totals, rows)[: op.nin]
+        return op(*operands, out=totals.copy(), where=due, casting="unsafe")
+
+    is_closed = np.can_cast(values.dtype, totals.dtype, "same_kind")
+    if op.__name__ not in BY_UFUNC or not is_closed or longest <= _FEW_ROUNDS:
+        for step in range(longest):
+            totals = combined(_rows(values, starts + step), counts > step)
+        return totals
+    # Row i of `values` comes to stand for the `span` rows from i on; a count is a sum of such spans.
+    values, counts = values.astype(np.result_type(values.dtype, totals.dtype)), by_name["maximum"](counts, 0)
+    for span in (1 << bit for bit in range(longest.bit_length())):
+        if span > 1:
+            values = op(values[: -span // 2], values[span // 2 :])
+        totals = combined(_rows(values, starts), counts & span != 0)
+        starts = starts + (counts & span)
+    return totals

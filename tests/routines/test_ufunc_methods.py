@@ -1,0 +1,92 @@
+"""`reduce`, `accumulate`, `reduceat`, `outer` and `at`, and `flat`."""
+
+import numpy as np
+import pytest
+from comparing import assert_same, check, sample
+
+import clarray as ca
+
+LOOPS = [
+    *(
+        (name, "int16")
+        for name in ("add", "multiply", "subtract", "bitwise_and", "bitwise_xor", "gcd", "minimum")
+    ),
+    *(
+        (name, "float32")
+        for name in ("add", "divide", "fmax", "hypot", "logaddexp", "logical_and", "bitwise_or")
+    ),
+    *((name, "bool") for name in ("add", "logical_xor", "equal")),
+    ("divide", "int16"),
+    ("sin", "float32"),
+]
+CLOSE = {"rtol": 1e-5, "atol": 1e-5}
+
+
+@pytest.mark.parametrize(("name", "dtype"), LOOPS)
+def test_reduce(name, dtype):
+    x = sample((5, 6), dtype)
+    for options in ({}, {"axis": 1, "keepdims": True}, {"axis": None}, {"initial": 1, "where": x[0] > 0}):
+        check(lambda xp, x, options=options: getattr(xp, name).reduce(x[::-1], **options), x, **CLOSE)
+    check(lambda xp, x: getattr(xp, name).reduce(x[:0]), x)
+
+
+@pytest.mark.parametrize(("name", "dtype"), LOOPS)
+def test_accumulate_and_reduceat(name, dtype):
+    x = sample((3, 14), dtype)
+    check(lambda xp, x: getattr(xp, name).accumulate(x, 1), x, **CLOSE)
+    check(lambda xp, x: getattr(xp, name).reduceat(x, [0, 11, 4, 4, 6], axis=1), x, **CLOSE)
+
+
+AT_KEYS = {
+    "repeated": ([0, 2, 0, 0, -1, 0, 0, 2, 0],),
+    "pairs": ([1, 1, 3], [2, 2, 0]),
+    "slices": (slice(None, None, -2),),
+    "columns": (slice(1, None), [0, 0]),
+    "mask": (np.array([True, False, True, True]),),
+    "out of range": ([4],),
+}
+
+
+@pytest.mark.parametrize("key", AT_KEYS)
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [("add", "int32"), ("add", "float32"), ("subtract", "int64"), ("maximum", "int8"), ("divide", "float64")],
+)
+def test_at(key, name, dtype):
+    def program(xp, x):
+        shape = x[::-1][AT_KEYS[key]].shape
+        getattr(xp, name).at(x[::-1], AT_KEYS[key], xp.array(sample(shape, dtype, seed=1)))
+        return x
+
+    check(program, sample((4, 3), dtype), **CLOSE)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, x: (xp.negative.at(x, [0, 1, 1]), x)[1],
+        lambda xp, x: (xp.add.at(x, [0] * 7, 0.75), x)[1],
+        lambda xp, x: (np.add.at(x, [], 1), np.multiply.reduce(x))[1],
+        lambda xp, x: xp.add.at(x, [0]),
+        lambda xp, x: xp.subtract.outer(x.reshape(2, 3), [1.5, 2]),
+        lambda xp, x: xp.add.reduceat(x, [6]),
+        lambda xp, x: xp.add.accumulate(x[0]),
+        lambda xp, x: xp.add.reduce(x, out=xp.zeros((), "float32")),
+        lambda xp, x: (x.reshape(2, 3).T.flat[1:5], x.flat[-1], x.reshape(2, 3).T.flat[[0, 3]], len(x.flat)),
+        lambda xp, x: (x.reshape(2, 3).T.flat.__setitem__(slice(1, None), [7, 8]), x)[1],
+        lambda xp, x: (setattr(x, "flat", 3), x + x.flat, list(x.flat)[2]),
+        lambda xp, x: (setattr(x, "shape", (3, -1)), x.sort(0), x.mT)[2],
+        lambda xp, x: x.flat[6],
+    ],
+)
+def test_other_calls(call):
+    check(call, sample(6, "int8").astype("int32"))
+
+
+def test_many_updates_of_few_places_stay_on_the_device(real_device):
+    picks, weights = sample(50_000, "uint8") % 5, sample(50_000, "float64")
+    totals, arrays = ca.zeros(5), (ca.array(picks), ca.array(weights))
+    with ca.profile() as counts:
+        ca.add.at(totals, *arrays)
+    assert counts.bytes_to_host < 100
+    assert_same(totals, np.bincount(picks, weights), atol=1e-9)
