@@ -66,6 +66,7 @@ from numpy import (
 
 from clarray import codegen as codegen
 from clarray.core.array import ClArray as ClArray
+from clarray.core.flat import flatiter as flatiter
 from clarray.core.ufunc import ufunc as ufunc
 from clarray.core.ufuncs import (
     abs as abs,
@@ -174,6 +175,7 @@ from clarray.custom.raw import RawKernel as RawKernel
 from clarray.custom.reduction_kernel import ReductionKernel as ReductionKernel
 from clarray.custom.tracing import fuse as fuse, vectorize as vectorize
 from clarray.custom.written import Kernel as Kernel
+from clarray.routines import ufunc_methods as _ufunc_methods  # noqa: F401 (it registers them)
 from clarray.routines.creation import (
     arange as arange,
     array as array,
@@ -202,6 +204,7 @@ from clarray.routines.execution import (
     get_array_module as get_array_module,
     synchronize as synchronize,
 )
+from clarray.routines.inspection import __array_namespace_info__ as __array_namespace_info__
 from clarray.routines.ordering import (
     argsort as argsort,
     lexsort as lexsort,
@@ -268,5 +271,6 @@ from clarray.spec.target import Target as Target
 from clarray.spec.tensor_info import TensorInfo as TensorInfo
 
 __version__ = "0.1.0"
+__array_api_version__ = "2025.12"
 
 ndarray = ClArray

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -438,6 +439,9 @@ class ClArray(Tensor):
 
     def __invert__(self) -> ClArray:
         return _ufuncs["invert"]._run((self,))
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        return protocols.namespace(api_version)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         return protocols.array_ufunc(ufunc, method, operands, options)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import numbers
+import sys
 from collections.abc import Collection, Sequence
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,15 @@ from clarray.core.array import ClArray
 from clarray.core.flat import flatiter
 from clarray.core.registry import routines
 from clarray.core.ufunc import by_name
+
+#: The versions of the Python array API standard.
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+
+def namespace(api_version: str | None) -> ModuleType:
+    if api_version is not None and api_version not in API_VERSIONS:
+        raise ValueError(f"version {api_version!r} of the array API standard is not supported")
+    return sys.modules["clarray"]
 
 
 def defers_to(other: Any) -> bool:

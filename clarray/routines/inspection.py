@@ -1,0 +1,41 @@
+"""The array API standard's inspection functions."""
+
+from typing import Any
+
+import numpy as np
+
+from clarray.core import precision
+from clarray.engine.tape import tape_of
+from clarray.runtime import drivers
+from clarray.runtime.device import Device, current_device, devices
+from clarray.spec import dtypes, layout
+from clarray.spec.dtypes import DType
+
+
+class __array_namespace_info__:  # noqa: N801
+    """What this namespace supports, as the Python array API standard asks for it."""
+
+    def capabilities(self) -> dict[str, Any]:
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": layout.MAX_DIMS}
+
+    def default_device(self) -> Device:
+        return current_device()
+
+    def devices(self) -> tuple[Device, ...]:
+        """The devices that can run kernels."""
+        return tuple(device for device in devices() if drivers.unusable_reason(device._handle) is None)
+
+    def default_dtypes(self, *, device: Device | None = None) -> dict[str, DType]:
+        real = precision.on_device(None, tape_of(Device(device)))
+        return {
+            "real floating": real,
+            "complex floating": np.promote_types(real, dtypes.COMPLEX64),
+            "integral": dtypes.INT64,
+            "indexing": dtypes.INT64,
+        }
+
+    def dtypes(self, *, device: Device | None = None, kind: Any = None) -> dict[str, DType]:
+        """The standard's dtypes that the device has. float16 is not among the standard's."""
+        lacking = {dtypes.FLOAT16, *(() if Device(device).features.fp64 else dtypes.NARROWED)}
+        offered = (dtype for dtype in dtypes.SUPPORTED if dtype not in lacking)
+        return {dtype.name: dtype for dtype in offered if kind is None or np.isdtype(dtype, kind)}
