@@ -1,0 +1,182 @@
+"""Rounding, special functions, comparisons, differences, averages, convolution and polynomials."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from comparing import assert_same, sample
+from snippets import LAYOUTS, agree, each
+
+import clarray as ca
+
+INPUTS = {
+    "a": sample((3, 4, 3)),
+    "v": sample(7, "float64", 1),
+    "z": sample(5, "complex64", 2),
+    "i": np.array([15, 25, -35, 149, 0, -251], "int32"),
+    "u": np.array([9, 250, 3, 77], "uint8"),
+    "b": np.array([True, False, False, True]),
+    "h": sample(5, "float16", 3),
+    "s": np.array([np.nan, np.inf, -np.inf, -0.0, 2.5, -1.5], "float32"),
+    "e": np.zeros((0, 3), "float32"),
+    "o": np.array(2.5, "float32"),
+}
+
+
+def agree_on(code, tolerance=0):
+    used = {name: x for name, x in INPUTS.items() if name in compile(code, "", "exec").co_names}
+    agree(code, rtol=tolerance, atol=tolerance, strides=False, **used)
+
+
+@each("""
+    xp.round(s), xp.round(a, 2), xp.around(v * 100, -1), xp.round(h, 1), xp.round(z, 1), xp.round(b)
+    xp.round(i, -1), xp.round(i, -2), xp.round(i + 0, 2), xp.round(o), xp.round(e), xp.round(z[0], 1)
+    xp.round(v, 1, out=v)
+    xp.round(v, 400)
+    xp.round(v, 1.5)
+    xp.round(b, 1)
+    xp.round(s, out=i)
+    xp.fix(s), xp.fix(o), xp.fix(e), xp.fix(v, out=v)
+    xp.nan_to_num(s), xp.nan_to_num(s, nan=1, posinf=2, neginf=np.float64(3)), xp.nan_to_num(i)
+    xp.nan_to_num(s, copy=False), xp.nan_to_num(o), xp.nan_to_num(e), xp.nan_to_num(s[0])
+    z.imag = s[:5]; xp.nan_to_num(z)
+    xp.real_if_close(z), xp.real_if_close(v), xp.real_if_close(z, 1e9), xp.real_if_close(z * 1e-9, 0.1)
+    xp.isclose(s, s), xp.isclose(s, s, equal_nan=True), xp.isclose(s, -s), xp.isclose(s, inf)
+    xp.isclose(i, 15), xp.isclose(2.5, s), xp.isclose(1, 1.0), xp.isclose(u, u[::-1], atol=70)
+    xp.isclose(z, z + 1e-7), xp.isclose(s, nan, equal_nan=True), xp.isclose(b, b), xp.isclose(e, o)
+    xp.isclose(v, v + 0.35, 0, [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7])
+    xp.isclose(v, s)
+    xp.allclose(v, v + 1e-9), xp.allclose(s, s), xp.allclose(s, s, equal_nan=True), xp.allclose(e, 1)
+    xp.array_equal(s, s), xp.array_equal(s, s, True), xp.array_equal(v, s), xp.array_equal(o, 2.5)
+    xp.array_equal(u, [9, 250, 3, 77]), xp.array_equal(u, [[1], [2, 3]]), xp.array_equal(u, None)
+    xp.array_equiv(v, v[None]), xp.array_equiv(v, s), xp.array_equiv(v, 1), xp.array_equiv(e, 1)
+    xp.isposinf(s), xp.isneginf(s), xp.isposinf(i), xp.isneginf(o), xp.isposinf(s[:4], b)
+    xp.isposinf(z)
+    z[1] = 2; xp.iscomplex(z), xp.isreal(z), xp.iscomplex(s), xp.isreal(s), xp.isreal(o), xp.iscomplex(e)
+    xp.iscomplexobj(z), xp.iscomplexobj(1j), xp.iscomplexobj([z[0], 1]), xp.isrealobj(v), xp.isrealobj(z)
+    xp.diff(v), xp.diff(u), xp.diff(b), xp.diff(v, 3), xp.diff(v, 9), xp.diff(v, 0), xp.diff(e, axis=0)
+    xp.diff(a, axis=1, prepend=0, append=a[:, :2]), xp.diff(i, prepend=[1, 2])
+    xp.diff(o)
+    xp.diff(v, -1)
+    xp.diff(v, axis=1)
+    xp.ediff1d(a), xp.ediff1d(i, [1, 2], 7), xp.ediff1d(e, to_begin=1.5), xp.ediff1d(o)
+    xp.ediff1d(i, 0.5)
+    xp.cumulative_sum(i), xp.cumulative_sum(u, include_initial=True), xp.cumulative_sum(o)
+    xp.cumulative_prod(u, dtype="int32", include_initial=True), xp.cumulative_prod(o, include_initial=True)
+    xp.cumulative_sum(e, axis=0, include_initial=True), xp.cumulative_prod(e, axis=-1)
+    xp.cumulative_sum(i, out=v, include_initial=True)
+    xp.cumulative_sum(a)
+    xp.cross(a, a[0]), xp.cross(a, a[::-1], axis=0), xp.cross(i[:3], [1, 2, 3]), xp.cross(e, v[:3])
+    xp.cross(v[:2], v[2:4]), xp.cross(v[:2], v[2:5]), xp.cross(a, v[:2], axisa=0, axisc=1)
+    xp.cross(v, v)
+    xp.cross(o, v)
+    xp.ptp(i), xp.ptp(s), xp.ptp(a, (0, 2), keepdims=True), xp.ptp(o), xp.ptp(e, 1), xp.ptp(v, out=o)
+    xp.ptp(e)
+    xp.convolve(i, [1, 2, 3]), xp.convolve(u, u), xp.convolve(b, b), xp.convolve(o, 2)
+    xp.convolve(i, i[:4], "same"), xp.convolve(i[:4], i, "same"), xp.convolve(i[::-2], i, "valid")
+    xp.correlate(i, i[:4], "same"), xp.correlate(i[:4], i, "same"), xp.correlate(i[:2], i, "full")
+    xp.convolve(s[4:], s[1:2]), xp.convolve([1.0, 2.0, 3.0], [inf, 1.0]), xp.correlate(i, i)
+    xp.convolve(a, v)
+    xp.convolve(v, [])
+    xp.convolve(v, v, "most")
+    xp.correlate(o, v)
+    xp.polyval([1, 2, 3], a), xp.polyval(v, v), xp.polyval(i, 2), xp.polyval([], v), xp.polyval([o, 1], e)
+    xp.polyval(o, v)
+    xp.polyadd(i, u), xp.polysub(u, v), xp.polyadd(o, [1, 2]), xp.polysub(v, v[::-1])
+    xp.polymul(i[4:], i), xp.polymul(i * 0, [1, 2]), xp.polymul(2, i)
+    xp.polymul(a, v)
+    xp.apply_along_axis(xp.max, 1, a[:2, :, :2]), xp.apply_along_axis(lambda x, k: x[:k], 0, a[:, :2], 2)
+    xp.apply_along_axis(lambda x: x[:, None] * x[:2], 0, a[:, 0]), xp.apply_along_axis(len, 0, v)
+    xp.apply_along_axis(xp.sum, 1, e)
+    xp.apply_over_axes(xp.max, a, [0, -1]), xp.apply_over_axes(xp.flip, a, 1)
+    xp.apply_over_axes(lambda x, axis: x.max(), a, 0)
+""")
+def test_exact(code):
+    agree_on(code)
+
+
+@each("""
+    xp.angle(z), xp.angle(z, deg=True), xp.angle(s), xp.angle(i), xp.angle(o), xp.angle(e)
+    xp.sinc(s), xp.sinc(i), xp.sinc(o), xp.sinc(e), xp.sinc(z / 4)
+    xp.i0(a * 6), xp.i0(o), xp.i0(e)
+    xp.i0(z)
+    xp.unwrap(v * 3), xp.unwrap(a, axis=1, period=2), xp.unwrap(v * 3, 7), xp.unwrap(e)
+    xp.unwrap(i, period=20), xp.unwrap(i, period=7), xp.unwrap(i)
+    xp.unwrap(o)
+    xp.gradient(a, 2, axis=(0, 1))
+    xp.gradient(v, edge_order=2), xp.gradient(u), xp.gradient(v, xp.arange(7) * 2), xp.gradient(v[:2], o)
+    xp.gradient(v, xp.arange(7) ** 2), xp.gradient(a, [0, 1, 3, 7], axis=1, edge_order=2)
+    xp.gradient(a[0], 0.5, [1, 2, 4])
+    xp.gradient(a, 1, 2)
+    xp.gradient(v, s)
+    xp.gradient(v[:2], edge_order=2)
+    xp.gradient(v, edge_order=3)
+    xp.gradient(e)
+    xp.trapezoid(v), xp.trapezoid(i, dx=2), xp.trapezoid(a, u, axis=1), xp.trapezoid(a, a), xp.trapezoid(e)
+    xp.trapezoid(v, s)
+    xp.average(a), xp.average(i), xp.average(a, 1, u), xp.average(i, weights=i), xp.average(o, weights=o)
+    xp.average(a, (1, 0), abs(a[0]), True, keepdims=True)
+    xp.average(a, 1, returned=True)
+    xp.average(v, weights=abs(v), returned=True)
+    xp.average(v, weights=v * 0)
+    xp.average(a, weights=u)
+    xp.average(a, 0, u)
+    xp.convolve(v, a[0, 0]), xp.correlate(z, z[:2], "full"), xp.correlate(z[:2], z), xp.convolve(z, v)
+""")
+def test_close(code):
+    agree_on(code, 2e-5)
+
+
+@each("""
+    xp.i0(xp.linspace(-45, 45, 37)), xp.i0(v * 150), xp.i0(u)
+    xp.kaiser(8, 14), xp.kaiser(1, 3), xp.kaiser(0, 3), xp.kaiser(5, 0)
+""")
+def test_to_double_precision(code):
+    agree(code, rtol=2e-14, v=INPUTS["v"], u=INPUTS["u"])
+
+
+def test_float16():
+    agree_on("xp.convolve(h, h), xp.i0(h), xp.sinc(h), xp.gradient(h)", 5e-3)
+
+
+@pytest.mark.parametrize("view", LAYOUTS)
+def test_layouts(view):
+    calls = (
+        "xp.round(x, 1), xp.nan_to_num(x), xp.isclose(x, x[0]), xp.diff(x, axis=1), xp.gradient(x, axis=0)"
+    )
+    agree_on(f"x = {view}; {calls}, xp.average(x, 0, [1, 2, 3, 4][:len(x)]), xp.trapezoid(x)", 2e-5)
+
+
+@each("""
+    ca.round(x, 1), ca.fix(x), ca.nan_to_num(x), ca.angle(x), ca.sinc(x), ca.unwrap(x), ca.isclose(x, 1)
+    ca.diff(x, prepend=0), ca.ediff1d(x), ca.gradient(x, x), ca.trapezoid(x, x), ca.cumulative_sum(x)
+    ca.ptp(x), ca.average(x, weights=x), ca.allclose(x, x), ca.array_equal(x, x), ca.real_if_close(x * 1j)
+    ca.convolve(x, x[:3]), ca.polyval(x[:3], x), ca.polymul(x, x[:3]), ca.polyadd(x, x[:3])
+""")
+def test_data_stays_on_the_device(code):
+    x = ca.array(sample(64))
+    with ca.profile() as seen:
+        results = eval(code, {"ca": ca, "x": x})
+        ca.synchronize()
+    assert results
+    assert seen.bytes_to_host <= 16
+
+
+def test_convolution_never_stores_its_products():
+    x, weights = ca.array(sample(64)), ca.array(sample(8))
+    ca.synchronize()
+    with ca.profile() as seen:
+        ca.convolve(x, weights, "valid").get()
+    assert seen.launches == 1
+
+
+def test_without_float64(device):
+    narrow = ca.Device._wrap(device.index, device._handle)
+    narrow.features = dataclasses.replace(narrow.features, fp64=False)
+    whole = np.array([2**30 + 5, 2**30 + 11, -25, 35, -26], "int32")
+    with narrow:
+        x = ca.array(whole)
+        assert_same(ca.round(x, -1), np.round(whole, -1))
+        assert_same(ca.kaiser(5, 3), np.kaiser(5, 3).astype("float32"), 1e-5)
+        results = ca.gradient(x), ca.average(x, weights=x), ca.unwrap(x), ca.convolve(x, [0.5]), ca.nanstd(x)
+        assert {result.get().dtype.name for result in results} == {"float32"}
