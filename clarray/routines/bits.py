@@ -1,0 +1,73 @@
+"""Between flags and the bits of bytes."""
+
+import operator
+from typing import Any
+
+from numpy.lib.array_utils import normalize_axis_index
+
+from clarray.core import primitives
+from clarray.core.array import ClArray
+from clarray.core.conversion import as_array
+from clarray.core.registry import routine
+from clarray.routines.creation import zeros
+from clarray.routines.joining import with_dims
+from clarray.routines.shapes import moveaxis
+from clarray.spec.dtypes import BOOL, UINT8
+
+
+def _rows(a: ClArray, axis: int | None) -> tuple[ClArray, int]:
+    """`a` with the axis last, and where that axis was. None flattens."""
+    if axis is None:
+        return a.reshape(-1), 0
+    a = with_dims(a, 1)
+    axis = normalize_axis_index(axis, a.ndim)
+    return moveaxis(a, axis, -1), axis
+
+
+def _shifts(bitorder: str, beside: ClArray) -> ClArray:
+    """Which bit of a byte each of eight flags is."""
+    if bitorder not in ("big", "little"):
+        raise ValueError(f"bitorder must be 'big' or 'little', not {bitorder!r}")
+    shifts = primitives.counter((8,), UINT8, beside._storage.tape)
+    return 7 - shifts if bitorder == "big" else shifts
+
+
+def _fitted(rows: ClArray, length: int) -> ClArray:
+    """The rows cut to `length`, or filled up to it with zeros."""
+    if length <= rows.shape[-1]:
+        return rows[..., :length]
+    longer = zeros((*rows.shape[:-1], length), rows.dtype, device=rows.device)
+    longer[..., : rows.shape[-1]] = rows
+    return longer
+
+
+@routine
+def packbits(a: Any, /, axis: int | None = None, bitorder: str = "big") -> ClArray:
+    """Bytes whose bits say which elements are not zero, eight at a time along an axis."""
+    a = as_array(a)
+    if a.dtype.kind not in "biu":
+        raise TypeError(f"packbits takes integers or booleans, not {a.dtype}")
+    rows, axis = _rows(a.astype(BOOL, copy=False), axis)
+    count = -(-rows.shape[-1] // 8)
+    octets = _fitted(rows, 8 * count).reshape(*rows.shape[:-1], count, 8)
+    packed = (octets.astype(UINT8) << _shifts(bitorder, a)).sum(-1, UINT8)
+    return moveaxis(packed, -1, axis).copy("F" if a.flags.f_contiguous and not a.flags.c_contiguous else "C")
+
+
+@routine
+def unpackbits(
+    a: Any, /, axis: int | None = None, count: int | None = None, bitorder: str = "big"
+) -> ClArray:
+    """The bits of bytes along an axis: the first `count`, or all but the last `-count`."""
+    a = as_array(a)
+    if a.dtype != UINT8:
+        raise TypeError(f"unpackbits takes uint8, not {a.dtype}")
+    rows, axis = _rows(a, axis)
+    total = 8 * rows.shape[-1]
+    count = total if count is None else operator.index(count)
+    if count < -total:
+        raise ValueError(f"cannot leave out {-count} of {total} bits")
+    bits = ((rows[..., None] >> _shifts(bitorder, a)) & 1).reshape(*rows.shape[:-1], total)
+    fitted = moveaxis(_fitted(bits, count + total if count < 0 else count), -1, axis)
+    is_fortran = a.flags.f_contiguous and not a.flags.c_contiguous
+    return fitted.astype(UINT8, "F" if is_fortran else "C", copy=False)

@@ -1,0 +1,268 @@
+"""Repeating, rotating, inserting and removing elements."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.typing import DTypeLike
+
+from clarray.core import compaction, conversion, indirect, primitives, sorting, ufuncs, views
+from clarray.core.array import WRITABLE, ClArray
+from clarray.core.conversion import as_array, as_array_beside
+from clarray.core.registry import routine
+from clarray.core.ufunc import select
+from clarray.routines.creation import arange, array, asarray, empty_like, ones, zeros
+from clarray.routines.joining import along, concatenate, of_dims, with_dims
+from clarray.routines.ordering import argsort, searchsorted
+from clarray.routines.shapes import flip, moveaxis, swapaxes
+from clarray.spec import layout
+from clarray.spec.dtypes import BOOL, INT64
+
+
+def steps_along(a: ClArray, axis: int, indices: ClArray) -> ClArray:
+    """A line of good indices into one axis of `a`, as places that broadcast along the other axes."""
+    column = indices.reshape((indices.size,) + (1,) * (a.ndim - axis - 1))
+    return column.astype(indirect.place_dtype(a), copy=False) * (a.strides[axis] // a.itemsize)
+
+
+def _taken(a: ClArray, axis: int, indices: ClArray) -> ClArray:
+    """`take` for a line of indices that are known to be good."""
+    return indirect.gather(along(a, axis, 0, 1), steps_along(a, axis, indices))
+
+
+def _with_axis(a: ClArray, axis: int | None) -> tuple[ClArray, int]:
+    return (a.reshape(-1), 0) if axis is None else (a, normalize_axis_index(axis, a.ndim))
+
+
+@routine
+def tile(A: Any, reps: Any) -> ClArray:  # noqa: N803
+    """`A` as a whole, repeated some times along each axis."""
+    counts = layout.as_shape(reps)
+    a = with_dims(as_array(A), len(counts))
+    pairs = list(zip((1,) * (a.ndim - len(counts)) + counts, a.shape, strict=True))
+    spaced = a.reshape([n for length in a.shape for n in (1, length)])
+    copies = views.broadcast_to(spaced, [n for pair in pairs for n in pair])
+    return array(copies, order="C").reshape([count * length for count, length in pairs])
+
+
+@routine
+def repeat(a: Any, repeats: Any, axis: int | None = None) -> ClArray:
+    """Each element along an axis several times over; by default along the flattened array."""
+    a, axis = _with_axis(with_dims(as_array_beside(a, repeats), 1), axis)
+    if isinstance(repeats, ClArray | np.ndarray) and repeats.dtype.kind not in "biu":
+        raise TypeError(f"repeats must be integers, not {repeats.dtype}")
+    if isinstance(repeats, list | tuple) and conversion.holds_arrays(repeats):
+        repeats = as_array_beside(repeats, a)
+    counts = repeats if type(repeats) is ClArray else np.asarray(repeats, INT64)
+    before, length, after = a.shape[:axis], a.shape[axis], a.shape[axis + 1 :]
+    if counts.shape not in ((), (1,), (length,)):
+        raise ValueError(f"repeats of shape {counts.shape} do not fit an axis of length {length}")
+    least = int(counts.min()) if counts.size else 0
+    if least < 0:
+        raise ValueError("repeats may not contain negative values")
+    if counts.size <= 1:
+        copies = views.broadcast_to(a.reshape(*before, length, 1, *after), (*before, length, least, *after))
+        return copies.copy().reshape(*before, length * least, *after)
+    ends = as_array_beside(counts, a).cumsum(dtype=INT64)
+    total = int(ends[-1])
+    return _taken(a, axis, searchsorted(ends, arange(total, device=a.device), "right"))
+
+
+@routine
+def roll(a: Any, shift: Any, axis: Any = None) -> ClArray:
+    """Elements moved along some axes, with those that fall off one end coming in at the other."""
+    a = as_array(a)
+    if axis is None:
+        return roll(a.reshape(-1), shift, 0).reshape(a.shape)
+    axes = normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)
+    pairs = np.broadcast(np.asarray(shift), np.array(axes, INT64))
+    if pairs.ndim > 1:
+        raise ValueError("shift and axis must be scalars or lines")
+    totals = [0] * a.ndim
+    for amount, moved in pairs:
+        totals[moved] += int(amount)
+    tape, dtype = a._storage.tape, indirect.place_dtype(a)
+    places = None
+    for moved, (length, total) in enumerate(zip(a.shape, totals, strict=True)):
+        if a.size and (amount := total % length):
+            # A gather fuses with what reads it, which copying the two parts would not.
+            wraps = primitives.counter((length,), dtype, tape) < amount
+            steps = steps_along(a, moved, select(wraps, dtype.type(length - amount), dtype.type(-amount)))
+            places = steps if places is None else places + steps
+    if places is None:
+        return array(a)
+    return indirect.gather(a, places, views.layout_like(a._layout, a.dtype))
+
+
+@routine
+def rot90(m: Any, k: int = 1, axes: Any = (0, 1)) -> ClArray:
+    """A view turned `k` quarter turns, from the first of two axes towards the second."""
+    m = as_array(m)
+    if len(axes) != 2:
+        raise ValueError(f"a rotation needs two axes, not {len(axes)}")
+    first, second = normalize_axis_tuple(tuple(axes), m.ndim)
+    flipped = flip(m, [(), (second,), (first, second), (first,)][int(k % 4)])
+    return swapaxes(flipped, first, second) if k % 2 else flipped
+
+
+@routine
+def fliplr(m: Any) -> ClArray:
+    """A view with the columns reversed."""
+    return of_dims(m, 2, "fliplr")[:, ::-1]
+
+
+@routine
+def flipud(m: Any) -> ClArray:
+    """A view with the rows reversed."""
+    return of_dims(m, 1, "flipud")[::-1]
+
+
+@routine
+def rollaxis(a: Any, axis: int, start: int = 0) -> ClArray:
+    """A view with one axis moved to lie before the axis `start`."""
+    a = as_array(a)
+    axis = normalize_axis_index(axis, a.ndim)
+    place = a.ndim if start == a.ndim else normalize_axis_index(start, a.ndim, "start")
+    return moveaxis(a, axis, place - (axis < place))
+
+
+@routine
+def matrix_transpose(x: Any, /) -> ClArray:
+    """A view with the last two axes exchanged."""
+    return swapaxes(of_dims(x, 2, "matrix_transpose"), -1, -2)
+
+
+def _as_index(obj: Any, beside: ClArray) -> Any:
+    """Integers or a mask. They stay on the host if they are there, to be checked without waiting."""
+    if isinstance(obj, list | tuple) and conversion.holds_arrays(obj):
+        obj = as_array_beside(obj, beside)
+    index = obj if type(obj) is ClArray else np.asarray(obj)
+    if not index.size and not hasattr(obj, "dtype"):
+        return index.astype(INT64)
+    if index.dtype.kind not in "biu":
+        raise IndexError(f"indices must be integers or booleans, not {index.dtype}")
+    return index
+
+
+def _like(result: ClArray, source: ClArray) -> ClArray:
+    """`result` in Fortran order if `source` has only that order, else in C order."""
+    return views.in_order(result, "F" if source.flags.f_contiguous and not source.flags.c_contiguous else "C")
+
+
+@routine
+def delete(arr: Any, obj: Any, axis: int | None = None) -> ClArray:
+    """A copy without the slices that indices, a slice or a mask pick along an axis."""
+    a, axis = _with_axis(as_array_beside(arr, obj), axis)
+    length, tape = a.shape[axis], a._storage.tape
+    if type(obj) is slice:
+        total: int | None = length - len(range(length)[obj])
+    else:
+        obj, total = _as_index(obj, a), None
+        if obj.dtype == BOOL and obj.shape != (length,):
+            raise ValueError(f"a mask of shape {obj.shape} does not fit an axis of length {length}")
+        if obj.dtype != BOOL and obj.size == 1:
+            at = range(length)[obj.item()]
+            return _like(concatenate([along(a, axis, 0, at), along(a, axis, at + 1, None)], axis), a)
+    kept = ones(length, BOOL, device=a.device)
+    kept[obj] = False
+    total = compaction.count(kept) if total is None else total
+    indices = compaction.compress(kept, primitives.counter((length,), INT64, tape), total)
+    return _like(_taken(a, axis, indices), a)
+
+
+@routine
+def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ClArray:
+    """A copy with `values` put before the given indices along an axis."""
+    a, axis = _with_axis(as_array_beside(arr, obj, values), axis)
+    length, tape = a.shape[axis], a._storage.tape
+    index = arange(*obj.indices(length), device=a.device) if type(obj) is slice else _as_index(obj, a)
+    if index.ndim > 1 or (index.dtype == BOOL and not index.ndim):
+        raise ValueError("the indices must be one integer or have one dimension")
+    if index.dtype == BOOL:
+        index = compaction.flat_nonzero(as_array(index, tape))
+    values = asarray(values, a.dtype, device=a.device)
+    low, high = (int(index.min()), int(index.max())) if index.size else (0, 0)
+    if low < -length or high > length:
+        worst = low if low < -length else high
+        raise IndexError(f"index {worst} is out of bounds for axis {axis} with size {length}")
+    if index.size == 1:  # any number of slices can go to one place
+        values = with_dims(values, a.ndim)
+        values = values if index.ndim else moveaxis(values, 0, axis)
+        added = _with_length(a, axis, values.shape[axis])
+        added[...] = values
+        return _like(concatenate([along(a, axis, 0, low), added, along(a, axis, low, None)], axis), a)
+    added = _with_length(a, axis, index.size)
+    added[...] = values
+    index = as_array(index, tape).astype(INT64)
+    index = select(index < 0, index + length, index)
+    order = argsort(index)
+    ascending, old = sorting.take_along_rows(index, order), arange(length, device=a.device)
+    # Each slice moves on by the number of new ones that come before it.
+    result = _with_length(a, axis, length + index.size)
+    for places, slices in (
+        (old + searchsorted(ascending, old, "right"), a),
+        (ascending + arange(index.size, device=a.device), _taken(added, axis, order)),
+    ):
+        if slices.size:
+            indirect.scatter(along(result, axis, 0, 1), steps_along(result, axis, places), slices)
+    return _like(result, a)
+
+
+def _with_length(a: ClArray, axis: int, length: int) -> ClArray:
+    return empty_like(a, shape=(*a.shape[:axis], length, *a.shape[axis + 1 :]))
+
+
+@routine
+def resize(a: Any, new_shape: Any) -> ClArray:
+    """An array of another shape, filled with the elements of `a` again and again."""
+    line, shape = as_array(a).reshape(-1), layout.as_shape(new_shape)
+    wanted = layout.dense(shape, line.dtype)
+    if not (line.size and wanted.size):
+        return zeros(shape, line.dtype, device=line.device)
+    counts = primitives.counter((wanted.size,), INT64, line._storage.tape)
+    return _taken(line, 0, counts % line.size).reshape(shape)
+
+
+@routine
+def trim_zeros(filt: Any, trim: str = "fb", axis: Any = None) -> ClArray:
+    """A view without the zeros at the front ("f") and at the back ("b") of some axes; by default of all."""
+    a, sides = as_array(filt), trim.lower()
+    if sides not in ("f", "b", "fb", "bf"):
+        raise ValueError(f"trim must be 'f', 'b' or both, not {trim!r}")
+    key = [slice(None)] * a.ndim
+    for each in range(a.ndim) if axis is None else normalize_axis_tuple(axis, a.ndim):
+        used = a.any(tuple(other for other in range(a.ndim) if other != each))
+        if not used.any():
+            key[each] = slice(0)
+            continue
+        start = int(used.argmax()) if "f" in sides else None
+        key[each] = slice(start, used.size - int(used[::-1].argmax()) if "b" in sides else None)
+    return a[(*key, ...)]
+
+
+_REQUIREMENTS = {
+    **{word: word[0] for word in ("ALIGNED", "ENSUREARRAY", "OWNDATA", "WRITEABLE")},
+    **{word: word[0] for word in ("C_CONTIGUOUS", "CONTIGUOUS", "F_CONTIGUOUS", "FORTRAN", *"ACEFOW")},
+}
+
+
+@routine
+def require(a: Any, dtype: DTypeLike | None = None, requirements: Any = None) -> ClArray:
+    """`a` if it has the dtype and the flags that are asked for, else a copy that has them."""
+    wanted = {_REQUIREMENTS[word.upper()] for word in requirements or ()}
+    if {"C", "F"} <= wanted:
+        raise ValueError("an array cannot be required to have both C and Fortran order")
+    order = "F" if "F" in wanted else "C" if "C" in wanted else "A"
+    result = asarray(a, dtype, order)
+    # Any array may share its storage with views, so only a copy surely owns its data.
+    must_copy = ("O" in wanted and result is a) or ("W" in wanted and result._mode != WRITABLE)
+    return result.copy(order) if must_copy else result
+
+
+@routine
+def asarray_chkfinite(a: Any, dtype: DTypeLike | None = None, order: str | None = None) -> ClArray:
+    """`asarray`, but an infinity or a NaN is a ValueError."""
+    result = asarray(a, dtype, order)
+    if result.dtype.kind in "fc" and not ufuncs.isfinite(result).all():
+        raise ValueError("array must not contain infs or NaNs")
+    return result

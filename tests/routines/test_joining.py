@@ -1,0 +1,190 @@
+"""Joining, splitting, rearranging and padding, against NumPy."""
+
+import numpy as np
+import pytest
+from comparing import sample
+from snippets import LAYOUTS, agree, each
+
+import clarray as ca
+
+INPUTS = {
+    "a": sample((2, 3, 4)),
+    "m": sample((3, 4), seed=1),
+    "v": sample(4, seed=2),
+    "i": np.array([3, 0, 2, 0]),
+    "z": np.array(2.5, "float32"),
+    "e": np.zeros((0, 4), "float32"),
+}
+
+
+def compare(code, **options):
+    """`agree`, with the inputs that `code` names."""
+    names = compile(code, "<table>", "exec").co_names
+    agree(code, **options, **{name: value for name, value in INPUTS.items() if name in names})
+
+
+@each("""
+    xp.concatenate([m, e, m], 0)
+    xp.concat((v, i, [1, 2]))
+    xp.concatenate([m, z, 3.0, v], axis=None)
+    xp.concatenate(a, -1)
+    xp.concatenate([v, v], dtype="int32", casting="unsafe")
+    xp.concatenate([v, v], dtype="int32")
+    xp.concatenate([i[2:], i[:2]], out=v, casting="unsafe")
+    xp.concatenate([v, v], out=v)
+    xp.concatenate([v], out=v, dtype="float32")
+    xp.concatenate([])
+    xp.concatenate([z, z])
+    xp.concatenate([m, v])
+    xp.concatenate([m, m.T])
+    xp.concatenate([m, m], 2)
+    xp.concatenate(x for x in [[1]])
+    xp.stack([z, z]), xp.stack([e, e], 1), xp.stack([v, i], -1), xp.stack(m, 1)
+    xp.stack([v, v, v], out=m)
+    xp.stack([v, m])
+    xp.stack([])
+    xp.stack([v, v], 2)
+    xp.hstack([v, z, 1]), xp.hstack([m, m]), xp.vstack([m, v, e]), xp.row_stack([z, z])
+    xp.dstack([v, v]), xp.dstack([m, m]), xp.column_stack([v, m.T]), xp.column_stack([z, z])
+    xp.hstack([])
+    xp.append(m, 1), xp.append(m, [v], 0), xp.append(e, [])
+    xp.append(m, v, 0)
+    xp.block([[m, m], [v, v]]), xp.block([z, v, 1]), xp.block([[[z]]]), xp.block(m)
+    xp.block([[v], v])
+    xp.block([[], []])
+    xp.block([(v, v)])
+    xp.atleast_1d(z, v) + xp.atleast_2d(z, v, a) + xp.atleast_3d(z, v, m, a, e)
+    xp.atleast_2d([1, 2])
+    xp.unstack(a, axis=1) + xp.unstack(v) + xp.unstack(e)
+    xp.unstack(z)
+    tuple(xp.split(a, 2, -1) + xp.split(v, [1, -1, 9]) + xp.split(v, i) + xp.array_split(m, 5))
+    tuple(xp.hsplit(v, 2) + xp.hsplit(m, [1]) + xp.vsplit(m, 3) + xp.dsplit(a, 4) + xp.split(e, 2))
+    xp.split(v, 3)
+    xp.split(v, 0)
+    xp.array_split(v, 0)
+    xp.split(v, 2, 1)
+    xp.vsplit(v, 2)
+    xp.hsplit(z, 1)
+""")
+def test_joining(code):
+    compare(code)
+
+
+@each("""
+    xp.tile(v, 2), xp.tile(v, (2, 1)), xp.tile(m, 1), xp.tile(z, ()), xp.tile(e, 2), xp.tile(m, (0, 2))
+    xp.tile(v, -1)
+    xp.repeat(v, 2), xp.repeat(z, 3), xp.repeat(m, [2], 0), xp.repeat(e, 2, 1), xp.repeat(v, 0)
+    xp.repeat(m, i, 1), xp.repeat(m, [0, 2, 1], 0), xp.repeat(v, [0] * 4), xp.repeat(e, [], 0)
+    xp.repeat(v, -i)
+    xp.repeat(v, [1, 2])
+    xp.repeat(v, v)
+    xp.repeat(v, 2, 1)
+    xp.roll(m, 5), xp.roll(m, (1, -6), (1, 1)), xp.roll(z, 1), xp.roll(e, 1, 0), xp.roll(v, 4, 0)
+    xp.roll(v, i[0])
+    m[...] = xp.roll(m, 1, 0) + xp.roll(m, -1, 1); m += xp.roll(m, 1, 1)
+    r = xp.roll(v, 1); p = xp.pad(v, 1, "wrap"); t = xp.tile(v, 2); v[1:] = 0; r, p, t
+    xp.roll(m, 1, 2)
+    xp.roll(m, (1, 2, 3), (0, 1))
+    x = a; tuple(xp.rot90(x, k, (2, 0)) for k in range(-1, 5))
+    xp.rot90(m, 1, (0, -2))
+    xp.rot90(v)
+    xp.fliplr(a), xp.flipud(v), xp.matrix_transpose(a), xp.rollaxis(a, 2), xp.rollaxis(a, 0, 3)
+    xp.rollaxis(a, 0, -1), xp.rollaxis(a, 1, 1)
+    xp.rollaxis(a, 0, 4)
+    xp.fliplr(v)
+    xp.flipud(z)
+    xp.matrix_transpose(v)
+    xp.delete(m, -1), xp.delete(m, i, 1), xp.delete(v, slice(None, None, -2)), xp.delete(v, [])
+    xp.delete(v, v > 0), xp.delete(z, 0), xp.delete(e, [1, 2], 1), xp.delete(v, [0, 1, 2, 3])
+    xp.delete(v, 4)
+    xp.delete(v, i + 1)
+    xp.delete(v, [True])
+    xp.delete(v, [1.0, 2.0])
+    xp.insert(v, -1, 7), xp.insert(m, 1, [1, 2, 3], 1), xp.insert(m, [1], [1, 2, 3], 1), xp.insert(z, 1, v)
+    xp.insert(v, i, v), xp.insert(m, [3, -3], v, 0), xp.insert(v, slice(2), 9), xp.insert(v, [], 1)
+    xp.insert(e, [0, 0], v, 0), xp.insert(i, 0, 2.7), xp.insert(v, v > 0, 0)
+    xp.insert(v, 5, 0)
+    xp.insert(v, i + 2, 0)
+    xp.insert(v, [[1]], 0)
+    xp.insert(v, [1, 2], v)
+    xp.resize(v, (3, 3)), xp.resize(m, 2), xp.resize(e, 3), xp.resize(z, 2), xp.resize(v, 0)
+    xp.resize(v, -1)
+    xp.trim_zeros(i), xp.trim_zeros(i[::-1], "F"), xp.trim_zeros(i, "f"), xp.trim_zeros(i * 0)
+    m[0] = m[:, -1] = 0; xp.trim_zeros(m), xp.trim_zeros(m, axis=1), xp.trim_zeros(e), xp.trim_zeros(z)
+    xp.trim_zeros(i, "x")
+    xp.require(m), xp.require(m, None, "F"), xp.require(m.T, "float64", ["C", "W"])
+    xp.require(m[1], None, "O")
+    xp.require(xp.broadcast_to(v, (2, 4)), requirements=["writeable"])
+    xp.require(m, None, "CF")
+    xp.asarray_chkfinite(m), xp.asarray_chkfinite([1, 2])
+    xp.asarray_chkfinite(v / 0)
+""")
+def test_rearranging(code):
+    compare(code)
+
+
+@pytest.mark.parametrize("view", LAYOUTS)
+@each("""
+    xp.concatenate([x, x], 1), xp.stack([x, x], -1)
+    xp.tile(x, 2), xp.repeat(x, 2, 1), xp.roll(x, (1, -1), (0, 2)), xp.resize(x, 30)
+    xp.delete(x, [0, 0], 1), xp.insert(x, [2, 0], 5, 1)
+    xp.pad(x, 1), xp.pad(x, (1, 2), "reflect")
+""")
+def test_any_layout(code, view):
+    compare(f"x = {view}; {code}", strides="insert" not in code)
+
+
+MODES = [
+    "constant",
+    "edge",
+    "wrap",
+    "reflect",
+    "symmetric",
+    "linear_ramp",
+    "maximum",
+    "minimum",
+    "mean",
+    "median",
+]
+
+
+@pytest.mark.parametrize("mode", MODES)
+@each("""
+    xp.pad(m, ((1, 8), (9, 0)), mode), xp.pad(m[:1], 2, mode)
+    xp.pad(i, (2, 3), mode), xp.pad(z, 1, mode), xp.pad(e, ((0, 0), (1, 1)), mode)
+    xp.pad(e, 1, mode)
+""")
+def test_pad_modes(code, mode):
+    compare(f"mode = {mode!r}; {code}", atol=1e-6)
+
+
+@each("""
+    xp.pad(m, [[1], [2]], constant_values=((1, 2), (3, 4))), xp.pad(v, 1, constant_values=z)
+    xp.pad(m, {-1: (1, 2)}), xp.pad(m, {0: 1})
+    xp.pad(m, 2, "linear_ramp", end_values=(5, -1))
+    xp.pad(m, 2, "maximum", stat_length=(1, 2)), xp.pad(v, 1, "mean", stat_length=9)
+    xp.pad(i, (11, 2), "reflect", reflect_type="odd"), xp.pad(i, (1, 14), "symmetric", reflect_type="odd")
+    xp.pad(m, 2, "reflect", reflect_type="odd"), xp.pad(v[:1], 2, "reflect", reflect_type="odd")
+    xp.pad(m, 1, "empty")[1:-1, 1:-1]
+    xp.pad(m, 1, lambda line, width, axis, options: line[: width[0]].fill(options["by"] + axis), by=7)
+    xp.pad(v, 1, "maximum", stat_length=0)
+    xp.pad(v, -1)
+    xp.pad(v, 1.0)
+    xp.pad(v, (1, 2, 3))
+    xp.pad(v, 1, "other")
+    xp.pad(v, 1, "edge", constant_values=1)
+""")
+def test_pad_options(code):
+    compare(code, atol=1e-6)
+
+
+@each("""
+    xp.block([[x, x], [x, x]]), xp.tile(x, 2), xp.roll(x, 1), xp.resize(x, 9), xp.repeat(x, i, 0)
+    xp.delete(x, i, 0), xp.insert(x, i, 0, 0), xp.trim_zeros(x), xp.asarray_chkfinite(x)
+    xp.pad(x, 1), xp.pad(x, 1, "wrap"), xp.pad(x, 1, "mean"), xp.pad(x, 1, "linear_ramp")
+""")
+def test_data_stays_on_the_device(code):
+    names = {"xp": ca, "x": ca.array(sample((24, 8))), "i": ca.arange(24) % 3}
+    with ca.profile() as profile:
+        ca.synchronize(*eval(code, names))
+    assert profile.bytes_to_host < 100
