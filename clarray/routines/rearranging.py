@@ -175,6 +175,8 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ClArray:
     """A copy with `values` put before the given indices along an axis."""
     a, axis = _with_axis(as_array_beside(arr, obj, values), axis)
     length, tape = a.shape[axis], a._storage.tape
+    if isinstance(obj, float | np.floating):
+        raise TypeError(f"an index must be an integer, not {obj!r}")
     index = arange(*obj.indices(length), device=a.device) if type(obj) is slice else _as_index(obj, a)
     if index.ndim > 1 or (index.dtype == BOOL and not index.ndim):
         raise ValueError("the indices must be one integer or have one dimension")

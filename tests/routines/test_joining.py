@@ -104,6 +104,7 @@ def test_joining(code):
     xp.insert(v, i, v), xp.insert(m, [3, -3], v, 0), xp.insert(v, slice(2), 9), xp.insert(v, [], 1)
     xp.insert(e, [0, 0], v, 0), xp.insert(i, 0, 2.7), xp.insert(v, v > 0, 0)
     xp.insert(v, 5, 0)
+    xp.insert(v, 1.5, 0)
     xp.insert(v, i + 2, 0)
     xp.insert(v, [[1]], 0)
     xp.insert(v, [1, 2], v)
