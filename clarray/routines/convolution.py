@@ -9,10 +9,13 @@ from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
 from clarray.core.ufunc import select
+from clarray.routines.joining import concatenate
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, FLOAT16, FLOAT32
 
 _MODES = ("valid", "same", "full")
+#: From this many products on, more launches cost less than masking every window.
+_WORTH_SPLITTING = 2**24
 
 
 def _margins(mode: Any, width: int) -> tuple[int, int]:
@@ -38,7 +41,17 @@ def _windows(line: ClArray, width: int, before: int, after: int) -> ClArray:
 
 def _slide(line: ClArray, weights: ClArray, mode: Any) -> ClArray:
     """The sum of `weights` times each window of `line`, which is at least as long."""
-    tape, margins = line._storage.tape, _margins(mode, weights.size)
+    width = weights.size
+    before, after = _margins(mode, width)
+    if not before or line.size < 2 * width or line.size * width < _WORTH_SPLITTING:
+        return _sums(line, weights, before, after)
+    # Only the windows at the ends need padding and a mask, which would make all the others slower.
+    first, last = _sums(line[: width - 1], weights, before, 0), _sums(line[1 - width :], weights, 0, after)
+    return concatenate([first, _sums(line, weights, 0, 0), last])
+
+
+def _sums(line: ClArray, weights: ClArray, *margins: int) -> ClArray:
+    tape = line._storage.tape
     dtype = precision.on_device(np.promote_types(line.dtype, weights.dtype), tape, asked=False)
     work = FLOAT32 if dtype == FLOAT16 else dtype
     windows = _windows(line, weights.size, *margins)
