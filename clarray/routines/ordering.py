@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from clarray.core import conversion, elementwise, indirect, sorting, views
+from clarray.core import conversion, elementwise, indirect, precision, sorting, views
 from clarray.core.array import SCALAR, ClArray
 from clarray.core.registry import routine
 from clarray.routines.shapes import moveaxis
@@ -107,3 +107,62 @@ def _search_by_sorting(a: ClArray, v: ClArray, is_right: bool) -> ClArray:
     before = conversion.new(layout.dense(both.shape, INT64), a._storage.tape)
     indirect.scatter(indirect.anchored(before), order, ((order >= first) & (order < first + a.size)).cumsum())
     return before[theirs].reshape(v.shape).copy()
+
+
+def _check_partition(a: ClArray, kth: Any, axis: int | None, kind: str, order: Any) -> None:
+    _is_stable(None, order, None)
+    if kind != "introselect":
+        raise ValueError(f"select kind must be 'introselect' (got {kind!r})")
+    ranks = kth if type(kth) is ClArray else np.asarray(kth)
+    if ranks.dtype.kind not in "iu":
+        raise (ValueError if ranks.dtype.kind == "b" else TypeError)("kth must hold integers")
+    length = a.size if axis is None else a.shape[normalize_axis_index(axis, a.ndim)]
+    if ranks.ndim > 1 or (a.size and ((ranks < -length) | (ranks >= length)).any()):
+        raise ValueError(f"kth must be one index, or a line of them, in bounds for the length {length}")
+
+
+@routine
+def partition(
+    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: Any = None
+) -> ClArray:
+    """A copy with nothing greater before the `kth` element, and nothing less after it. It is fully sorted."""
+    a = conversion.as_array(a)
+    _check_partition(a, kth, axis, kind, order)
+    return sort(a, axis)
+
+
+@routine
+def argpartition(
+    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: Any = None
+) -> ClArray:
+    """The indices that would partition `a`. They sort it fully."""
+    a = conversion.as_array(a)
+    _check_partition(a if a.ndim else a[None], kth, axis, kind, order)
+    return argsort(a, axis)
+
+
+@routine
+def sort_complex(a: Any) -> ClArray:
+    """A complex copy, sorted by the real parts and then by the imaginary ones."""
+    ordered = sort(a)
+    if ordered.dtype.kind == "c":
+        return ordered
+    wanted = np.complex64 if ordered.dtype.char in "bBhH" else np.complex128
+    return ordered.astype(precision.on_device(wanted, ordered._storage.tape, asked=False))
+
+
+@routine
+def digitize(x: Any, bins: Any, right: bool = False) -> ClArray:
+    """The number of the interval that each of `x` is in, between edges that rise or fall."""
+    x = conversion.as_array_beside(x, bins)
+    bins = conversion.as_array_beside(bins, x)
+    if "c" in (x.dtype.kind, bins.dtype.kind):
+        raise TypeError("digitize takes no complex numbers")
+    if bins.ndim != 1:
+        raise ValueError(f"bins must have one dimension, not {bins.ndim}")
+    side = "left" if right else "right"
+    if not (bins[1:] < bins[:-1]).any():
+        return searchsorted(bins, x, side)
+    if (bins[1:] > bins[:-1]).any():
+        raise ValueError("bins must be monotonically increasing or decreasing")
+    return bins.size - searchsorted(bins[::-1], x, side)

@@ -1,10 +1,43 @@
-"""Where the elements that are not zero are."""
+"""Where the elements that are not zero are, and indices in their flat and per-axis forms."""
 
+import math
+import operator
 from typing import Any
 
-from clarray.core import compaction, conversion
+from clarray.core import compaction, conversion, primitives, ufuncs
 from clarray.core.array import ClArray
 from clarray.core.registry import routine
+from clarray.spec.dtypes import BOOL, INT64
+from clarray.spec.layout import Shape
+
+
+def as_integers(data: Any, *beside: Any) -> ClArray:
+    """An array of integers. Booleans count as 0 and 1, and an empty list has no wrong dtype."""
+    array = conversion.as_array_beside(data, *beside)
+    if array.dtype.kind in "iu":
+        return array
+    if array.dtype != BOOL and (array.size or hasattr(data, "dtype")):
+        raise TypeError(f"integers are needed here, not {array.dtype}")
+    return array.astype(INT64)
+
+
+def check_mode(mode: str) -> None:
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
+
+
+def within(numbers: ClArray, length: int, mode: str) -> ClArray:
+    """`numbers` as int64 from 0 to `length` - 1. In the mode "raise", a negative one is an error too."""
+    check_mode(mode)
+    numbers = numbers.astype(INT64, copy=False)
+    if mode == "wrap":
+        return numbers % length
+    if mode == "clip":
+        return ufuncs.minimum(ufuncs.maximum(numbers, 0), length - 1)
+    is_outside = ((numbers < 0) | (numbers >= length)).any()
+    if is_outside:
+        raise ValueError(f"an index is negative, or out of bounds for the size {length}")
+    return numbers
 
 
 @routine
@@ -20,3 +53,54 @@ def nonzero(a: Any) -> tuple[ClArray, ...]:
 def flatnonzero(a: Any) -> ClArray:
     """Their indices in the flattened array."""
     return compaction.flat_nonzero(conversion.as_array(a).reshape(-1))
+
+
+@routine
+def argwhere(a: Any) -> ClArray:
+    """Their indices, in a row for each."""
+    a = conversion.as_array(a)
+    return conversion.as_array(nonzero(a if a.ndim else a[None])).T[:, : a.ndim]
+
+
+@routine
+def count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> ClArray:
+    """How many there are along some axes; by default in all."""
+    mask = conversion.as_array(a).astype(BOOL, copy=False)
+    return primitives.reduce(primitives.SUM, mask, primitives.as_axes(axis, mask.ndim), INT64, bool(keepdims))
+
+
+def _fastest_first(shape: Any, order: str) -> tuple[Shape, list[int]]:
+    """The lengths, and the axes from the one that varies fastest."""
+    if order not in ("C", "F"):
+        raise ValueError("only 'C' or 'F' order is permitted")
+    lengths = tuple(map(operator.index, shape if hasattr(shape, "__len__") else (shape,)))
+    if min(lengths, default=0) < 0 or math.prod(lengths) >= 2**63:
+        raise ValueError(f"no array can have the shape {lengths}")
+    return lengths, sorted(range(len(lengths)), reverse=order == "C")
+
+
+@routine
+def unravel_index(indices: Any, shape: Any, order: str = "C") -> tuple[ClArray, ...]:
+    """Indices of a flattened array, as indices along each axis of `shape`."""
+    lengths, axes = _fastest_first(shape, order)
+    flat, found = within(as_integers(indices), math.prod(lengths), "raise"), {}
+    if flat.ndim and not lengths:
+        raise ValueError("multiple indices are not supported for 0d arrays")
+    for axis in axes:
+        found[axis], flat = flat % lengths[axis], flat // lengths[axis]
+    return tuple(found[axis] for axis in range(len(lengths)))
+
+
+@routine
+def ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise", order: str = "C") -> ClArray:
+    """Indices along each axis of the shape `dims`, as indices of the flattened array."""
+    lengths, axes = _fastest_first(dims, order)
+    given, modes = list(multi_index), [mode] * len(lengths) if isinstance(mode, str) else mode
+    if not len(given) == len(modes) == len(lengths):
+        raise ValueError(f"multi_index, and a sequence of modes, must have length {len(lengths)}")
+    flat = conversion.as_array_beside(0, *given)
+    for axis in reversed(axes):
+        flat = flat * lengths[axis] + within(as_integers(given[axis], flat), lengths[axis], modes[axis])
+    if flat.size and 0 in lengths:
+        raise ValueError("cannot index a shape that has no elements")
+    return flat

@@ -1,0 +1,48 @@
+"""Linear interpolation between sample points."""
+
+from typing import Any
+
+import numpy as np
+
+from clarray.core import conversion, precision, sorting, ufuncs
+from clarray.core.array import ClArray
+from clarray.core.registry import routine
+from clarray.core.ufunc import select
+from clarray.routines.joining import concatenate
+from clarray.routines.ordering import argsort, searchsorted
+from clarray.routines.taking import scalar_if_0d
+
+
+@routine
+def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None) -> ClArray:
+    """At `x`, the broken line through the points with rising positions `xp` and values `fp`."""
+    x, xp, fp = [conversion.as_array_beside(given, x, xp, fp) for given in (x, xp, fp)]
+    tape = x._storage.tape
+    if xp.ndim != 1 or xp.shape != fp.shape or not xp.size:
+        raise ValueError("xp and fp must be lines of the same length, and not empty")
+    x, xp = (
+        given.astype(precision.on_device(None, tape), casting="same_kind", copy=False) for given in (x, xp)
+    )
+    fp = fp.astype(precision.on_device(np.promote_types(fp.dtype, x.dtype), tape, asked=False), copy=False)
+    if period is not None:
+        if period == 0:
+            raise ValueError("period must be a non-zero value")
+        period, left, right = abs(period), None, None
+        x, xp = x % period, xp % period
+        order = argsort(xp)
+        xp, fp = sorting.take_along_rows(xp, order), sorting.take_along_rows(fp, order)
+        xp, fp = concatenate([xp[-1:] - period, xp, xp[:1] + period]), concatenate([fp[-1:], fp, fp[:1]])
+    before = searchsorted(xp[1:], x, "right")
+    after = ufuncs.minimum(before + 1, xp.size - 1)
+    x0, x1, f0, f1 = (
+        sorting.take_along_rows(line, at).reshape(x.shape) for line in (xp, fp) for at in (before, after)
+    )
+    slope = (f1 - f0) / (x1 - x0)
+    found = slope * (x - x0) + f0
+    # An infinite value at one end gives NaN from that end, but perhaps not from the other.
+    found = select(found == found, found, slope * (x - x1) + f1)
+    found = select((x == x0) | ((found != found) & (f0 == f1) & (x == x)), f0, found)
+    for is_beyond, given, end in ((x < xp[0], left, 0), (x > xp[-1], right, -1)):
+        value = fp[end] if given is None else conversion.as_array(given, tape).astype(fp.dtype)
+        found = select(is_beyond, value, found)
+    return scalar_if_0d(found.astype(found.dtype, "C", copy=False))

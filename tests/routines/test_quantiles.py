@@ -1,0 +1,62 @@
+"""Medians and quantiles."""
+
+import numpy as np
+import pytest
+from comparing import assert_same, sample
+from snippets import agree, each
+
+import clarray as ca
+from clarray.routines import quantiles, ranking
+
+INPUTS = {
+    "a": sample((2, 3, 4)),
+    "v": np.array([5, -3, 5, 90, 0, -2, 7, 11]),
+    "f": np.array([[2, np.nan, -1, 4], [np.nan] * 4, [3, 1, 8, 5]]),
+}
+
+
+@pytest.mark.parametrize("method", [*quantiles._PICKING, *quantiles._INTERPOLATING])
+def test_methods(method):
+    agree(f"xp.quantile(v, [0, 0.01, 0.25, 0.3125, 0.4375, 0.5, 0.9, 1], method={method!r})", **INPUTS)
+
+
+@each("""
+    xp.median(a), xp.median(a.T, 1), xp.median(a[::-1, :, ::2], (0, 2), keepdims=True), xp.median(v[0])
+    xp.median(v), xp.median(v > 0), xp.median(v.astype("float16")), xp.median(v * 1j), xp.median(f, 1)
+    xp.median(v[:0]), xp.median(a[:0], 0), xp.median(a[:0], 1), xp.nanmedian(v[:0])
+    xp.median(a, 0, a[0])
+    xp.median(a, 3)
+    xp.nanmedian(f), xp.nanmedian(f, 1), xp.nanmedian(v)
+    xp.quantile(a, 0.3), xp.quantile(a.T, [0.3, 1], (2, 0), keepdims=True)
+    xp.quantile(v, 1), xp.quantile(v[0], 0.5)
+    xp.percentile(a, 30, 1), xp.percentile(v, v[4:7:2]), xp.percentile(f, [[10], [50]], 1), xp.quantile(v, [])
+    xp.nanquantile(f, [0.2, 1], 1), xp.nanpercentile(f, 40, method="nearest"), xp.nanquantile(f[:0], 0.5)
+    xp.quantile(v, [0, 0.4, 1], method="inverted_cdf", weights=v % 3)
+    xp.nanpercentile(f[::2], 60, 1, method="inverted_cdf", weights=v.reshape(2, 4) % 4)
+    xp.quantile(v, 0.5, method="inverted_cdf", weights=v)
+    xp.quantile(v, 0.5, method="inverted_cdf", weights=v * 0)
+    xp.quantile(v, 0.5, weights=v * v)
+    xp.quantile(a, 0.6, 2, method="inverted_cdf", weights=[1, 5, 2, 1])
+    xp.quantile(v, 1.5)
+    xp.percentile(v, v)
+    xp.quantile(v, nan)
+    xp.quantile(v, 0.5, method="other")
+    xp.quantile(v * 1j, 0.5)
+    xp.quantile(v > 0, 0.5)
+    xp.quantile(v[:0], 0.5)
+""")
+def test_like_numpy(code):
+    agree(code, rtol=1e-7, strides=False, **INPUTS)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8", "uint16"])
+def test_selection_by_digits_stays_on_the_device(dtype, monkeypatch):
+    monkeypatch.setattr(ranking, "_SHORTEST_LINE", 1)
+    monkeypatch.setattr(ranking, "_WIDEST_DIGIT", 7)
+    host, q = sample(40, dtype)[np.arange(50) % 40], [0, 0.5, 0.51, 1]
+    x = ca.array(host)
+    with ca.profile() as seen:
+        middle, picked = ca.median(x), ca.quantile(x, q, method="higher")
+    assert seen.bytes_to_host == 0
+    assert_same(middle, np.median(host))
+    assert_same(picked, np.quantile(host, q, method="higher"))
