@@ -87,7 +87,8 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> ClAr
         if sorter.shape != a.shape or bool(((sorter < 0) | (sorter >= a.size)).any()):
             raise ValueError("sorter must have an index in range for each element of a")
         a = sorting.take_along_rows(a, sorter.astype(INT64))
-    a, v = (x.astype(np.result_type(a.dtype, v.dtype), copy=False) for x in (a, v))
+    common = precision.on_device(np.result_type(a.dtype, v.dtype), a._storage.tape, asked=False)
+    a, v = (x.astype(common, copy=False) for x in (a, v))
     if a.dtype.kind == "c":
         found = _search_by_sorting(a, v, side == "right")
     else:
