@@ -1,0 +1,105 @@
+"""Distributions of integers."""
+
+from typing import Any
+
+import numpy as np
+
+from clarray.core import conversion, ufuncs
+from clarray.core.array import ClArray
+from clarray.random.draws import Sampler, as_shape
+from clarray.random.parameters import as_given, count, positive, probability, real, refuse
+from clarray.routines.selection import where
+from clarray.spec import dtypes
+from clarray.spec.dtypes import BOOL, INT64, UINT64
+
+# Ten standard deviations below the end of int64.
+_LARGEST_MEAN = 2.0**63 - 10 * 2.0**31.5
+
+
+def _saturated(whole: ClArray) -> ClArray:
+    """Floats that are not negative, as int64."""
+    return where(whole < 2.0**63, whole.astype(INT64), 2**63 - 1)[()]
+
+
+def _bound(value: Any) -> Any:
+    """A Python int, or an array of integers."""
+    if type(value) is int:
+        return value
+    array = as_given(value)
+    if type(array) is not ClArray and not array.ndim:
+        return int(array)
+    return array if array.dtype.kind in "iu" else array.astype(INT64)
+
+
+def _wrapped(value: Any) -> Any:
+    return value % 2**64 if type(value) is int else value.astype(UINT64)
+
+
+class Discrete(Sampler):
+    def _integers(self, low: Any, high: Any, size: Any, dtype: Any, endpoint: bool) -> ClArray:
+        dtype = np.dtype(dtype)
+        if dtype.kind not in "biu":
+            raise TypeError(f"random integers cannot have the dtype {dtype}")
+        low, high = (0, _bound(low)) if high is None else (_bound(low), _bound(high))
+        least, most = (0, 1) if dtype == BOOL else (int(dtypes.lowest(dtype)), int(dtypes.highest(dtype)))
+        draws, low, high = self._begin(size, low, high, counts=2)
+        if 0 not in draws.shape:
+            refuse(low < least, f"low is out of bounds for {dtype}")
+            refuse(high > most + (not endpoint), f"high is out of bounds for {dtype}")
+            refuse(low > high if endpoint else low >= high, "low > high" if endpoint else "low >= high")
+        # Unsigned arithmetic wraps, and so is right for any pair of bounds.
+        top = _wrapped(_wrapped(high) - _wrapped(low) - int(not endpoint))
+        return (draws.up_to(top) + _wrapped(low)).astype(dtype, copy=False)[()]
+
+    def bytes(self, length: int) -> Any:
+        """A `bytes` object of that length."""
+        (length,) = as_shape((length,))
+        (draws,) = self._begin(-(-length // 8))
+        return conversion.to_host(draws.bits()).astype("<u8").tobytes()[:length]
+
+    def poisson(self, lam: Any = 1.0, size: Any = None) -> ClArray:
+        """Poisson's distribution of mean `lam`."""
+        draws, lam = self._begin(size, real(lam))
+        refuse((lam < 0) | (lam != lam) | (lam > _LARGEST_MEAN), "lam is negative, NaN or too large")
+        return draws.draw("poisson", lam)
+
+    def binomial(self, n: Any, p: Any, size: Any = None) -> ClArray:
+        """The successes in `n` trials of probability `p`."""
+        draws, n, p = self._begin(size, count(n, "n"), probability(p, "p"), counts=1)
+        return draws.draw("binomial", n, p)
+
+    def negative_binomial(self, n: Any, p: Any, size: Any = None) -> ClArray:
+        """The failures before the `n`th success."""
+        draws, n, p = self._begin(size, positive(n, "n"), probability(p, "p"))
+        refuse((n != n) | (p == 0), "n is NaN, or p is 0")
+        odds = (1 - p) / p
+        refuse(odds * (n + 10 * n**0.5) > _LARGEST_MEAN, "n is too large, or p too small")
+        return draws.draw("poisson", draws.gamma(n) * odds)
+
+    def geometric(self, p: Any, size: Any = None) -> ClArray:
+        """The trials up to and including the first success."""
+        draws, p = self._begin(size, probability(positive(p, "p"), "p"))
+        return _saturated(ufuncs.floor(ufuncs.log(draws.open()) / ufuncs.log1p(-draws.array(p))) + 1)
+
+    def hypergeometric(self, ngood: Any, nbad: Any, nsample: Any, size: Any = None) -> ClArray:
+        """The good items among `nsample` that are taken without replacement."""
+        draws, ngood, nbad, nsample = self._begin(
+            size, count(ngood, "ngood"), count(nbad, "nbad"), count(nsample, "nsample"), counts=3
+        )
+        refuse((ngood >= 10**9) | (nbad >= 10**9), "ngood and nbad must be less than 1000000000")
+        refuse(ngood + nbad < nsample, "ngood + nbad < nsample")
+        return draws.draw("hypergeometric", ngood, nbad, nsample)
+
+    def logseries(self, p: Any, size: Any = None) -> ClArray:
+        """The logarithmic series distribution."""
+        draws, p = self._begin(size, probability(p, "p"))
+        refuse(p == 1, "p must be less than 1")
+        # Kemp's mixture of geometric distributions.
+        success = ufuncs.exp(draws.open() * ufuncs.log1p(-draws.array(p)))
+        return _saturated(ufuncs.floor(ufuncs.log(draws.open()) / ufuncs.log1p(-success)) + 1)
+
+    def zipf(self, a: Any, size: Any = None) -> ClArray:
+        """Integers k from 1 on, with a probability proportional to k ** -a."""
+        draws, a = self._begin(size, real(a))
+        refuse((a <= 1) | (a != a), "a <= 1 or a is NaN")
+        return draws.draw("zipf", a)

@@ -1,0 +1,117 @@
+"""The basic draws that all distributions are made of. They are elementwise operations, and so they fuse."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from clarray.codegen import random_ops
+from clarray.core import conversion, elementwise, precision, primitives, ufuncs
+from clarray.core.array import ClArray
+from clarray.engine.tape import Tape, tape_of
+from clarray.random.bit_generator import BitGenerator
+from clarray.spec import layout
+from clarray.spec.dtypes import FLOAT32, FLOAT64, UINT64, DType
+from clarray.spec.layout import Shape
+
+
+def as_shape(size: Any) -> Shape:
+    if size is None:
+        return ()
+    is_single = not hasattr(size, "__len__") or getattr(size, "ndim", 1) == 0
+    shape = tuple(map(operator.index, (size,) if is_single else size))
+    if any(n < 0 for n in shape):
+        raise ValueError("negative dimensions are not allowed")
+    return shape
+
+
+def tape_beside(*values: Any) -> Tape:
+    """That of the first array on a device, or else the current device's."""
+    return next((x._storage.tape for x in values if type(x) is ClArray), None) or tape_of()
+
+
+class Draws:
+    """Makes random arrays of one shape on one device, each from a new stream."""
+
+    def __init__(self, source: BitGenerator, shape: Shape, tape: Tape, dtype: Any = None) -> None:
+        self.source, self.shape, self.tape = source, shape, tape
+        #: The dtype of floats.
+        self.dtype = precision.on_device(dtype, tape)
+
+    def shaped(self, shape: Shape) -> "Draws":
+        return Draws(self.source, shape, self.tape, self.dtype)
+
+    def array(self, value: Any) -> ClArray:
+        """`value` as floats on the device."""
+        if type(value) is ClArray:
+            return value.astype(self.dtype, copy=False)
+        return conversion.from_host(value, self.tape, self.dtype)
+
+    def draw(self, name: str, *parameters: Any, dtype: DType | None = None) -> ClArray:
+        loop = random_ops.loop(name, self.dtype if dtype is None else dtype)
+        start, key = self.source._next_stream()
+        places = primitives.counter(self.shape, UINT64, self.tape) + start
+        like = layout.dense(self.shape, loop.result)
+        return elementwise.apply(elementwise.given_loop, (places, key, *parameters), loop, like)
+
+    def bits(self) -> ClArray:
+        return self.draw("bits", dtype=UINT64)
+
+    def up_to(self, top: Any) -> ClArray:
+        """Unsigned integers from 0 to `top`, inclusive."""
+        return self.draw("integer", top, dtype=UINT64)
+
+    def uniform(self) -> ClArray:
+        return self.draw("uniform")
+
+    def open(self) -> ClArray:
+        """Uniform, but never 0."""
+        return self.draw("open")
+
+    def normal(self) -> ClArray:
+        return self.draw("normal")
+
+    def exponential(self) -> ClArray:
+        return -ufuncs.log(self.open())
+
+    def gamma(self, shape: Any) -> ClArray:
+        return self.draw("gamma", shape)
+
+    def log_gamma(self, shape: Any) -> ClArray:
+        """The logarithm of a gamma variate. For a small shape, the variate itself would underflow."""
+        return ufuncs.log(self.gamma(shape + 1)) - self.exponential() / shape
+
+    def chisquare(self, df: Any) -> ClArray:
+        return 2 * self.gamma(df / 2)
+
+
+class Sampler:
+    """What the families of distributions share."""
+
+    _bit_generator: BitGenerator
+
+    def _begin(
+        self, size: Any, *parameters: Any, dtype: Any = None, out: Any = None, counts: int = 0
+    ) -> tuple[Any, ...]:
+        """The `Draws` of a call, and then its parameters: Python numbers, or arrays on its device.
+
+        The first `counts` of them stay integers, and the others become floats.
+        """
+        if dtype is not None and np.dtype(dtype) not in (FLOAT32, FLOAT64):
+            raise TypeError(f"random floats are float32 or float64, not {np.dtype(dtype)}")
+        tape = tape_beside(out, *parameters)
+        needed = layout.broadcast_shapes(*(getattr(x, "shape", ()) for x in parameters))
+        shape = needed if size is None else as_shape(size)
+        if out is not None:
+            elementwise.check_writable(out)
+            if out.dtype != precision.on_device(dtype, tape):
+                raise TypeError(f"out must have the dtype {np.dtype(dtype)}, not {out.dtype}")
+            if size is not None and shape != out.shape:
+                raise ValueError(f"size {shape} does not match the shape of out, {out.shape}")
+            shape = out.shape
+        if not layout.broadcasts_to(needed, shape):
+            raise ValueError(f"parameters of shape {needed} cannot be broadcast to the size {shape}")
+        draws = Draws(self._bit_generator, shape, tape, dtype)
+        integers = (x if type(x) is int else conversion.as_array(x, tape) for x in parameters[:counts])
+        floats = (x if type(x) is float else draws.array(x) for x in parameters[counts:])
+        return draws, *integers, *floats

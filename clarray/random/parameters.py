@@ -1,0 +1,66 @@
+"""Checks of a distribution's parameters. Host values are checked on the host, so that nothing waits."""
+
+from typing import Any
+
+import numpy as np
+
+from clarray.core import conversion
+from clarray.core.array import ClArray
+
+
+def holds(condition: Any) -> bool:
+    """Whether a bool is true, or any element of an array."""
+    return condition if type(condition) is bool else bool(condition.any())
+
+
+def refuse(condition: Any, message: str) -> None:
+    if holds(condition):
+        raise ValueError(message)
+
+
+def as_given(value: Any) -> Any:
+    """An array, on a device if it is there already."""
+    if type(value) is ClArray or (isinstance(value, list | tuple) and conversion.holds_arrays(value)):
+        return conversion.as_array(value)
+    return np.asarray(value)
+
+
+def real(value: Any) -> Any:
+    """A Python float, or an array of real numbers."""
+    if type(value) in (float, int):
+        return float(value)
+    array = as_given(value)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"a parameter must be real, not of dtype {array.dtype}")
+    if type(array) is ClArray:
+        return array
+    return array.astype(float) if array.ndim else float(array)
+
+
+def count(value: Any, name: str) -> Any:
+    """A Python int, or an array of integers. Neither is negative."""
+    array = as_given(value)
+    if type(array) is not ClArray and not array.ndim:
+        array = int(np.int64(int(array)))
+    elif array.dtype.kind not in "biu" and hasattr(value, "dtype"):  # NumPy truncates a list
+        raise TypeError(f"{name} must hold integers, not {array.dtype}")
+    else:
+        array = array.astype(np.int64, copy=False)
+    refuse(array < 0, f"{name} < 0")
+    return array
+
+
+def positive(value: Any, name: str) -> Any:
+    refuse((value := real(value)) <= 0, f"{name} <= 0")
+    return value
+
+
+def non_negative(value: Any, name: str) -> Any:
+    refuse((value := real(value)) < 0, f"{name} < 0")
+    return value
+
+
+def probability(value: Any, name: str) -> Any:
+    value = real(value)
+    refuse((value < 0) | (value > 1) | (value != value), f"{name} < 0, {name} > 1 or {name} is NaN")
+    return value

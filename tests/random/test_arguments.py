@@ -1,0 +1,136 @@
+"""Shapes, dtypes and exceptions are NumPy's, and so are the values where chance has no say."""
+
+import warnings
+
+import numpy as np
+import pytest
+from comparing import INTEGERS, assert_same
+
+import clarray as ca
+
+ALIKE = """
+    rng.random(); rng.random(()); rng.random((2, 0)); rng.random([2, 3], "f4"); rng.random(np.int8(2))
+    rng.random(-1); rng.random(2.0); rng.random(2, "i4"); rng.random(2, "f2"); rng.random(out=xp.empty(2))
+    rng.random(3, out=xp.empty(2)); rng.random(out=xp.empty(2, "f4")); rng.standard_exponential(2, "f4")
+    rng.standard_gamma([1, 2], dtype="f4"); rng.standard_gamma(-1); rng.gamma(1, -1); rng.beta(0, 1)
+    rng.normal(xp.ones((2, 1), "f4"), [1, 2, 3]); rng.normal(xp.ones(3), 1, (2, 3)); rng.normal([1, 2], 1, 3)
+    rng.normal([1, 2], [1, 2, 3]); rng.normal(xp.ones((2, 3)), 1, 3); rng.normal(xp.ones(0)); rng.normal(1j)
+    rng.normal(0, -1); rng.normal(0, xp.array([1, -1])); rng.normal(xp.array(1)); rng.exponential([-1])
+    rng.uniform(1, 0); rng.uniform(0, np.inf); rng.uniform(0, [np.inf]); old.uniform(1, 0)
+    rng.chisquare(0); rng.f(1, 0); rng.standard_t(0); rng.pareto(0); rng.power(0); rng.wald(0, 1)
+    rng.triangular(0, 2, 1); rng.triangular(1, 1, 1); rng.vonmises(0, -1); rng.noncentral_f(1, 1, -1)
+    rng.integers(0); rng.integers(3, 3); rng.integers(0, size=0); rng.integers(3, dtype="f4")
+    rng.integers(257, dtype="u1"); rng.integers(-1, 3, dtype="u1"); rng.integers(2, size=3, dtype=bool)
+    rng.integers(256, dtype="u1", endpoint=True); rng.integers(3, dtype=bool); rng.integers(5.0)
+    rng.integers([1, 2], xp.array([[3], [4]])); rng.integers(xp.array([1, 5]), 3); rng.integers(2**63 + 1)
+    rng.integers(xp.array([1, 5]), 2**64, dtype="u8"); rng.integers([1, 300], dtype="u1")
+    rng.poisson(-1); rng.poisson(np.nan); rng.poisson(1e19); rng.poisson(xp.arange(3)[::-1])
+    rng.binomial(-1, 0.5); rng.binomial(1, 1.5); rng.binomial(1, np.nan); rng.binomial([1.5], 0.5)
+    rng.binomial([1, 2], xp.ones((3, 1))); rng.geometric(0); rng.zipf(1); rng.logseries(1)
+    rng.negative_binomial(1, 0); rng.negative_binomial(1e18, 1e-9); rng.hypergeometric(1, 1, 3)
+    rng.dirichlet([1, 2], (2, 3)); rng.dirichlet([-1, 1]); rng.dirichlet([[1, 1]]); rng.dirichlet(1)
+    rng.multinomial([[3], [4]], [[0.5, 0.5]] * 3); rng.multinomial(3, [0.7, 0.7, 0]); rng.multinomial(3, [])
+    rng.multinomial(-1, [1]); rng.multinomial(3, [1], 2); rng.multinomial([1, 2], [1], 3)
+    rng.multivariate_normal([0, 0], xp.eye(2)); rng.multivariate_normal([0, 0], xp.eye(3))
+    rng.multivariate_normal([0, 0], [[1, 2], [2, 1]], check_valid="raise")
+    rng.choice(3); rng.choice(0); rng.choice(0, 0); rng.choice([]); rng.choice([], 0); rng.choice(2.5)
+    rng.choice(3, 4, replace=False); rng.choice(3, (1, 2), replace=False); rng.choice(3, 0, replace=False)
+    rng.choice(xp.ones((2, 3, 4)), (5, 6), axis=1); rng.choice(xp.ones((2, 3))); rng.choice([1.5, 2])
+    rng.choice(2, p=[1]); rng.choice(2, p=[0.5, 0.6]); rng.choice(2, p=[2, -1]); rng.choice(2, p=[np.nan, 1])
+    rng.choice(2, 2, False, [1, 0]); rng.choice(3, p=xp.full(3, 1 / 3, "f4")); rng.choice(2, 0, p=[1, 0])
+    rng.permutation(0); rng.permutation(xp.ones((0, 2))); rng.permutation(xp.ones((2, 0)))
+    rng.permutation([1, 2], axis=1); rng.permuted(xp.ones((2, 0)), axis=0)
+    rng.permutation(1.5); rng.shuffle(3); rng.shuffle((1, 2)); rng.binomial(xp.array([1.5]), 0.5)
+    old.rand(); old.rand(2, 3); old.randn(2); old.randn((2, 3)); old.randint(5, size=2, dtype="i2")
+    old.choice([[1, 2]]); old.choice(4, 2); old.choice(xp.arange(3)); old.permutation(3)
+"""
+CERTAIN = """
+    rng.integers(-3, -2, 3); rng.integers([4, -5], [4, -5], endpoint=True); rng.normal([1, 2], 0)
+    rng.gamma(0, 1, 2); rng.gamma(np.nan, 1, 2); rng.weibull(0, 2); rng.poisson(0, 2); rng.geometric(1, 2)
+    rng.binomial([0, 7, 7], [0.5, 0, 1]); rng.negative_binomial(3, 1, 2); rng.logseries(0, 2)
+    rng.hypergeometric([0, 4, 4, 4], [4, 0, 3, 3], [2, 2, 0, 7]); rng.noncentral_chisquare(1, np.nan, 2)
+    rng.multinomial(5, [0, 0, 1, 0, 0]); rng.multinomial(5, [0, 0, 0]); rng.dirichlet([0, 1])
+    rng.choice([7, 8, 9], 4, p=[0, 1, 0]); rng.multivariate_normal([1, 2], xp.zeros((2, 2)))
+    rng.zipf(2000, 2)
+"""
+
+
+def cases(table):
+    return [case.strip() for line in table.strip().splitlines() for case in line.split(";")]
+
+
+def run(code, xp):
+    return eval(code, {"np": np, "xp": xp, "rng": xp.random.default_rng(0), "old": xp.random.RandomState(0)})
+
+
+@pytest.mark.parametrize("code", cases(ALIKE))
+def test_shapes_dtypes_and_exceptions(code):
+    try:
+        expected = np.asarray(run(code, np))
+    except (OverflowError, TypeError, ValueError) as error:
+        with pytest.raises(type(error)):
+            run(code, ca)
+    else:
+        actual = run(code, ca).get()
+        assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+
+
+@pytest.mark.parametrize("code", cases(CERTAIN))
+def test_certain_outcomes(code):
+    assert_same(run(code, ca), run(code, np))
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_integers_reach_the_ends_of_a_dtype(dtype):
+    info, rng = np.iinfo(dtype), ca.random.default_rng(0)
+    assert set(rng.integers(info.max - 1, info.max + 1, 32, dtype).tolist()) == {info.max - 1, info.max}
+    assert set(rng.integers(info.min, info.min + 2, 32, dtype).tolist()) == {info.min, info.min + 1}
+    whole = rng.integers(info.min, info.max, 32, dtype, endpoint=True).tolist()
+    assert max(whole) - min(whole) > (info.max - info.min) // 2
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+@pytest.mark.parametrize("view", [lambda x: x, lambda x: x.T, lambda x: x[::-1, ::2]])
+def test_shuffles_move_whole_slices(view, axis):
+    host, rng = view(np.arange(120).reshape(10, 12)), ca.random.default_rng(0)
+    x = view(ca.arange(120).reshape(10, 12))
+    with ca.profile() as profile:
+        copied, mixed = rng.permutation(x, axis), rng.permuted(x, axis=axis)
+        rng.shuffle(x, axis)
+        ca.synchronize()
+    assert profile.bytes_to_host == 0
+    for result in (copied.get(), x.get()):
+        assert not np.array_equal(result, host)
+        assert sorted(np.moveaxis(result, axis, 0).tolist()) == sorted(np.moveaxis(host, axis, 0).tolist())
+    np.testing.assert_array_equal(np.sort(mixed.get(), axis), np.sort(host, axis))
+    assert len({tuple(line) for line in np.moveaxis(mixed.get(), axis, -1).argsort()}) > 1
+
+
+def test_host_sequences_are_shuffled_where_they_are():
+    for items in (list("abcdefgh"), np.array(list("abcdefgh"))):
+        ca.random.default_rng(0).shuffle(items)
+        assert sorted(items) == list("abcdefgh") != list(items)
+
+
+def test_only_flags_leave_the_device():
+    rng, p = ca.random.default_rng(0), ca.full(50, 0.02)
+    with ca.profile() as profile:
+        ca.synchronize(rng.normal(p, p), rng.choice(p, 9, p=p), rng.binomial(9, p))
+    assert profile.bytes_to_host < 16
+
+
+def test_a_scalar_draw_acts_as_a_number():
+    first = total = ca.random.default_rng(0).integers(1, 5)
+    total += 1
+    assert len(range(total)) == first + 1
+    assert [len(ca.random.default_rng(0).bytes(n)) for n in (0, 11)] == [0, 11]
+
+
+def test_warnings():
+    with pytest.warns(RuntimeWarning):
+        ca.random.default_rng(0).multivariate_normal([0, 0], [[1, 2], [2, 1]])
+    with pytest.warns(DeprecationWarning, match="randint"):
+        assert set(ca.random.RandomState(0).random_integers(2, size=32).tolist()) == {1, 2}
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        ca.random.default_rng(0).multivariate_normal([0, 0], [[1, 1], [1, 1]])
