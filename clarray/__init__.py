@@ -1,6 +1,8 @@
 """NumPy on any OpenCL device. What is imported here is public; everything else is private."""
 
 from numpy import (
+    base_repr as base_repr,
+    binary_repr as binary_repr,
     bool as bool,
     bool_ as bool_,
     broadcast_shapes as broadcast_shapes,
@@ -21,6 +23,8 @@ from numpy import (
     float32 as float32,
     float64 as float64,
     floating as floating,
+    format_float_positional as format_float_positional,
+    format_float_scientific as format_float_scientific,
     generic as generic,
     get_printoptions as get_printoptions,
     half as half,
@@ -38,9 +42,12 @@ from numpy import (
     isdtype as isdtype,
     isscalar as isscalar,
     issubdtype as issubdtype,
+    iterable as iterable,
     long as long,
     longlong as longlong,
+    mintypecode as mintypecode,
     nan as nan,
+    ndindex as ndindex,
     newaxis as newaxis,
     number as number,
     pi as pi,
@@ -50,6 +57,7 @@ from numpy import (
     short as short,
     signedinteger as signedinteger,
     single as single,
+    typename as typename,
     ubyte as ubyte,
     uint as uint,
     uint8 as uint8,
@@ -64,7 +72,7 @@ from numpy import (
     ushort as ushort,
 )
 
-from clarray import codegen as codegen
+from clarray import codegen as codegen, lib as lib, random as random
 from clarray.core.array import ClArray as ClArray
 from clarray.core.flat import flatiter as flatiter
 from clarray.core.ufunc import ufunc as ufunc
@@ -176,6 +184,23 @@ from clarray.custom.reduction_kernel import ReductionKernel as ReductionKernel
 from clarray.custom.tracing import fuse as fuse, vectorize as vectorize
 from clarray.custom.written import Kernel as Kernel
 from clarray.routines import ufunc_methods as _ufunc_methods  # noqa: F401 (it registers them)
+from clarray.routines.applying import apply_along_axis as apply_along_axis, apply_over_axes as apply_over_axes
+from clarray.routines.averages import average as average, ptp as ptp
+from clarray.routines.bits import packbits as packbits, unpackbits as unpackbits
+from clarray.routines.cases import choose as choose, piecewise as piecewise, select as select
+from clarray.routines.closeness import (
+    allclose as allclose,
+    array_equal as array_equal,
+    array_equiv as array_equiv,
+    isclose as isclose,
+    iscomplex as iscomplex,
+    iscomplexobj as iscomplexobj,
+    isneginf as isneginf,
+    isposinf as isposinf,
+    isreal as isreal,
+    isrealobj as isrealobj,
+)
+from clarray.routines.convolution import convolve as convolve, correlate as correlate
 from clarray.routines.creation import (
     arange as arange,
     array as array,
@@ -197,6 +222,15 @@ from clarray.routines.creation import (
     zeros as zeros,
     zeros_like as zeros_like,
 )
+from clarray.routines.cross_product import cross as cross
+from clarray.routines.differences import (
+    cumulative_prod as cumulative_prod,
+    cumulative_sum as cumulative_sum,
+    diff as diff,
+    ediff1d as ediff1d,
+    gradient as gradient,
+    trapezoid as trapezoid,
+)
 from clarray.routines.execution import (
     asnumpy as asnumpy,
     evaluate as evaluate,
@@ -204,12 +238,144 @@ from clarray.routines.execution import (
     get_array_module as get_array_module,
     synchronize as synchronize,
 )
+from clarray.routines.files import (
+    array2string as array2string,
+    array_repr as array_repr,
+    array_str as array_str,
+    frombuffer as frombuffer,
+    fromfile as fromfile,
+    fromiter as fromiter,
+    fromstring as fromstring,
+    genfromtxt as genfromtxt,
+    load as load,
+    loadtxt as loadtxt,
+    save as save,
+    savetxt as savetxt,
+    savez as savez,
+    savez_compressed as savez_compressed,
+)
+from clarray.routines.grids import (
+    c_ as c_,
+    fromfunction as fromfunction,
+    geomspace as geomspace,
+    indices as indices,
+    ix_ as ix_,
+    logspace as logspace,
+    meshgrid as meshgrid,
+    mgrid as mgrid,
+    ogrid as ogrid,
+    r_ as r_,
+)
+from clarray.routines.histograms import (
+    histogram as histogram,
+    histogram2d as histogram2d,
+    histogram_bin_edges as histogram_bin_edges,
+    histogramdd as histogramdd,
+)
 from clarray.routines.inspection import __array_namespace_info__ as __array_namespace_info__
+from clarray.routines.interpolation import interp as interp
+from clarray.routines.introspection import (
+    broadcast as broadcast,
+    can_cast as can_cast,
+    common_type as common_type,
+    isfortran as isfortran,
+    may_share_memory as may_share_memory,
+    min_scalar_type as min_scalar_type,
+    result_type as result_type,
+    shares_memory as shares_memory,
+)
+from clarray.routines.joining import (
+    append as append,
+    array_split as array_split,
+    atleast_1d as atleast_1d,
+    atleast_2d as atleast_2d,
+    atleast_3d as atleast_3d,
+    block as block,
+    column_stack as column_stack,
+    concat as concat,
+    concatenate as concatenate,
+    dsplit as dsplit,
+    dstack as dstack,
+    hsplit as hsplit,
+    hstack as hstack,
+    row_stack as row_stack,
+    split as split,
+    stack as stack,
+    unstack as unstack,
+    vsplit as vsplit,
+    vstack as vstack,
+)
+from clarray.routines.matrices import (
+    diag as diag,
+    diag_indices as diag_indices,
+    diag_indices_from as diag_indices_from,
+    diagflat as diagflat,
+    diagonal as diagonal,
+    fill_diagonal as fill_diagonal,
+    mask_indices as mask_indices,
+    trace as trace,
+    tri as tri,
+    tril as tril,
+    tril_indices as tril_indices,
+    tril_indices_from as tril_indices_from,
+    triu as triu,
+    triu_indices as triu_indices,
+    triu_indices_from as triu_indices_from,
+    vander as vander,
+)
+from clarray.routines.nan_reductions import (
+    nanargmax as nanargmax,
+    nanargmin as nanargmin,
+    nancumprod as nancumprod,
+    nancumsum as nancumsum,
+    nanmax as nanmax,
+    nanmean as nanmean,
+    nanmin as nanmin,
+    nanprod as nanprod,
+    nanstd as nanstd,
+    nansum as nansum,
+    nanvar as nanvar,
+)
 from clarray.routines.ordering import (
+    argpartition as argpartition,
     argsort as argsort,
+    digitize as digitize,
     lexsort as lexsort,
+    partition as partition,
     searchsorted as searchsorted,
     sort as sort,
+    sort_complex as sort_complex,
+)
+from clarray.routines.padding import pad as pad
+from clarray.routines.polynomials import (
+    polyadd as polyadd,
+    polymul as polymul,
+    polysub as polysub,
+    polyval as polyval,
+)
+from clarray.routines.quantiles import (
+    median as median,
+    nanmedian as nanmedian,
+    nanpercentile as nanpercentile,
+    nanquantile as nanquantile,
+    percentile as percentile,
+    quantile as quantile,
+)
+from clarray.routines.rearranging import (
+    asarray_chkfinite as asarray_chkfinite,
+    delete as delete,
+    fliplr as fliplr,
+    flipud as flipud,
+    insert as insert,
+    matrix_transpose as matrix_transpose,
+    repeat as repeat,
+    require as require,
+    resize as resize,
+    roll as roll,
+    rollaxis as rollaxis,
+    rot90 as rot90,
+    tile as tile,
+    trim_zeros as trim_zeros,
 )
 from clarray.routines.reductions import (
     all as all,
@@ -225,13 +391,39 @@ from clarray.routines.reductions import (
     prod as prod,
     sum as sum,
 )
-from clarray.routines.searching import flatnonzero as flatnonzero, nonzero as nonzero
+from clarray.routines.rounding import (
+    around as around,
+    fix as fix,
+    nan_to_num as nan_to_num,
+    real_if_close as real_if_close,
+    round as round,
+)
+from clarray.routines.searching import (
+    argwhere as argwhere,
+    count_nonzero as count_nonzero,
+    flatnonzero as flatnonzero,
+    nonzero as nonzero,
+    ravel_multi_index as ravel_multi_index,
+    unravel_index as unravel_index,
+)
 from clarray.routines.selection import (
     clip as clip,
     copyto as copyto,
     imag as imag,
     real as real,
     where as where,
+)
+from clarray.routines.sets import (
+    intersect1d as intersect1d,
+    isin as isin,
+    setdiff1d as setdiff1d,
+    setxor1d as setxor1d,
+    union1d as union1d,
+    unique as unique,
+    unique_all as unique_all,
+    unique_counts as unique_counts,
+    unique_inverse as unique_inverse,
+    unique_values as unique_values,
 )
 from clarray.routines.shapes import (
     broadcast_arrays as broadcast_arrays,
@@ -249,8 +441,32 @@ from clarray.routines.shapes import (
     swapaxes as swapaxes,
     transpose as transpose,
 )
+from clarray.routines.special import (
+    angle as angle,
+    i0 as i0,
+    kaiser as kaiser,
+    sinc as sinc,
+    unwrap as unwrap,
+)
 from clarray.routines.statistics import mean as mean, std as std, var as var
+from clarray.routines.taking import (
+    compress as compress,
+    extract as extract,
+    place as place,
+    put as put,
+    put_along_axis as put_along_axis,
+    putmask as putmask,
+    take as take,
+    take_along_axis as take_along_axis,
+)
+from clarray.routines.tallies import bincount as bincount
 from clarray.routines.timing import benchmark as benchmark
+from clarray.routines.windows import (
+    bartlett as bartlett,
+    blackman as blackman,
+    hamming as hamming,
+    hanning as hanning,
+)
 from clarray.runtime.device import (
     Device as Device,
     current_device as current_device,

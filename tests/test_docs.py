@@ -6,7 +6,13 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", "docs/custom-kernels.md", "docs/kernel-writer.md", "docs/execution.md"]
+PAGES = [
+    "README.md",
+    "docs/custom-kernels.md",
+    "docs/kernel-writer.md",
+    "docs/execution.md",
+    "docs/random.md",
+]
 
 
 @pytest.mark.parametrize("page", PAGES)

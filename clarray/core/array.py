@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import operator
+import pickle
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -16,7 +18,7 @@ from clarray.core.registry import routines
 from clarray.engine.storage import Storage, Tensor
 from clarray.engine.tape import tape_of
 from clarray.runtime.device import Device
-from clarray.spec.dtypes import DType
+from clarray.spec.dtypes import DType, real_part
 from clarray.spec.layout import Layout, Shape
 from clarray.spec.tensor_info import TensorInfo
 
@@ -216,6 +218,17 @@ class ClArray(Tensor):
     def tobytes(self, order: Any = "C") -> bytes:
         return views.ravel(self, "C" if views.order_letter(order) == "K" else order).get().tobytes()
 
+    def tofile(self, fid: Any, sep: str = "", format: str = "%s") -> None:
+        self.get().tofile(fid, sep, format)
+
+    def dumps(self) -> bytes:
+        """This array's pickle."""
+        return pickle.dumps(self)
+
+    def dump(self, file: Any) -> None:
+        """Write this array's pickle to a path or to an open file."""
+        (file.write if hasattr(file, "write") else Path(file).write_bytes)(self.dumps())
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a ClArray cannot become a NumPy array without a copy")
@@ -396,7 +409,30 @@ class ClArray(Tensor):
         elementwise.check_writable(self)
         indexing.assign(self, routines["sort"](self, operator.index(axis), kind, order, stable=stable))
 
+    def partition(self, kth: Any, axis: int = -1, kind: str = "introselect", order: Any = None) -> None:
+        """Partition in place."""
+        elementwise.check_writable(self)
+        indexing.assign(self, routines["partition"](self, kth, operator.index(axis), kind, order))
+
+    def compress(self, condition: Any, axis: int | None = None, out: ClArray | None = None) -> ClArray:
+        return routines["compress"](condition, self, axis, out)
+
+    def choose(self, *choices: Any, out: ClArray | None = None, mode: str = "raise") -> ClArray:
+        return routines["choose"](self, choices[0] if len(choices) == 1 else choices, out, mode)
+
+    def byteswap(self, inplace: bool = False) -> ClArray:
+        """The bytes of each number, or of each part of a complex one, in reverse."""
+        unit = real_part(self.dtype).itemsize
+        octets = views.reinterpret(views.ravel(self), np.uint8).reshape(self.nbytes // unit, unit)
+        swapped = octets[:, ::-1].flatten().view(self.dtype).reshape(self.shape)
+        if not inplace:
+            return swapped
+        indexing.assign(self, swapped)
+        return self
+
     conjugate = conj
+    take, put, repeat, round = _method("take"), _method("put"), _method("repeat"), _method("round")
+    diagonal, trace, argpartition = _method("diagonal"), _method("trace"), _method("argpartition")
     argsort, searchsorted, nonzero = _method("argsort"), _method("searchsorted"), _method("nonzero")
     squeeze, swapaxes, clip = _method("squeeze"), _method("swapaxes"), _method("clip")
     sum, prod, min, max = _method("sum"), _method("prod"), _method("min"), _method("max")

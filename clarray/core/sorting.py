@@ -40,13 +40,17 @@ def from_keys(keys: ClArray, dtype: DType) -> ClArray:
     return elementwise.bitcast(select(keys >= top, keys ^ top, ~keys), dtype)
 
 
-def key_columns(values: ClArray) -> list[ClArray]:
-    """The keys that order any values, the least significant first."""
+def key_columns(values: ClArray, descending: bool = False) -> list[ClArray]:
+    """The keys that order any values, the least significant first. NaN is last in either direction."""
+
+    def keys(part: ClArray) -> ClArray:
+        return to_keys(part if not descending else -part if part.dtype.kind == "f" else ~part)
+
     if values.dtype.kind != "c":
-        return [to_keys(values)]
+        return [keys(values)]
     real, imag = values.real, values.imag
     nans = (real != real).astype(UINT8) * 2 + (imag != imag)  # numbers with a NaN follow all others
-    return [to_keys(imag), to_keys(real), nans]
+    return [keys(imag), keys(real), nans]
 
 
 def sort_keys(keys: ClArray, bits: int | None = None) -> ClArray:

@@ -30,6 +30,11 @@ def _rearranged(array: ClArray, view: Layout) -> ClArray:
     return array if array._mode == SCALAR and not view.shape else view_of(array, view)
 
 
+def scalar_if_0d(array: ClArray) -> ClArray:
+    """What a ufunc would return: without dimensions, a scalar."""
+    return array if array._layout.shape else array[()]
+
+
 def order_letter(order: Any, allowed: str = "CFAK", default: str = "C") -> str:
     if order is not None and not isinstance(order, str):
         raise TypeError(f"order must be a string, not {type(order).__name__}")

@@ -10,7 +10,7 @@ from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.primitives import Axes
 from clarray.core.registry import routine
-from clarray.routines.rounding import scalar_if_0d
+from clarray.core.views import scalar_if_0d
 from clarray.spec import layout
 from clarray.spec.dtypes import FLOAT64
 

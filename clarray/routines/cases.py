@@ -8,10 +8,10 @@ from clarray.core import conversion, indirect, precision, ufunc, views
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
+from clarray.core.views import scalar_if_0d
 from clarray.routines.creation import zeros_like
 from clarray.routines.reductions import delivered
 from clarray.routines.searching import as_integers, within
-from clarray.routines.taking import scalar_if_0d
 from clarray.spec.dtypes import BOOL
 
 

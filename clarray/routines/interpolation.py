@@ -8,9 +8,9 @@ from clarray.core import conversion, precision, sorting, ufuncs
 from clarray.core.array import ClArray
 from clarray.core.registry import routine
 from clarray.core.ufunc import select
+from clarray.core.views import scalar_if_0d
 from clarray.routines.joining import concatenate
 from clarray.routines.ordering import argsort, searchsorted
-from clarray.routines.taking import scalar_if_0d
 
 
 @routine

@@ -11,8 +11,8 @@ from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
 from clarray.core.ufunc import select
+from clarray.core.views import scalar_if_0d
 from clarray.routines import reductions, statistics
-from clarray.routines.rounding import scalar_if_0d
 from clarray.spec import dtypes
 
 

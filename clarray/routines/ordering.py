@@ -31,13 +31,19 @@ def _is_stable(kind: str | None, order: Any, stable: bool | None) -> bool:
 
 @routine
 def sort(
-    a: Any, axis: int | None = -1, kind: str | None = None, order: Any = None, *, stable: bool | None = None
+    a: Any,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: Any = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
 ) -> ClArray:
-    """A sorted copy, with NaN last. It is a radix sort of any `kind`."""
+    """A sorted copy, with NaN last, also if `descending`. It is a radix sort of any `kind`."""
     rows, axis = _along_last(a, axis)
     # Sorting the keys alone is faster, but puts -0.0 before 0.0 whichever came first.
-    if rows.dtype.kind == "c" or (_is_stable(kind, order, stable) and rows.dtype.kind == "f"):
-        ordered = sorting.take_along_rows(rows, sorting.order_of(sorting.key_columns(rows)))
+    if (_is_stable(kind, order, stable) and rows.dtype.kind == "f") or rows.dtype.kind == "c" or descending:
+        ordered = sorting.take_along_rows(rows, sorting.order_of(sorting.key_columns(rows, descending)))
     else:
         ordered = sorting.from_keys(sorting.sort_keys(sorting.to_keys(rows, merges_zeros=False)), rows.dtype)
     like = views.layout_like(moveaxis(rows, -1, axis)._layout, rows.dtype)
@@ -47,13 +53,19 @@ def sort(
 
 @routine
 def argsort(
-    a: Any, axis: int | None = -1, kind: str | None = None, order: Any = None, *, stable: bool | None = None
+    a: Any,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: Any = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
 ) -> ClArray:
     """The indices that would sort `a`. Equal elements always keep their order."""
     _is_stable(kind, order, stable)
     a = conversion.as_array(a)
     rows, axis = _along_last(a if a.ndim else a[None], axis)
-    return moveaxis(sorting.order_of(sorting.key_columns(rows)), -1, axis).astype(INT64, "C")
+    return moveaxis(sorting.order_of(sorting.key_columns(rows, descending)), -1, axis).astype(INT64, "C")
 
 
 @routine

@@ -12,9 +12,9 @@ from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
 from clarray.core.ufunc import select
+from clarray.core.views import scalar_if_0d
 from clarray.routines.ranking import at_ranks
 from clarray.routines.reductions import delivered
-from clarray.routines.taking import scalar_if_0d
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, FLOAT16, FLOAT32, INT64, DType
 from clarray.spec.layout import Shape

@@ -12,13 +12,9 @@ from clarray.core.array import SCALAR, ClArray
 from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.registry import routine
 from clarray.core.ufunc import select
+from clarray.core.views import scalar_if_0d
 from clarray.routines.reductions import delivered
 from clarray.spec.dtypes import INT64, UINT64
-
-
-def scalar_if_0d(a: ClArray) -> ClArray:
-    """What a ufunc would return: without dimensions, a scalar."""
-    return a if a.ndim else a[()]
 
 
 def _by_parts(function: Callable[[ClArray], ClArray], a: ClArray) -> ClArray:

@@ -12,10 +12,10 @@ from clarray.core.array import ClArray
 from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.registry import routine
 from clarray.core.ufunc import select
+from clarray.core.views import scalar_if_0d
 from clarray.routines.creation import arange, ones
 from clarray.routines.differences import diff, slice_key
 from clarray.routines.introspection import result_type
-from clarray.routines.rounding import scalar_if_0d
 from clarray.spec.dtypes import FLOAT16, FLOAT32, FLOAT64
 
 # I0 has a power series in x**2 / 4, and I0 * sqrt(2 pi x) / exp(x) an asymptotic one in 1 / x.

@@ -14,20 +14,14 @@ from clarray.core import (
     indirect,
     primitives,
 )
-from clarray.core.array import SCALAR, ClArray
+from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
 from clarray.core.ufunc import select
+from clarray.core.views import scalar_if_0d
 from clarray.routines.reductions import delivered
 from clarray.routines.searching import as_integers, check_mode, flatnonzero, unravel_index, within
 from clarray.spec.dtypes import BOOL, INT64, DType
-
-
-def scalar_if_0d(result: ClArray) -> ClArray:
-    """A new array, marked as a scalar if it has no dimensions."""
-    if not result.ndim:
-        result._mode = SCALAR
-    return result
 
 
 def _in_range(indices: ClArray, length: int, axis: int, mode: str, dtype: DType) -> ClArray:

@@ -43,6 +43,14 @@ def test_long_rows(real_device):
     check(lambda xp, x: (*sorts(xp, x), xp.argsort(x, None, stable=True)), with_ties((3, 100_003), "float32"))
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "float32"])
+def test_descending_is_stable_and_keeps_nan_last(dtype):
+    host = with_ties(30, dtype)
+    order = np.argsort(-host.astype("float64"), stable=True)
+    assert_same(ca.argsort(ca.array(host), descending=True), order)
+    assert_same(ca.sort(ca.array(host), descending=True), host[order])
+
+
 def test_lexsort(each_simulator):
     check(lambda xp, a, b: xp.lexsort((a, b // 64)), with_ties(200, "float32"), sample(200, "int8"))
 
