@@ -166,7 +166,7 @@ def test_the_standard_programs_cover_every_family(device):
 
     class Listener(ca.Tuner):
         def _wants(self, device, tunable, stored_level):
-            keys.add(tunable.key.removesuffix("/small").replace("/4B", ""))
+            keys.add(tunable.key.removesuffix("/small").replace("/4B", "").replace("-short", ""))
             return False
 
     suite = standard_kernels.suites(imagined(device, 80), "rapid")[0]._replace(side=16)

@@ -44,7 +44,7 @@ def compare(code, **options):
     xp.stack([v, m])
     xp.stack([])
     xp.stack([v, v], 2)
-    xp.hstack([v, z, 1]), xp.hstack([m, m]), xp.vstack([m, v, e]), xp.row_stack([z, z])
+    xp.hstack([v, z, 1]), xp.hstack([m, m]), xp.vstack([m, v, e]), xp.vstack([z, z])
     xp.dstack([v, v]), xp.dstack([m, m]), xp.column_stack([v, m.T]), xp.column_stack([z, z])
     xp.hstack([])
     xp.append(m, 1), xp.append(m, [v], 0), xp.append(e, [])
@@ -189,3 +189,7 @@ def test_data_stays_on_the_device(code):
     with ca.profile() as profile:
         ca.synchronize(*eval(code, names))
     assert profile.bytes_to_host < 100
+
+
+def test_row_stack_is_vstack():
+    assert ca.row_stack([[1, 2], [3, 4]]).tolist() == [[1, 2], [3, 4]]

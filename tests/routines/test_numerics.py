@@ -68,7 +68,6 @@ def agree_on(code, tolerance=0):
     xp.cumulative_sum(i, out=v, include_initial=True)
     xp.cumulative_sum(a)
     xp.cross(a, a[0]), xp.cross(a, a[::-1], axis=0), xp.cross(i[:3], [1, 2, 3]), xp.cross(e, v[:3])
-    xp.cross(v[:2], v[2:4]), xp.cross(v[:2], v[2:5]), xp.cross(a, v[:2], axisa=0, axisc=1)
     xp.cross(v, v)
     xp.cross(o, v)
     xp.ptp(i), xp.ptp(s), xp.ptp(a, (0, 2), keepdims=True), xp.ptp(o), xp.ptp(e, 1), xp.ptp(v, out=o)
@@ -188,3 +187,8 @@ def test_without_float64(device):
         assert_same(ca.kaiser(5, 3), np.kaiser(5, 3).astype("float32"), 1e-5)
         results = ca.gradient(x), ca.average(x, weights=x), ca.unwrap(x), ca.convolve(x, [0.5]), ca.nanstd(x)
         assert {result.get().dtype.name for result in results} == {"float32"}
+
+
+def test_cross_takes_vectors_of_two_as_numpy_did_before_2_5():
+    assert ca.cross([1, 2], [3, 5]).item() == -1
+    assert ca.cross([1, 2], [3, 5, 7]).tolist() == [14, -7, -1]

@@ -393,7 +393,11 @@ def test_an_odd_local_size_is_launched(each_device, tmp_path):
 @pytest.mark.parametrize("local", [1, 7, 96])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_takes_an_odd_local_size(device, tmp_path, family, local):
-    entries = {f"{family}/{size}B/light/small": {"local": (local,)} for size in (4, 8)}
+    entries = {
+        f"{family}{lines}/{size}B/light/small": {"local": (local,)}
+        for size in (4, 8)
+        for lines in ("", "-short", "-short-scalar", "-scalar")
+    }
     host = np.random.default_rng(0).random((21, 21), dtype=np.float32)
     with loaded(written(tmp_path / "odd.json", device, entries)), ca.profile() as counts:
         result = FAMILIES[family](ca.asarray(host))
