@@ -55,9 +55,9 @@ def find_devices() -> list[cl.Device]:
             return []
         for driver in platforms:
             with contextlib.suppress(cl.Error):  # a driver without its hardware must not hide the others
-                devices += driver.get_devices()
-    # A driver that is registered twice lists its devices twice.
-    return sorted(dict.fromkeys(devices), key=_rank)
+                # A driver that is registered twice lists its devices twice.
+                devices += [device for device in driver.get_devices() if device not in devices]
+    return sorted(devices, key=_rank)
 
 
 def is_simulator(device: cl.Device) -> bool:

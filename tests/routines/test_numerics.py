@@ -189,6 +189,7 @@ def test_without_float64(device):
         assert {result.get().dtype.name for result in results} == {"float32"}
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_cross_takes_vectors_of_two_as_numpy_did_before_2_5():
     assert ca.cross([1, 2], [3, 5]).item() == -1
     assert ca.cross([1, 2], [3, 5, 7]).tolist() == [14, -7, -1]
