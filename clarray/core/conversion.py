@@ -143,3 +143,8 @@ def as_mask(where: Any, beside: ClArray | None) -> ClArray:
     if mask.dtype != BOOL:
         raise TypeError(f"a mask must have dtype bool, not {mask.dtype}")
     return mask
+
+
+def as_mask_over(where: Any, array: ClArray) -> ClArray:
+    """A `where=` argument, with one value for each element of `array`."""
+    return views.broadcast_to(as_mask(where, array), array.shape)

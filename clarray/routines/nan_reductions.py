@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from clarray.core import conversion, ufuncs, views
+from clarray.core import conversion, ufuncs
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
@@ -29,7 +29,7 @@ def _counted(a: ClArray, where: Any) -> ClArray:
     is_number = ~ufuncs.isnan(a)
     if where is True:
         return is_number
-    return is_number & views.broadcast_to(conversion.as_mask(where, a), a.shape)
+    return is_number & conversion.as_mask_over(where, a)
 
 
 def _check_inexact(dtype: DTypeLike | None, out: ClArray | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from clarray.core import conversion, elementwise, indexing, precision, primitives, views
+from clarray.core import conversion, elementwise, indexing, precision, primitives
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.primitives import Axes, Reducer, as_axes
@@ -48,7 +48,7 @@ def check_imaginary(own: DType, wanted: DType) -> None:
 
 def masked(reducer: Reducer, a: ClArray, dtype: DType, where: Any) -> ClArray:
     """`a` as `dtype`, with a value that changes nothing in the places that the mask leaves out."""
-    mask = views.broadcast_to(conversion.as_mask(where, a), a.shape)
+    mask = conversion.as_mask_over(where, a)
     return select(mask, a.astype(dtype, copy=False), dtype.type(reducer.neutral(dtype)))
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import conversion, indexing, ufuncs, views
+from clarray.core import conversion, indexing, ufuncs
 from clarray.core.array import ClArray
 from clarray.core.registry import routine
 from clarray.core.ufunc import select
@@ -68,7 +68,7 @@ def copyto(dst: ClArray, src: Any, casting: Any = "same_kind", where: Any = True
     if where is not True:
         everywhere = dst.copy("K")  # overwritten, and so never made
         indexing.assign(everywhere, src)
-        src = select(views.broadcast_to(conversion.as_mask(where, dst), dst.shape), everywhere, dst)
+        src = select(conversion.as_mask_over(where, dst), everywhere, dst)
     indexing.assign(dst, src)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import DTypeLike
 
-from clarray.core import conversion, precision, primitives, ufuncs, views
+from clarray.core import conversion, precision, primitives, ufuncs
 from clarray.core.array import ClArray
 from clarray.core.primitives import Axes
 from clarray.core.registry import routine
@@ -41,7 +41,7 @@ def _count(a: ClArray, axes: Axes, keepdims: bool, where: Any) -> Any:
     """How many elements go into each result: an int, or with a mask an array."""
     if where is True:
         return math.prod(map(a._layout.shape.__getitem__, axes))
-    return views.broadcast_to(conversion.as_mask(where, a), a.shape).sum(axes, keepdims=keepdims)
+    return conversion.as_mask_over(where, a).sum(axes, keepdims=keepdims)
 
 
 def _average(a: ClArray, axes: Axes, dtype: DType, keepdims: bool, where: Any, count: Any) -> ClArray:

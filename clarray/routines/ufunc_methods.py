@@ -78,7 +78,7 @@ def reduce(
         raise ValueError(f"reduction operation {op.__name__!r} is not reorderable, so it takes one axis")
     if initial is None and (where is not True or (axes and not a.shape[axes[0]])):
         raise ValueError(f"{op.__name__} has no identity, so it needs `initial` here")
-    mask = views.broadcast_to(conversion.as_mask(where, a), a.shape)
+    mask = conversion.as_mask_over(where, a)
     steps, taken = (
         (_first_axis(x, axes[0]) if axes else x[None]) for x in (a.astype(total, copy=False), mask)
     )
