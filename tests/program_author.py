@@ -29,6 +29,21 @@ GRAMMAR = {
         "$name$[:, 1:] -= $name$[:, 1:].$fold$(1, keepdims=True)",
         "xp.matmul($square$, $square$, out=$place$)",
     ],
+    "masked": [
+        "mask = $mask$; $place$[mask] = $picked$",
+        "mask = $mask$; $place$[mask] $sign$= $picked$; $place$[mask] += 1",
+        "mask = $mask$; picked = $picked$; $statement$; $place$[mask] = picked - $picked$",
+        "mask = $mask$; picked = $picked$; mask[0] = mask[-1]; mask = mask[::-1]; $place$[mask] = picked",
+    ],
+    "mask": ["$square$ % 3 > 0", "$line$ % 3 > 0"],
+    "picked": [
+        "$place$[mask]",
+        "$square$[mask]",
+        "($picked$ $sign$ $picked$)",
+        "($picked$ * 3)",
+        "($picked$ - $picked$.$fold$(0))",
+        "($picked$[::-1] + $picked$)",
+    ],
     "square": [
         "$name$",
         "$place$",
@@ -385,6 +400,9 @@ class Author:
 
     def square_statement(self):
         return self.expanded("statement", 4).replace("#", str(self.side))
+
+    def masked_statement(self):
+        return self.expanded("masked", 3).replace("#", str(self.side))
 
     def expanded(self, kind, depth):
         if kind in WORDS:

@@ -9,7 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clarray.core import compaction, conversion, elementwise, indirect, primitives, scalars, sorting, views
+from clarray.core import (
+    compaction,
+    conversion,
+    elementwise,
+    indirect,
+    masking,
+    primitives,
+    scalars,
+    sorting,
+    views,
+)
 from clarray.core.array import SCALAR, ClArray
 from clarray.core.ufunc import choosing, select
 from clarray.engine.tape import Tape
@@ -37,11 +47,8 @@ class Selection(NamedTuple):
 
 def get(array: ClArray, key: tuple[Any, ...]) -> ClArray:
     items = _parsed(key, array)
-    if _is_whole_mask(items, array):
-        total = compaction.count(items[0])
-        if (places := _reused_places(items[0], array)) is not None:
-            return indirect.gather(indirect.anchored(array), places)
-        return compaction.compress(items[0], array, total)
+    if _is_plain_mask(items, array):
+        return masking.get(array, items[0])
     picked = _select(array, items)
     result = indirect.gather(picked.rest, picked.places)
     if not result.shape and not any(item is ... for item in items):
@@ -55,10 +62,13 @@ def put(array: ClArray, key: tuple[Any, ...], value: Any) -> None:
     masks = [item for item in items if _is_mask(item)]
     if len(masks) == 1 and not any(map(_is_index, items)) and _as_single(value, array) is not None:
         _put_single(array, items, _as_single(value, array))
-    elif _is_whole_mask(items, array):
-        _put_in_order(array, items[0], value)
-    else:
+    elif not _is_plain_mask(items, array):
         _write(_select(array, items), value)
+    elif not masking.put_in_place(array, items[0], value):
+        if items[0].ndim == array.ndim:
+            masking.put_in_order(array, items[0], value)
+        else:
+            _write(_select(array, items), value)
 
 
 def places_of(array: ClArray, key: tuple[Any, ...]) -> tuple[ClArray, ClArray]:
@@ -107,6 +117,8 @@ def checked_indices(indices: Any, length: int, axis: int, dtype: DType, tape: Ta
 
 def _parsed(key: tuple[Any, ...], array: ClArray) -> list[Any]:
     """Masks become arrays on the device. Integer arrays stay where they are, to be checked there."""
+    if len(key) == 1 and _is_mask(key[0]) and key[0].ndim <= array.ndim:
+        return [*key]
     items = []
     for item in key:
         if item is not None and item is not ... and type(item) is not slice:
@@ -154,15 +166,8 @@ def _axes_of(item: Any) -> int:
     return 0 if item is None or item is ... else item.ndim if _is_mask(item) else 1
 
 
-def _is_whole_mask(items: Sequence[Any], array: ClArray) -> bool:
-    return len(items) == 1 and _is_mask(items[0]) and items[0].shape == array.shape
-
-
-def _reused_places(mask: ClArray, array: ClArray) -> ClArray | None:
-    """Where a mask of the array's shape picks, counted from its first element, if that is worth knowing."""
-    if not (array._layout.c_contiguous and array.size) or (places := compaction.reused_places(mask)) is None:
-        return None
-    return places.astype(indirect.place_dtype(array), copy=False)
+def _is_plain_mask(items: Sequence[Any], array: ClArray) -> bool:
+    return len(items) == 1 and _is_mask(items[0]) and masking.fits(array, items[0])
 
 
 def _opened(array: ClArray, items: Sequence[Any]) -> tuple[ClArray, list[tuple[Any, int]]]:
@@ -265,19 +270,3 @@ def _put_single(array: ClArray, items: Sequence[Any], value: Any) -> None:
     if mask.size:
         stretched = views.reshape(mask, mask.shape + (1,) * after)
         elementwise.apply_into(view, choosing, [stretched, value, view])
-
-
-def _put_in_order(array: ClArray, mask: ClArray, values: ClArray) -> None:
-    """`x[mask] = values`, for a mask of the array's shape."""
-    if values.ndim > 1:
-        raise TypeError(f"assigning through a mask takes values of 0 or 1 dimensions, not {values.ndim}")
-    if (total := compaction.count(mask)) != values.size:
-        raise ValueError(f"cannot assign {values.size} values to the {total} places where the mask is true")
-    if not total:
-        return
-    line = values.astype(array.dtype, "C", copy=False)
-    if (places := _reused_places(mask, array)) is not None:
-        indirect.scatter(indirect.anchored(array), places, line)
-    else:
-        spread = indirect.gather(indirect.anchored(line), compaction.ranks(mask))
-        elementwise.apply_into(array, choosing, [mask, spread, array])

@@ -2,29 +2,35 @@
 
 from __future__ import annotations
 
-from clarray.core import conversion, indirect, primitives, views
+from collections.abc import Sequence
+from typing import Any
+
+from clarray.codegen.composite import formula
+from clarray.codegen.type_rules import Loop
+from clarray.core import conversion, elementwise, indirect, primitives, views
 from clarray.core.array import ClArray
-from clarray.core.ufunc import select
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, DType
 
+_RANK = formula("rank", "$a != ($T)(0) ? $b - ($T)(1) : $c")
 
-class _Findings:
+
+class Findings:
     """What is known of a mask. Programs use one several times, as in `z[m] = z[m] ** 2 + c[m]`."""
 
     count: int | None = None
 
 
-def _findings(mask: ClArray) -> _Findings:
+def findings(mask: ClArray) -> Findings:
     notes, key = mask._storage.tape.notes_on(mask._storage), (mask._layout, mask._offset)
     if key not in notes:
         notes.clear()  # or a loop over the rows of one mask would keep a note for each
-    return notes.setdefault(key, _Findings())
+    return notes.setdefault(key, Findings())
 
 
 def count(mask: ClArray) -> int:
     """How many elements are true. This waits for the device, once for each mask."""
-    if (known := _findings(mask)).count is None:
+    if (known := findings(mask)).count is None:
         axes = tuple(range(mask.ndim))
         known.count = int(primitives.reduce(primitives.SUM, mask, axes, _counting(mask), False))
     return known.count
@@ -36,7 +42,7 @@ def reused_places(mask: ClArray) -> ClArray | None:
     One selection is fastest by `compress`. With the places in memory, further ones fuse. They are
     forgotten when the tape runs, since they can be larger than the data.
     """
-    tape, known = mask._storage.tape, _findings(mask)
+    tape, known = mask._storage.tape, findings(mask)
     latest, places = tape.scrap or (None, None)
     if latest is not known:
         places = None
@@ -53,16 +59,19 @@ def _places(mask: ClArray, total: int, dtype: DType) -> ClArray:
 def ranks(mask: ClArray) -> ClArray:
     """For each true element, how many come before it in C order; for the others, a place that is nowhere."""
     dtype = _counting(mask)
-    running = views.reshape(primitives.scan(primitives.RUNNING_SUM, mask, None, dtype), mask.shape)
-    return select(mask, running - 1, indirect.nowhere(dtype))
+    running = primitives.scan(primitives.RUNNING_SUM, mask, None, dtype)
+    return elementwise.apply(_ranking, (mask, views.reshape(running, mask.shape), indirect.nowhere(dtype)))
+
+
+def _ranking(operands: Sequence[Any], out: DType | None, options: None) -> Loop:
+    return Loop(_RANK, (operands[1],) * 3, operands[1])
 
 
 def compress(mask: ClArray, values: ClArray, total: int) -> ClArray:
     """The `total` values where `mask`, of the same shape, is true, in C order."""
-    kept = conversion.new(layout.dense((total,), values.dtype), values._storage.tape)
-    if total:
-        indirect.scatter(indirect.anchored(kept), ranks(mask), values)
-    return kept
+    if not total:
+        return conversion.new(layout.dense((0,), values.dtype), values._storage.tape)
+    return indirect.arranged(values, ranks(mask), total)
 
 
 def flat_nonzero(array: ClArray) -> ClArray:

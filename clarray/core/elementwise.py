@@ -72,29 +72,48 @@ def apply(
 
 def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hashable = None) -> ClArray:
     """Write the result to `out`, as if all operands had been read first."""
-    check_writable(out)
+    if type(out) is not ClArray or out._mode != WRITABLE:
+        check_writable(out)
     storage, view = out._storage, out._layout
     tape = storage.tape
-    if not all(type(x) is ClArray or type(x) in _SCALAR_KINDS for x in operands):
-        operands = conversion.as_operands(operands, tape)
-    if isinstance(storage, CodedStorage):
-        with tape.device:
-            storage.write(out, apply(rule, operands, options, layout.dense(view.shape, view.dtype)))
-        return out
-    arrays = [x for x in operands if type(x) is ClArray]
-    is_whole = view.is_dense and view.nbytes == storage.value.layout.nbytes and not tape.is_pinned(storage)
-    if not is_whole and any(_overlaps(x, out) for x in arrays):
+    is_whole = view.is_dense and view.nbytes == storage.value.layout.nbytes
+    if tape.is_watchful:
+        if isinstance(storage, CodedStorage):
+            given = conversion.as_operands(operands, tape)
+            with tape.device:
+                storage.write(out, apply(rule, given, options, layout.dense(view.shape, view.dtype)))
+            return out
+        is_whole = is_whole and not tape.is_pinned(storage)
+    key: list[Any] = [rule, options, view, is_whole]
+    arrays = []
+    numbers = []
+    overlaps = False
+    for operand in operands:
+        kind = type(operand)
+        if kind is ClArray:
+            key.append(operand._layout)
+            arrays.append(operand)
+            if not is_whole and operand is not out and (operand._storage is storage or tape.is_watchful):
+                overlaps = overlaps or _overlaps(operand, out)
+        elif kind in _SCALAR_KINDS:
+            key.append(kind)
+            numbers.append(operand)
+        else:
+            return apply_into(out, rule, conversion.as_operands(operands, tape), options)
+    if overlaps:
         like = layout.dense(view.shape, view.dtype, layout.memory_order(len(view.shape), [view.strides]))
         return apply_into(out, copying, [apply(rule, operands, options, like)])
-    kinds = [x._layout if type(x) is ClArray else type(x) for x in operands]
-    operation, converters, drops_imaginary = tape.recipes.get(
-        key := (rule, options, view, is_whole, *kinds)
-    ) or tape.recipes.keep(key, _recipe(tape, rule, options, kinds, view, not is_whole))
-    numbers = _converted(converters, [x for x in operands if type(x) is not ClArray]) if converters else ()
+    operation, converters, drops_imaginary = tape.recipes.get(frozen := tuple(key)) or tape.recipes.keep(
+        frozen, _recipe(tape, rule, options, key[4:], view, not is_whole)
+    )
+    if numbers:
+        numbers = [converters[0](numbers[0])] if len(numbers) == 1 else _converted(converters, numbers)
     if drops_imaginary:
         _warn_of_imaginary()
     if view.size:
-        tape.record(operation, arrays if is_whole else [*arrays, out], numbers, storage)
+        if not is_whole:
+            arrays.append(out)
+        tape.record(operation, arrays, numbers, storage)
     return out
 
 

@@ -8,33 +8,39 @@ from typing import Any
 
 import numpy as np
 
+from clarray.codegen.scalar_ops import OPS
 from clarray.core import advanced_indexing, conversion, elementwise, scalars, views
 from clarray.core.array import SCALAR, ClArray, wrap
+from clarray.engine.operation import Argument, Operation
 from clarray.spec import layout
 from clarray.spec.layout import Layout
 
-_are_slices = frozenset([slice]).issuperset
-_are_plain = frozenset([slice, int, type(None), type(...)]).issuperset
-
-
-class _AdvancedKeyError(Exception):
-    """The key holds an array, a list or a bool."""
+# What a basic key gives.
+_VIEW, _COPY, _ELEMENT = range(3)
 
 
 def get(array: ClArray, key: Any) -> ClArray:
-    try:
-        view, shift, is_element = _locate(array._layout, key)
-    except _AdvancedKeyError:
-        view = None  # handled outside, or the user's errors would be chained to this one
-    if view is None:
+    if (found := _locate(array._layout, key)) is None:
         return advanced_indexing.get(array, key if isinstance(key, tuple) else (key,))
+    view, shift, outcome = found
     if not array._layout.shape:
         array = views.view_of(array, array._layout)  # a scalar is never aliased
     part = wrap(array._storage, view, array._offset + shift, array._mode)
-    if is_element:  # NumPy gives a scalar here, which later writes to the array do not change
-        return elementwise.apply(elementwise.copying, (part,), None, view)
-    items = key if type(key) is tuple else (key,)
-    return part if _are_plain(map(type, items)) or not any(map(_is_0d_array, items)) else part.copy("K")
+    if outcome == _VIEW:
+        return part
+    return part.copy("K") if outcome == _COPY else _snapshot(part)
+
+
+def _snapshot(element: ClArray) -> ClArray:
+    """NumPy gives a scalar for one element, which later writes to the array do not change."""
+    view = element._layout
+    return wrap(element._storage.tape.record(_copying(view), (element,), ()), view, 0, SCALAR)
+
+
+@functools.lru_cache(maxsize=64)
+def _copying(element: Layout) -> Operation:
+    dtype = element.dtype
+    return Operation("map", OPS["copy"], (Argument(dtype, element),), dtype, element)
 
 
 def _is_0d_array(item: Any) -> bool:
@@ -44,21 +50,20 @@ def _is_0d_array(item: Any) -> bool:
 
 def put(array: ClArray, key: Any, value: Any) -> None:
     elementwise.check_writable(array)
-    is_nested = isinstance(value, list | tuple)
-    if isinstance(value, np.generic) and array.dtype.kind in "iu":
-        cell = np.empty((), array.dtype)
-        cell[()] = value  # NumPy checks the range here, though not in a cast
-        value = cell[()]
-    elif type(value) not in scalars.KINDS and type(value) is not ClArray:
-        value = conversion.from_operand(value, array._storage.tape, array.dtype)
-    try:
-        view, shift, is_element = _locate(array._layout, key)
-    except _AdvancedKeyError:
-        view = None
-    if view is None:
+    is_nested = False
+    if type(value) is not ClArray:
+        is_nested = isinstance(value, list | tuple)
+        if isinstance(value, np.generic) and array.dtype.kind in "iu":
+            cell = np.empty((), array.dtype)
+            cell[()] = value  # NumPy checks the range here, though not in a cast
+            value = cell[()]
+        elif type(value) not in scalars.KINDS:
+            value = conversion.from_operand(value, array._storage.tape, array.dtype)
+    if (found := _locate(array._layout, key)) is None:
         advanced_indexing.put(array, key if isinstance(key, tuple) else (key,), value)
         return
-    if (is_element or is_nested) and getattr(value, "ndim", 0) > len(view.shape):
+    view, shift, outcome = found
+    if (outcome == _ELEMENT or is_nested) and getattr(value, "ndim", 0) > len(view.shape):
         raise ValueError("setting an array element with a sequence.")
     assign(wrap(array._storage, view, array._offset + shift, array._mode), value)
 
@@ -77,75 +82,108 @@ def assign(target: ClArray, value: Any) -> None:
     elementwise.apply_into(target, elementwise.copying, (value,))
 
 
-def _locate(source: Layout, key: Any) -> tuple[Layout, int, bool]:
-    """The layout that `key` selects, how many bytes further it starts, and whether it is one element."""
-    items = key if type(key) is tuple else tuple(key) if isinstance(key, tuple) else (key,)
+def _locate(source: Layout, key: Any) -> tuple[Layout, int, int] | None:
+    """The layout that a basic key selects, how many bytes further it starts, and what it gives; else None."""
+    kind, lengths = type(key), source.shape
+    if kind is slice and lengths:
+        return _sliced(source, key.indices(lengths[0]))
+    if kind is ClArray and key._layout.shape:
+        return None
+    items = key if kind is tuple else tuple(key) if isinstance(key, tuple) else (key,)
+    if len(items) > len(lengths) or not items:
+        return _locate_slowly(source, items)
+    # Loops spend much of their time here. An integer only moves a view, so it stays out of the cache's key.
+    bounds: list[tuple[int, int, int] | None] = []
+    axis = moved = 0
+    for item in items:
+        if type(item) is slice:
+            bounds.append(item.indices(lengths[axis]))
+        elif type(item) is int and -(n := lengths[axis]) <= item < n:
+            bounds.append(None)
+            moved += item % n * source.strides[axis]
+        else:
+            return _locate_slowly(source, items)
+        axis += 1  # noqa: SIM113 (`enumerate` is slower)
+    view, shift, outcome = _sliced(source, *bounds)
+    return view, shift + moved, outcome
+
+
+def _locate_slowly(source: Layout, items: tuple[Any, ...]) -> tuple[Layout, int, int] | None:
+    """`_locate` for any key."""
+    plain = []
+    for item in items:
+        if item is None or item is ... or type(item) is slice:
+            plain.append(item)
+        elif (index := _as_integer(item)) is None:
+            return None
+        else:
+            plain.append(index)
     lengths, steps = source.shape, source.strides
-    if _are_slices(map(type, items)) and 0 < len(items) <= len(lengths):  # the usual key of a stencil
-        return _sliced(source, *map(slice.indices, items, lengths))
+    if (ellipses := plain.count(...)) > 1:
+        raise IndexError("an index can only have a single ellipsis ('...')")
+    if (used := len(plain) - ellipses - plain.count(None)) > len(lengths):
+        raise IndexError(f"too many indices: {used} for an array of shape {lengths}")
     shape: list[int] = []
     strides: list[int] = []
     axis = shift = 0
-    has_ellipsis = False
-    for item in items:
+    for item in plain:
         if item is None:
             shape.append(1)
             strides.append(0)
         elif item is ...:
-            if has_ellipsis:
-                raise IndexError("an index can only have a single ellipsis ('...')")
-            has_ellipsis = True
-            for other in items:  # a mask stands for any number of axes, so look for one first
-                if other is not None and other is not ... and type(other) not in (slice, int):
-                    _as_integer(other)
-            end = axis + max(0, len(lengths) - _count_axes(items))
+            end = axis + len(lengths) - used
             shape += lengths[axis:end]
             strides += steps[axis:end]
             axis = end
-        elif axis == len(lengths):
-            if type(item) is not slice:
-                _as_integer(item)
-            raise IndexError(f"too many indices: {_count_axes(items)} for an array of shape {lengths}")
         elif type(item) is slice:
-            start, stop, step = item.indices(lengths[axis])
-            count = len(range(start, stop, step))
+            count, stride, start = _along(steps[axis], *item.indices(lengths[axis]))
             shape.append(count)
-            strides.append(steps[axis] * step if count > 1 else steps[axis])
-            shift += start * steps[axis] if count else 0
+            strides.append(stride)
+            shift += start
+            axis += 1
+        elif -lengths[axis] <= item < lengths[axis]:
+            shift += item % lengths[axis] * steps[axis]
             axis += 1
         else:
-            index = item if type(item) is int else _as_integer(item)
-            if not -lengths[axis] <= index < lengths[axis]:
-                raise IndexError(f"index {index} is out of bounds for axis {axis} with size {lengths[axis]}")
-            shift += index % lengths[axis] * steps[axis]
-            axis += 1
+            raise IndexError(f"index {item} is out of bounds for axis {axis} with size {lengths[axis]}")
     view = layout.strided((*shape, *lengths[axis:]), source.dtype, (*strides, *steps[axis:]))
     if len(view.shape) > layout.MAX_DIMS:
         raise IndexError(f"an array has at most {layout.MAX_DIMS} dimensions")
-    return view, shift, not view.shape and not has_ellipsis
+    if not (view.shape or ellipses):
+        return view, shift, _ELEMENT
+    return view, shift, _COPY if any(map(_is_0d_array, items)) else _VIEW
 
 
 @functools.lru_cache(maxsize=layout.MOST_CACHED)
-def _sliced(source: Layout, *bounds: tuple[int, int, int]) -> tuple[Layout, int, bool]:
-    """`_locate` for the start, stop and step of each leading axis, which unlike slices can be hashed."""
-    shape, strides, shift = list(source.shape), list(source.strides), 0
-    for axis, (start, stop, step) in enumerate(bounds):
-        shape[axis] = count = len(range(start, stop, step))
-        shift += start * strides[axis] if count else 0
-        strides[axis] *= step if count > 1 else 1
-    return layout.strided(tuple(shape), source.dtype, tuple(strides)), shift, False
+def _sliced(source: Layout, *bounds: tuple[int, int, int] | None) -> tuple[Layout, int, int]:
+    """`_locate` for each leading axis's start, stop and step, or None where its first element is taken."""
+    shape, strides, shift = [], [], 0
+    for stride, ends in zip(source.strides, bounds, strict=False):
+        if ends:
+            count, step, start = _along(stride, *ends)
+            shape.append(count)
+            strides.append(step)
+            shift += start
+    rest = len(bounds)
+    view = layout.strided((*shape, *source.shape[rest:]), source.dtype, (*strides, *source.strides[rest:]))
+    return view, shift, _VIEW if view.shape else _ELEMENT
 
 
-def _count_axes(items: tuple[Any, ...]) -> int:
-    return sum(item is not None and item is not ... for item in items)
+def _along(stride: int, start: int, stop: int, step: int) -> tuple[int, int, int]:
+    """The length and the stride of a sliced axis, and how many bytes further it starts."""
+    count = len(range(start, stop, step))
+    return count, stride * step if count > 1 else stride, start * stride if count else 0
 
 
-def _as_integer(item: Any) -> int:
+def _as_integer(item: Any) -> int | None:
+    """None for an array, a list or a bool."""
+    if type(item) is int:
+        return item
     if isinstance(item, bool | np.bool_) or (
         isinstance(item, ClArray | np.ndarray) and (item.ndim or item.dtype == bool)
     ):
-        raise _AdvancedKeyError
+        return None
     try:
         return operator.index(item)
     except TypeError:
-        raise _AdvancedKeyError from None
+        return None

@@ -13,7 +13,7 @@ from clarray.core import conversion, elementwise, scalars, views
 from clarray.core.array import WRITABLE, ClArray, wrap
 from clarray.engine.operation import Argument, Operation
 from clarray.engine.storage import CodedStorage
-from clarray.spec import dtypes, layout
+from clarray.spec import layout
 from clarray.spec.dtypes import INT32, INT64, DType
 from clarray.spec.layout import Layout
 
@@ -27,7 +27,7 @@ def place_dtype(array: ClArray) -> DType:
 
 def nowhere(dtype: DType) -> int:
     """A place that is outside every storage that `dtype` is the place dtype of."""
-    return int(dtypes.lowest(dtype)) // 2
+    return -(1 << 8 * dtype.itemsize - 2)
 
 
 def anchored(array: ClArray) -> ClArray:
@@ -46,6 +46,21 @@ def gather(source: ClArray, places: ClArray, like: Layout | None = None) -> ClAr
     if not (operation.result.size and source._storage.value.layout.nbytes):
         return conversion.filled(operation.result, 0, tape)
     return wrap(tape.record(operation, (source, places), ()), operation.result, 0, WRITABLE)
+
+
+def arranged(values: ClArray, places: ClArray, length: int) -> ClArray:
+    """A new line, of which each element is the place of exactly one value. It is allocated when it is run."""
+    tape = values._storage.tape
+    key = ("arranged", values._layout, places._layout, length)
+    if (operation := tape.recipes.get(key)) is None:
+        arguments = (Argument(values.dtype, values._layout), Argument(places.dtype, places._layout))
+        line, shape = (
+            layout.dense((length,), values.dtype),
+            layout.broadcast_shapes(values.shape, places.shape),
+        )
+        operation = Operation("map", OPS["copy"], arguments, values.dtype, line, shape=shape, scatters="set")
+        tape.recipes.keep(key, operation)
+    return wrap(tape.record(operation, (values, places), ()), operation.result, 0, WRITABLE)
 
 
 def scatter(target: ClArray, places: ClArray, values: Any, combine: Combine = "set") -> None:

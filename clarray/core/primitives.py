@@ -118,23 +118,26 @@ def scan(reducer: Reducer, array: ClArray, axis: int | None, dtype: DType) -> Cl
 
 def ramp(first: Any, second: Any, count: int, dtype: DType, tape: Tape) -> ClArray:
     """`count` evenly spaced real values, of which the first two are given as scalars of `dtype`."""
-    result, held = layout.dense((count,), dtype), spelling.held_as(dtype)
-    if not count:
-        return conversion.new(result, tape)
-    if (operation := tape.recipes.get(key := ("ramp", result))) is None:
-        arguments = (Argument(held, result, "position"), Argument(held), Argument(held), Argument(held))
-        operation = tape.recipes.keep(key, Operation("map", OPS["ramp"], arguments, held, result))
-    ends = np.array([first, second], dtype).astype(held)
+    ends = np.array([first, second], dtype).astype(spelling.held_as(dtype))
     with np.errstate(all="ignore"):
         step = ends[1:] - ends[:1]
-    return wrap(
-        tape.record(operation, (), (ends[0].item(), step.item(), ends[1].item())), result, 0, WRITABLE
-    )
+    return _ramp((count,), dtype, (ends[0].item(), step.item(), ends[1].item()), tape)
 
 
-def counter(shape: Shape, dtype: DType, tape: Tape) -> ClArray:
-    """Each element's number in C order. It takes no memory in a fused kernel."""
-    return views.reshape(ramp(0, 1, math.prod(shape), dtype, tape), shape)
+def counter(shape: Shape, dtype: DType, tape: Tape, step: int = 1) -> ClArray:
+    """Each element's number in C order, times `step`. It takes no memory in a fused kernel."""
+    return _ramp(shape, dtype, (0, step, step), tape)
+
+
+def _ramp(shape: Shape, dtype: DType, first_step_second: tuple[Any, Any, Any], tape: Tape) -> ClArray:
+    result = layout.dense(shape, dtype)
+    if not result.size:
+        return conversion.new(result, tape)
+    if (operation := tape.recipes.get(key := ("ramp", result))) is None:
+        line, held = layout.dense((result.size,), dtype), spelling.held_as(dtype)
+        arguments = (Argument(held, line, "position"), Argument(held), Argument(held), Argument(held))
+        operation = tape.recipes.keep(key, Operation("map", OPS["ramp"], arguments, held, line))
+    return wrap(tape.record(operation, (), first_step_second), result, 0, WRITABLE)
 
 
 def _memory_order(source: Layout) -> Axes:

@@ -109,20 +109,22 @@ def transpose(array: ClArray, axes: Any = None) -> ClArray:
 
 
 def reshape(array: ClArray, shape: Any, order: Any = "C", copy: bool | None = None) -> ClArray:
-    view, letter = array._layout, order_letter(order, "CFA")
-    wanted = _resolved(layout.as_shape(shape), view.size)
+    view, letter = array._layout, order if type(order) is str and order == "C" else order_letter(order, "CFA")
+    wanted = layout.as_shape(shape)
+    if math.prod(wanted) != view.size or (wanted and min(wanted) < 0):
+        wanted = _resolved(wanted, view.size)
     if letter == "F" or (letter == "A" and view.f_contiguous and not view.c_contiguous):
         return transpose(reshape(transpose(array), wanted[::-1], "C", copy))
-    reshaped = None if copy else _reshaped(view, wanted)
-    if reshaped is not None:
-        return _rearranged(array, reshaped)
+    if not copy and (same := reshaped(view, wanted)) is not None:
+        return _rearranged(array, same)
     if copy is not None and not copy:
         raise ValueError("Unable to avoid creating a copy while reshaping.")
     return view_of(astype(array, view.dtype, "C"), layout.dense(wanted, view.dtype))
 
 
 @functools.lru_cache(maxsize=layout.MOST_CACHED)
-def _reshaped(view: Layout, shape: Shape) -> Layout | None:
+def reshaped(view: Layout, shape: Shape) -> Layout | None:
+    """The same elements in C order under `shape`, or None if that needs a copy."""
     layout.check_size(shape, view.dtype)
     strides = view.strides if shape == view.shape else layout.reshaped_strides(view, shape)
     return None if strides is None else layout.strided(shape, view.dtype, strides)

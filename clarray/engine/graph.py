@@ -209,9 +209,11 @@ def _node(batch: Batch, slot: int, first_scalar: int, is_wanted: bool) -> Node:
                 read._replace(is_apart=(slot, next(numbers)) in batch.apart, is_guarded=role == "guarded")
             )
     base, offset = next(inputs) if operation.is_update else (None, 0)
-    result = view(
-        slot, operation.result, operation.result.shape, entry.layout, offset, bool(operation.scatters)
-    )
+    if operation.scatters:
+        written = operation.result if operation.is_update else dense((), operation.result.dtype)
+        result = view(slot, written, operation.shape, entry.layout, offset, True)
+    else:
+        result = view(slot, operation.result, operation.result.shape, entry.layout, offset)
     return Node(
         Expression(slot, operation, tuple(terms)),
         result,
@@ -234,7 +236,7 @@ def _repeated(
     source = nodes[term.slot]
     if isinstance(source.operation.function, Composite):
         return _decoded(term, reader, source)
-    if term.is_moved:
+    if term.is_moved or source.result.is_moved:
         return term
     if source.operation.kind != "map" or source.base is not None or term.dtype != source.result.dtype:
         return term
@@ -286,7 +288,7 @@ def _is_generated(expression: Expression) -> bool:
 
 def _read_edge(source: Node, target: Node, view: View) -> Edge:
     is_plain = view.dtype == source.result.dtype and not (view.offset or view.is_moved or view.is_guarded)
-    if source.base is None and is_plain and not target.is_matmul:
+    if source.base is None and is_plain and not (target.is_matmul or source.result.is_moved):
         walked = [(n, stride) for n, stride in zip(target.space, view.strides, strict=True) if stride]
         if walked == list(zip(source.result_space, source.result.strides, strict=True)):
             axes = tuple(axis for axis, stride in enumerate(view.strides) if not stride)

@@ -69,13 +69,21 @@ class Operation:
         self.shape = result.shape if shape is None else shape
         self.axes = axes
         self.is_update = is_update
-        #: For an update whose last argument moves each element: how it meets what is there.
+        #: If its last argument moves each result: how that meets what is there. Unless it is an update,
+        #: the results fill a new line.
         self.scatters = scatters
         #: A promise that it reads no element that the next update of its inputs writes.
         self.avoids_update = avoids_update
         #: A hash that is the same in every process, and for all sizes.
         self.token = _token(kind, function.name, dtype.char, axes, arguments[-1].layout is None)
         self.outline: tuple[Any, Sequence[int]] | None = None
+
+    @property
+    def is_elementwise(self) -> bool:
+        """Whether it can be given any values, at any positions."""
+        if type(self.function) is not ScalarOp or self.scatters:
+            return False
+        return {argument.role for argument in self.arguments} == {"plain"}
 
     def outlined(self) -> tuple[Any, Sequence[int]]:
         """What is left of it without its sizes, and those. `outline` keeps them."""

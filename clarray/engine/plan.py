@@ -100,7 +100,7 @@ def _resized(job: Job, size: Callable[[Any], Any]) -> Job:
 
 def _take_donor(node: Node, group: Group, donors: set[int], batch: Batch) -> int | None:
     """A dying input that the group reads only where, and just before, it writes this result."""
-    if node.result_space != group.space:
+    if node.result_space != group.space or node.result.is_moved:
         return None
     result = node.operation.result
     place = (node.result.strides, node.result.dtype.itemsize, None)

@@ -159,6 +159,12 @@ class Tape:
                     self.device._transfers.upload(value.block.buffer, host)
         return storage
 
+    def adopt(self, entry: Value) -> Storage:
+        """A storage that names an entry which is on the tape already."""
+        storage = Storage()
+        storage.tape, storage.value, entry.owner = self, entry, _weak(storage)
+        return storage
+
     def read(self, storage: Storage, offset: int, host: Bytes) -> None:
         with self.lock:
             self.device._transfers.download(host, self.evaluate(storage).buffer, offset)
@@ -272,10 +278,7 @@ class Tape:
 
     def _decoded_copy(self, coded: CodedStorage) -> Storage:
         self._check_open([coded])
-        storage = Storage()
-        storage.tape, storage.value = self, self._decoding(coded)
-        storage.value.owner = _weak(storage)
-        return storage
+        return self.adopt(self._decoding(coded))
 
     def _run_prefix(self, count: int) -> None:
         """Run the first `count` entries, or make way for that. Whatever happens, the rest stays pending."""

@@ -51,7 +51,7 @@ def widened(entries: list[Value], recipes: Cache) -> list[Value] | None:
     window, start = operation.result, update.offsets[-1] if update.offsets else 0
     # A float16 or a bool that passes through a kernel may not keep its bits.
     is_plain = window.dtype == old.layout.dtype and window.dtype not in (BOOL, FLOAT16)
-    if not (is_plain and _is_repeatable(operation) and LEAST_SHARE <= window.size / old.layout.size < 1):
+    if not (is_plain and operation.is_elementwise and LEAST_SHARE <= window.size / old.layout.size < 1):
         return None
     if old.flags & RETAINED or (frame := _frame(window, start, old.layout.size)) is None:
         return None
@@ -86,15 +86,9 @@ def _frame(window: Layout, offset: int, size: int) -> _Frame | None:
     return _Frame(layout.dense(tuple(shape), window.dtype, order), order, window, tuple(corner))
 
 
-def _is_repeatable(operation: Operation) -> bool:
-    """Whether it can be given any values, at any positions."""
-    is_plain = all(argument.role == "plain" for argument in operation.arguments)
-    return is_plain and type(operation.function) is ScalarOp and not operation.scatters
-
-
 def _could_fuse(old: Value, entries: list[Value], rewriter: "_Rewriter") -> bool:
     """Whether the old version need never be stored."""
-    if old.block is not None or old.operation.is_update or old.operation.kind != "map":
+    if old.block is not None or old.operation.is_update or old.operation.scatters or old.operation.axes:
         return False
     return all(entry in rewriter.copies for entry in entries if old in entry.inputs)
 
@@ -137,7 +131,7 @@ class _Rewriter:
                 self.reads_written |= not is_apart
         elif value.block is None and view is value.layout and view.shape == window.shape:
             source = value.operation
-            if source.is_update or not _is_repeatable(source) or value.flags & RETAINED:
+            if source.is_update or not source.is_elementwise or value.flags & RETAINED:
                 raise _UnsuitableError  # it would have to be stored
             copy = self.repeated(value)
             return copy, copy.layout, 0, False

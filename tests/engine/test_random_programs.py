@@ -128,6 +128,7 @@ class Programs(RuleBasedStateMachine):
     write = statements(Author.write, Author.write)
     reduce_into = statements(Author.reduce_into)
     squares = statements(Author.square_statement, Author.square_statement)
+    masks = statements(Author.masked_statement, Author.masked_statement)
     quantize = statements(Author.quantize, Author.compute)
     write_quantized = statements(Author.write_quantized, needs=lambda author: author.names(CODED))
     look = statements(Author.write, Author.look)

@@ -125,6 +125,71 @@ def test_a_mask_is_counted_once_for_all_its_selections():
     assert counts.bytes_to_host == 4
 
 
+@pytest.mark.parametrize("mask", ["u > 0", "u[:, 0] > 0"])
+@pytest.mark.parametrize(
+    "update",
+    [
+        "u[m] = u[m] * u[m] + v[m]",
+        "u[m] += 1",
+        "u[m] = v[::-1][m]",
+        "u[m] = xp.where(v[m] > 1, u[m], 2).astype('int8')",
+        "u[m] -= v[m] * v[0, 0]; v[m] *= 2",
+    ],
+)
+def test_an_update_from_the_same_mask_gathers_nothing(mask, update):
+    host = sample((8, 6))
+    counting = launches(f"m = {mask}; int(m.sum(dtype='int32'))", host)
+    assert launches(f"m = {mask}; {update}", host) <= counting + 1 + update.count("[0, 0]")
+
+
+@pytest.mark.parametrize("mask", ["u > 0", "u[:, 0] > 0"])
+@pytest.mark.parametrize(
+    "update",
+    [
+        "t = u[m]; u += 1; u[m] = t * 2",
+        "t = v[m] * 2; v[1:] = 7; u[m] = t",
+        "t = u[m] * 2; u[m] = t; w = t + 1",
+        "t = u[m]; t[0] = 9; u[m] = t",
+        "t = u[m]; t *= t; u[m] = t",
+        "s = v[0, 0, ...]; t = u[m] + s; s += 1; u[m] = t",
+        "t = u[m] + 1; m[...] = m[::-1].copy(); u[m] = t",
+        "u[m] = u[m][::-1] + v[m]",
+        "u[m] = u[::-1][m]",
+        "u[m] = v[m[::-1]] + u[m]",
+        "u[m] -= u[m].max(0)",
+        "u[m] = u[m].view('int32')",
+        "u[m] = u[m].astype('int32') // (m[m].astype('int32')[(...,) + (None,) * (2 - m.ndim)])",
+        "m[m] = ~m[m]",
+    ],
+)
+def test_an_update_through_a_mask_uses_the_values_that_were_picked(mask, update):
+    assert launches(f"m = {mask}; {update}", sample((8, 6)))
+
+
+def test_costly_work_on_few_elements_is_not_spread_over_all():
+    x = ca.array(np.arange(4096, dtype="float32"))
+    few = x < 8
+    with ca.profile() as counts:
+        x[few] = ca.exp(ca.sin(x[few]))
+    assert any("scan" in run.name for run in counts.kernels)
+    np.testing.assert_allclose(x[:9].get(), [*np.exp(np.sin(np.arange(8))), 8], 1e-6)
+
+
+@pytest.mark.parametrize(
+    "view", ["x", "x[::-1]", "x.T", "x[:, ::2]", "x[..., 1:]", "x[:, None, 0]", "x[..., :0]"]
+)
+@pytest.mark.parametrize("ndim", [1, 2, 3])
+def test_a_mask_over_leading_axes_picks_rows(view, ndim):
+    def program(xp, x):
+        x = eval(view)
+        mask = xp.asarray(sample(x.shape[:ndim], "bool"))
+        first, second = x[mask], x[mask]
+        x[mask] = first[::-1]
+        return first, second, x, x[xp.zeros_like(mask)]
+
+    check(program, sample((4, 5, 3)))
+
+
 def test_a_mask_keeps_no_memory_for_its_selections(real_device):
     x = ca.array(np.ones(1 << 16, "uint8"))
     mask, pool = x > 0, ca.get_default_memory_pool()
