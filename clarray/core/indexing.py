@@ -110,7 +110,7 @@ def _locate(source: Layout, key: Any) -> tuple[Layout, int, int] | None:
 
 def _locate_slowly(source: Layout, items: tuple[Any, ...]) -> tuple[Layout, int, int] | None:
     """`_locate` for any key."""
-    plain = []
+    plain: list[Any] = []
     for item in items:
         if item is None or item is ... or type(item) is slice:
             plain.append(item)
