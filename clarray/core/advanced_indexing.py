@@ -12,7 +12,6 @@ import numpy as np
 from clarray.core import (
     compaction,
     conversion,
-    elementwise,
     indirect,
     masking,
     primitives,
@@ -21,7 +20,7 @@ from clarray.core import (
     views,
 )
 from clarray.core.array import SCALAR, ClArray
-from clarray.core.ufunc import choosing, select
+from clarray.core.choosing import select, write_where
 from clarray.engine.tape import Tape
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, DType
@@ -268,5 +267,4 @@ def _put_single(array: ClArray, items: Sequence[Any], value: Any) -> None:
     view = view[(*(integers.get(axis, slice(None)) for axis in range(view.ndim)), ...)]
     after = view.ndim - (first - sum(axis < first for axis in integers)) - mask.ndim
     if mask.size:
-        stretched = views.reshape(mask, mask.shape + (1,) * after)
-        elementwise.apply_into(view, choosing, [stretched, value, view])
+        write_where(view, views.reshape(mask, mask.shape + (1,) * after), value)

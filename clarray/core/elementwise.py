@@ -101,11 +101,12 @@ def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hasha
         else:
             return apply_into(out, rule, conversion.as_operands(operands, tape), options)
     if overlaps:
-        like = layout.dense(view.shape, view.dtype, layout.memory_order(len(view.shape), [view.strides]))
-        return apply_into(out, copying, [apply(rule, operands, options, like)])
+        return _apply_then_copy(out, rule, operands, options)
     operation, converters, drops_imaginary = tape.recipes.get(frozen := tuple(key)) or tape.recipes.keep(
         frozen, _recipe(tape, rule, options, key[4:], view, not is_whole)
     )
+    if operation.collides and any(is_same_view(array, out) for array in arrays):
+        return _apply_then_copy(out, rule, operands, options)
     if numbers:
         numbers = [converters[0](numbers[0])] if len(numbers) == 1 else _converted(converters, numbers)
     if drops_imaginary:
@@ -115,6 +116,12 @@ def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hasha
             arrays.append(out)
         tape.record(operation, arrays, numbers, storage)
     return out
+
+
+def _apply_then_copy(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hashable) -> ClArray:
+    view = out._layout
+    like = layout.dense(view.shape, view.dtype, layout.memory_order(len(view.shape), [view.strides]))
+    return apply_into(out, copying, [apply(rule, operands, options, like)])
 
 
 def check_writable(out: Any) -> None:

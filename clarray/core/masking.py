@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from clarray.core import compaction, elementwise, indirect, primitives, views
+from clarray.core import compaction, indirect, primitives, views
 from clarray.core.array import WRITABLE, ClArray, wrap
-from clarray.core.ufunc import choosing
+from clarray.core.choosing import write_where
 from clarray.engine import spreading
 from clarray.spec import layout
 from clarray.spec.layout import Layout
@@ -48,7 +48,7 @@ def put_in_place(array: ClArray, mask: ClArray, values: ClArray) -> bool:
         return False
     everywhere = wrap(storage, layout.dense(array.shape, values.dtype), 0, WRITABLE)
     stretched = views.reshape(mask, mask.shape + (1,) * (array.ndim - mask.ndim))
-    elementwise.apply_into(array, choosing, [stretched, everywhere.astype(array.dtype, copy=False), array])
+    write_where(array, stretched, everywhere.astype(array.dtype, copy=False))
     return True
 
 
@@ -64,8 +64,7 @@ def put_in_order(array: ClArray, mask: ClArray, values: ClArray) -> None:
     if rows is not None and (places := _reused_places(mask, array, rows)) is not None:
         indirect.scatter(indirect.anchored(array), places, line)
     else:
-        spread = indirect.gather(indirect.anchored(line), compaction.ranks(mask))
-        elementwise.apply_into(array, choosing, [mask, spread, array])
+        write_where(array, mask, indirect.gather(indirect.anchored(line), compaction.ranks(mask)))
 
 
 def _as_rows(array: ClArray, mask: ClArray) -> Layout | None:

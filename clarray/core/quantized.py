@@ -10,8 +10,9 @@ import numpy as np
 
 from clarray.core import codec, conversion, indirect, precision, primitives, views
 from clarray.core.array import WRITABLE, ClArray, wrap
+from clarray.core.choosing import select
 from clarray.core.codec import Digit, Scheme, Table
-from clarray.core.ufunc import by_name, select
+from clarray.core.ufunc import by_name
 from clarray.engine.storage import CodedStorage, Recipe, Storage, Tensor
 from clarray.spec import layout
 from clarray.spec.dtypes import FLOAT16, INT32, INT64, DType

@@ -9,7 +9,7 @@ import numpy as np
 from clarray.codegen import lookup, sort
 from clarray.core import conversion, elementwise, indirect, primitives, views
 from clarray.core.array import ClArray
-from clarray.core.ufunc import select
+from clarray.core.choosing import select
 from clarray.engine import direct
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import INT32, INT64, UINT8, UINT32, DType

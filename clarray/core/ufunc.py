@@ -13,7 +13,8 @@ from clarray.codegen import type_rules
 from clarray.codegen.scalar_ops import OPS
 from clarray.codegen.type_rules import Loop
 from clarray.core import conversion, elementwise, scalars, views
-from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
+from clarray.core.array import SCALAR, ClArray, wrap
+from clarray.core.choosing import select, write_where
 from clarray.core.registry import routines
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL, DType
@@ -156,7 +157,7 @@ class ufunc:  # noqa: N801
         elementwise.check_writable(out)
         # The copy gives the result `out`'s checks and casts. It is overwritten, so it is never made.
         everywhere = self._run(operands, out.copy("K"), options)
-        return elementwise.apply_into(out, choosing, [mask, everywhere, out])
+        return write_where(out, mask, everywhere)
 
 
 class Pair(ufunc):
@@ -187,7 +188,7 @@ class Pair(ufunc):
         options = self._options(dtype, signature, casting)
         like = next((x for x in (*outs, *operands) if type(x) is ClArray), None)
         given = conversion.as_operands(operands[: self.nin], None if like is None else like._storage.tape)
-        mask = True if where is True else conversion.as_mask(where, like)
+        mask = None if where is True else conversion.as_mask(where, like)
         shape = layout.broadcast_shapes(*(getattr(x, "shape", ()) for x in (*given, *outs, mask)))
         letter = _order_of(order, given)
         results = []
@@ -200,13 +201,18 @@ class Pair(ufunc):
                 raise ValueError(f"an output has the shape {each.shape}, but the result has {shape}")
             results.append(elementwise.apply_into(each.copy("K"), rule, given, options))
         # Only now: an output may be an operand of the other result, whose checks may also fail.
-        return tuple(
-            result if each is None else elementwise.apply_into(each, choosing, [mask, result, each])
-            for result, each in zip(results, outs, strict=True)
-        )
+        return tuple(_delivered(result, each, mask) for result, each in zip(results, outs, strict=True))
 
     def _part(self, part: int, operands: Sequence[Any], out: DType | None, options: Options) -> Loop:
         return type_rules.resolve_part(self.__name__, part, operands, out, **self._requirements(options))
+
+
+def _delivered(result: ClArray, out: ClArray | None, mask: ClArray | None) -> ClArray:
+    if out is None:
+        return result
+    if mask is None:
+        return elementwise.apply_into(out, elementwise.copying, [result])
+    return write_where(out, mask, result)
 
 
 def _single(out: Any) -> Any:
@@ -316,15 +322,3 @@ def _scalar_power(operands: Sequence[Any], out: DType | None, options: None) -> 
 
 def _with_rule(rule: elementwise.Rule, operands: Sequence[Any], out: ClArray | None) -> ClArray:
     return elementwise.apply(rule, operands) if out is None else elementwise.apply_into(out, rule, operands)
-
-
-def choosing(operands: Sequence[Any], out: DType | None, options: None) -> Loop:
-    """The rule of `where`."""
-    dtype = dtypes.canonical(np.result_type(*(x() if isinstance(x, type) else x for x in operands[1:])))
-    return Loop(OPS["where"], [BOOL, dtype, dtype], dtype)
-
-
-def select(condition: Any, if_true: Any, if_false: Any) -> ClArray:
-    result = elementwise.apply(choosing, (condition, if_true, if_false))
-    result._mode = WRITABLE
-    return result

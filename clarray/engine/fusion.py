@@ -129,11 +129,13 @@ class _Fuser:
             return False
 
         inbound = [edge for edge in inbound if not edge.source.bit & members]
-        if math.prod(host.space) >= drawbacks.LARGE:
+        if is_large := math.prod(host.space) >= drawbacks.LARGE:
             # Tiles turn the transposed inputs of a map, but neither results nor the inputs of a reduction.
             unturned = [node.result for node in stored if node.is_kept] + (list(views) if host.anchor else [])
             if drawbacks.walks_crosswise(host.space, unturned):
                 return False
+        # A small kernel holds large temporaries too, if it reads a few elements of each.
+        if is_large or any(edge.source.result.span >= drawbacks.LARGE for edge in inbound):
             if drawbacks.hoards_memory(stored, inbound, self._placed & ~members):
                 return False
             if drawbacks.outlives_rounds(inbound, lambda node: self._group_of[node].above):

@@ -305,8 +305,8 @@ def _overwrite_edges(update: Node, nodes: dict[int, Node]) -> Iterator[Edge]:
             if node.operation.avoids_update or not disturbed:
                 yield Edge(node, update, "apart")
                 continue
-            is_identical = node.space == update.space and not (written.is_moved or node.is_matmul)
-            is_identical = is_identical and all(view == written for view in disturbed)
+            is_once = not (written.is_moved or update.operation.collides or node.is_matmul)
+            is_identical = is_once and node.space == update.space and {*disturbed} == {written}
             yield Edge(node, update, "overwrites" if is_identical else "stored")
 
 

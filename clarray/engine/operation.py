@@ -10,7 +10,7 @@ from clarray.codegen.composite import Composite
 from clarray.codegen.formulas import ScalarOp
 from clarray.codegen.reducers import Reducer
 from clarray.spec.dtypes import DType
-from clarray.spec.layout import Layout, Shape
+from clarray.spec.layout import Layout, Shape, may_overlap_itself
 
 
 class Argument(NamedTuple):
@@ -33,6 +33,7 @@ class Operation:
         "arguments",
         "avoids_update",
         "axes",
+        "collides",
         "dtype",
         "function",
         "is_update",
@@ -69,6 +70,8 @@ class Operation:
         self.shape = result.shape if shape is None else shape
         self.axes = axes
         self.is_update = is_update
+        #: Whether it may write one element from several positions, so that it must not read any of them.
+        self.collides = is_update and not scatters and may_overlap_itself(result)
         #: If its last argument moves each result: how that meets what is there. Unless it is an update,
         #: the results fill a new line.
         self.scatters = scatters
@@ -89,7 +92,7 @@ class Operation:
         """What is left of it without its sizes, and those. `outline` keeps them."""
         result, sizes = self.result.outline or self.result.outlined()
         form = [self.kind, self.function, self.dtype, self.axes, result, len(self.shape)]
-        form += self.is_update, self.scatters, self.avoids_update
+        form += self.is_update, self.collides, self.scatters, self.avoids_update
         sizes = [*sizes, *self.shape]
         for dtype, layout, role in self.arguments:
             own, own_sizes = (layout.outline or layout.outlined()) if layout else (None, ())

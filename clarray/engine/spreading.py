@@ -17,6 +17,10 @@ from clarray.spec.layout import Layout, Shape
 #: What a scan and a gather cost for each element of a mask, in simple operations.
 _MOST_WASTE = 24
 _COST_OF_A_LOAD = 2
+#: This also bounds the depth of the recursion.
+_MOST_ENTRIES = 32
+#: These loop for a time that depends on the values, and a mask often leaves out the extreme ones.
+_UNEVEN = frozenset(OPS[name] for name in ("floor_divide", "remainder", "fmod", "gcd", "lcm"))
 
 
 class Picking(NamedTuple):
@@ -56,7 +60,7 @@ class _Rewriter:
         self._target, self._mask, self._shape, self._total = target, mask, shape, total
         self._recipes = target._storage.tape.recipes
         size = math.prod(shape)
-        self._unpicked, self._room = size - total, _MOST_WASTE * size
+        self._unpicked, self._room, self._entries = size - total, _MOST_WASTE * size, 0
         #: Each original entry with its copy over the whole shape, in an order that can run.
         self.copies: dict[Value, Value] = {}
 
@@ -72,7 +76,7 @@ class _Rewriter:
             self._check_source(original.inputs[0], picking.source, offsets[0])
             copy = pending(self._loading(picking.source), original.inputs[:1], ())
             offsets = offsets[:1]
-        elif operation.is_elementwise and not operation.is_update:
+        elif operation.is_elementwise and not (operation.is_update or operation.function in _UNEVEN):
             assert isinstance(operation.function, ScalarOp)
             self._spend(operation.function.cost, original)
             views = [argument.layout for argument in operation.arguments if argument.layout]
@@ -90,7 +94,8 @@ class _Rewriter:
 
     def _spend(self, cost: int, original: Value) -> None:
         self._room -= cost * (original.layout.size // self._total) * self._unpicked
-        if self._room < 0:
+        self._entries += 1
+        if self._room < 0 or self._entries > _MOST_ENTRIES:
             raise _UnsuitableError
 
     def _check_source(self, source: Value, view: Layout, offset: int) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array
 from clarray.core.registry import routine_in
-from clarray.core.ufunc import select
 from clarray.routines.creation import Where, arange
 from clarray.routines.rearranging import roll
 

@@ -9,10 +9,10 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from clarray.core import ufuncs, views
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array
 from clarray.core.primitives import Axes
 from clarray.core.registry import routine_in
-from clarray.core.ufunc import select
 from clarray.linalg import solving
 from clarray.linalg.operands import LinAlgError
 from clarray.linalg.orthogonal import svdvals

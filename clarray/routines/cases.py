@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import conversion, indirect, ufunc, views
+from clarray.core import choosing, conversion, indirect, views
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
@@ -41,7 +41,7 @@ def choose(a: Any, choices: Any, out: ClArray | None = None, mode: str = "raise"
         arrays = _in_common_dtype(choices, a)
         chosen = arrays[0]
         for number, choice in enumerate(arrays):
-            chosen = ufunc.select(a == number, choice, chosen)
+            chosen = choosing.select(a == number, choice, chosen)
     return delivered(scalar_if_0d(views.astype(chosen, chosen.dtype, "C")), out)
 
 
@@ -58,7 +58,7 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> ClArray:
         raise TypeError("every condition must be an array of booleans")
     *choices, result = _in_common_dtype(everything[len(masks) :], masks[0])
     for mask, choice in zip(reversed(masks), reversed(choices), strict=True):
-        result = ufunc.select(mask, choice, result)
+        result = choosing.select(mask, choice, result)
     return result.astype(result.dtype, "C", copy=False)
 
 

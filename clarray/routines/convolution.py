@@ -6,9 +6,9 @@ import numpy as np
 
 from clarray.core import conversion, ufuncs, views
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.routines.joining import concatenate
 from clarray.routines.operands import promoted
 from clarray.spec import layout

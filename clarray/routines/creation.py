@@ -9,8 +9,8 @@ from numpy.typing import DTypeLike
 
 from clarray.core import conversion, elementwise, indexing, precision, primitives, scalars, ufuncs, views
 from clarray.core.array import SCALAR, ClArray
+from clarray.core.choosing import select
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.engine.tape import Tape, tape_of
 from clarray.routines.operands import as_given, tape_beside
 from clarray.routines.shapes import moveaxis

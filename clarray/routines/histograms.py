@@ -8,9 +8,9 @@ import numpy as np
 
 from clarray.core import conversion, sorting, ufuncs
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.core.warning import warn
 from clarray.routines.creation import arange, linspace
 from clarray.routines.operands import as_given, default_float, promoted

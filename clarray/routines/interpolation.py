@@ -4,8 +4,8 @@ from typing import Any
 
 from clarray.core import conversion, sorting, ufuncs
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.core.views import scalar_if_0d
 from clarray.routines.joining import concatenate
 from clarray.routines.operands import default_float, promoted

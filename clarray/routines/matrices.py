@@ -10,9 +10,9 @@ from numpy.typing import DTypeLike
 
 from clarray.core import compaction, conversion, elementwise, indirect, precision, primitives, views
 from clarray.core.array import READ_ONLY, ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.routines import reductions
 from clarray.routines.creation import arange, asarray, ones, zeros
 from clarray.routines.joining import of_dims

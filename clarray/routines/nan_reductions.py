@@ -7,9 +7,9 @@ from numpy.typing import DTypeLike
 
 from clarray.core import conversion, ufuncs
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.core.views import scalar_if_0d
 from clarray.routines import reductions, statistics
 from clarray.spec import dtypes

@@ -6,8 +6,8 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from clarray.core import conversion, indirect, primitives, sorting
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.routines import ranking
 from clarray.routines.operands import as_given
 from clarray.routines.ordering import argsort, sort

@@ -9,9 +9,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from clarray.core import conversion, indirect, sorting, ufuncs, views
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.core.views import scalar_if_0d
 from clarray.routines.operands import as_given, default_float, promoted
 from clarray.routines.ranking import at_ranks

@@ -6,7 +6,7 @@ import numpy as np
 
 from clarray.core import conversion, decoration, sorting, ufuncs
 from clarray.core.array import ClArray
-from clarray.core.ufunc import select
+from clarray.core.choosing import select
 from clarray.routines.joining import concatenate
 from clarray.routines.operands import promoted
 from clarray.spec import layout

@@ -3,7 +3,7 @@
 from clarray.codegen import lookup
 from clarray.core import conversion, indirect, primitives, sorting
 from clarray.core.array import ClArray
-from clarray.core.ufunc import select
+from clarray.core.choosing import select
 from clarray.routines.ordering import sort
 from clarray.spec import layout
 from clarray.spec.dtypes import INT64, UINT32

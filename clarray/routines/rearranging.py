@@ -8,9 +8,9 @@ from numpy.typing import DTypeLike
 
 from clarray.core import compaction, indirect, primitives, sorting, ufuncs, views
 from clarray.core.array import WRITABLE, ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.routines.creation import arange, array, asarray, empty_like, ones, zeros
 from clarray.routines.execution import asnumpy
 from clarray.routines.introspection import isfortran

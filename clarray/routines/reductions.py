@@ -8,10 +8,11 @@ from numpy.typing import DTypeLike
 
 from clarray.core import conversion, elementwise, indexing, precision, primitives
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array_beside
 from clarray.core.primitives import Axes, Reducer, as_axes
 from clarray.core.registry import routine
-from clarray.core.ufunc import by_name, select
+from clarray.core.ufunc import by_name
 from clarray.core.warning import warn
 from clarray.spec.dtypes import BOOL, INT64, UINT64, DType
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from clarray.core import indexing, ufuncs
 from clarray.core.array import SCALAR, ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.core.views import scalar_if_0d
 from clarray.routines.reductions import delivered
 from clarray.spec.dtypes import INT64, UINT64

@@ -6,8 +6,8 @@ import numpy as np
 
 from clarray.core import conversion, indexing, precision, ufuncs
 from clarray.core.array import ClArray
+from clarray.core.choosing import select, write_where
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.routines.searching import nonzero
 from clarray.spec import dtypes
 
@@ -65,11 +65,12 @@ def copyto(dst: ClArray, src: Any, casting: Any = "same_kind", where: Any = True
     given = src.dtype if hasattr(src, "dtype") else np.result_type(dst.dtype, src)
     if not precision.can_cast(given, dst.dtype, casting, dst._storage.tape):
         raise TypeError(f"Cannot cast from {given!r} to {dst.dtype!r} according to the rule {casting!r}")
-    if where is not True:
+    if where is True:
+        indexing.assign(dst, src)
+    else:
         everywhere = dst.copy("K")  # overwritten, and so never made
         indexing.assign(everywhere, src)
-        src = select(conversion.as_mask_over(where, dst), everywhere, dst)
-    indexing.assign(dst, src)
+        write_where(dst, conversion.as_mask_over(where, dst), everywhere)
 
 
 @routine

@@ -9,9 +9,9 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from clarray.core import ufuncs
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.core.views import scalar_if_0d
 from clarray.routines.creation import arange, ones
 from clarray.routines.differences import diff

@@ -9,9 +9,9 @@ from numpy.typing import DTypeLike
 
 from clarray.core import conversion, precision, primitives, ufuncs, views
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.primitives import Axes
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.core.warning import warn
 from clarray.routines import reductions
 from clarray.routines.operands import default_float, promoted

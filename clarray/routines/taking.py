@@ -15,9 +15,9 @@ from clarray.core import (
     primitives,
 )
 from clarray.core.array import ClArray
+from clarray.core.choosing import write_where
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.core.views import scalar_if_0d
 from clarray.routines.lines import along, shape_with, taken
 from clarray.routines.operands import as_given, is_on_device
@@ -147,9 +147,7 @@ def putmask(a: ClArray, /, mask: Any, values: Any) -> None:
     _check_target(a, "putmask")
     mask, line = _mask_for(a, mask, "putmask"), _line_for(a, values, "safe")
     if line.size:
-        indexing.assign(
-            a, select(mask, _cycled(line, primitives.counter(a.shape, INT64, a._storage.tape)), a)
-        )
+        write_where(a, mask, _cycled(line, primitives.counter(a.shape, INT64, a._storage.tape)))
 
 
 @routine
@@ -158,7 +156,7 @@ def place(arr: ClArray, mask: Any, vals: Any) -> None:
     _check_target(arr, "place")
     mask, line = _mask_for(arr, mask, "place"), _line_for(arr, vals, "safe")
     if line.size:
-        indexing.assign(arr, select(mask, _cycled(line, compaction.ranks(mask)), arr))
+        write_where(arr, mask, _cycled(line, compaction.ranks(mask)))
     elif mask.any():
         raise ValueError("Cannot insert from an empty array!")
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from clarray.core import conversion, indirect, primitives, sorting
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
-from clarray.core.ufunc import select
 from clarray.routines.operands import default_float
 from clarray.routines.searching import as_integers
 from clarray.spec import layout

@@ -208,6 +208,18 @@ def byte_bounds(layout: Layout, offset: int, period: int = 0) -> tuple[int, int]
     return low, high
 
 
+def may_overlap_itself(layout: Layout) -> bool:
+    """False only if no two elements share a byte."""
+    if layout.is_dense:
+        return False
+    reach = layout.dtype.itemsize
+    for stride, n in sorted(zip(map(abs, layout.strides), layout.shape)):  # noqa: B905
+        if n > 1 and stride < reach:
+            return True
+        reach += (n - 1) * stride
+    return False
+
+
 @functools.lru_cache(maxsize=MOST_CACHED)
 def are_apart(first: Layout, second: Layout, distance: int) -> bool:
     """True only if no byte is in both views, of which the second starts `distance` bytes further on.

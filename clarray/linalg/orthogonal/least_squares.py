@@ -12,8 +12,8 @@ import numpy as np
 
 from clarray.core import conversion, products, ufuncs
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.registry import routine_in
-from clarray.core.ufunc import select
 from clarray.linalg import operands
 from clarray.linalg.orthogonal import singular
 from clarray.routines.operands import promoted

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from clarray.core import sorting, ufuncs
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.registry import routine_in
-from clarray.core.ufunc import select
 from clarray.linalg import operands
 from clarray.linalg.orthogonal import bands, eigen, householder, stacks
 from clarray.routines import ordering

@@ -6,7 +6,7 @@ import numpy as np
 
 from clarray.core import primitives, ufuncs
 from clarray.core.array import ClArray
-from clarray.core.ufunc import select
+from clarray.core.choosing import select
 from clarray.linalg.operands import empty
 from clarray.spec import dtypes
 from clarray.spec.dtypes import INT32, INT64, DType
