@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from clarray.runtime import pocl, pocl_zen
 from clarray.runtime.drivers import cl
 from clarray.spec.features import Features
 
@@ -39,9 +40,7 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
 
     images = "images" not in disabled and bool(device.image_support)
     ptx = "ptx" not in disabled and "cl_nv_device_attribute_query" in extensions
-    widths = [
-        getattr(device, f"preferred_vector_width_{name}") for name in ("char", "short", "float", "long")
-    ]
+    widths = _vector_widths(device)
     a, b, c, d = (1 if "vectors" in disabled else 1 << min(max(n, 1), 16).bit_length() - 1 for n in widths)
     is_cpu = device.type & (cl.device_type.CPU | cl.device_type.GPU) == cl.device_type.CPU
     # Only NVIDIA tells whether a GPU has one.
@@ -71,6 +70,13 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
         max_parameter_size=device.max_parameter_size,
         watchdog=bool(watchdog) and "watchdog" not in disabled,
     )
+
+
+def _vector_widths(device: cl.Device) -> list[int]:
+    itemsizes = {"char": 1, "short": 2, "float": 4, "long": 8}
+    if pocl.is_misjudged(device):
+        return [pocl_zen.VECTOR_BYTES // itemsize for itemsize in itemsizes.values()]
+    return [getattr(device, f"preferred_vector_width_{name}") for name in itemsizes]
 
 
 def _version(device: cl.Device) -> tuple[int, int]:

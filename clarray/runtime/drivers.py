@@ -14,7 +14,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from clarray.runtime import pocl
+from clarray.runtime import pocl, pocl_zen
 from clarray.runtime.pocl import quick_build
 
 __all__ = ["cl", "driver_advice", "find_devices", "is_simulator", "quick_build", "unusable_reason"]
@@ -43,6 +43,8 @@ def _environment(values: Mapping[str, str]) -> Iterator[None]:
 # It reads this switch for both just once, on import.
 with _environment({"PYOPENCL_NO_CACHE": os.environ.get("PYOPENCL_NO_CACHE") or "1"}):
     import pyopencl as cl
+
+pocl_zen.redirect()  # now, since the program may go on to use pyopencl itself
 
 
 def find_devices() -> list[cl.Device]:

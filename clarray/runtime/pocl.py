@@ -6,7 +6,6 @@ A PoCL from a distribution or from conda is installed along with its linker, and
 
 from __future__ import annotations
 
-import atexit
 import functools
 import importlib.util
 import os
@@ -14,10 +13,10 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from clarray.runtime import pocl_zen, scratch
 from clarray.spec import settings
 
 if TYPE_CHECKING:
@@ -51,6 +50,15 @@ def is_wheel(device: cl.Device) -> bool:
     return _WHEEL_VERSION.search(device.platform.version) is not None
 
 
+def is_misjudged(device: cl.Device) -> bool:
+    """Whether it reports AVX-512, but compiles without."""
+    return is_wheel(device) and _is_zen(device) and device.native_vector_width_float == 16
+
+
+def _is_zen(device: cl.Device) -> bool:
+    return re.search(r"-znver\d$", device.version.strip()) is not None
+
+
 def configure() -> dict[str, str]:
     """Set what PoCL reads at each launch, and return the variables that it reads only as it starts."""
     # Otherwise each new local size compiles the kernel again, and the result is no faster.
@@ -72,22 +80,15 @@ def _cache_folder() -> str | None:
     except OSError:
         pass
     try:
-        private = tempfile.mkdtemp(prefix="clarray-pocl-")
+        return str(scratch.folder("clarray-pocl-"))
     except OSError:
         return None
-    atexit.register(_remove_if_owner, private, os.getpid())
-    return private
 
 
 def _is_noexec(folder: str | Path) -> bool:
     if sys.platform != "linux" or not os.path.isdir(folder):
         return False
     return bool(os.statvfs(folder).f_flag & os.ST_NOEXEC)
-
-
-def _remove_if_owner(folder: str, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child inherits the exit handlers
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def fault(device: cl.Device) -> str | None:
@@ -102,6 +103,11 @@ def fault(device: cl.Device) -> str | None:
             "The embedded PoCL does not know this CPU, so it cannot compile for it. "
             "Install a newer PoCL with `apt install pocl-opencl-icd` (Debian, Ubuntu) "
             "or `dnf install pocl` (Fedora)"
+        )
+    if is_misjudged(device) and not pocl_zen.is_redirected:
+        return (
+            "The embedded PoCL miscompiles for this CPU unless clarray loads it, from a temporary folder. "
+            "Import clarray before other code lists the OpenCL platforms"
         )
     problem = _linker_problem()
     if problem is None:
@@ -164,7 +170,7 @@ def _inlining(device: cl.Device, source: str) -> tuple[str, str]:
     if re.search(r"\b(__)?local\s+\w+[^;(){}]*\[", source):
         # A local array that a called function gets is shared by all work-groups. This slows the build.
         attribute = "flatten"
-    elif re.search(r"-znver\d$", device.version.strip()):
+    elif _is_zen(device):
         # Its built-ins are compiled for Haswell, and LLVM inlines none of them into code for AMD's Zen.
         attribute = 'target("arch=haswell")'
     else:

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from clarray.runtime import drivers, pocl
+from clarray.runtime import drivers, pocl, pocl_zen
 from clarray.runtime.drivers import cl
 
 ROOT = Path(__file__).parents[2]
@@ -80,7 +80,7 @@ print(json.dumps([
     maps.exists() and "libpocl" in maps.read_text(),
 ]))
 """
-    assert run(code, CLARRAY_CACHE_DIR=tmp_path) == [False, [], False]
+    assert run(code, CLARRAY_CACHE_DIR=tmp_path) == [False, [], pocl_zen.is_redirected]
     assert not list(tmp_path.iterdir())
 
 
@@ -146,6 +146,18 @@ def test_an_unknown_cpu_names_both_cures():
     assert ".[intel]" in reason
 
 
+def test_zen_4_is_refused_if_pocl_was_loaded_with_its_own_built_ins(monkeypatch):
+    monkeypatch.setattr(pocl_zen, "is_redirected", False)
+    monkeypatch.setattr(pocl, "_linker_problem", lambda: None)
+
+    def reason(cpu, width):
+        fields = {"version": f"PoCL HSTR: pthread-x86_64-{cpu}", "native_vector_width_float": width}
+        return drivers.unusable_reason(fake("cpu", "CPU", driver=POCL, driver_version=WHEEL, **fields))
+
+    assert "Import clarray before" in reason("znver3", 16)
+    assert reason("znver3", 8) is reason("skylake-avx512", 16) is None
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports noexec mounts")
 def test_a_noexec_cache_is_reported(monkeypatch, tmp_path):
     monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path))
@@ -166,9 +178,28 @@ class TestPoclEnvironment:
         blocked.touch()  # unlike a mode, this stops root too
         temporary.mkdir()
         code = ON_THE_WHEEL + "launch(); print(json.dumps(os.listdir(os.environ['TMPDIR'])))"
-        (used,) = run(code, CLARRAY_CACHE_DIR=blocked, HOME=blocked, XDG_CACHE_HOME=blocked, TMPDIR=temporary)
-        assert used.startswith("clarray-pocl-")
+        used = run(code, CLARRAY_CACHE_DIR=blocked, HOME=blocked, XDG_CACHE_HOME=blocked, TMPDIR=temporary)
+        assert any(name.startswith("clarray-pocl-") for name in used)
         assert not list(temporary.iterdir())
+
+    def test_a_platform_list_before_the_import_never_gives_wrong_answers(self, tmp_path):
+        code = "import pyopencl; pyopencl.get_platforms()" + ON_THE_WHEEL
+        code += "print(json.dumps([pocl.is_misjudged(device), drivers.unusable_reason(device) is not None]))"
+        is_misjudged, is_refused = run(code, POCL_CACHE_DIR=tmp_path)
+        assert is_refused == is_misjudged
+
+    def test_built_ins_take_the_widest_vectors(self, tmp_path):
+        code = """
+import numpy as np
+context = cl.Context([device])
+queue, x = cl.CommandQueue(context), np.arange(16.0) ** 2
+buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=x)
+source = "kernel void k(global double *x) { vstore16(sqrt(vload16(0, x)), 0, x); }"
+cl.Program(context, source).build(["-w"]).k(queue, (1,), None, buffer)
+cl.enqueue_copy(queue, x, buffer)
+print(x.tolist())
+"""
+        assert run(ON_THE_WHEEL + code, CLARRAY_CACHE_DIR=tmp_path) == list(range(16))
 
     def test_the_users_settings_win(self, tmp_path):
         code = ON_THE_WHEEL + "print(os.environ['POCL_WORK_GROUP_SPECIALIZATION'])"
