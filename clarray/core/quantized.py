@@ -81,7 +81,7 @@ class Quantized(CodedStorage):
             target._offset // view.dtype.itemsize * scheme.index_dtype.itemsize,
         )
         if places is None and work is None and view.dtype == FLOAT16:
-            # float16 cannot tell all codes apart, and a masked write stores the other elements again.
+            # float16 cannot tell all codes apart, so an element that is given its own value keeps its code.
             places = select(values == wrap(self, view, target._offset, WRITABLE), -scheme.real.size, 0)
         if places is not None:
             positions = by_name["maximum"](positions + places, -1)  # which no narrower type wraps into range

@@ -56,6 +56,18 @@ def outlives_rounds(inbound: Sequence[Edge], earlier: Callable[[Node], int]) -> 
     return outlived > _MOST_TEMPORARIES_OUTLIVED
 
 
+def large_temporaries(stored: Iterable[Node]) -> int:
+    return sum(node.bit for node in stored if not node.is_held and node.result.span >= LARGE)
+
+
+def are_rounds_apart(first: int, second: int, large: int) -> bool:
+    """Whether one kernel, and all that needs it, would wait while several large temporaries are made.
+
+    `first` and `second` have the bits of the nodes that precede two kernels.
+    """
+    return ((first ^ second) & large).bit_count() > _MOST_TEMPORARIES_OUTLIVED
+
+
 def walks_crosswise(space: Shape, views: Collection[View]) -> bool:
     """Whether some of these tensors are contiguous along one long axis, and some along another."""
     whole = (v for v in views if v.slot is not None and len(v.strides) == len(space) and all(v.strides))

@@ -88,12 +88,14 @@ class _Fuser:
     def join_siblings(self) -> None:
         """Fuse groups that stream the same input, so that it is read once."""
         readers: dict[tuple[int | None, Shape], list[Node]] = {}
+        large = drawbacks.large_temporaries(node for group in self.groups for node in group.stored)
         for node in [node for node, group in self._group_of.items() if not group.has_dropped]:
             for slot in dict.fromkeys(view.slot for view in node.reads if 0 not in view.strides):
                 earlier = readers.setdefault((slot, node.space), [])
                 groups = dict.fromkeys(self._group_of[other] for other in earlier)
                 own = self._group_of[node]
-                if not any(self._try_merge(group, own) for group in groups):
+                near = (g for g in groups if not drawbacks.are_rounds_apart(g.above, own.above, large))
+                if not any(self._try_merge(group, own) for group in near):
                     earlier.append(node)
 
     def _try_merge(self, first: Group, second: Group) -> bool:

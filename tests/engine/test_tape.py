@@ -291,3 +291,19 @@ def test_benchmark_and_profile_count_what_ran():
 def test_a_running_total_does_not_hold_the_states_of_many_rounds(real_device, step):
     names = {"ca": ca, "u": ca.ones((512, 512), "int32"), "v": ca.zeros((512, 512), "int32")}
     assert extra_memory(exec, f"for _ in range(9): {step}; v += u", names)[0] < 2 * names["u"].nbytes
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "z = z * 2 + c; total = total + z[5, 5]",
+        "z = z * 2 + c; history.append(z[m].sum())",
+        "z[m] = z[m] * 2 + c[m]; history.append(z[m].sum())",
+        "z[m] += 1; total = total + z[m]",
+    ],
+)
+def test_a_loop_that_samples_its_state_does_not_hold_many_rounds(real_device, step):
+    z, c, m = (ca.array(x) for x in (*[np.ones((512, 512), "int32")] * 2, np.eye(512, dtype=bool)))
+    names = {"z": z, "c": c, "m": m, "total": 0, "history": []}
+    del z
+    assert extra_memory(exec, f"for _ in range(20): {step}", names)[0] < 6 * c.nbytes
