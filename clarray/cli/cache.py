@@ -13,6 +13,7 @@ from clarray.spec.errors import TunerFileError
 _PROGRAM = re.compile(r"[0-9a-f]{40}\.bin|tmp\w{8}\.tmp")
 # PoCL files a program under the first two letters of its hash.
 _POCL_ITEM = re.compile(r"[A-P]{2}|(tempfile[-_]|_UNCACHED_)[-\w]+(\.\w+)*")
+_POCL_LINKS = re.compile(r"pocl-links-[0-9a-f]{12}")
 
 
 def show() -> int:
@@ -38,6 +39,7 @@ def clear(part: str) -> int:
     if part in ("all", "programs"):
         paths = _named(program_cache.folder(), _PROGRAM) + _named(_pocl_folder(), _POCL_ITEM)
         freed = _size(paths)
+        paths += _named(settings.cache_dir(), _POCL_LINKS)
         for path in paths:
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path)

@@ -16,7 +16,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clarray.runtime import pocl_zen, scratch
+from clarray.runtime import folders, pocl_zen
 from clarray.spec import settings
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def _cache_folder() -> str | None:
     except OSError:
         pass
     try:
-        return str(scratch.folder("clarray-pocl-"))
+        return str(folders.temporary("clarray-pocl-"))
     except OSError:
         return None
 
@@ -104,9 +104,9 @@ def fault(device: cl.Device) -> str | None:
             "Install a newer PoCL with `apt install pocl-opencl-icd` (Debian, Ubuntu) "
             "or `dnf install pocl` (Fedora)"
         )
-    if is_misjudged(device) and not pocl_zen.is_redirected:
+    if is_misjudged(device) and not pocl_zen.mirror:
         return (
-            "The embedded PoCL miscompiles for this CPU unless clarray loads it, from a temporary folder. "
+            "The embedded PoCL miscompiles for this CPU unless clarray loads it, through its cache folder. "
             "Import clarray before other code lists the OpenCL platforms"
         )
     problem = _linker_problem()

@@ -8,32 +8,81 @@ links, in which the AVX-512 built-ins are the AVX2 ones.
 
 import contextlib
 import ctypes
+import hashlib
 import importlib.util
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from clarray.runtime import scratch
+from clarray.runtime import folders
+from clarray.spec import settings
 
 _PACKAGE = "pocl_binary_distribution"
 #: What the code and the built-ins then use.
 VECTOR_BYTES = 32
+#: Keeps programs apart, in our cache and in PoCL's, from those with the wrong built-ins.
+BUILD_OPTION = "-DCLARRAY_AVX2_BUILT_INS"
 
-is_redirected = False
+
+class Mirror(NamedTuple):
+    """Links under `root` to the `library` and its data, which are under `site`."""
+
+    site: Path
+    library: Path
+    root: Path
+
+    def make(self) -> None:
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not folders.is_private(self.root):
+            raise PermissionError(f"others can write to {self.root}")
+        data = self.site / _PACKAGE / ".libs"
+        for path in (self.library, *data.glob("*.so*"), *data.glob("share/pocl/*")):
+            link, target = self.link_to(path), path.with_name(path.name.replace("-avx512.bc", "-avx2.bc"))
+            link.parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(FileExistsError):
+                link.symlink_to(target)
+            if link.readlink() != target:
+                raise FileExistsError(link)
+
+    def link_to(self, path: Path) -> Path:
+        return self.root / path.relative_to(self.site)
+
+
+#: The one that PoCL was loaded through.
+mirror: Mirror | None = None
 
 
 def redirect() -> None:
     """Call this before anything lists the OpenCL platforms. It loads PoCL, but does not start it."""
-    global is_redirected
+    global mirror
     package = importlib.util.find_spec(_PACKAGE) if _is_amd_with_avx512() else None
     if package is None or package.origin is None:
         return
-    site = Path(package.origin).parents[1]
-    for library in site.glob("pyopencl/.libs/libpocl*.so"):
-        if not _is_loaded(library):
-            with contextlib.suppress(OSError):  # the device then reports its fault
-                ctypes.CDLL(str(_mirror(site, library, scratch.folder("clarray-zen-"))))
-                is_redirected = True
+    site = Path(package.origin).absolute().parents[1]
+    library = next(site.glob("pyopencl/.libs/libpocl*.so"), None)
+    if library is None or _is_loaded(library):
+        return
+    for root in _roots(site):
+        with contextlib.suppress(OSError):  # if none will do, the device reports its fault
+            (candidate := Mirror(site, library, root)).make()
+            ctypes.CDLL(str(candidate.link_to(library)))
+            mirror = candidate
+            return
+
+
+def restore() -> None:
+    """Each build reads through the links, and a cache may be deleted at any time."""
+    if mirror:
+        with contextlib.suppress(OSError):  # the build then fails, and names the missing file
+            mirror.make()
+
+
+def _roots(site: Path) -> Iterator[Path]:
+    yield settings.cache_dir().absolute() / f"pocl-links-{hashlib.sha256(bytes(site)).hexdigest()[:12]}"
+    with contextlib.suppress(OSError):
+        yield folders.temporary("clarray-links-")
 
 
 def _is_amd_with_avx512() -> bool:
@@ -53,13 +102,3 @@ def _is_loaded(library: Path) -> bool:
     except OSError:
         return False
     return True
-
-
-def _mirror(site: Path, library: Path, root: Path) -> Path:
-    """Links to the library and its data under `root`. Gives the library's link."""
-    data = site / _PACKAGE / ".libs"
-    for path in (library, *data.glob("*.so*"), *data.glob("share/pocl/*")):
-        link = root / path.relative_to(site)
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(path.with_name(path.name.replace("-avx512.bc", "-avx2.bc")).absolute())
-    return root / library.relative_to(site)

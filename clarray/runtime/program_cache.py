@@ -6,6 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 
+from clarray.runtime import folders
 from clarray.spec import settings
 
 MOST_BYTES = 512 << 20
@@ -24,7 +25,7 @@ def name_for(*parts: str) -> str:
 
 def load(name: str) -> bytes | None:
     try:
-        if not _is_private(folder()):
+        if not folders.is_private(folder()):
             return None
         stored = (folder() / name).read_bytes()
     except OSError:
@@ -67,9 +68,3 @@ def trim(most_bytes: int) -> None:
         most_bytes -= max(status.st_size, 1)
         if most_bytes < 0:
             path.unlink(missing_ok=True)
-
-
-def _is_private(path: Path) -> bool:
-    """A binary is code that we run, so nobody else may have put it there."""
-    status = path.stat()
-    return not hasattr(os, "getuid") or (status.st_uid == os.getuid() and not status.st_mode & 0o022)

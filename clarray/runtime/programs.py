@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from clarray.runtime import drivers, profiler, program_cache
+from clarray.runtime import drivers, pocl, pocl_zen, profiler, program_cache
 from clarray.runtime.drivers import cl
 from clarray.spec.dtypes import DType
 from clarray.spec.errors import CompileError, DeviceError
@@ -60,6 +60,8 @@ class Programs:
         self._options.append("-w")  # PoCL prints warnings about wide vectors
         if device.platform.name == "Oclgrind":  # which cannot run all that its own optimiser makes
             self._options.append("-cl-opt-disable")
+        if pocl.is_misjudged(device):
+            self._options.append(pocl_zen.BUILD_OPTION)
         self.kernel = functools.lru_cache(maxsize=1024)(self._kernel)
 
     def _kernel(self, source: KernelSource) -> Kernel:
@@ -104,6 +106,7 @@ class Programs:
         return program
 
     def _compile(self, text: str, options: list[str]) -> cl.Program:
+        pocl_zen.restore()
         if quick := drivers.quick_build(self._device, text):
             with contextlib.suppress(cl.Error), _quietly():
                 return self._from_source(quick[0], options + quick[1])

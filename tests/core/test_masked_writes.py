@@ -8,7 +8,7 @@ import clarray as ca
 
 WRITES = [
     "w[m] = 100",
-    "w[m] = w[m] * 0 + 100",
+    "w[m] = (w[m] != 7) * 100",
     "xp.copyto(w, 100, where=m, casting='unsafe')",
     "xp.putmask(w, m, 100)",
     "xp.place(w, m, [100])",
@@ -28,7 +28,7 @@ def test_a_view_that_overlaps_itself(write):
 
 @pytest.mark.parametrize("write", WRITES)
 @pytest.mark.parametrize(("stored", "seen"), [("uint8", "bool"), ("uint16", "float16")])
-def test_a_view_as_another_dtype_keeps_the_other_bits(write, stored, seen):
+def test_a_view_as_another_dtype_keeps_the_other_bits(real_device, write, stored, seen):
     def program(xp, x):
         exec(write, {"xp": xp, "w": x.view(seen), "m": xp.arange(12) % 3 == 0})
         return x

@@ -80,8 +80,8 @@ print(json.dumps([
     maps.exists() and "libpocl" in maps.read_text(),
 ]))
 """
-    assert run(code, CLARRAY_CACHE_DIR=tmp_path) == [False, [], pocl_zen.is_redirected]
-    assert not list(tmp_path.iterdir())
+    assert run(code, CLARRAY_CACHE_DIR=tmp_path) == [False, [], pocl_zen.mirror is not None]
+    assert not [path for path in tmp_path.iterdir() if not path.name.startswith("pocl-links-")]
 
 
 def test_devices_come_best_first(monkeypatch):
@@ -147,7 +147,7 @@ def test_an_unknown_cpu_names_both_cures():
 
 
 def test_zen_4_is_refused_if_pocl_was_loaded_with_its_own_built_ins(monkeypatch):
-    monkeypatch.setattr(pocl_zen, "is_redirected", False)
+    monkeypatch.setattr(pocl_zen, "mirror", None)
     monkeypatch.setattr(pocl, "_linker_problem", lambda: None)
 
     def reason(cpu, width):
@@ -156,6 +156,26 @@ def test_zen_4_is_refused_if_pocl_was_loaded_with_its_own_built_ins(monkeypatch)
 
     assert "Import clarray before" in reason("znver3", 16)
     assert reason("znver3", 8) is reason("skylake-avx512", 16) is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the wheel is for Linux")
+def test_the_links_for_zen_4_lead_to_avx2_or_are_refused(tmp_path):
+    data = tmp_path / "site/pocl_binary_distribution/.libs/share/pocl"
+    data.mkdir(parents=True)
+    for name in ("avx2", "avx512"):
+        (data / f"kernel-{name}.bc").write_text(name)
+    mirror = pocl_zen.Mirror(tmp_path / "site", tmp_path / "site/libpocl.so", tmp_path / "links")
+    link = mirror.link_to(data / "kernel-avx512.bc")
+    for _ in range(2):
+        mirror.make()
+        assert link.read_text() == "avx2"
+    link.unlink()
+    link.symlink_to(data / "kernel-avx512.bc")
+    with pytest.raises(FileExistsError):
+        mirror.make()
+    mirror.root.chmod(0o777)
+    with pytest.raises(PermissionError):
+        mirror.make()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports noexec mounts")
@@ -200,6 +220,18 @@ cl.enqueue_copy(queue, x, buffer)
 print(x.tolist())
 """
         assert run(ON_THE_WHEEL + code, CLARRAY_CACHE_DIR=tmp_path) == list(range(16))
+
+    def test_the_links_may_be_deleted_between_builds(self, tmp_path):
+        code = """
+import os, pathlib, shutil
+import clarray as ca
+x = ca.array([1.0, 4.0])
+(x + 1).get()
+for folder in pathlib.Path(os.environ["CLARRAY_CACHE_DIR"]).glob("pocl-links-*"):
+    shutil.rmtree(folder)
+print(ca.sqrt(x).tolist())
+"""
+        assert run(code, CLARRAY_CACHE_DIR=tmp_path, CLARRAY_DEVICE="pthread") == [1, 2]
 
     def test_the_users_settings_win(self, tmp_path):
         code = ON_THE_WHEEL + "print(os.environ['POCL_WORK_GROUP_SPECIALIZATION'])"

@@ -1,4 +1,4 @@
-"""Private folders that last as long as the process."""
+"""Folders that hold code which we run."""
 
 import atexit
 import os
@@ -7,7 +7,14 @@ import tempfile
 from pathlib import Path
 
 
-def folder(prefix: str) -> Path:
+def is_private(path: Path) -> bool:
+    """Whether nobody else can have put anything there."""
+    status = path.stat()
+    return not hasattr(os, "getuid") or (status.st_uid == os.getuid() and not status.st_mode & 0o022)
+
+
+def temporary(prefix: str) -> Path:
+    """A new private folder, which lasts as long as the process."""
     path = Path(tempfile.mkdtemp(prefix=prefix))
     atexit.register(_remove_if_owner, path, os.getpid())
     return path
