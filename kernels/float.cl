@@ -53,6 +53,17 @@ inline $T logaddexp2_$T($T a, $T b) {
     return a == b ? a + 1.0$F : sum;
 }
 
+// With AVX-512, a base that is zero or subnormal spoils other lanes of PoCL's pow for more than four doubles.
+inline $T float_power_$T($T a, $T b) {
+#if $BITS == 64 && $N + 0 == 16
+    return ($T)(pow(a.lo.lo, b.lo.lo), pow(a.lo.hi, b.lo.hi), pow(a.hi.lo, b.hi.lo), pow(a.hi.hi, b.hi.hi));
+#elif $BITS == 64 && $N + 0 == 8
+    return ($T)(pow(a.lo, b.lo), pow(a.hi, b.hi));
+#else
+    return pow(a, b);
+#endif
+}
+
 // A power whose exponent is the same in every lane. The common ones are far cheaper without pow.
 inline $T scalar_power_$T($T a, $T b) {
     const $S exponent = *(const $S *)&b;
@@ -65,7 +76,7 @@ inline $T scalar_power_$T($T a, $T b) {
         const $T inverse = 1 / root;
         return exponent == -0.5f ? inverse : inverse * inverse * inverse;
     }
-    return pow(a, b);
+    return float_power_$T(a, b);
 }
 
 // Whether it is a power of two, of either sign, and far from the ends of the type's range.

@@ -85,11 +85,11 @@ _op(
     "power",
     2 * _MATH,
     iu=Lanewise("integer_power_$T($a, $b)"),
-    f=Math("pow($a, $b)"),
+    f=Math("float_power_$T($a, $b)"),
     c="complex_power_$T($a, $b)",
 )
 _op("scalar_power", 2 * _MATH, f=Math("scalar_power_$T($a, $b)"))
-_op("float_power", 2 * _MATH, f=Math("pow($a, $b)"), c="complex_power_$T($a, $b)")
+_op("float_power", 2 * _MATH, f=Math("float_power_$T($a, $b)"), c="complex_power_$T($a, $b)")
 _op("negative", exact=True, iu=Wrapping("-$a"), fc="-$a")
 _op("positive", 0, exact=True, iufc="$a")
 _op("conjugate", exact=True, iuf="$a", c="($T)($a.x, -$a.y)")

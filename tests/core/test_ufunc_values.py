@@ -297,6 +297,14 @@ def test_a_huge_angle_does_not_spoil_the_small_ones(each_device):
     assert alone == ca.sin(ca.array(x)).get()[[0, 3]].tolist()
 
 
+def test_a_tiny_base_does_not_spoil_other_powers(each_device):
+    assert (ca.array([1, 2, 4, 8], "int32") ** -3.0).tolist() == pytest.approx([1, 2**-3, 2**-6, 2**-9])
+    for dtype in held(["float32", "float64"]):
+        x = np.full(16 * 17, 3, dtype)
+        x[::17] = np.resize([0, np.finfo(dtype).smallest_subnormal], 16)  # once in each lane
+        check_real(["power"], (x, np.full_like(x, 0.3)))
+
+
 @pytest.mark.parametrize("name", ["sin", "cos"])
 def test_angles_at_multiples_of_half_pi(real_device, name):
     x = (np.arange(3000) * np.pi / 2).astype("float32")
