@@ -53,7 +53,7 @@ inline $T logaddexp2_$T($T a, $T b) {
     return a == b ? a + 1.0$F : sum;
 }
 
-// With AVX-512, a base that is zero or subnormal spoils other lanes of PoCL's pow for more than four doubles.
+// With AVX-512, a base that is zero or subnormal spoils other lanes of PoCL's pow for 8 or 16 of float64.
 inline $T float_power_$T($T a, $T b) {
 #if $BITS == 64 && $N + 0 == 16
     return ($T)(pow(a.lo.lo, b.lo.lo), pow(a.lo.hi, b.lo.hi), pow(a.hi.lo, b.hi.lo), pow(a.hi.hi, b.hi.hi));
