@@ -18,7 +18,9 @@ export CHECK_DEVICE
 .PHONY: test test-masked test-rusticl test-intel demo bench lint
 .NOTPARALLEL:
 
+# Many tests start a process, and under PYTHONDONTWRITEBYTECODE each would compile the package again.
 test: $(VENV)/.has-test
+	@$(BIN)/python -m compileall -q clarray
 	$(ensure_device)
 	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
 
