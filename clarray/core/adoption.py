@@ -43,7 +43,7 @@ def adopt(region: foreign.Region, info: TensorInfo, tape: Tape, owner: Any) -> C
 
 def _storage_in(buffer: Any, tape: Tape) -> Storage:
     """A buffer has one storage, or overlapping writes would go unnoticed."""
-    for storage in tape._pinned:
+    for storage in tape.pinned():
         if storage.value.block is not None and storage.value.block.buffer == buffer:
             return storage
     storage = tape.allocate(layout.dense((0,), UINT8))

@@ -83,7 +83,7 @@ def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hasha
             with tape.device:
                 storage.write(out, apply(rule, given, options, layout.dense(view.shape, view.dtype)))
             return out
-        is_whole = is_whole and not tape.is_pinned(storage)
+        is_whole = is_whole and not storage.is_pinned
     key: list[Any] = [rule, options, view, is_whole]
     arrays = []
     numbers = []

@@ -44,7 +44,8 @@ class Launcher:
         memory = [argument for argument in arguments if isinstance(argument, Memory)]
         read = [each.array._storage for each in memory]
         with tape.lock:
-            blocks = tape.blocks_for(read, [each.array._storage for each in memory if each.is_written])
+            changed = [each.array._storage for each in memory if each.is_written]
+            blocks = tape.blocks_for(read, changed)
             if 0 in whole:
                 return
             buffers: list[Any] = [block and block.buffer for block in blocks]
@@ -62,6 +63,7 @@ class Launcher:
             for number, image in attached.items():
                 if memory[number].is_written:
                     image.save()
+            tape.note_written(changed)
 
     def _demanded(self, whole: Sizes, local: Sizes | None) -> Sizes | None:
         """The local size that the caller or the source insists on."""

@@ -27,7 +27,8 @@ def run(
     storages = [tensor._storage for tensor in tensors]
     tape, tuner = storages[0].tape, get_tuner()
     with tape.lock:
-        blocks = tape.blocks_for(storages, [storages[number] for number in (*results, *updated)])
+        changed = [storages[number] for number in (*results, *updated)]
+        blocks = tape.blocks_for(storages, changed)
         buffers = [block.buffer for block in blocks]
         if (bound := tape.recipes.get(key := (family, problem, tuner._stamp))) is None:
             written = {
@@ -43,3 +44,4 @@ def run(
         for launch in bound.launches:
             arguments = launch.arguments(buffers, scalars, ())
             tape.stream.launch(launch.kernel, launch.global_size, launch.local_size, arguments, [])
+        tape.note_written(changed)

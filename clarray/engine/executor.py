@@ -91,8 +91,9 @@ class Execution:
         step, bound, blocks, buffers, scalars, offsets = self._prepared
         events, values = self._events, self._batch.values
         for kernel, global_size, local_size, sizes, fill, start in bound.launches[len(events) :]:
+            arguments = fill(buffers, scalars, offsets, sizes)
             self._stream.launch(
-                kernel, global_size, local_size, fill(buffers, scalars, offsets, sizes), events, start
+                kernel, global_size, local_size, arguments, events, start, self._plan.is_brief
             )
         for number, slot, _, _ in step.outputs:
             values[slot].block = blocks[number]

@@ -1,10 +1,10 @@
-"""Lends a storage's bytes to the host. No device work may touch it meanwhile."""
+"""Gives the host a storage's bytes for the time of a `with` block. No device work may touch it meanwhile."""
 
 import contextlib
 from collections.abc import Iterator
 
 from clarray.engine.storage import LENT, Storage
-from clarray.runtime.mapping import Mapping
+from clarray.runtime import mapping
 from clarray.runtime.transfers import Bytes
 
 
@@ -13,20 +13,24 @@ def mapped(storage: Storage, start: int, end: int, is_written: bool) -> Iterator
     """All its bytes, of which those from `start` to `end` are valid. Nested uses share them."""
     tape = storage.tape
     with tape.lock:
-        if (mapping := tape.mapped.get(storage)) is None:
+        if not storage.mappings and storage.host is None:
             (block,) = tape.blocks_for([storage], [storage])
-            mapping = Mapping(tape.device, block, storage.value.layout.nbytes)
-            if mapping.is_shared:
-                storage.value.flags |= LENT
-            tape.mapped[storage], tape.is_watchful = mapping, True
-        mapping.users += 1
+            value = storage.value
+            if opened := mapping.opened(tape.device, block, value.layout.nbytes, not storage.is_pinned):
+                storage.mapping, value.block = opened, opened.block
+                value.flags |= LENT
+        shared = storage.mapping
+        memory = shared.memory if shared else tape.host_copy(storage, (start, end), is_written).memory
+        tape.is_watchful = True
+        storage.mappings += 1
     try:
-        with tape.lock:
-            mapping.cover(start, end, is_written)
-        yield mapping.host
+        yield memory
     finally:
         with tape.lock:
-            mapping.users -= 1
-            if not mapping.users:
-                del tape.mapped[storage]
-                mapping.close()
+            storage.mappings -= 1
+            if not storage.mappings:
+                storage.mapping = None
+                if shared:
+                    shared.close()
+                else:
+                    tape.bring_back(storage)

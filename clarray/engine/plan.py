@@ -54,10 +54,10 @@ class Step:
 class Plan:
     """Steps, with the sizes of each in one batch."""
 
-    __slots__ = ("bound", "runs", "shortcut", "sizes", "stamp", "steps")
+    __slots__ = ("bound", "is_brief", "runs", "shortcut", "sizes", "stamp", "steps")
 
-    def __init__(self, steps: Sequence[Step], sizes: Sequence[Sequence[int]]) -> None:
-        self.steps, self.sizes = steps, sizes
+    def __init__(self, steps: Sequence[Step], sizes: Sequence[Sequence[int]], is_brief: bool) -> None:
+        self.steps, self.sizes, self.is_brief = steps, sizes, is_brief
         #: The launches of the steps that have run, and the state of the tuner that they were chosen under.
         self.bound: list[Any] = []
         self.stamp: object = None

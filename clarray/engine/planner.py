@@ -2,16 +2,19 @@
 
 import copy
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from clarray.codegen import families
+from clarray.codegen.user_code import UserOp
 from clarray.engine import cuts, dispatch, plan, shortcuts, slicing
 from clarray.engine.batch import Batch
 from clarray.engine.caches import Cache
 from clarray.engine.operation import Operation
 from clarray.engine.plan import Plan, Step
 from clarray.engine.sizes import Numbering, Replays
+from clarray.engine.storage import Value
 from clarray.runtime.device import Device
 from clarray.runtime.tuner import Tuner
 from clarray.spec.heuristics import habits
@@ -19,6 +22,7 @@ from clarray.spec.layout import MOST_CACHED, Layout
 
 _MOST_FORMS = 4096  # and traces of them
 _MOST_SHORTCUTS = 512
+_MOST_BRIEF = 1 << 18  # elements
 
 
 class Planner:
@@ -50,7 +54,7 @@ class Planner:
                 sizes, lambda own: plan.make(_resized(batch, numbering, own), self._features)
             ):
                 self._outlines.keep(outline, replays, weight)  # each trace takes room
-        return self.plans.keep(batch.key, Plan(*made), weight)
+        return self.plans.keep(batch.key, Plan(made[0], made[1], all(map(_is_brief, batch.entries))), weight)
 
     def note_whole_run(self, batch: Batch, plan: Plan) -> None:
         """Call this when `plan` has run all that was on the tape."""
@@ -81,6 +85,13 @@ class Planner:
         if step.replays.note_miss(sizes, bind):
             self._forms.keep((step.form, tuner._stamp), step.replays)
         return bound
+
+
+def _is_brief(entry: Value) -> bool:
+    """A user's code may loop for any time."""
+    function = entry.operation.function
+    is_known = not isinstance(getattr(function, "op", function), UserOp)
+    return is_known and math.prod(entry.operation.shape) <= _MOST_BRIEF
 
 
 def _outline(batch: Batch) -> tuple[Any, Numbering]:

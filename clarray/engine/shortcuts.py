@@ -30,7 +30,7 @@ def write(batch: Batch, plan: Plan, stream: Stream) -> Shortcut:
     """Call this when `plan` has run on `batch`, while its entries still have their inputs."""
     ((kernel, global_size, local_size, sizes, fill, _),) = plan.bound[0].launches
     names: dict[str, Any] = {"launch": stream.launch, "allocate": stream.pool._allocate, "fill": fill}
-    names |= {"kernel": kernel, "get_tuner": get_tuner, "stamp": plan.stamp}
+    names |= {"kernel": kernel, "get_tuner": get_tuner, "stamp": plan.stamp, "is_brief": plan.is_brief}
     (step,) = plan.steps
     blocks = [f"value{slot}.block" for slot in step.slots]
     lines = [*_checks(batch, names), "if get_tuner()._stamp is not stamp: return False"]
@@ -52,7 +52,7 @@ def write(batch: Batch, plan: Plan, stream: Stream) -> Shortcut:
     # As in `Execution`, Ctrl-C cannot come between the launch and its log, nor among plain assignments.
     lines += [
         "events = []",
-        f"try: launch(kernel, {global_size}, {local_size}, fill{_listed(data)}, events)",
+        f"try: launch(kernel, {global_size}, {local_size}, fill{_listed(data)}, events, None, is_brief)",
         "finally:",
         " if events:",
         *(f"  value{out.slot}.block = block{out.slot}; value{out.slot}.inputs = ()" for out in step.outputs),

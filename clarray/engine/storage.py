@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from clarray.engine.host_copy import HostCopy
 from clarray.engine.operation import Operation
+from clarray.runtime.mapping import Mapping
 from clarray.runtime.memory import Block
 from clarray.spec.layout import Layout
 
@@ -54,10 +56,21 @@ def pending(operation: Operation, inputs: Sequence[Value], scalars: Sequence[Any
 class Storage:
     """The memory that views share. It names its current version."""
 
-    __slots__ = ("__weakref__", "tape", "value")
+    __slots__ = ("__dict__", "__weakref__", "tape", "value")
 
     tape: Tape
     value: Value
+    # Few storages are shared with anybody, so making one sets none of these.
+    #: Whether other code has its buffer, so that it keeps that buffer and nothing on it is deferred.
+    is_pinned = False
+    host: HostCopy | None = None
+    #: How many `map` blocks are open, and their mapping if the device shares the host's memory.
+    mappings = 0
+    mapping: Mapping | None = None
+
+    def check_unmapped(self) -> None:
+        if self.mappings:
+            raise RuntimeError("an array cannot be used while it is mapped: leave the `with` block first")
 
 
 class Recipe(NamedTuple):

@@ -5,13 +5,14 @@ from __future__ import annotations
 import operator
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from clarray.engine import cuts, set_aside, widening
 from clarray.engine.batch import Batch
 from clarray.engine.caches import Cache
 from clarray.engine.executor import Execution
+from clarray.engine.host_copy import HostCopy, Span
 from clarray.engine.operation import Operation
 from clarray.engine.planner import Planner
 from clarray.engine.storage import (
@@ -27,11 +28,11 @@ from clarray.engine.storage import (
 )
 from clarray.runtime import deferred
 from clarray.runtime.device import Device, current_device
-from clarray.runtime.mapping import Mapping
 from clarray.runtime.memory import Block
 from clarray.runtime.transfers import Bytes
 from clarray.spec import settings
-from clarray.spec.layout import MOST_CACHED, Layout
+from clarray.spec.errors import CompileError, DeviceError
+from clarray.spec.layout import MOST_CACHED, Layout, byte_bounds
 
 LENGTH = 128
 #: The tape runs early when buffers that only it keeps alive exceed this.
@@ -54,10 +55,11 @@ class Tape:
         self.scrap: Any = None
         self.least_widened = widening.least_size(self.features)
         self._planner = Planner(device)
-        self._pinned: weakref.WeakSet[Storage] = weakref.WeakSet()
-        self.mapped: dict[Storage, Mapping] = {}
-        #: Whether any storage was ever pinned, mapped or coded. Until then, none needs to be asked.
-        self.is_watchful = self._has_pins = False
+        self._pinned: list[weakref.ref[Storage]] = []
+        #: Whether any storage was ever pinned, coded or on the host. Until then, none needs to be asked.
+        self.is_watchful = False
+        #: The results that were set aside without an error, since nothing needed them then.
+        self._unreported: list[Callable[[], Storage | None]] = []
         self._allocated_since_check = 0
 
     def record(
@@ -107,11 +109,16 @@ class Tape:
             self.entries.append(value)
             if is_immediate:
                 try:
-                    self.run()
+                    self._computed(storage)
                 except Exception:
                     if target is not None:
                         target.value, old.owner = old, value.owner
                     raise
+                finally:
+                    if storage.host and storage.value is value:  # the host must see it, even after Ctrl-C
+                        is_part = operation.is_update and not operation.scatters
+                        span = byte_bounds(operation.result, operands[-1]._offset) if is_part else None
+                        storage.host.refresh(self._computed(storage).buffer, span)
             elif operation.is_update and operation.result.size >= self.least_widened:
                 self._widen(storage)
         return storage
@@ -128,12 +135,16 @@ class Tape:
         This comes before the entry is added: if it raises, the operation has not happened.
         """
         is_immediate = self.length == 1
-        if self.mapped or self._has_pins:
-            is_immediate |= self._check_open([result, *(x._storage for x in operands)])
+        if self.is_watchful:
+            is_immediate |= self._open([result, *(x._storage for x in operands)]) or result.host is not None
         if is_immediate:
             self.run()
         elif len(self.entries) >= self.length:
             self._run_prefix(cuts.middle(self.entries))
+            # Or a loop would pile up work behind a result that cannot be had.
+            for storage in (x._storage for x in operands) if self._unreported else ():
+                if storage.value.block is None and storage.value.flags & RETAINED:
+                    storage.tape.evaluate(storage)
         return is_immediate
 
     def record_for(self, other: Tape, *entry: Any) -> Storage:
@@ -167,10 +178,14 @@ class Tape:
 
     def read(self, storage: Storage, offset: int, host: Bytes) -> None:
         with self.lock:
+            copy, end = storage.host, offset + host.size
+            if copy and copy.covers((offset, end)) and not (storage.mappings or storage.is_pinned):
+                host[:] = copy.memory[offset:end]
+                return
             self.device._transfers.download(host, self.evaluate(storage).buffer, offset)
 
     def run(self) -> None:
-        """Start all pending work."""
+        """Start all pending work. What fails is set aside, and raises for whoever needs its result."""
         with self.lock:
             self.scrap = None
             if count := len(entries := self.entries):
@@ -184,84 +199,142 @@ class Tape:
             while count := len(self.entries):
                 self._run_prefix(count if count <= LENGTH else cuts.middle(self.entries[:LENGTH]))
 
+    def report_failures(self) -> None:
+        """Raise, once, if a result that the program holds was set aside and still cannot be computed."""
+        with self.lock:
+            while self._unreported:
+                if (storage := self._unreported.pop(0)()) is not None:
+                    self._computed(storage)
+
     def evaluate(self, storage: Storage) -> Block:
         """Start all pending work, also on `storage` if that was set aside. It must not be empty."""
         with self.lock:
             if self.is_watchful:
-                self._check_open([storage])
                 if isinstance(storage, CodedStorage):
                     blocks = [self.evaluate(source) for source in storage.decoding.storages]
                     return blocks[0]
+                self._open([storage])
+            return self._computed(storage)
+
+    def _computed(self, storage: Storage) -> Block:
+        self.run()
+        while (block := storage.value.block) is None:
+            self.entries = set_aside.with_ancestors([storage.value])
+            while self.entries:
+                self._reporting(self._run_prefix, min(len(self.entries), LENGTH), True)
+        return block
+
+    def _reporting(self, attempt: Callable[..., Any], *arguments: Any) -> Any:
+        """An error that the program has seen does not come back from the work that failed along with it."""
+        try:
+            return attempt(*arguments)
+        except Exception:
             self.run()
-            while (block := storage.value.block) is None:
-                self.entries = set_aside.with_ancestors([storage.value])
-                self.run()
-            return block
+            self._unreported.clear()
+            raise
 
     def blocks_for(self, storages: Sequence[Storage], written: Sequence[Storage] = ()) -> list[Any]:
         """Their buffers, up to date, to enqueue work on. Hold the lock and the result until that is done.
 
-        `written` are among `storages`. An empty one has None, and a coded one a temporary of decoded values.
+        `written` are among `storages`; call `note_written` after the work. An empty one has None, and a
+        coded one a temporary of decoded values.
         """
         if self.stream.failure or self.entries:
             self.stream.check()
             self.run()
+        if self.is_watchful:
+            self._open([storage for storage in storages if storage.tape is self])
         for storage in written:
             if isinstance(storage, CodedStorage):
                 raise ValueError(
                     "a quantized array has no buffer of real values to write to: dequantize it first"
                 )
-            if storage.value.flags & RETAINED:  # work that was set aside needs the old contents
-                kept, old = self.evaluate(storage), storage.value
-                new = self.allocate(old.layout).value
-                assert new.block is not None
-                self.stream.copy(new.block.buffer, kept.buffer, old.layout.nbytes)
-                old.block, new.block, storage.value = new.block, kept, new
-                old.owner, new.owner, new.flags = nobody, old.owner, old.flags & LENT
-            storage.value.notes = {}
+            self._make_writable(storage)
         blocks = []
         for storage in storages:
             if storage.tape is not self:
                 raise self._mixed_devices(storage.tape)
-            if ((block := storage.value.block) is None or self.mapped) and storage.value.layout.nbytes:
-                block = self.evaluate(
+            if (block := storage.value.block) is None and storage.value.layout.nbytes:
+                block = self._computed(
                     self._decoded_copy(storage) if isinstance(storage, CodedStorage) else storage
                 )
             blocks.append(block)
         return blocks
 
+    def note_written(self, storages: Sequence[Storage]) -> None:
+        for storage in storages:
+            if storage.host:
+                storage.host.refresh(self._computed(storage).buffer)
+
+    def _make_writable(self, storage: Storage) -> None:
+        if storage.value.flags & RETAINED:  # work that was set aside needs the old contents
+            kept, old = self._computed(storage), storage.value
+            new = self.allocate(old.layout).value
+            assert new.block is not None
+            self.stream.copy(new.block.buffer, kept.buffer, old.layout.nbytes)
+            old.block, new.block, storage.value = new.block, kept, new
+            old.owner, new.owner, new.flags = nobody, old.owner, old.flags & LENT
+        storage.value.notes = {}
+
     def pin(self, storage: Storage) -> Block:
         """Keep a storage in its buffer for good, and defer nothing that reads or writes it."""
         with self.lock:
             (block,) = self.blocks_for([storage], [storage])
-            self.stream.pool._retire(block)
-            self._pinned.add(storage)
-            self._has_pins = self.is_watchful = True
+            if not storage.is_pinned:
+                self.stream.pool._retire(block)
+                self._pinned = [*map(_weak, self.pinned()), _weak(storage)]
+                storage.is_pinned = self.is_watchful = True
             return block
+
+    def pinned(self) -> list[Storage]:
+        return [storage for reference in self._pinned if (storage := reference()) is not None]
+
+    def host_copy(self, storage: Storage, span: Span, is_written: bool) -> HostCopy:
+        """The host's copy of a storage, valid within `span`. A span that is there needs no device."""
+        with self.lock:
+            if storage.is_pinned and storage.host and not (storage.mappings or storage.host.is_lent):
+                self.bring_back(storage)  # others may have changed the buffer
+            block = storage.value.block if storage.host else self._computed(storage)
+            assert block is not None
+            copy = storage.host or HostCopy(storage.value.layout.nbytes, self.device._transfers)
+            self.is_watchful, storage.host = True, copy
+            copy.cover(block.buffer, span, is_written)
+            return copy
+
+    def bring_back(self, storage: Storage) -> None:
+        """Bring the device up to date with the host's copy, which goes unless it is lent."""
+        if copy := storage.host:
+            is_lent = copy.is_lent  # asked first, since another thread may write and then let go
+            if copy.written:
+                self.run()  # what is pending reads the old contents
+                self._make_writable(storage)
+                copy.send(self._computed(storage).buffer)
+            if not is_lent:
+                storage.host = None
 
     def notes_on(self, storage: Storage) -> dict[Any, Any]:
         """A place for facts about a storage's contents, which is forgotten when they change."""
         if self.is_watchful and (
-            self.is_pinned(storage) or storage in self.mapped or isinstance(storage, CodedStorage)
+            storage.is_pinned or storage.mappings or storage.host or isinstance(storage, CodedStorage)
         ):
             return {}
         if not hasattr(value := storage.value, "notes"):
             value.notes = {}
         return value.notes
 
-    def is_pinned(self, storage: Storage) -> bool:
-        return self._has_pins and storage in self._pinned
-
-    def _check_open(self, storages: list[Storage]) -> bool:
-        """Refuse work on what is mapped, and say whether it touches what is pinned."""
+    def _open(self, storages: list[Storage]) -> bool:
+        """Make storages ready for the device, and say whether any is pinned."""
+        is_pinned, hosted = False, set()
         for storage in storages:
             if isinstance(storage, CodedStorage):
                 storages += storage.decoding.storages
-            elif storage in self.mapped:
-                raise RuntimeError(
-                    "the device cannot use an array while it is mapped: leave the `with` block first"
-                )
-        return self._has_pins and any(storage in self._pinned for storage in storages)
+            elif storage.mappings:
+                storage.check_unmapped()
+            elif storage.host and storage not in hosted:
+                hosted.add(storage)
+                storage.tape.bring_back(storage)
+            is_pinned |= storage.is_pinned
+        return is_pinned
 
     def _decode(self, operands: Sequence[Tensor], inputs: list[Value]) -> None:
         """Put an entry in `inputs` for each coded operand. Nothing holds those; their readers repeat them."""
@@ -277,10 +350,10 @@ class Tape:
         return value
 
     def _decoded_copy(self, coded: CodedStorage) -> Storage:
-        self._check_open([coded])
+        self._open([coded])
         return self.adopt(self._decoding(coded))
 
-    def _run_prefix(self, count: int) -> None:
+    def _run_prefix(self, count: int, raises: bool = False) -> None:
         """Run the first `count` entries, or make way for that. Whatever happens, the rest stays pending."""
         if self.stream.failure:
             self.stream.check()
@@ -292,16 +365,25 @@ class Tape:
             return
         plan = planner.plans.get(batch.key) or planner.plan(batch, may_cut=not staying)
         if isinstance(plan, int):
-            self._run_prefix(plan)
+            self._run_prefix(plan, raises)
             return
         execution = Execution(self.stream, planner, batch, plan)
         try:
             execution.run()
             self.entries = staying
-        except BaseException:
-            failed = [batch.values[slot] for slot in execution.culprits]
-            self.entries = set_aside.without(execution.left_over() + staying, failed)
-            raise
+        except BaseException as error:
+            failed, left = (
+                [batch.values[slot] for slot in execution.culprits],
+                execution.left_over() + staying,
+            )
+            self.entries = set_aside.without(left, failed)
+            is_its_own = (
+                isinstance(error, MemoryError | CompileError | DeviceError) and not self.stream.failure
+            )
+            if raises or not (failed and is_its_own):
+                raise
+            self._unreported = [owner for owner in self._unreported if owner()]
+            self._unreported += [value.owner for value in set(left).difference(self.entries) if value.owner()]
         else:
             if not staying:
                 planner.note_whole_run(batch, plan)
@@ -320,10 +402,8 @@ class Tape:
         try:
             return self.stream.pool._allocate(nbytes)
         except MemoryError:
-            if not self.entries:
-                raise
-        self.run()  # which may free what only the tape holds
-        return self.stream.pool._allocate(nbytes)
+            self.run()  # which may free what only the tape holds
+        return self._reporting(self.stream.pool._allocate, nbytes)
 
     def _mixed_devices(self, other: Tape) -> ValueError:
         return ValueError(f"one operation mixes arrays on {self.device} and on {other.device}: use to_device")
@@ -343,11 +423,13 @@ def tape_of(device: Device | None = None) -> Tape:
     return _tapes[device]
 
 
-def start_all() -> list[Tape]:
+def start_all(needs_all: bool = False) -> list[Tape]:
     """Run every device's tape, and return the tapes."""
     tapes = [*_tapes.values()]
     for tape in tapes:
         tape.run()
+        if needs_all:
+            tape.report_failures()
     return tapes
 
 

@@ -28,13 +28,13 @@ def _start(arrays: tuple[Any, ...]) -> list[Tape]:
 
 def evaluate(*arrays: Any) -> None:
     """Start the pending work on the arrays' devices, or on all devices, without waiting for it."""
-    for tape in _start(arrays) if arrays else start_all():
+    for tape in _start(arrays) if arrays else start_all(needs_all=True):
         tape.stream.flush()
 
 
 def synchronize(*arrays: Any) -> None:
     """Start the pending work on the arrays' devices, or on all devices, and wait until it is done."""
-    for tape in _start(arrays) if arrays else start_all():
+    for tape in _start(arrays) if arrays else start_all(needs_all=True):
         tape.stream.finish()
 
 

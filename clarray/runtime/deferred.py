@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-starters: list[Callable[[], object]] = []
+starters: list[Callable[[bool], object]] = []
 
 
-def start_all() -> None:
+def start_all(needs_all: bool = False) -> None:
+    """Work that fails raises only for a caller that `needs_all` results."""
     for start in starters:
-        start()
+        start(needs_all)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import contextlib
 import ctypes
 import functools
 import operator
@@ -117,7 +116,7 @@ class Device:
 
     def synchronize(self) -> None:
         """Start all pending work, and wait for this device."""
-        deferred.start_all()
+        deferred.start_all(needs_all=True)
         self._stream.finish()
 
     @property
@@ -145,8 +144,7 @@ def _leave(device: Device) -> None:
     """Drivers crash if a process or its fork ends under a running kernel, or releases objects then."""
     # This keeps its context, queue, programs and pool, to which all buffers return, for good.
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(device))
-    with contextlib.suppress(DeviceError):
-        device._stream.finish()
+    device._stream.leave()
 
 
 @functools.cache

@@ -1,8 +1,6 @@
 """Buffers and arrays that other OpenCL code has made."""
 
 import importlib
-import sys
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from clarray.runtime.drivers import cl
@@ -39,20 +37,15 @@ def region_of(handle: int) -> Region:
 class ForeignBlock(Block):
     """A buffer that the pool neither counts nor gets. It keeps those who lent it alive."""
 
-    __slots__ = ("_owners", "_stream")
+    __slots__ = ("_owners",)
 
     def __init__(self, buffer: cl.Buffer, stream: Stream) -> None:
-        super().__init__(buffer, buffer.size, None)
-        self._stream = stream
+        # An owner may then reuse the memory, so our kernels must be done with it.
+        super().__init__(buffer, buffer.size, stream.finalizer())
         self._owners: dict[int, Any] = {}
 
     def hold(self, owner: Any) -> None:
         self._owners[id(owner)] = owner
-
-    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
-        # An owner may now reuse the memory, so our kernels must be done with it.
-        if not (is_finalizing() or self._stream.failure):
-            self._stream.finish()
 
 
 def _array_type() -> Any:

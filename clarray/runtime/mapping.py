@@ -1,4 +1,9 @@
-"""A buffer as host memory: its own where the device shares the host's, and else a copy."""
+"""A buffer as host memory, on a device that shares the host's.
+
+Users keep arrays over that memory after the mapping ends, and it must stay valid. A second mapping cannot
+hold it, since kernels may not run beside one. A CPU's buffer is host memory for as long as it lives. A GPU's
+address may go with the mapping, so its contents first move to a buffer over memory of our own.
+"""
 
 from typing import Any
 
@@ -7,57 +12,62 @@ import numpy as np
 from clarray.runtime import drivers
 from clarray.runtime.device import Device
 from clarray.runtime.drivers import cl
+from clarray.runtime.foreign import ForeignBlock
 from clarray.runtime.memory import Block
+from clarray.runtime.stream import Stream
 from clarray.runtime.transfers import Bytes
 from clarray.spec.dtypes import UINT8
 
+#: Drivers use a host's memory without a copy only if it is made of whole pages.
+_PAGE = 4096
+
 
 class Mapping:
-    """Call its methods under the stream's lock. `host` stays valid memory for as long as anybody holds it."""
+    """Call `close` under the stream's lock. `memory` stays valid for as long as anybody holds it."""
 
-    def __init__(self, device: Device, block: Block, nbytes: int) -> None:
-        self._device, self._block = device, block
-        self.users = 0
-        self._lease: Any = None
-        self._read: tuple[int, int] | None = None
-        self._written: tuple[int, int] | None = None
-        shares = device.features.is_cpu or drivers.shares_host_memory(device._handle)
-        shared = self._map(nbytes) if shares and not drivers.is_simulator(device._handle) else None
-        self.is_shared = shared is not None
-        self.host: Bytes = np.empty(nbytes, UINT8) if shared is None else shared
-
-    def cover(self, start: int, end: int, is_written: bool) -> None:
-        """Make the bytes from `start` to `end` valid, and have them written back if they may change."""
-        if self.is_shared:
-            return
-        low, high = self._read or (start, start)
-        for first, last in ((start, low), (high, end)):
-            if first < last:
-                self._device._transfers.download(self.host[first:last], self._block.buffer, first)
-        self._read = min(start, low), max(end, high)
-        if is_written:
-            low, high = self._written or (start, end)
-            self._written = min(start, low), max(end, high)
+    def __init__(self, stream: Stream, block: Block, nbytes: int) -> None:
+        self._stream, self.block = stream, block
+        access: Any = cl.map_flags.READ | cl.map_flags.WRITE
+        with stream.doing("map a buffer", waits=True):
+            mapped, _ = cl.enqueue_map_buffer(stream.queue, block.buffer, access, 0, (nbytes,), UINT8)
+        self._lease: Any = mapped.base
+        self.memory: Bytes = np.asarray(_Address(mapped, block.buffer))
 
     def close(self) -> None:
-        stream = self._device._stream
-        if self._lease is not None:
-            with stream.doing("unmap a buffer"):
-                self._lease.release(stream.queue).wait()
-        elif self._written:
-            start, end = self._written
-            self._device._transfers.upload(self._block.buffer, self.host[start:end], start)
+        with self._stream.doing("unmap a buffer"):
+            self._lease.release(self._stream.queue).wait()
 
-    def _map(self, nbytes: int) -> Bytes | None:
-        """A second mapping of the same address lasts as long as the array, so the driver cannot free it."""
-        stream, flags = self._device._stream, cl.map_flags
-        with stream.doing("map a buffer", waits=True):
-            lasting, leased = (
-                cl.enqueue_map_buffer(stream.queue, self._block.buffer, access, 0, (nbytes,), UINT8)[0]  # type: ignore[arg-type]
-                for access in (flags.READ, flags.READ | flags.WRITE)
-            )
-        if lasting.ctypes.data != leased.ctypes.data:
+
+class _Address:
+    """Mapped memory without its mapping. It keeps the buffer alive."""
+
+    def __init__(self, mapped: Bytes, buffer: cl.Buffer) -> None:
+        self.__array_interface__, self._buffer = mapped.__array_interface__, buffer
+
+
+class _HostBlock(ForeignBlock):
+    __slots__ = ()
+
+
+def opened(device: Device, block: Block, nbytes: int, may_move: bool) -> Mapping | None:
+    """None where the host needs a copy. The mapping's block takes the place of `block`."""
+    stream, is_cpu = device._stream, device.features.is_cpu
+    if drivers.is_simulator(device._handle) or not (is_cpu or drivers.shares_host_memory(device._handle)):
+        return None
+    if is_cpu:
+        stream.pool._retire(block)
+    elif not isinstance(block, _HostBlock):
+        if not may_move:
             return None
-        stream.pool._retire(self._block)
-        self._lease = leased.base
-        return lasting
+        block = _moved_to_host(stream, block, nbytes)
+    return Mapping(stream, block, nbytes)
+
+
+def _moved_to_host(stream: Stream, block: Block, nbytes: int) -> Block:
+    size = -(-nbytes // _PAGE) * _PAGE
+    room = np.empty(size + _PAGE, UINT8)
+    pages = room[-room.ctypes.data % _PAGE :][:size]
+    with stream.doing("make a buffer over host memory"):
+        buffer = cl.Buffer(stream.context, cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR, hostbuf=pages)
+    stream.copy(buffer, block.buffer, nbytes)
+    return _HostBlock(buffer, stream)

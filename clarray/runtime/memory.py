@@ -7,7 +7,8 @@ the device allows.
 import contextlib
 import operator
 import threading
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 from clarray.runtime import huge_pages
 from clarray.runtime.drivers import cl
@@ -20,25 +21,13 @@ _KEPT_ANYWAY = 256 << 20
 class Block:
     """A buffer on loan. It goes back when the last reference does; the queue is in order, so that is safe."""
 
-    __slots__ = ("_shelf", "buffer", "size")
+    # Each block has its own finalizer, made of built-ins: Ctrl-C inside one in Python would be swallowed.
+    __slots__ = ("__del__", "buffer", "size")
 
-    def __init__(self, buffer: cl.Buffer, size: int, shelf: Any) -> None:
+    def __init__(self, buffer: cl.Buffer, size: int, finalizer: Callable[[], object]) -> None:
+        self.__del__ = finalizer
         self.buffer = buffer
         self.size = size
-        self._shelf = shelf
-
-    def __del__(self) -> None:
-        self._shelf.append(self.buffer)
-
-
-class _Exit:
-    """Stands in for the shelf of a buffer that is never lent again. Like `list.append`, it takes no lock."""
-
-    def __init__(self, size: int, gone: list[int]) -> None:
-        self._size, self._gone = size, gone
-
-    def append(self, buffer: cl.Buffer) -> None:
-        self._gone.append(self._size)
 
 
 class MemoryPool:
@@ -108,15 +97,18 @@ class MemoryPool:
                 size = self._largest
         try:
             shelf = self._shelves[size]
-            return Block(shelf.pop(), size, shelf)
+            buffer = shelf.pop()
         except LookupError:
-            pass
-        with self._lock:
-            return Block(self._new_buffer(size, nbytes), size, self._shelves.setdefault(size, []))
+            buffer = None
+        if buffer is None:
+            with self._lock:
+                buffer, shelf = self._new_buffer(size, nbytes), self._shelves.setdefault(size, [])
+        return Block(buffer, size, partial(shelf.append, buffer))
 
     def _retire(self, block: Block) -> None:
         """Never lend this block's buffer again: somebody outside may keep it."""
-        block._shelf = _Exit(block.size, self._gone)
+        if type(block) is Block:  # others were never ours
+            block.__del__ = partial(self._gone.append, block.size)
 
     def _new_buffer(self, size: int, asked: int) -> cl.Buffer:
         if size > self._largest:  # some drivers accept it, and fail much later

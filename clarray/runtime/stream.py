@@ -3,12 +3,13 @@
 import contextlib
 import functools
 import os
+import sys
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
-from clarray.runtime import drivers, profiler
+from clarray.runtime import drivers, profiler, waiting
 from clarray.runtime.drivers import cl
 from clarray.runtime.memory import MemoryPool
 from clarray.runtime.programs import Kernel, Programs
@@ -36,6 +37,11 @@ class Stream:
         self.programs = Programs(self.context, device, features)
         #: Why nothing can run here any more, if that is so.
         self.failure: str | None = None
+        #: The queue, for as long as a finalizer may wait for it.
+        self._usable = [self.queue]
+        #: The last launch that may be long, until it has been waited for.
+        self._running: cl.Event | None = None
+        self._patience = waiting.CPU_SPIN if features.is_cpu else waiting.GPU_SPIN
         self._until_checkpoint = _LAUNCHES_AHEAD
         self._checkpoint: cl.Event | None = None
         _streams.add(self)
@@ -59,13 +65,17 @@ class Stream:
         arguments: Sequence[Any],
         log: list[Any],
         start: Sizes | None = None,
+        is_brief: bool = False,
     ) -> None:
-        """Enqueue a kernel, and add its event to `log` in one step that Ctrl-C cannot cut in two."""
+        """Enqueue a kernel, and add its event to `log` in one step that Ctrl-C cannot cut in two.
+
+        A kernel that `is_brief` is waited for inside the driver, which is quicker.
+        """
         try:
             kernel.set_arguments(*arguments)
             queue = self.queue
             if is_timed := bool(profiler.active):
-                queue.finish()
+                self.finish()
                 queue = self._timed_queue
             try:
                 log += map(_enqueue, (queue,), (kernel.handle,), (global_size,), (local_size,), (start,))
@@ -74,8 +84,10 @@ class Stream:
                 queue.finish()
                 log += map(_enqueue, (queue,), (kernel.handle,), (global_size,), (local_size,), (start,))
             finally:
-                if is_timed:
-                    queue.finish()
+                if is_timed and log:
+                    self._join(log[-1])
+            if not is_brief:
+                self._running = log[-1]
             if start:  # a watchdog times what is submitted together
                 queue.flush()
             if is_timed:
@@ -84,7 +96,7 @@ class Stream:
             self._until_checkpoint -= 1
             if self._until_checkpoint <= 0:
                 if self._checkpoint is not None:
-                    self._checkpoint.wait()
+                    waiting.wait(self.queue, self._checkpoint, self._patience)
                 self._checkpoint, self._until_checkpoint = log[-1], _LAUNCHES_AHEAD
         except cl.Error as error:
             self._raise(error, f"launch {kernel.name} with local size {local_size}")
@@ -92,14 +104,20 @@ class Stream:
     def time(self, kernel: Kernel, global_size: Sizes, local_size: Sizes, arguments: Sequence[Any]) -> float:
         """Run a kernel on its own, and return the seconds that it took on the device."""
         with self.doing(f"launch {kernel.name} with local size {local_size}"):
-            self.queue.finish()
+            self.finish()
             kernel.set_arguments(*arguments)
-            try:
-                event = _enqueue(self._timed_queue, kernel.handle, global_size, local_size)
-            finally:
-                self._timed_queue.finish()
+            self._join(event := _enqueue(self._timed_queue, kernel.handle, global_size, local_size))
             profiler.note_tuning_launch()
             return _seconds(event)
+
+    def _join(self, timed: cl.Event) -> None:
+        """Wait for a launch on the timed queue. If Ctrl-C ends that, later work still comes after it."""
+        try:
+            waiting.wait(self._timed_queue, timed, self._patience)
+        except KeyboardInterrupt:
+            self._running = cl.enqueue_barrier(self.queue, [timed])
+            raise
+        self._timed_queue.finish()
 
     def copy(self, target: cl.Buffer, source: cl.Buffer, nbytes: int) -> None:
         with self.doing("copy a buffer"):
@@ -113,20 +131,48 @@ class Stream:
         with self.doing("start the queued work"):
             self.queue.flush()
 
+    def wait(self) -> None:
+        """Wait for the kernels, in a way that Ctrl-C can end. Call it before any command that blocks."""
+        if (running := self._running) is not None and not self.failure:
+            try:  # noqa: SIM105 (this is on the path of every read)
+                waiting.wait(self.queue, running, self._patience)
+            except cl.Error:  # the blocking command meets it too, and knows what it means
+                pass
+            if self._running is running:
+                self._running = None
+
+    def finalizer(self) -> Callable[[], object]:
+        """A wait for the queue that runs no Python code, which would swallow Ctrl-C. It works once."""
+        return functools.partial(list, map(cl.CommandQueue.finish, self._usable))
+
+    def leave(self) -> None:
+        """Wait as the process ends. After Ctrl-C, Python ends it by the signal, which is safe at any time."""
+        self._usable.clear()
+        if not isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+            with contextlib.suppress(DeviceError):
+                self.finish()
+
+    def fail(self, reason: str) -> None:
+        self.failure = reason
+        self._usable.clear()
+
     def finish(self) -> None:
         if self.failure:
             self.check()
+        self.wait()
         try:
             self.queue.finish()
         except cl.Error as error:
             # Queued kernels were lost, so no buffer can be trusted.
-            self.failure = f"{self.device.name} failed while it ran queued work: {error}{_hint(error)}"
+            self.fail(f"{self.device.name} failed while it ran queued work: {error}{_hint(error)}")
             self.check()
 
     @contextlib.contextmanager
     def doing(self, action: str, waits: bool = False) -> Iterator[None]:
         """Turn the driver's errors into ours. An action that `waits` also hears of the failures before it."""
         self.check()
+        if waits:
+            self.wait()
         try:
             yield
         except cl.Error as error:
@@ -138,7 +184,7 @@ class Stream:
         if (code := getattr(error, "code", None)) in _OUT_OF_MEMORY:
             raise OutOfMemoryError(f"{message} ({self.pool.used_bytes():,} bytes are in use)") from None
         if waits or code == cl.status_code.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
-            self.failure = message = message + _hint(error)  # queued kernels may be lost
+            self.fail(message := message + _hint(error))  # queued kernels may be lost
         raise DeviceError(message) from None
 
 
@@ -156,7 +202,7 @@ _streams: "weakref.WeakSet[Stream]" = weakref.WeakSet()
 
 def _disable_after_fork() -> None:
     for stream in _streams:
-        stream.failure = 'a forked process cannot use OpenCL: use multiprocessing.get_context("spawn")'
+        stream.fail('a forked process cannot use OpenCL: use multiprocessing.get_context("spawn")')
 
 
 if hasattr(os, "register_at_fork"):

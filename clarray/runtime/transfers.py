@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clarray.runtime import profiler
+from clarray.runtime import profiler, waiting
 from clarray.runtime.drivers import cl
 from clarray.runtime.stream import Stream
 from clarray.spec.dtypes import UINT8
@@ -45,6 +45,8 @@ class Transfers:
         queue = self._stream.queue
         with self._stream.doing("copy to the device", waits=host.size > _SMALL):
             if host.size <= _SMALL:  # not worth waiting for the queue
+                if len(self._in_flight) == self._in_flight.maxlen and waiting.is_pending(self._in_flight[0]):
+                    self._stream.wait()
                 copying = cl.enqueue_copy(queue, buffer, host.copy(), dst_offset=offset, is_blocking=False)
                 self._in_flight.append(copying)
             elif self._is_staged(host):

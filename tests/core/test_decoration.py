@@ -1,5 +1,6 @@
 """One buffer under several `TensorInfo`s, and mapped to the host."""
 
+import dataclasses
 import gc
 
 import numpy as np
@@ -8,6 +9,7 @@ from comparing import assert_same, sample
 
 import clarray as ca
 from clarray import TensorInfo
+from clarray.runtime import drivers
 
 
 def test_a_decoration_shares_the_buffer_and_runs_nothing():
@@ -114,3 +116,21 @@ def test_mapping_what_is_read_only_or_empty():
         assert not host.flags.writeable
     with ca.empty((0, 3)).map() as host:
         assert host.shape == (0, 3)
+
+
+def test_a_gpu_that_shares_memory_never_runs_beside_a_mapping(real_device, monkeypatch):
+    if real_device.platform == "Oclgrind":
+        pytest.skip("a simulator gets copies")
+    gpu = ca.Device._wrap(real_device.index, real_device._handle)
+    gpu.features = dataclasses.replace(gpu.features, is_cpu=False)
+    monkeypatch.setattr(drivers, "shares_host_memory", lambda handle: True)
+    with gpu:
+        x = ca.arange(5000, dtype="int32")
+        with ca.profile() as counts, x.map() as host:
+            buffer, kept = x._storage.value.block.buffer, host[:]
+            assert buffer.map_count == 1
+            host[1] = -1
+        assert (buffer.map_count, counts.bytes_to_host, counts.bytes_to_device) == (0, 0, 0)
+        assert (x + 1)[:3].tolist() == [1, 0, 3]
+        del x, host, buffer
+        assert kept[:3].tolist() == [0, -1, 2]

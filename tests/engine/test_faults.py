@@ -96,16 +96,56 @@ def test_an_overlapping_update_after_a_failure_reads_the_old_values(pool):
 
 
 @pytest.mark.parametrize("is_pinned", [False, True])
-def test_a_statement_that_raises_has_no_effect(pool, is_pinned):
+def test_unrelated_work_does_not_hear_of_a_failure(pool, is_pinned):
     x, line = ca.array(np.zeros(4, "int32")), ca.array(np.ones(64, "int32"))
     if is_pinned:
         assert x.buffer is not None
     pool.set_limit(pool.used_bytes() + 4096)
-    outer, failures = line[:, None] * line, 0
+    outer = line[:, None] * line
     for _ in range(200):
-        try:
-            x += 1
-        except MemoryError:
-            failures += 1
-    del outer
-    assert (failures, x.tolist()) == (1, [199] * 4)
+        x += 1
+    assert x.tolist() == ca.sort(x).tolist() == [200] * 4
+    with pytest.raises(MemoryError):
+        outer.get()
+    ca.synchronize()
+
+
+def test_synchronize_reports_a_held_result_once_and_a_dropped_one_never(pool):
+    line = ca.array(np.ones(64, "int32"))
+    pool.set_limit(pool.used_bytes() + 4096)
+    line[:, None] * line
+    ca.synchronize()
+    outer = line[:, None] * line
+    assert line.sum() == 64
+    with pytest.raises(MemoryError):
+        ca.synchronize()
+    ca.synchronize()
+    pool.set_limit(0)
+    assert outer.sum() == 64 * 64
+
+
+def test_a_caught_error_does_not_come_back_while_its_traceback_lives():
+    with pytest.raises(MemoryError) as caught:
+        ca.random.permutation(10**13)
+    ca.synchronize()
+    assert ca.ones(3).sum() == 3
+    assert caught.traceback
+
+
+@pytest.mark.parametrize("is_pinned", [False, True])
+def test_a_statement_that_needs_a_failed_result_raises_and_has_no_effect(pool, is_pinned):
+    x, line = ca.array(np.zeros(64, "int32")), ca.array(np.ones(64, "int32"))
+    if is_pinned:
+        assert x.buffer is not None
+    pool.set_limit(pool.used_bytes() + 4096)
+    outer, done = line[:, None] * line, []
+
+    def loop():
+        for _ in range(200):
+            ca.add(x, outer[0], out=x)
+            done.append(1)
+
+    with pytest.raises(MemoryError):
+        loop()
+    pool.set_limit(0)
+    assert x.tolist() == [len(done)] * 64

@@ -77,7 +77,7 @@ def test_a_failed_compile_loses_nothing(own_device, monkeypatch):
     assert (x.tolist(), y.tolist()) == ([0, 2, 3, 4], [0, 3, 6, 9])
 
 
-@pytest.mark.parametrize("failures", [1, 2])
+@pytest.mark.parametrize("failures", [1, 2, 4])
 def test_memory_that_the_driver_misses_late(own_device, monkeypatch, failures):
     enqueue, calls = stream._enqueue, itertools.count()
 
@@ -90,7 +90,7 @@ def test_memory_that_the_driver_misses_late(own_device, monkeypatch, failures):
     ca.empty(1000)
     monkeypatch.setattr(stream, "_enqueue", late)
     x[1:] *= 2
-    if failures == 2:
+    if failures == 4:  # the launch is tried twice, and so is the work
         with pytest.raises(ca.OutOfMemoryError, match="bytes are in use"):
             ca.synchronize()
     assert x.tolist() == [0, 2, 4, 6]
