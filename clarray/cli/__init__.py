@@ -1,6 +1,7 @@
 """The `clarray` command. Each subcommand is a module with a `run` that returns the exit status."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
@@ -11,9 +12,18 @@ from clarray.spec.tuning import LEVELS
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = vars(_parser().parse_args(argv))
+    command = None
     try:
-        return arguments.pop("run")(**arguments)
+        try:
+            arguments = vars(_parser().parse_args(argv))
+            command = arguments.pop("run")
+            return command(**arguments)
+        finally:
+            if command is not run.run and sys.stdout:  # a script's output ends as it does under Python
+                sys.stdout.flush()
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
+        return 141  # a shell's status for SIGPIPE
     except (ca.DeviceError, ca.OutOfMemoryError, OSError, ValueError) as error:  # ValueError: a bad setting
         print(f"clarray: {error}", file=sys.stderr)
         return 1

@@ -33,10 +33,12 @@ def command(capsys):
     return run
 
 
-def in_new_process(*arguments, **settings):
+def in_new_process(*arguments, stdout=subprocess.PIPE, **settings):
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | settings
     line = [sys.executable, "-m", "clarray", *arguments]
-    return subprocess.run(line, env=environment, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        line, env=environment, stdout=stdout, stderr=subprocess.PIPE, text=True, check=False
+    )
 
 
 @pytest.mark.parametrize("arguments", [[], ["polish"], ["tune", "--level", "fast"], ["cache", "clear", "x"]])
@@ -51,6 +53,29 @@ def test_devices(command, device):
     assert f"{device.index}: {device.name} (default)" in printed
     assert all(str(each.target) in printed for each in ca.devices())
     assert "float64" in printed
+
+
+@pytest.fixture
+def closed_pipe():
+    reading, writing = os.pipe()
+    os.close(reading)
+    yield writing
+    os.close(writing)
+
+
+@pytest.mark.parametrize(
+    ("name", "unbuffered"), [("devices", ""), ("devices", "1"), ("cache", ""), ("--help", "")]
+)
+def test_a_reader_that_leaves_ends_the_command_quietly(closed_pipe, name, unbuffered):
+    done = in_new_process(name, stdout=closed_pipe, PYTHONUNBUFFERED=unbuffered)
+    assert (done.returncode, done.stderr) == (141, "")
+
+
+def test_a_scripts_broken_pipe_is_its_own(closed_pipe, tmp_path):
+    (script := tmp_path / "script.py").write_text("print('lost', flush=True)")
+    done = in_new_process("run", str(script), stdout=closed_pipe)
+    assert "BrokenPipeError" in done.stderr
+    assert "script.py" in done.stderr
 
 
 @pytest.mark.parametrize("setting", ["CLARRAY_DEVICE", "CLARRAY_DISABLE", "CLARRAY_TUNE"])
