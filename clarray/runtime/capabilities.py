@@ -1,9 +1,8 @@
 """Asks a driver what its device can do."""
 
-import re
 from typing import Any
 
-from clarray.runtime import pocl, pocl_zen
+from clarray.runtime import drivers, pocl, pocl_zen
 from clarray.runtime.drivers import cl
 from clarray.spec.features import Features
 
@@ -31,7 +30,7 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
     offered = frozenset(device.extensions.split())
     hidden = disabled.union(*(MASKS.get(word, ()) for word in disabled))
     extensions = frozenset(name for name in offered if name.lower() not in hidden)
-    version = _version(device)
+    version = drivers.opencl_version(device)
 
     def has(feature: str, is_core: Any = False) -> bool:
         """A feature is there by an extension or as part of the device's version, unless either is masked."""
@@ -39,12 +38,13 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
         return not is_masked and (bool(is_core) or not extensions.isdisjoint(MASKS[feature]))
 
     images = "images" not in disabled and bool(device.image_support)
-    ptx = "ptx" not in disabled and "cl_nv_device_attribute_query" in extensions
+    is_nvidias = drivers.is_nvidias(device)
+    ptx = is_nvidias and "ptx" not in disabled and "cl_nv_device_attribute_query" in extensions
     widths = _vector_widths(device)
     a, b, c, d = (1 if "vectors" in disabled else 1 << min(max(n, 1), 16).bit_length() - 1 for n in widths)
     is_cpu = device.type & (cl.device_type.CPU | cl.device_type.GPU) == cl.device_type.CPU
     # Only NVIDIA tells whether a GPU has one.
-    watchdog = device.kernel_exec_timeout_nv if "cl_nv_device_attribute_query" in offered else not is_cpu
+    watchdog = device.kernel_exec_timeout_nv if is_nvidias else not is_cpu
     return Features(
         is_cpu=is_cpu,
         opencl_version=version,
@@ -77,12 +77,6 @@ def _vector_widths(device: cl.Device) -> list[int]:
     if pocl.is_misjudged(device):
         return [pocl_zen.VECTOR_BYTES // itemsize for itemsize in itemsizes.values()]
     return [getattr(device, f"preferred_vector_width_{name}") for name in itemsizes]
-
-
-def _version(device: cl.Device) -> tuple[int, int]:
-    """The highest version that both the device and its platform have."""
-    found = [re.match(r"OpenCL (\d+)\.(\d+)", text) for text in (device.version, device.platform.version)]
-    return min((int(match[1]), int(match[2])) if match else (1, 2) for match in found)
 
 
 def _optional(device: cl.Device, name: str) -> Any:

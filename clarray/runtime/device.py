@@ -169,6 +169,8 @@ def _default() -> Device:
     if not choice:
         if not found or drivers.is_simulator(found[0]._handle):
             raise DeviceError(f"no OpenCL device was found. {drivers.driver_advice()}")
+        if reason := drivers.unusable_reason(found[0]._handle):
+            raise DeviceError(f"{found[0].name} cannot be used. {reason}")
         return found[0]
     if choice.isdecimal() and int(choice) < len(found):
         return found[int(choice)]

@@ -6,6 +6,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+_owners: dict[Path, int] = {}
+
 
 def is_private(path: Path) -> bool:
     """Whether nobody else can have put anything there."""
@@ -16,10 +18,12 @@ def is_private(path: Path) -> bool:
 def temporary(prefix: str) -> Path:
     """A new private folder, which lasts as long as the process."""
     path = Path(tempfile.mkdtemp(prefix=prefix))
-    atexit.register(_remove_if_owner, path, os.getpid())
+    _owners[path] = os.getpid()
     return path
 
 
-def _remove_if_owner(path: Path, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child inherits the exit handlers
-        shutil.rmtree(path, ignore_errors=True)
+@atexit.register  # on import, so that it follows the program's own exit handlers, which may build kernels
+def _remove_temporaries() -> None:
+    for path, owner in _owners.items():
+        if os.getpid() == owner:  # a forked child inherits the exit handlers
+            shutil.rmtree(path, ignore_errors=True)

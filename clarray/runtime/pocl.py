@@ -12,12 +12,10 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clarray.runtime import folders, pocl_zen
-from clarray.spec import settings
+from clarray.runtime import pocl_folder, pocl_zen
 
 if TYPE_CHECKING:
     import pyopencl as cl
@@ -65,36 +63,24 @@ def configure() -> dict[str, str]:
     os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
     if os.environ.get("POCL_CACHE_DIR"):
         return {}
-    folder = _cache_folder()
-    return {"POCL_CACHE_DIR": folder} if folder else {}
+    folder = pocl_folder.own()
+    return {"POCL_CACHE_DIR": str(folder)} if folder else {}
 
 
-@functools.cache
-def _cache_folder() -> str | None:
-    """PoCL shows no device without a folder that it can write, and aborts if it cannot run code there."""
-    folder = settings.cache_dir().absolute() / "pocl"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if os.access(folder, os.W_OK | os.X_OK) and not _is_noexec(folder):
-            return str(folder)
-    except OSError:
-        pass
-    try:
-        return str(folders.temporary("clarray-pocl-"))
-    except OSError:
-        return None
+def cache_identity(device: cl.Device) -> tuple[str, ...]:
+    """Keeps binaries apart by where PoCL made them: a folder of the user's may give it a damaged library."""
+    return (os.environ.get("POCL_CACHE_DIR", ""),) if is_pocl(device) else ()
 
 
-def _is_noexec(folder: str | Path) -> bool:
-    if sys.platform != "linux" or not os.path.isdir(folder):
-        return False
-    return bool(os.statvfs(folder).f_flag & os.ST_NOEXEC)
+def note_build(device: cl.Device) -> None:
+    if is_pocl(device) and not os.environ.get("POCL_CACHE_DIR"):
+        pocl_folder.note_build()
 
 
 def fault(device: cl.Device) -> str | None:
     """Why PoCL cannot run kernels on this machine, and what to install; None if it can."""
-    cache = (os.environ.get("POCL_CACHE_DIR") or _cache_folder()) if is_pocl(device) else None
-    if cache and _is_noexec(cache):
+    cache = (os.environ.get("POCL_CACHE_DIR") or pocl_folder.own()) if is_pocl(device) else None
+    if cache and pocl_folder.is_noexec(cache):
         return f"PoCL cannot run kernels from {cache}, which is mounted noexec. Set POCL_CACHE_DIR elsewhere"
     if not is_wheel(device):
         return None

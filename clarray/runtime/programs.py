@@ -48,20 +48,23 @@ class Kernel:
         #: The local size that the source demands, if it does.
         self.required_local_size: tuple[int, ...] | None = tuple(required) if any(required) else None
         # NVIDIA reports 256 for every kernel, but fits the registers of one that demands a size to that size.
-        if self.required_local_size and "cl_nv_device_attribute_query" in device.extensions:
+        if self.required_local_size and drivers.is_nvidias(device):
             self.max_local_size = min(math.prod(required), device.max_work_group_size)
 
 
 class Programs:
     def __init__(self, context: cl.Context, device: cl.Device, features: Features) -> None:
         self._context, self._device = context, device
-        self._identity = (device.platform.version, device.name, device.version, device.driver_version)
+        driver = (device.platform.version, device.name, device.version, device.driver_version)
+        self._identity = (*driver, *pocl.cache_identity(device))
         self._options = ["-cl-fp32-correctly-rounded-divide-sqrt"] if features.correct_rounding else []
         self._options.append("-w")  # PoCL prints warnings about wide vectors
         if device.platform.name == "Oclgrind":  # which cannot run all that its own optimiser makes
             self._options.append("-cl-opt-disable")
         if pocl.is_misjudged(device):
             self._options.append(pocl_zen.BUILD_OPTION)
+        #: By a tuner key whose kernel did not build: the lesser features for which it does.
+        self.fallbacks: dict[str, Features] = {}
         self.kernel = functools.lru_cache(maxsize=1024)(self._kernel)
 
     def _kernel(self, source: KernelSource) -> Kernel:
@@ -95,6 +98,7 @@ class Programs:
 
     def _build(self, text: str, options: Sequence[str], from_source: bool = False) -> cl.Program:
         options = [*self._options, *options]
+        pocl.note_build(self._device)
         name = program_cache.name_for(*self._identity, *options, text)
         if not from_source and (binary := program_cache.load(name)):
             with contextlib.suppress(cl.Error), _quietly():  # a stale binary is replaced below

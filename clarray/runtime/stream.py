@@ -194,7 +194,8 @@ def _hint(error: cl.Error) -> str:
 
 
 def _seconds(event: cl.Event) -> float:
-    return float(event.profile.end - event.profile.start) * 1e-9
+    ticks = event.profile.end - event.profile.start
+    return float(ticks) * drivers.seconds_per_tick(event.command_queue.device)
 
 
 _streams: "weakref.WeakSet[Stream]" = weakref.WeakSet()

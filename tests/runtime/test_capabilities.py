@@ -18,10 +18,10 @@ EVERYTHING = (
 USUAL = {"images", "vectors", "watchdog"}
 
 
-def query(*disabled, version="1.2", platform=None, **answers):
+def query(*disabled, version="1.2", platform=None, driver="Some driver", **answers):
     usual = {
         "version": f"OpenCL {version} Vendor",
-        "platform": SimpleNamespace(version=f"OpenCL {platform or version} Vendor"),
+        "platform": SimpleNamespace(name=driver, version=f"OpenCL {platform or version} Vendor"),
         "type": cl.device_type.GPU,
         "extensions": "",
         "image_support": 1,
@@ -107,3 +107,9 @@ def test_a_gpu_has_a_watchdog_unless_its_driver_denies_it():
     assert query(extensions=EVERYTHING).watchdog
     assert not query("ptx", extensions=EVERYTHING, kernel_exec_timeout_nv=0).watchdog
     assert not query(type=cl.device_type.CPU).watchdog
+
+
+def test_pocl_on_cuda_gets_no_ptx():
+    assert query(extensions=EVERYTHING, driver="NVIDIA CUDA").ptx_arch == 90
+    features = query(extensions=EVERYTHING, driver="Portable Computing Language")
+    assert (features.ptx, features.ptx_arch) == (False, 0)

@@ -1,5 +1,6 @@
 """Finding drivers. A loader starts once per process, so whatever depends on the environment gets its own."""
 
+import ctypes
 import json
 import os
 import re
@@ -12,7 +13,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from clarray.runtime import drivers, pocl, pocl_zen
+import clarray as ca
+from clarray.runtime import device as device_module, drivers, intel_cpu, pocl, pocl_zen, stream
 from clarray.runtime.drivers import cl
 
 ROOT = Path(__file__).parents[2]
@@ -46,6 +48,7 @@ def run(code, **variables):
 def fake(name, kind="GPU", *, driver="Some driver", driver_version="OpenCL 3.0", **fields):
     defaults = {
         "version": "OpenCL 3.0",
+        "vendor_id": 0,
         "available": True,
         "compiler_available": True,
         "host_unified_memory": False,
@@ -100,11 +103,105 @@ def test_devices_come_best_first(monkeypatch):
     ]
     platforms = [SimpleNamespace(get_devices=fail), SimpleNamespace(get_devices=lambda: expected[::-1])]
     monkeypatch.setattr(cl, "get_platforms", lambda: platforms)
+    monkeypatch.setattr(intel_cpu, "library", lambda: None)
     assert [device.name for device in drivers.find_devices()] == [device.name for device in expected]
+
+
+def ranked(monkeypatch, devices):
+    monkeypatch.setattr(drivers, "_platforms", lambda: [SimpleNamespace(get_devices=lambda: devices)])
+    return drivers.find_devices()
+
+
+@pytest.mark.parametrize(
+    ("name", "driver"),
+    [
+        ("Intel(R) Iris(R) Xe Graphics", "OpenCLOn12"),
+        ("Intel(R) Xe Graphics (TGL GT2)", "clvk"),
+        ("zink Vulkan 1.3(Intel(R) Xe Graphics)", "rusticl"),
+        ("Mesa Intel(R) Xe Graphics (TGL GT2)", "rusticl"),
+        ("Intel(R) Iris(R) Xe Graphics", POCL),
+    ],
+)
+def test_the_makers_driver_comes_before_another_for_its_gpu(monkeypatch, name, driver):
+    makers = fake("Intel(R) Iris(R) Xe Graphics", host_unified_memory=True, vendor_id=0x8086)
+    other, cpu = fake(name, driver=driver, global_mem_size=32 << 30, vendor_id=0x8086), fake("cpu", "CPU")
+    assert ranked(monkeypatch, [cpu, other, makers]) == [makers, other, cpu]
+    makers.available = False
+    assert ranked(monkeypatch, [makers, cpu, other]) == [other, cpu, makers]
+
+
+def test_mesa_is_a_first_choice_where_the_maker_has_no_driver(monkeypatch):
+    radeon = fake("AMD Radeon RX 570 (radeonsi)", driver="rusticl", vendor_id=0x1002)
+    integrated = fake("Intel(R) UHD Graphics", host_unified_memory=True, vendor_id=0x8086)
+    assert ranked(monkeypatch, [integrated, radeon]) == [radeon, integrated]
+
+
+def test_a_software_renderer_that_claims_to_be_a_gpu_comes_last(monkeypatch):
+    renderer, cpu = fake("Microsoft Basic Render Driver", driver="OpenCLOn12"), fake("cpu", "CPU")
+    assert ranked(monkeypatch, [renderer, cpu]) == [cpu, renderer]
+
+
+@pytest.mark.parametrize("field", ["version", "driver_version"])
+def test_a_device_below_opencl_1_2_is_never_the_default(monkeypatch, field):
+    old, cpu = fake("AMD Radeon", driver="Clover", **{field: "OpenCL 1.1 Mesa 22.3.6"}), fake("cpu", "CPU")
+    assert ranked(monkeypatch, [old, cpu]) == [cpu, old]
+    monkeypatch.delenv("CLARRAY_DEVICE", raising=False)
+    monkeypatch.setattr(device_module, "devices", lambda: [SimpleNamespace(name=old.name, _handle=old)])
+    with pytest.raises(ca.DeviceError, match=r"has OpenCL 1\.1, and clarray needs 1\.2\. .*(install|macOS)"):
+        device_module._default.__wrapped__()
+
+
+def test_the_advice_for_amd_names_a_mesa_that_can_serve(monkeypatch, tmp_path):
+    (tmp_path / "slot").mkdir()
+    (tmp_path / "slot/class").write_text("0x030000\n")
+    (tmp_path / "slot/vendor").write_text("0x1002\n")
+    monkeypatch.setattr(drivers, "Path", lambda _: tmp_path)
+    (advice,) = drivers._linux_gpu_advice()
+    assert "23.1 or later" in advice
+    assert "bookworm-backports" in advice
+
+
+@pytest.mark.parametrize(("driver", "seconds"), [("Apple", 1e-3), ("Another", 24e-6)])
+def test_apples_event_times_are_in_the_systems_ticks(monkeypatch, driver, seconds):
+    def mach_timebase_info(ratio):
+        ratio[:] = 125, 3
+
+    monkeypatch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(mach_timebase_info=mach_timebase_info))
+    device = type("Device", (), {"platform": SimpleNamespace(name=driver)})()
+    profile = SimpleNamespace(start=1_000, end=25_000)
+    event = SimpleNamespace(profile=profile, command_queue=SimpleNamespace(device=device))
+    assert stream._seconds(event) == pytest.approx(seconds)
+
+
+def test_intel_is_found_when_the_loader_ignores_its_name(tmp_path):
+    """As in an elevated process on Windows. Oclgrind's library stands in for Intel's."""
+    library = next(Path(cl.__file__).parent.glob(".libs/liboclgrind*.so"), None)
+    if library is None:
+        pytest.skip("needs Oclgrind's wheel")
+    code = f"""
+import clarray as ca
+from clarray.runtime import drivers, intel_cpu
+intel_cpu.library = lambda: {str(library)!r}
+drivers.cl.get_platforms = list
+with ca.Device(0):
+    print([len(ca.devices()), *(ca.arange(2) + 5).tolist()])
+"""
+    assert run(code, CLARRAY_CACHE_DIR=tmp_path) == [1, 5, 6]
+
+
+def test_windows_advice_does_not_offer_what_is_installed(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        patch.setattr(intel_cpu, "library", lambda: r"C:\env\intelocl64.dll")
+        advice = drivers.driver_advice()
+    assert "pip install" not in advice
+    assert "elevated" in advice
+    assert r"C:\env\intelocl64.dll" in advice
 
 
 def test_no_platform_gives_no_devices(monkeypatch):
     monkeypatch.setattr(cl, "get_platforms", fail)
+    monkeypatch.setattr(intel_cpu, "library", lambda: None)
     assert drivers.find_devices() == []
 
 
@@ -134,6 +231,7 @@ def test_intel_joins_the_drivers_that_the_user_named(monkeypatch, tmp_path):
 def test_advice_offers_intel_only_where_it_exists(monkeypatch, system, machine, offers_intel):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", system)
+        patch.setattr(intel_cpu, "library", lambda: None)
         patch.setattr("platform.machine", lambda: machine)
         advice = drivers.driver_advice()
     assert (".[intel]" in advice) == offers_intel
