@@ -1,12 +1,15 @@
 """From a generator's offer to built kernels: the tuner chooses, within the driver's limits."""
 
+import contextlib
+import copy
 import dataclasses
 import functools
 import math
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from clarray.codegen.job import BufferSlot, Launch, Offer, OffsetSlot, ScalarSlot, Schedule
+from clarray.codegen.job import BufferSlot, Launch, Offer, OffsetSlot, ScalarSlot
 from clarray.engine import slicing
 from clarray.runtime.device import Device
 from clarray.runtime.image_trials import ImageTrials
@@ -15,8 +18,9 @@ from clarray.runtime.programs import Kernel
 from clarray.runtime.trials import Command, Trials, Written
 from clarray.runtime.tuner import Tuner
 from clarray.spec import tuning
-from clarray.spec.errors import DeviceError
+from clarray.spec.errors import CompileError, DeviceError
 from clarray.spec.features import Features
+from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Parameters
 
 _PARTS = {None: "", 0: ".real", 1: ".imag"}
@@ -92,21 +96,101 @@ class _BeyondLimitError(DeviceError):
 def bind(
     make_offer: Callable[[Features], Offer], device: Device, tuner: Tuner, call: Call | None, slices: int = 1
 ) -> Bound:
-    """Choose parameters and build the kernels. With a `call`, a tuner that is set to may tune them first."""
+    """Choose parameters and build the kernels. With a `call`, a tuner that is set to may tune them first.
 
-    def built(schedule: Schedule) -> Bound:
-        launches = []
+    If the driver refuses a kernel, the generator is asked again, as for a device with fewer abilities.
+    """
+    fallbacks, binder = device._stream.programs.fallbacks, _Binder(make_offer, device, tuner, call, slices)
+    kind, refusal = binder.offer.tunable.key, None
+    if kind in fallbacks:
+        binder.use(fallbacks[kind])
+    while True:
+        features = binder.features
+        try:
+            bound = binder.bind()
+            break
+        except (CompileError, DeviceError) as error:
+            if (plainer := _plainer(features)) == features or device._stream.failure:
+                raise
+            refusal = refusal or str(error)
+        binder.use(plainer)
+    if refusal:  # only now is it known that the abilities were at fault, and not a user's snippet
+        fallbacks[kind] = features
+        warnings.warn(f"{kind} uses a slower kernel, because {refusal}", RuntimeWarning, stacklevel=2)
+    return bound
+
+
+def _plainer(features: Features) -> Features:
+    """The next step towards plain OpenCL C. The precisions stay, since the results' types depend on them."""
+    if features.ptx_arch >= 90:  # Ampere's kernels keep to the local memory that the driver reports
+        return dataclasses.replace(features, ptx_arch=80)
+    precisions = frozenset(name for name in features.extensions if name.endswith(("_fp16", "_fp64")))
+    return dataclasses.replace(features, ptx=False, ptx_arch=0, subgroups=False, extensions=precisions)
+
+
+class _Binder:
+    """Builds what a generator gives for some features, which start as the device's own."""
+
+    def __init__(
+        self,
+        make_offer: Callable[[Features], Offer],
+        device: Device,
+        tuner: Tuner,
+        call: Call | None,
+        slices: int,
+    ) -> None:
+        self._make_offer, self._device, self._tuner = make_offer, device, tuner
+        self._call, self._slices = call, slices
+        #: Most generators give the same source for fewer abilities, which need not fail twice.
+        self._refused: dict[KernelSource, CompileError] = {}
+        self.use(device.features)
+
+    def use(self, features: Features) -> None:
+        self.features, self.offer = features, self._make_offer(features)
+
+    def bind(self) -> Bound:
+        tunable = self.offer.tunable
+        may_tune = self._call and tunable.choices and self._slices == 1
+        parameters = self._tuner._parameters(self._device, tunable, self._bench if may_tune else None)
+        while True:
+            try:
+                return self._built(parameters)
+            except _BeyondLimitError as beyond:
+                if beyond.limit >= self.features.max_work_group_size:
+                    raise DeviceError(str(beyond)) from None
+                self.use(dataclasses.replace(self.features, max_work_group_size=beyond.limit))
+            if self.offer.tunable.key != tunable.key:  # another kernel, which has other parameters
+                tunable = self.offer.tunable
+                parameters = tunable.heuristic
+            parameters = parameters | {"local": tuning.fitted(parameters["local"], self.features)}
+
+    def _built(self, parameters: Parameters) -> Bound:
+        schedule, slices, launches = self.offer.schedule(parameters), self._slices, []
         for whole in schedule.launches:
-            for launch, start in slicing.sliced(whole, slices, features) if slices > 1 else [(whole, None)]:
-                kernel = device._stream.programs.kernel(launch.source)
+            parts = slicing.sliced(whole, slices, self.features) if slices > 1 else [(whole, None)]
+            for launch, start in parts:
+                kernel = self._kernel(launch.source)
                 if math.prod(launch.local_size) > kernel.max_local_size:
                     raise _BeyondLimitError(kernel, launch.local_size)
                 launches.append(bound_launch(launch, kernel, start))
         return Bound(tuple(launches), schedule.scratch)
 
-    def bench() -> Trials:
+    def _kernel(self, source: KernelSource) -> Kernel:
+        if self._refused and source in self._refused:
+            raise copy.copy(self._refused[source])
+        try:
+            return self._device._stream.programs.kernel(source)
+        except CompileError as error:
+            self._refused[source] = copy.copy(error)  # without the traceback, whose frames hold buffers
+            raise
+
+    def _bench(self) -> Trials:
+        call, device = self._call, self._device
         assert call is not None
-        candidate = functools.cache(lambda items: built(offer.schedule(dict(items))))
+        candidate = functools.cache(lambda items: self._built(dict(items)))
+        # If the default is refused, tune the fallback, and not the few small variants that still build.
+        with contextlib.suppress(_BeyondLimitError):
+            candidate(tuple(self._tuner._parameters(device, self.offer.tunable, None).items()))
         scratch_blocks = functools.lru_cache(4)(
             lambda sizes: [device._stream.pool._allocate(n) for n in sizes]
         )
@@ -126,18 +210,4 @@ def bind(
 
         if call.images:
             return ImageTrials(device, call.buffers, call.written, commands, call.images)
-        return Trials(device, call.buffers, call.written, offer.is_exact, commands)
-
-    features = device.features
-    offer = make_offer(features)
-    may_tune = call and offer.tunable.choices and slices == 1
-    parameters = tuner._parameters(device, offer.tunable, bench if may_tune else None)
-    while True:
-        try:
-            return built(offer.schedule(parameters))
-        except _BeyondLimitError as beyond:
-            if beyond.limit >= features.max_work_group_size:
-                raise DeviceError(str(beyond)) from None
-            features = dataclasses.replace(features, max_work_group_size=beyond.limit)
-        offer = make_offer(features)
-        parameters = parameters | {"local": tuning.fitted(parameters["local"], features)}
+        return Trials(device, call.buffers, call.written, self.offer.is_exact, commands)

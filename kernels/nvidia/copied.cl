@@ -17,9 +17,9 @@ FORCED void copy_tile(
                 const uint target = to + down * shape.pitch + along;
                 global const uchar *source = from + down * apart + along;
                 if (shape.piece_bytes == 16)
-                    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" :: "r"(target), "l"(source) : "memory");
+                    __asm__ volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" :: "r"(target), "l"(source) : "memory");
                 else
-                    asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" :: "r"(target), "l"(source) : "memory");
+                    __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 8;" :: "r"(target), "l"(source) : "memory");
             }
         }
         return;
@@ -32,9 +32,9 @@ FORCED void copy_tile(
             global const uchar *source = from + down * apart + along;
             const int size = line + down < lines ? clamp(bytes - start - along, 0, shape.piece_bytes) : 0;
             if (shape.piece_bytes == 16)
-                asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" :: "r"(target), "l"(source), "r"(size) : "memory");
+                __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" :: "r"(target), "l"(source), "r"(size) : "memory");
             else
-                asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" :: "r"(target), "l"(source), "r"(size) : "memory");
+                __asm__ volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" :: "r"(target), "l"(source), "r"(size) : "memory");
         }
     }
 }
@@ -59,13 +59,13 @@ FORCED void multiply_copies(
         copy_tile(LEFT_TILE, tiles + written, left, left_apart * $SIZE, rows, deep); \
         copy_tile(RIGHT_TILE, tiles + written + left_bytes, right, right_apart * $SIZE, columns, deep); \
     } \
-    asm volatile("cp.async.commit_group;" ::: "memory"); \
+    __asm__ volatile("cp.async.commit_group;" ::: "memory"); \
     left += tile_depth * $SIZE * (LEFT_TILE.along_depth ? 1 : left_apart); \
     right += tile_depth * $SIZE * (RIGHT_TILE.along_depth ? 1 : right_apart); \
     uncopied -= tile_depth; \
     written = written == ($STAGES - 1) * stage_bytes ? 0 : written + stage_bytes;
 #define AWAIT_NEXT() \
-    asm volatile("cp.async.wait_group %0;" :: "n"($STAGES - 2) : "memory"); \
+    __asm__ volatile("cp.async.wait_group %0;" :: "n"($STAGES - 2) : "memory"); \
     barrier(CLK_LOCAL_MEM_FENCE);
 #define LOAD(step) \
     _Pragma("unroll") \

@@ -42,10 +42,10 @@ FORCED Fragment load_fragment(const TileShape shape, local const uchar *at, cons
     f.part[1] = *(local const double *)(at + (shape.along_depth ? 8 * shape.pitch : 64));
 #else
     if (shape.along_depth)
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+        __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
             : "=r"(f.part[0]), "=r"(f.part[1]), "=r"(f.part[2]), "=r"(f.part[3]) : "r"((uint)(size_t)at) : "memory");
     else
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+        __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
             : "=r"(f.part[0]), "=r"(f.part[1]), "=r"(f.part[2]), "=r"(f.part[3]) : "r"((uint)(size_t)at) : "memory");
 #endif
     return f;
@@ -60,16 +60,16 @@ FORCED Fragment load_fragment(const TileShape shape, local const uchar *at, cons
 // Adds `a` times one half of `b`. A lane has two neighbouring sums in each of two rows, which are 8 apart.
 FORCED void multiply_fragments($T *upper, $T *lower, const Fragment a, const Fragment b, const int which) {
 #if $SIZE == 8 && $ARCH >= 90
-    asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+    __asm__ volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
         : "+d"(upper[0]), "+d"(upper[1]), "+d"(lower[0]), "+d"(lower[1])
         : "d"(a.part[0]), "d"(a.part[1]), "d"(b.part[which]));
 #elif $SIZE == 8
-    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+    __asm__ volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
         : "+d"(upper[0]), "+d"(upper[1]) : "d"(a.part[0]), "d"(b.part[which]));
-    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+    __asm__ volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
         : "+d"(lower[0]), "+d"(lower[1]) : "d"(a.part[1]), "d"(b.part[which]));
 #else
-    asm volatile("mma.sync.aligned.$TYPES {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+    __asm__ volatile("mma.sync.aligned.$TYPES {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : SUM(upper[0]), SUM(upper[1]), SUM(lower[0]), SUM(lower[1])
         : "r"(a.part[0]), "r"(a.part[1]), "r"(a.part[2]), "r"(a.part[3]),
           "r"(b.part[2 * which]), "r"(b.part[2 * which + 1]));

@@ -4,7 +4,7 @@
 // Rounds two numbers to bfloat16, and leaves what remains of them.
 FORCED uint take_part(float2 *pair) {
     uint packed;
-    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(pair->y), "f"(pair->x));
+    __asm__("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(packed) : "f"(pair->y), "f"(pair->x));
     pair->x -= as_float(packed << 16);
     pair->y -= as_float(packed & 0xffff0000);
     return packed;
@@ -16,7 +16,7 @@ FORCED uint4 split_pair(float2 pair) {
     parts.x = take_part(&pair);
     parts.y = take_part(&pair);
     uint low;
-    asm("prmt.b32 %0, %1, %2, 0x7632;" : "=r"(low) : "r"(as_uint(pair.x)), "r"(as_uint(pair.y)));
+    __asm__("prmt.b32 %0, %1, %2, 0x7632;" : "=r"(low) : "r"(as_uint(pair.x)), "r"(as_uint(pair.y)));
     parts.z = low;
     parts.w = as_uint(pair.x) | as_uint(pair.y);
     return parts;

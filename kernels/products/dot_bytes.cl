@@ -8,7 +8,7 @@ static inline int multiply_add(const int a, const int b, const int c) {
     const ${RIGHT}4 y = as_${RIGHT}4(b);
 #if $HAS_PTX
     int sum;
-    asm("dp4a.$SIGNS %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(c));
+    __asm__("dp4a.$SIGNS %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(c));
     return sum;
 #elif defined(__opencl_c_integer_dot_product_input_4x8bit)
     return (uint)c + (uint)dot(x, y);
