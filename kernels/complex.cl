@@ -28,18 +28,18 @@ inline $T complex_multiply_$T($T a, $T b) {
 inline $T complex_divide_$T($T a, $T b) {
     if (b.x == 0 && b.y == 0) return a / fabs(b.x);
     if (fabs(b.x) >= fabs(b.y)) {
-        const $S ratio = b.y / b.x;
-        return ($T)(a.x + a.y * ratio, a.y - a.x * ratio) * (1 / (b.x + b.y * ratio));
+        const $S ratio = quotient_$S(b.y, b.x);
+        return ($T)(a.x + a.y * ratio, a.y - a.x * ratio) * quotient_$S(1, b.x + b.y * ratio);
     }
-    const $S ratio = b.x / b.y;
-    return ($T)(a.x * ratio + a.y, a.y * ratio - a.x) * (1 / (b.y + b.x * ratio));
+    const $S ratio = quotient_$S(b.x, b.y);
+    return ($T)(a.x * ratio + a.y, a.y * ratio - a.x) * quotient_$S(1, b.y + b.x * ratio);
 }
 
 inline $S complex_absolute_$T($T a) {
     const $S square = a.x * a.x + a.y * a.y;
-    if (square < INFINITY && square > ${LIMIT}_MIN / ${LIMIT}_EPSILON) return sqrt(square);
+    if (square < INFINITY && square > ${LIMIT}_MIN / ${LIMIT}_EPSILON) return root_$S(square);
     if (a.x == 0 && a.y == 0) return 0;
-    return hypot(a.x, a.y);
+    return whole_hypot_$S(a.x, a.y);
 }
 
 inline $T complex_reciprocal_$T($T a) {
@@ -72,7 +72,7 @@ inline $T complex_sqrt_$T($T a) {
     if (a.x == 0 && a.y == 0) return ($T)(0, a.y);
     const $S scale = complex_rescaling_$T(a);
     const $T scaled = a * (scale * scale);
-    const $S larger = sqrt((fabs(scaled.x) + complex_absolute_$T(scaled)) / 2) / scale;
-    const $S smaller = fabs(a.y) / (2 * larger);
+    const $S larger = root_$S((fabs(scaled.x) + complex_absolute_$T(scaled)) * 0.5f) * exact_inverse_$S(scale);
+    const $S smaller = quotient_$S(fabs(a.y), 2 * larger);
     return a.x >= 0 ? ($T)(larger, copysign(smaller, a.y)) : ($T)(smaller, copysign(larger, a.y));
 }

@@ -23,6 +23,7 @@ inline $T complex_exp_$T($T a) {
 }
 
 inline $T complex_exp2_$T($T a) {
+    if (a.y == 0) return ($T)(whole_exp2_$S(a.x), a.y);
     return complex_exp_$T(a * 0.6931471805599453$F);
 }
 
@@ -46,11 +47,13 @@ inline $T complex_log_$T($T a) {
 }
 
 inline $T complex_log2_$T($T a) {
-    return complex_log_$T(a) * 1.4426950408889634$F;
+    const $T general = complex_log_$T(a) * 1.4426950408889634$F;
+    return a.y == 0 ? ($T)(whole_log2_$S(fabs(a.x)), general.y) : general;
 }
 
 inline $T complex_log10_$T($T a) {
-    return complex_log_$T(a) * 0.4342944819032518$F;
+    const $T general = complex_log_$T(a) * 0.4342944819032518$F;
+    return a.y == 0 ? ($T)(whole_log10_$S(fabs(a.x)), general.y) : general;
 }
 
 inline $T complex_log1p_$T($T a) {
@@ -63,8 +66,11 @@ inline $T complex_log1p_$T($T a) {
 inline $T complex_power_$T($T a, $T b) {
     if (b.x == 0 && b.y == 0) return ($T)(1, 0);
     if (a.x == 0 && a.y == 0) return b.x > 0 ? ($T)(0) : ($T)(NAN);
-    if (b.y != 0 || !(fabs(b.x) < 100) || b.x != trunc(b.x))
-        return complex_exp_$T(complex_multiply_$T(b, complex_log_$T(a)));
+    if (b.y != 0 || !(fabs(b.x) < 100) || b.x != trunc(b.x)) {
+        const $T general = complex_exp_$T(complex_multiply_$T(b, complex_log_$T(a)));
+        const int is_real = a.x > 0 && a.y == 0 && b.y == 0 && general.y == 0;
+        return is_real ? ($T)(float_power_$S(a.x, b.x), general.y) : general;
+    }
     // Starting from 1 would turn an infinite part into NaN.
     if (b.x == 1) return a;
     if (b.x == 2) return complex_multiply_$T(a, a);

@@ -33,11 +33,11 @@ inline $T float_remainder_$T($T a, $T b) {
 
 // The quotient that belongs to float_remainder. floor(a / b) can be one too high.
 inline $T float_floor_divide_$T($T a, $T b) {
-    if (b == 0) return a / b;
+    if (b == 0) return quotient_$T(a, b);
     const $T rest = fmod(a, b);
-    $T quotient = (a - rest) / b;
+    $T quotient = quotient_$T(a - rest, b);
     if (rest != 0 && (rest < 0) != (b < 0)) quotient -= 1;
-    if (quotient == 0) return copysign(($T)0, a / b);
+    if (quotient == 0) return copysign(($T)0, a) * copysign(($T)1, b);
     const $T below = floor(quotient);
     return quotient - below > 0.5f ? below + 1 : below;
 }
@@ -53,17 +53,6 @@ inline $T logaddexp2_$T($T a, $T b) {
     return a == b ? a + 1.0$F : sum;
 }
 
-// With AVX-512, a base that is zero or subnormal spoils other lanes of PoCL's pow for 8 or 16 of float64.
-inline $T float_power_$T($T a, $T b) {
-#if $BITS == 64 && $N + 0 == 16
-    return ($T)(pow(a.lo.lo, b.lo.lo), pow(a.lo.hi, b.lo.hi), pow(a.hi.lo, b.hi.lo), pow(a.hi.hi, b.hi.hi));
-#elif $BITS == 64 && $N + 0 == 8
-    return ($T)(pow(a.lo, b.lo), pow(a.hi, b.hi));
-#else
-    return pow(a, b);
-#endif
-}
-
 // A power whose exponent is the same in every lane. The common ones are far cheaper without pow.
 inline $T scalar_power_$T($T a, $T b) {
     const $S exponent = *(const $S *)&b;
@@ -71,9 +60,9 @@ inline $T scalar_power_$T($T a, $T b) {
     if (exponent == 3) return a * a * a;
     if (exponent == 4) return (a * a) * (a * a);
     if (fabs(exponent) == 1.5f || exponent == -0.5f) {
-        const $T base = a == ($T)(-INFINITY) || a == ($T)(0) ? fabs(a) : a, root = sqrt(base);  // as in pow
+        const $T base = a == ($T)(-INFINITY) || a == ($T)(0) ? fabs(a) : a, root = root_$T(base);  // as in pow
         if (exponent > 0) return base * root;
-        const $T inverse = 1 / root;
+        const $T inverse = quotient_$T(($T)(1), root);
         return exponent == -0.5f ? inverse : inverse * inverse * inverse;
     }
     return float_power_$T(a, b);

@@ -15,6 +15,8 @@ from clarray.spec import kernel_files
 _FILES = (
     "integer.cl",
     "float.cl",
+    "division.cl",
+    "whole_results.cl",
     "vector_math.cl",
     "complex.cl",
     "complex_math.cl",
@@ -43,10 +45,10 @@ def placeholders(c_type: str) -> dict[str, str]:
 
 
 @functools.cache
-def _templates() -> dict[str, Template]:
+def _templates(files: tuple[str, ...]) -> dict[str, Template]:
     """Each helper by name, with the comment above it. A function ends at a brace in the first column."""
     found = {}
-    for file in _FILES:
+    for file in files:
         for text in re.findall(r"^(?://[^\n]*\n)*inline .*?^}$", kernel_files.read(file), re.M | re.S):
             name = re.findall(r"^inline .*?(\w+)_\$\{?T\}?\(", text, re.M)[0]
             # Without `static`, a function that the compiler chooses not to inline has no definition.
@@ -54,15 +56,15 @@ def _templates() -> dict[str, Template]:
     return found
 
 
-def completed(code: str) -> str:
+def completed(code: str, rounds_correctly: bool = True) -> str:
     """`code`, after the helpers that it calls and the extension that it needs."""
-    text = "\n\n".join([*definitions(code), code])
+    text = "\n\n".join([*_definitions(code, rounds_correctly), code])
     return (
         f"#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n\n{text}" if re.search(r"\bdouble", text) else text
     )
 
 
-def definitions(code: str) -> list[str]:
+def _definitions(code: str, rounds_correctly: bool) -> list[str]:
     """The helpers that `code` calls, each after those that it calls itself."""
     found: dict[tuple[str, str], str] = {}
     started = set()
@@ -70,9 +72,11 @@ def definitions(code: str) -> list[str]:
     def visit(text: str) -> None:
         for name, scalar, count in _CALL.findall(text):
             instance = (name, scalar + count)
-            if name in _templates() and instance not in started:
+            is_corrected = scalar == "float" and not rounds_correctly
+            templates = _templates((*_FILES, "corrected_division.cl") if is_corrected else _FILES)
+            if name in templates and instance not in started:
                 started.add(instance)
-                definition = _templates()[name].substitute(placeholders(scalar + count))
+                definition = templates[name].substitute(placeholders(scalar + count))
                 visit(definition)
                 found[instance] = definition
 

@@ -56,9 +56,11 @@ _op("half_from_bits", exact=True, u=Lanewise("half_from_bits_float($a)"))
 _op("add", b="$a | $b", iu=Wrapping("$a + $b"), fc="$a + $b")
 _op("subtract", iu=Wrapping("$a - $b"), fc="$a - $b")
 _op("multiply", b="$a & $b", iu=Wrapping("$a * $b"), f="$a * $b", c="complex_multiply_$T($a, $b)")
-_op("divide", _DIVISION, f="$a / $b", c="complex_divide_$T($a, $b)")
+_op("divide", _DIVISION, f="quotient_$T($a, $b)", c="complex_divide_$T($a, $b)")
 _op(
-    "scalar_divide", _DIVISION, f=WithScalar("has_exact_inverse_$S($b) ? $a * exact_inverse_$S($b) : $a / $b")
+    "scalar_divide",
+    _DIVISION,
+    f=WithScalar("has_exact_inverse_$S($b) ? $a * exact_inverse_$S($b) : quotient_$T($a, ($T)($b))"),
 )
 _op(
     "floor_divide",
@@ -104,13 +106,13 @@ _op(
     c="complex_sign_$T($a)",
 )
 _op("square", iu=Wrapping("$a * $a"), f="$a * $a", c="complex_multiply_$T($a, $a)")
-_op("sqrt", _DIVISION, f="sqrt($a)", c="complex_sqrt_$T($a)")
+_op("sqrt", _DIVISION, f="root_$T($a)", c="complex_sqrt_$T($a)")
 _op(
     "reciprocal",
     _DIVISION,
     i="$a == ($T)(1) || $a == ($T)(-1) ? $a : ($T)(0)",
     u=Lanewise("$a == 1"),  # Oclgrind makes 255 of a vector's choice between 1 and 0
-    f="($T)(1) / $a",
+    f="quotient_$T(($T)(1), $a)",
     c="complex_reciprocal_$T($a)",
 )
 _op("gcd", _MATH, iu=Lanewise("integer_gcd_$T($a, $b)"))
@@ -198,11 +200,13 @@ _op("right_shift", i="signed_shift_right_$T($a, $b)", u="unsigned_shift_right_$T
 _op("bitwise_count", iu=Lanewise("(uchar)popcount(abs($a))"))
 
 # Exponentials and logarithms
-for _name in ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sinh", "cosh", "tanh"):
+for _name in ("exp", "expm1", "log", "log1p", "sinh", "cosh", "tanh"):
     _math(_name, f"{_name}($a)")
+for _name in ("exp2", "log2", "log10"):
+    _math(_name, f"whole_{_name}_$T($a)")
 _op("logaddexp", 2 * _MATH, f=Math("logaddexp_$T($a, $b)"))
 _op("logaddexp2", 2 * _MATH, f=Math("logaddexp2_$T($a, $b)"))
-_math("cbrt", "cbrt($a)", has_complex=False)
+_math("cbrt", "whole_cbrt_$T($a)", has_complex=False)
 
 # Trigonometry
 for _name in ("sin", "cos", "tan"):
@@ -210,7 +214,7 @@ for _name in ("sin", "cos", "tan"):
 for _name in ("sin", "cos", "tan", "sinh", "cosh", "tanh"):
     _math(f"arc{_name}", f"a{_name}($a)")
 _math("arctan2", "atan2($a, $b)", has_complex=False)
-_math("hypot", "hypot($a, $b)", has_complex=False)
+_math("hypot", "whole_hypot_$T($a, $b)", has_complex=False)
 for _name in ("deg2rad", "radians"):
     _op(_name, f="$a * (3.141592653589793$F / 180.0$F)")
 for _name in ("rad2deg", "degrees"):

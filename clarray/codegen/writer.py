@@ -315,7 +315,7 @@ class KernelWriter:
         if access.IMAGE_SAMPLER in words:
             flags = "CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST"
             parts.insert(0, f"constant sampler_t {access.IMAGE_SAMPLER} = {flags};")
-        text = helpers.completed("\n\n".join(parts))
+        text = helpers.completed("\n\n".join(parts), self._features.correct_rounding)
         return KernelSource(spelled(self.name), f"#pragma OPENCL FP_CONTRACT OFF\n\n{text}\n", parameters)
 
     def _dtype(self, dtype: DTypeLike) -> DType:

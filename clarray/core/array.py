@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import math
 import operator
 import pickle
@@ -23,8 +24,9 @@ from clarray.spec.dtypes import DType, real_part
 from clarray.spec.layout import Layout, Shape
 from clarray.spec.tensor_info import TensorInfo
 
-# What may be done to an array. A scalar is a snapshot of one value, where NumPy returns a scalar.
-WRITABLE, READ_ONLY, SCALAR = range(3)
+# What may be done to an array. A scalar is a snapshot of one value, where NumPy returns a scalar. A frozen
+# array was made read-only by the program, which may undo that.
+WRITABLE, READ_ONLY, SCALAR, FROZEN = range(4)
 
 Operator = Callable[["ClArray", Any], "ClArray"]
 
@@ -36,7 +38,7 @@ def _operator(name: str, is_reflected: bool = False) -> Operator:
         kind = type(other)
         tape = self._storage.tape
         key = (method, self._layout, other._layout if kind is ClArray else kind)
-        if (known := tape.recipes.get(key)) is not None:
+        if (known := tape.recipes.get(key)) is not None and float_errors.settings() is float_errors.calm:
             operation, convert, mode = known
             try:
                 numbers = (convert(other),) if convert else ()
@@ -49,6 +51,7 @@ def _operator(name: str, is_reflected: bool = False) -> Operator:
                 result._layout = operation.result
                 result._offset = 0
                 result._mode = mode
+                result._base = None
                 return result
         result = by_value(self, other)
         operands = (other, self) if is_reflected else (self, other)
@@ -77,6 +80,8 @@ def _operators(name: str) -> tuple[Operator, Operator, Operator]:
 
 def _yields(array: ClArray, name: str, other: Any) -> bool:
     """Whether to leave an operator to the other operand. A list times a scalar repeats the list."""
+    if name in ("equal", "not_equal") and scalars.equals_no_number(other):
+        return False
     is_repeat = name == "multiply" and array._mode == SCALAR and isinstance(other, list | tuple)
     return is_repeat or protocols.defers_to(other)
 
@@ -91,6 +96,17 @@ def _method(name: str) -> Callable[..., ClArray]:
     return method
 
 
+def _of_scalars(name: str) -> Any:
+    """An attribute that NumPy's scalars have, but not its arrays."""
+
+    def get(self: ClArray) -> Any:
+        if self._mode != SCALAR or not hasattr(self.dtype.type, name):
+            raise AttributeError(f"this ClArray of {self.dtype} has no attribute {name!r}")
+        return getattr(self._scalar(), name)
+
+    return property(get, doc=f"Of a scalar result: `{name}` of NumPy's scalar.")
+
+
 class ClArray(Tensor):
     """An n-dimensional array in a device's memory, which behaves as `numpy.ndarray` does.
 
@@ -98,12 +114,14 @@ class ClArray(Tensor):
     `ClArray(shape, dtype)` is an array of undefined values; `ca.array` and its kin make the others.
     """
 
-    __slots__ = ("__weakref__", "_mode")
+    __slots__ = ("__weakref__", "_base", "_mode")
     __array_priority__ = 100
 
     _mode: int
+    _base: ClArray | None
 
     def __new__(cls, shape: Any, dtype: DTypeLike | None = None, *, order: str = "C") -> ClArray:
+        _refuse_subclass(cls)
         return routines["empty"](shape, dtype, order)
 
     # What it is
@@ -151,6 +169,18 @@ class ClArray(Tensor):
     @property
     def flags(self) -> flags.Flags:
         return flags.Flags(self)
+
+    @property
+    def base(self) -> ClArray | None:
+        """The array that owns the data, if this is a view."""
+        return None if self._mode == SCALAR else self._base
+
+    def setflags(self, write: Any = None, align: Any = None, uic: Any = None) -> None:
+        """Make this array read-only, or writable again. Its existing views stay as they are."""
+        if uic:
+            raise ValueError("cannot set WRITEBACKIFCOPY flag to True")
+        if write is not None:
+            self.flags.writeable = write
 
     @property
     def info(self) -> TensorInfo:
@@ -236,6 +266,10 @@ class ClArray(Tensor):
 
     def tobytes(self, order: Any = "C") -> bytes:
         return views.ravel(self, "C" if views.order_letter(order) == "K" else order).get().tobytes()
+
+    def __bytes__(self) -> bytes:
+        is_count = not self.shape and self.dtype.kind in "iu"  # as for an int
+        return bytes(int(self)) if is_count else self.tobytes()
 
     def tofile(self, fid: Any, sep: str = "", format: str = "%s") -> None:
         self.get().tofile(fid, sep, format)
@@ -390,8 +424,12 @@ class ClArray(Tensor):
     def flatten(self, order: Any = "C") -> ClArray:
         return views.ravel(self, order, copy=True)
 
-    def view(self, dtype: DTypeLike | None = None) -> ClArray:
-        """The same bytes, as another dtype if one is given."""
+    def view(self, dtype: DTypeLike | None = None, type: Any = None) -> ClArray:
+        """The same bytes, as another dtype if one is given. The only `type` is `ndarray`."""
+        if isinstance(dtype, builtins.type) and issubclass(dtype, ClArray | np.ndarray) and type is None:
+            dtype, type = None, dtype
+        if type not in (None, np.ndarray):
+            _refuse_subclass(type)
         return views.reinterpret(self, self.dtype if dtype is None else dtype)
 
     def astype(
@@ -470,6 +508,9 @@ class ClArray(Tensor):
     mean, var, std = _method("mean"), _method("var"), _method("std")
     cumsum, cumprod = _method("cumsum"), _method("cumprod")
     dot = _method("dot")
+    is_integer, as_integer_ratio = _of_scalars("is_integer"), _of_scalars("as_integer_ratio")
+    bit_count, hex = _of_scalars("bit_count"), _of_scalars("hex")
+    numerator, denominator = _of_scalars("numerator"), _of_scalars("denominator")
 
     # Operators
 
@@ -551,12 +592,21 @@ _allocate = object.__new__
 _KNOWN = frozenset((ClArray, *scalars.KINDS))
 
 
-def wrap(storage: Storage, view: Layout, offset: int, mode: int) -> ClArray:
+def _refuse_subclass(kind: Any) -> None:
+    if kind is not ClArray:
+        raise TypeError(
+            f"a device array cannot be a {getattr(kind, '__name__', kind)}: clarray does not support "
+            "subclasses, so keep the ClArray in an attribute of your class"
+        )
+
+
+def wrap(storage: Storage, view: Layout, offset: int, mode: int, viewed: ClArray | None = None) -> ClArray:
     array = _allocate(ClArray)
     array._storage = storage
     array._layout = view
     array._offset = offset
     array._mode = mode
+    array._base = viewed if viewed is None or viewed._base is None else viewed._base
     return array
 
 
@@ -566,6 +616,7 @@ from clarray.core import (  # noqa: E402
     decoration,
     elementwise,
     flags,
+    float_errors,
     indexing,
     precision,
     printing,

@@ -52,10 +52,10 @@ def decorate(source: ClArray, info: TensorInfo) -> ClArray:
     backing, mode = backing_of(source), WRITABLE if source._mode == WRITABLE and not has_blocks else READ_ONLY
     if info.quantization is not None or is_packed(info.dtype):
         storage = quantized.Quantized(backing, info)
-        return wrap(storage, storage.value.layout, 0, mode)
+        return wrap(storage, storage.value.layout, 0, mode, source)
     if precision.on_device(info.dtype, backing.tape, asked=False) != info.dtype:
         raise TypeError(f"{source.device.name} cannot view bytes as {info.dtype}")
-    return wrap(backing, layout.strided(info.shape, info.dtype, info.strides), info.offset, mode)
+    return wrap(backing, layout.strided(info.shape, info.dtype, info.strides), info.offset, mode, source)
 
 
 def encoded(values: ClArray, info: TensorInfo) -> ClArray:
@@ -65,7 +65,7 @@ def encoded(values: ClArray, info: TensorInfo) -> ClArray:
     assert isinstance(result._storage, quantized.Quantized)
     work = precision.on_device(np.promote_types(values.dtype, result.dtype), tape, asked=False)
     result._storage.write(result, values, work=work)
-    return result
+    return views.owning(result)
 
 
 def backing_of(array: ClArray) -> Storage:

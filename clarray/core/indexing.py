@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from clarray.codegen.scalar_ops import OPS
-from clarray.core import advanced_indexing, conversion, elementwise, scalars, views
+from clarray.core import advanced_indexing, conversion, elementwise, float_errors, scalars, views
 from clarray.core.array import SCALAR, ClArray, wrap
 from clarray.engine.operation import Argument, Operation
 from clarray.spec import layout
@@ -23,9 +23,10 @@ def get(array: ClArray, key: Any) -> ClArray:
     if (found := _locate(array._layout, key)) is None:
         return advanced_indexing.get(array, key if isinstance(key, tuple) else (key,))
     view, shift, outcome = found
-    if not array._layout.shape:
-        array = views.view_of(array, array._layout)  # a scalar is never aliased
-    part = wrap(array._storage, view, array._offset + shift, array._mode)
+    if array._mode == SCALAR:
+        part = views.view_of(array, view)  # which never aliases it
+    else:
+        part = wrap(array._storage, view, array._offset + shift, array._mode, array)
     if outcome == _VIEW:
         return part
     return part.copy("K") if outcome == _COPY else _snapshot(part)
@@ -76,6 +77,8 @@ def assign(target: ClArray, value: Any) -> None:
         elif elementwise.is_same_view(value, target):  # the second half of `x[key] += y`
             elementwise.check_writable(target)
             return
+        if value._layout.dtype is not target._layout.dtype and float_errors.in_force():
+            float_errors.check_cast(value, target.dtype)
         extra = value.ndim - target.ndim
         if extra > 0 and value.shape[:extra] == (1,) * extra:
             value = views.reshape(value, value.shape[extra:])

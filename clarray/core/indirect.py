@@ -21,8 +21,8 @@ Combine = Literal["set", "max", "add"]
 
 
 def place_dtype(array: ClArray) -> DType:
-    """A dtype that holds any place in the storage of `array`."""
-    return INT32 if array._storage.value.layout.nbytes // array.itemsize < 2**30 else INT64
+    """A dtype that holds any place in the storage of `array`, and any index into it, which may be larger."""
+    return INT32 if max(array._storage.value.layout.nbytes // array.itemsize, array.size) < 2**30 else INT64
 
 
 def nowhere(dtype: DType) -> int:

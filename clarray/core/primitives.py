@@ -24,7 +24,7 @@ from clarray.codegen.reducers import (
     Reducer as Reducer,
 )
 from clarray.codegen.scalar_ops import OPS
-from clarray.core import conversion, elementwise, views
+from clarray.core import conversion, elementwise, float_errors, views
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
 from clarray.engine.operation import Argument, Operation
 from clarray.engine.tape import Tape
@@ -33,6 +33,8 @@ from clarray.spec.dtypes import FLOAT16, INT32, INT64, DType
 from clarray.spec.layout import Layout, Shape
 
 Axes = tuple[int, ...]
+
+_ARITHMETIC: dict[Reducer, np.ufunc] = {SUM: np.add, RUNNING_SUM: np.add, PRODUCT: np.multiply}
 
 
 def as_axes(axis: Any, ndim: int) -> Axes:
@@ -61,6 +63,8 @@ def reduce(reducer: Reducer, array: ClArray, axes: Axes, dtype: DType, keepdims:
             array = views.astype(array, dtype)
             return reduce(reducer, array, axes, dtype, keepdims)
         reduced = wrap(tape.record(operation, (array,), ()), result, 0, WRITABLE)
+        if reducer in _ARITHMETIC and float_errors.in_force():
+            float_errors.check_sum(reduced, lambda x: _ARITHMETIC[reducer].reduce(x, axes, dtype), array)
     elif length == 1 and not isinstance(reducer, IndexReducer):
         reduced = elementwise.cast(views.reshape(array, result.shape), result)
         if reducer is SUM and dtype.kind in "fc":
@@ -113,7 +117,11 @@ def scan(reducer: Reducer, array: ClArray, axis: int | None, dtype: DType) -> Cl
         storage = tape.record(operation, (array,), ())
     else:
         storage = elementwise.cast(array, result)._storage
-    return wrap(storage, layout.dense((source.size,), dtype) if axis is None else result, 0, WRITABLE)
+    running = wrap(storage, layout.dense((source.size,), dtype) if axis is None else result, 0, WRITABLE)
+    if reducer in _ARITHMETIC and float_errors.in_force():
+        accumulate, rows = _ARITHMETIC[reducer].accumulate, array.ravel() if axis is None else array
+        float_errors.check_sum(running, lambda x: accumulate(x, axis or 0, dtype), rows)
+    return running
 
 
 def ramp(first: Any, second: Any, count: int, dtype: DType, tape: Tape) -> ClArray:

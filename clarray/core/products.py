@@ -8,7 +8,7 @@ from clarray.codegen import spelling
 from clarray.codegen.reducers import DOT, MATMUL
 from clarray.codegen.scalar_ops import OPS
 from clarray.codegen.type_rules import Loop
-from clarray.core import conversion, elementwise, precision, quantized_products, views
+from clarray.core import conversion, elementwise, float_errors, precision, quantized_products, views
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
 from clarray.engine.operation import Argument, Operation
 from clarray.engine.storage import CodedStorage
@@ -20,7 +20,10 @@ from clarray.spec.layout import Layout
 
 def matmul(left: ClArray, right: ClArray, dtype: DType | None = None) -> ClArray:
     """`left @ right` by NumPy's rules for shapes, with both cast to `dtype` if that is given."""
-    return _product(left, right, dtype, False)
+    result = _product(left, right, dtype, False)
+    if float_errors.in_force():
+        float_errors.check_sum(result, lambda a, b: np.matmul(a, b, dtype=result.dtype), left, right)
+    return result
 
 
 def subtract_product(target: ClArray, left: ClArray, right: ClArray) -> None:

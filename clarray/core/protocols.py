@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from clarray.core import scalars
 from clarray.core.array import ClArray
 from clarray.core.flat import flatiter
 from clarray.core.registry import routines
@@ -35,6 +36,8 @@ def defers_to(other: Any) -> bool:
 
 def array_ufunc(ufunc: np.ufunc, method: str, operands: tuple[Any, ...], options: dict[str, Any]) -> Any:
     data = operands[:1] + operands[2:] if method == "at" else operands
+    if ufunc in (np.equal, np.not_equal):
+        data = tuple(x for x in data if not scalars.equals_no_number(x))
     if any(map(defers_to, (*data, *(out for out in options.get("out", ()) if out is not None)))):
         return NotImplemented
     writes_host = any(isinstance(out, np.ndarray) for out in options.get("out", ()))

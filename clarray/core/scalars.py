@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from types import BuiltinFunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -37,3 +38,12 @@ def _in_range(lowest: int, highest: int, dtype: DType, value: int) -> int:
     if not lowest <= value <= highest:
         raise OverflowError(f"Python integer {value} out of bounds for {dtype}")
     return value
+
+
+def equals_no_number(value: Any) -> bool:
+    """Whether NumPy takes it for one element, unequal to all of ours: None, a text, a mere object."""
+    kind: Any = type(value)
+    if isinstance(value, str | bytes | dict | set | frozenset | BuiltinFunctionType | MethodType):
+        return True
+    is_array_like = any(hasattr(kind, name) for name in ("__array__", "__array_ufunc__", "__getitem__"))
+    return value is None or (kind.__eq__ is object.__eq__ and not is_array_like)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from clarray.codegen import type_rules
 from clarray.codegen.scalar_ops import OPS
 from clarray.codegen.type_rules import Loop
-from clarray.core import conversion, elementwise, scalars, views
+from clarray.core import conversion, elementwise, float_errors, scalars, views
 from clarray.core.array import SCALAR, ClArray, wrap
 from clarray.core.choosing import select, write_where
 from clarray.core.registry import routines
@@ -110,6 +110,8 @@ class ufunc:  # noqa: N801
         routines["ufunc.at"](self, a, indices, b)
 
     def _run(self, operands: Sequence[Any], out: ClArray | None = None, options: Options = None) -> ClArray:
+        if float_errors.settings() is not float_errors.calm and float_errors.in_force():
+            return self._checked(lambda given: self._run(given, out, options), operands, options)
         if out is not None:
             return elementwise.apply_into(out, self._rule, operands, options)
         if self.nin > 1 or options is not None or type(x := operands[0]) is not ClArray:
@@ -121,6 +123,11 @@ class ufunc:  # noqa: N801
         result = elementwise.apply(self._rule, operands)
         elementwise.remember_shortcut(tape, key, self._rule, operands)
         return result
+
+    def _checked(
+        self, run: Callable[..., Any], operands: Sequence[Any], options: Options, mask: Any = True
+    ) -> Any:
+        return float_errors.checked(self.__name__, run, operands, mask, **self._requirements(options))
 
     def _loop(self, operands: Sequence[Any], out: DType | None, options: Options) -> Loop:
         return type_rules.resolve(self.__name__, operands, out, **self._requirements(options))
@@ -151,6 +158,9 @@ class ufunc:  # noqa: N801
 
     def _masked(self, operands: Sequence[Any], out: ClArray | None, where: Any, options: Options) -> ClArray:
         mask = conversion.as_mask(where, next((x for x in (out, *operands) if type(x) is ClArray), None))
+        if float_errors.in_force():
+            run = functools.partial(self._masked, out=out, where=mask, options=options)
+            return self._checked(run, operands, options, mask.copy("K"))
         if out is None:
             result = self._run(operands, None, options)
             return _stretched(result, layout.broadcast_shapes(result.shape, mask.shape))
@@ -189,6 +199,10 @@ class Pair(ufunc):
         like = next((x for x in (*outs, *operands) if type(x) is ClArray), None)
         given = conversion.as_operands(operands[: self.nin], None if like is None else like._storage.tape)
         mask = None if where is True else conversion.as_mask(where, like)
+        if float_errors.in_force():
+            named: Any = {"dtype": dtype, "casting": casting, "order": order, "signature": signature}
+            run = lambda each: self(*each, out=outs, where=where, **named)  # noqa: E731
+            return self._checked(run, given, options, True if mask is None else mask)
         shape = layout.broadcast_shapes(*(getattr(x, "shape", ()) for x in (*given, *outs, mask)))
         letter = _order_of(order, given)
         results = []
@@ -239,7 +253,7 @@ def _stretched(result: ClArray, shape: layout.Shape) -> ClArray:
 
 
 class Comparison(ufunc):
-    """Compares with any Python int, also one that the array's dtype cannot hold."""
+    """Compares with any Python int, also one that the array's dtype cannot hold, and with mere objects."""
 
     def _run(self, operands: Sequence[Any], out: ClArray | None = None, options: Options = None) -> ClArray:
         try:
@@ -253,6 +267,13 @@ class Comparison(ufunc):
             holds = getattr(np, self.__name__)(*(np.array(x if type(x) is int else 0, object) for x in given))
             same = False if array is None else array
             return by_name["equal" if holds else "not_equal"]._run((same, same), out)
+        except TypeError:
+            others = [x for x in operands if not scalars.equals_no_number(x)]
+            if self.__name__ not in ("equal", "not_equal") or len(others) != 1:
+                raise
+            array = conversion.as_array(others[0])
+            never = conversion.filled(views.layout_like(array._layout, BOOL), False, array._storage.tape)
+            return self._run((never, True), out)
 
 
 class Power(ufunc):
@@ -266,6 +287,8 @@ class Power(ufunc):
         return super().__call__(*operands, **options)
 
     def _run(self, operands: Sequence[Any], out: ClArray | None = None, options: Options = None) -> ClArray:
+        if float_errors.in_force():
+            return self._checked(lambda given: self._run(given, out, options), operands, options)
         base, exponent = operands
         if type(base) is ClArray and type(exponent) in (int, float) and options is None:
             kind = base._layout.dtype.kind

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import DTypeLike
 
-from clarray.core import elementwise, precision
+from clarray.core import elementwise, float_errors, precision
 from clarray.core.array import READ_ONLY, SCALAR, ClArray, wrap
 from clarray.engine.storage import CodedStorage
 from clarray.spec import dtypes, layout
@@ -22,8 +22,9 @@ from clarray.spec.layout import Layout, Shape
 def view_of(array: ClArray, view: Layout, shift: int = 0) -> ClArray:
     """The storage of `array` under another layout, `shift` bytes further on."""
     if array._mode == SCALAR:  # NumPy makes a new array of a scalar
-        array = elementwise.cast(array, layout.dense((), array._layout.dtype))
-    return wrap(array._storage, view, array._offset + shift, array._mode)
+        copy = elementwise.cast(array, layout.dense((), array._layout.dtype))
+        return wrap(copy._storage, view, shift, copy._mode)
+    return wrap(array._storage, view, array._offset + shift, array._mode, array)
 
 
 def _rearranged(array: ClArray, view: Layout) -> ClArray:
@@ -90,6 +91,8 @@ def astype(array: ClArray, dtype: DTypeLike | None, order: Any = "K", casting: A
         raise TypeError(
             f"Cannot cast array data from {array.dtype!r} to {wanted!r} according to the rule {casting!r}"
         )
+    if wanted is not array._layout.dtype and float_errors.in_force():
+        float_errors.check_cast(array, wanted)
     result = elementwise.cast(array, layout_like(array._layout, wanted, order))
     if array._mode == SCALAR:
         result._mode = SCALAR
@@ -148,7 +151,15 @@ def ravel(array: ClArray, order: Any = "C", copy: bool = False) -> ClArray:
         array = transpose(array, layout.memory_order(len(view.shape), [view.broadcast_strides(view.shape)]))
     elif letter == "F" or (letter == "A" and view.f_contiguous and not view.c_contiguous):
         array = transpose(array)
-    return reshape(array, -1, copy=True if copy or not array._layout.c_contiguous else None)
+    if copy or not array._layout.c_contiguous:
+        return owning(reshape(array, -1, copy=True))
+    return reshape(array, -1)
+
+
+def owning(array: ClArray) -> ClArray:
+    """For a new result that views a temporary: it counts as the owner of its data, as NumPy's result does."""
+    array._base = None
+    return array
 
 
 def broadcast_to(array: ClArray, shape: Any) -> ClArray:
@@ -197,4 +208,4 @@ def complex_part(array: ClArray, part: int) -> ClArray:
     """The real (0) or the imaginary (1) parts of a complex array."""
     view, real = array._layout, dtypes.real_part(array.dtype)
     parts = layout.strided(view.shape, real, view.strides)
-    return wrap(array._storage, parts, array._offset + part * real.itemsize, array._mode)
+    return wrap(array._storage, parts, array._offset + part * real.itemsize, array._mode, array)

@@ -16,6 +16,7 @@ MASKS = {
     "image_from_buffer": ("cl_khr_image2d_from_buffer",),
     "ptx": (),
     "vectors": (),
+    "correct_rounding": (),
     "tables": (),
     "watchdog": (),
 }
@@ -61,7 +62,8 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
         ptx=ptx,
         ptx_arch=10 * device.compute_capability_major_nv + device.compute_capability_minor_nv if ptx else 0,
         vectors="vectors" not in disabled,
-        correct_rounding=bool(device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        correct_rounding="correct_rounding" not in disabled
+        and bool(device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT),
         vector_widths=(a, b, c, d),
         compute_units=device.max_compute_units,
         max_work_group_size=device.max_work_group_size,

@@ -128,3 +128,11 @@ def test_few_writes_to_a_large_array_take_little_memory(monkeypatch):
         x[::-1][rows] = ca.arange(8).reshape(2, 2, 2)
     assert counts.peak_bytes - before < x.nbytes
     assert x.get()[::-1][[3, 7, -1]].tolist() == [[2, 3], [6, 7], [4, 5]]
+
+
+def test_indices_into_a_view_that_is_far_longer_than_its_storage():
+    def picked(xp):
+        long, rows = xp.broadcast_to(xp.arange(3), (2**34, 3)), xp.asarray([-2, 2**33])
+        return long[rows, 1], long[rows], long.T[[2, 0], rows], long[[2**32 + 1]]
+
+    check(picked)

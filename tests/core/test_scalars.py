@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from comparing import assert_same
+from comparing import assert_same, check
 from snippets import agree, each
 
 import clarray as ca
@@ -85,3 +85,35 @@ def test_assigning_through_a_mask_into_a_scalar_changes_only_that_scalar():
     doubled = element * 2
     element[element > 0] = 7
     assert (int(element), int(doubled), v.tolist()) == (7, 6, [0, 1, 2, 3])
+
+
+@pytest.mark.parametrize("dtype", ["int16", "uint64", "float32", "float64"])
+def test_a_scalar_has_the_methods_of_numpy_s(dtype):
+    ours, theirs = ca.full(2, 3, dtype).max(), np.dtype(dtype).type(3)
+    for name in ("is_integer", "as_integer_ratio", "bit_count", "hex", "numerator", "denominator"):
+        assert hasattr(ours, name) == hasattr(theirs, name)
+        assert not hasattr(ca.ones(2, dtype), name)
+        if callable(wanted := getattr(theirs, name, None)):
+            assert getattr(ours, name)() == wanted()
+        else:
+            assert getattr(ours, name, None) == wanted
+
+
+@pytest.mark.parametrize(
+    "host", [np.int16([1, 2, 300]), np.ones((2, 3), "f4").cumsum(1).T, np.array(3), np.array(2.5, "f4")]
+)
+def test_bytes_are_those_of_the_memory(host):
+    assert bytes(ca.asarray(host)) == bytes(host)
+    if host.ndim:
+        assert int.from_bytes(ca.asarray(host), "little") == int.from_bytes(host, "little")
+
+
+@pytest.mark.parametrize(
+    "other", [None, "text", b"1", {}, object(), ..., len], ids=lambda x: type(x).__name__
+)
+def test_an_object_equals_no_element(other):
+    check(
+        lambda xp, x: (x == other, other != x, x[x != other], x[0, 0] == other), np.float32([[0, 1, np.nan]])
+    )
+    assert other not in ca.zeros(2)
+    assert np.equal(ca.zeros(2), None).tolist() == [False, False]

@@ -89,6 +89,41 @@ def test_a_view_as_a_dtype_of_the_host_is_refused(dtype):
         ca.array(A).view(dtype)
 
 
-def test_only_what_spans_its_storage_owns_its_data():
-    x = ca.zeros((2, 3))
-    assert [view.flags.owndata for view in (x, x.T, x[0], x[:, ::2])] == [True, True, False, False]
+def test_a_view_names_the_owner_of_its_data():
+    x = ca.zeros((2, 3), "complex64")
+    for view in (x.T, x[0][1:], x.real, x.reshape(6), x.view("int32"), ca.broadcast_to(x, (2, 2, 3)), x[...]):
+        assert (view.base is x, view.flags.owndata) == (True, False)
+    for new in (x, x + 1, x.T.copy(), x.flatten(), x.T.ravel(), x.sum(0), x[0, 0], x.sum()[...], x[[0, 1]]):
+        assert (new.base is None, new.flags.owndata) == (True, True)
+
+
+def test_an_array_can_be_made_read_only_and_writable_again():
+    x = ca.arange(4)
+    earlier = x[:]
+    x.setflags(write=False)
+    later = x[1:]
+    for write in (lambda: x.fill(0), lambda: later.__iadd__(1), x.sort, lambda: later.setflags(write=True)):
+        with pytest.raises(ValueError):
+            write()
+    earlier[0] = 9
+    x.flags["W"] = later.flags.writeable = True
+    later[0] = 8
+    assert x.tolist() == [9, 8, 2, 3]
+
+
+def test_what_cannot_be_written_cannot_be_made_writable():
+    blocks = ca.zeros(34, "uint8").decorate(ca.TensorInfo(32, "q8_0"))
+    for array in (blocks, blocks[1:], ca.ones(2).imag):
+        with pytest.raises(ValueError, match="WRITEABLE"):
+            array.setflags(write=True)
+
+
+def test_the_only_type_of_view_is_the_array_itself():
+    class Grid(ca.ndarray):
+        pass
+
+    x = ca.arange(3, dtype="int32")
+    assert x.view(ca.ndarray).base is x.view(type=ca.ndarray).base is x.view("f4", ca.ndarray).base is x
+    for make in (lambda: Grid((2,)), lambda: x.view(Grid), lambda: x.view(np.matrix)):
+        with pytest.raises(TypeError, match="subclasses"):
+            make()
