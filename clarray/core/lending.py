@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clarray.core import decoration
-from clarray.core.array import READ_ONLY, WRITABLE, ClArray, wrap
+from clarray.core import conversion, decoration
+from clarray.core.array import READ_ONLY, SCALAR, WRITABLE, ClArray, wrap
 from clarray.engine.host_copy import HostCopy
 from clarray.engine.storage import CodedStorage, Storage
+from clarray.engine.tape import tape_of
 from clarray.spec import dtypes, layout
 
 
@@ -47,6 +48,28 @@ def lend(array: ClArray, writable: bool = True) -> NDArray[Any]:
             root = np.asarray(_Loan(storage, copy, writable))
             copy.loans[writable] = weakref.ref(root)
     return np.ndarray(view.shape, view.dtype, root, array._offset, view.strides)
+
+
+def adopt(host: NDArray[Any]) -> ClArray | None:
+    """An array whose host copy is the memory of `host`, which nobody else may use. None unless dense."""
+    view = layout.strided(host.shape, dtypes.canonical(host.dtype), host.strides)
+    if not (view.is_dense and host.flags.aligned and host.size):
+        return None
+    order = tuple(sorted(range(host.ndim), key=lambda axis: -host.strides[axis]))
+    tape = tape_of()
+    array = conversion.new(layout.dense(host.shape, view.dtype, None if view.c_contiguous else order), tape)
+    tape.host_copy(array._storage, (0, 0), False).hold(host.ravel("K").view(np.uint8))
+    return array
+
+
+def storage_of(array: ClArray) -> object:
+    """An identity that an array shares with its views."""
+    return array._storage
+
+
+def is_scalar(array: ClArray) -> bool:
+    """Whether it stands for one of NumPy's scalars, which share nothing, and not for a 0-d array."""
+    return array._mode == SCALAR
 
 
 def is_lent(array: ClArray) -> bool:

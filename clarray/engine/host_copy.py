@@ -40,6 +40,11 @@ class HostCopy:
         if is_written:
             self.written = _hull(self.written or span, span)
 
+    def hold(self, memory: Bytes) -> None:
+        """Take over memory that has all of the contents, before anything is lent."""
+        self.memory = memory
+        self._fetched = self.written = (0, memory.size)
+
     def send(self, buffer: Any) -> None:
         """Give the device what the host may have changed."""
         if self.written:
