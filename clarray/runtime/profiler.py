@@ -1,6 +1,8 @@
 """Counts what the devices do."""
 
 from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from types import TracebackType
 from typing import NamedTuple
 
@@ -8,6 +10,8 @@ from clarray.runtime import deferred
 
 #: The profiles that are counting. They see all threads and devices.
 active: list["Profile"] = []
+#: Each gives a context, within which a program is built from source.
+compile_watchers: list[Callable[[], AbstractContextManager[None]]] = []
 
 
 class KernelRun(NamedTuple):

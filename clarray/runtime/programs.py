@@ -103,10 +103,13 @@ class Programs:
         if not from_source and (binary := program_cache.load(name)):
             with contextlib.suppress(cl.Error), _quietly():  # a stale binary is replaced below
                 return cl.Program(self._context, [self._device], [binary]).build(options)
-        program = self._compile(text, options)
-        profiler.note_compile()
-        with contextlib.suppress(cl.Error):
-            program_cache.store(name, bytes(program.binaries[0]))
+        with contextlib.ExitStack() as watching:
+            for watcher in profiler.compile_watchers:
+                watching.enter_context(watcher())
+            program = self._compile(text, options)
+            profiler.note_compile()
+            with contextlib.suppress(cl.Error):
+                program_cache.store(name, bytes(program.binaries[0]))
         return program
 
     def _compile(self, text: str, options: list[str]) -> cl.Program:
