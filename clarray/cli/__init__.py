@@ -28,6 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"clarray: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
+        if command is run.run:  # a script ends as it does under Python
+            raise
         return 130
 
 
@@ -47,9 +49,15 @@ def _parser() -> argparse.ArgumentParser:
     running = commands.add_parser(
         "run",
         help="run a NumPy or CuPy script on the device",
-        usage="clarray run [--profile] script [args ...]",
+        usage="clarray run [options] (script | -m module | -c code) [args ...]",
     )
     running.add_argument("--profile", action="store_true", help="end with what ran where, and what was moved")
+    running.add_argument("--float32", action="store_true", help="narrow large float64 arrays, for speed")
+    running.add_argument("--device-random", action="store_true", help="draw seeded numbers on the device too")
+    running.add_argument(
+        "-m", dest="module", nargs=argparse.REMAINDER, help="run a module, as python -m does"
+    )
+    running.add_argument("-c", dest="code", nargs=argparse.REMAINDER, help="run a string, as python -c does")
     running.add_argument("command", nargs=argparse.REMAINDER, metavar="script", help="and its arguments")
     running.set_defaults(run=run.run)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 import clarray as ca
-from clarray.cli import script as scripts, standard_kernels, text
+from clarray.cli import standard_kernels, text
+from clarray.compat import script as scripts
 from clarray.runtime.search import Outcome
 from clarray.runtime.tuner import cache_path
 from clarray.spec.tuning import Parameters, Tunable

@@ -1,7 +1,9 @@
 """CuPy's everyday names. A device has one queue, so all streams are that one."""
 
+import contextlib
+import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -9,9 +11,10 @@ from typing import Any
 import numpy as np
 
 import clarray as ca
-from clarray.cli.runner import state
-from clarray.cli.runner.cuda_kernels import RawKernel, RawModule
+from clarray.compat.cuda_kernels import RawKernel, RawModule
 from clarray.interop.host_names import host_attribute
+
+PACKAGES = ("cupy", "cupyx")
 
 
 class Device:
@@ -232,10 +235,20 @@ _cupy: ModuleType = _module(
 _module("cupyx", profiler=_module("cupyx.profiler", benchmark=benchmark), scatter_add=ca.add.at)
 
 
-def find(name: str) -> ModuleType:
-    """The module that stands for one of CuPy's."""
-    if name not in _MODULES:
-        raise ModuleNotFoundError(f"No module named {name!r}: clarray serves only a part of CuPy", name=name)
-    state.keeps_device_scalars = True
+@contextlib.contextmanager
+def serving(*names: str) -> Iterator[None]:
+    """Within this, these modules of CuPy can be imported. Libraries that look for it later find none."""
+    for name in names:
+        if name not in _MODULES:
+            raise ModuleNotFoundError(
+                f"No module named {name!r}: clarray serves only a part of CuPy", name=name
+            )
     ca.Device.id = property(lambda device: device.index)  # type: ignore[attr-defined]
-    return _MODULES[name]
+    hidden = {name: sys.modules[name] for name in _MODULES if name in sys.modules}
+    sys.modules.update(_MODULES)
+    try:
+        yield
+    finally:
+        for name in _MODULES:
+            sys.modules.pop(name, None)
+        sys.modules.update(hidden)

@@ -1,1 +1,0 @@
-"""Makes an unchanged script use clarray. It changes the whole process, so only `clarray run` loads it."""

@@ -1,0 +1,1 @@
+"""Runs code that was written for NumPy or CuPy, unchanged."""

@@ -1,0 +1,1 @@
+"""The script's device arrays, and where each operation on them runs."""

@@ -1,0 +1,1 @@
+"""What happens when the script calls NumPy or other installed code."""

@@ -1,0 +1,240 @@
+"""What rewritten code calls. These run for most of a script's expressions, so the common case comes first."""
+
+import functools
+import itertools
+import operator
+import sys
+from collections.abc import Callable
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+import clarray as ca
+from clarray.compat import script
+from clarray.compat.cupy_module import serving as serving_cupy
+from clarray.compat.runner import callers, libraries, state
+from clarray.compat.runner.arrays import doubles, methods, proxy, routes
+from clarray.compat.runner.arrays.adoption import received
+from clarray.compat.runner.arrays.proxy import Proxy
+from clarray.compat.runner.calls import borrowing, draws, stand_ins
+from clarray.compat.runner.calls.borrowing import Pending, holds_proxies, lent
+from clarray.compat.runner.source import originals
+from clarray.compat.runner.state import LARGE, files
+from clarray.core import lending
+
+__all__ = ["lent", "operator", "received", "serving_cupy", "state"]
+
+_ndarray, _partial = np.ndarray, functools.partial
+containers, type_of = frozenset(libraries.CONTAINERS), type
+_DIRECT_TARGETS = frozenset((dict, list, np.ndarray, Proxy))
+_MOST_KNOWN = 4096
+#: By the identity of a function or a class: what the script calls for it.
+_known: dict[int, Any] = dict(stand_ins.BY_FUNCTION)
+_HOST_DOT = stand_ins.routed(methods.method_route("dot"))
+
+methods.install()
+
+
+def callee(function: Any) -> Any:
+    """What to call for `function`: itself, or what prepares the call.
+
+    A prepared call comes back as a `Pending`, which the script then makes. So a library finds the script's
+    frame above its own, as pandas' `query` and each warning need, and recursion takes no C stack.
+    """
+    kind = type(function)
+    if kind is MethodType:
+        inner, owner = function.__func__, type(function.__self__)
+        if owner is Proxy or (type(inner) is FunctionType and inner.__code__.co_filename in files):
+            return function
+        if owner in draws.SOURCES:
+            return _partial(stand_ins.draw, function)
+    elif kind is FunctionType:
+        if function.__code__.co_filename in files:
+            return function
+    elif kind is BuiltinFunctionType and (owner := type(function.__self__)) is not ModuleType:
+        if owner in containers:
+            return function
+        if owner is _ndarray:
+            if function.__name__ == "dot":
+                return _partial(_HOST_DOT, function.__self__)
+            return _partial(borrowing.for_library, function)
+        if owner is np.ufunc:
+            return stand_ins.of_ufunc_method(function.__self__, function.__name__)
+        if owner in draws.SOURCES:
+            return _partial(stand_ins.draw, function)
+        if stand_ins.is_date_clock(function):
+            return _partial(stand_ins.read_clock, function)
+    if (found := _known.get(id(function))) is not None:
+        return found
+    found = _by_package(function)
+    # What is kept here lives on, so it must not be a closure or a bound method.
+    is_lasting = issubclass(kind, type) or (kind is BuiltinFunctionType and owner is ModuleType)
+    if is_lasting and len(_known) < _MOST_KNOWN:
+        _known[id(function)] = found
+    return found
+
+
+def _by_package(function: Any) -> Any:
+    package = libraries.package_of(function)
+    if package in libraries.FORWARDING:
+        return _partial(borrowing.for_forwarder, function)
+    if package in libraries.COMPUTING:
+        return _partial(_for_computing, function)
+    if package in libraries.KEEPING or not callable(function):
+        return function
+    return _partial(
+        borrowing.for_compiler if package in libraries.COMPILERS else borrowing.for_library, function
+    )
+
+
+def finisher(outcome: Any) -> Callable[[], Any]:
+    """What gives the result of a call."""
+    return outcome if type(outcome) is Pending else [outcome].pop
+
+
+def _call(function: Any, /, *args: Any, **options: Any) -> Any:
+    return received(finisher(callee(function)(*args, **options))())
+
+
+def _for_computing(function: Any, /, *args: Any, **options: Any) -> Pending:
+    """Such a library would hand proxies to a compiled function that it is given, as `apply_ufunc` does."""
+
+    def guarded(value: Any) -> Any:
+        if not (state.has_proxies and callable(value)) or issubclass(type(value), type):
+            return value
+        if (package := libraries.package_of(value)) in libraries.KEEPING or package == "numpy":
+            return value
+        return functools.update_wrapper(_partial(_call, value), value, updated=())
+
+    return Pending(function, *map(guarded, args), **{key: guarded(value) for key, value in options.items()})
+
+
+def _mapping(kind: type, /, *args: Any, **options: Any) -> Pending:
+    """`map` calls its function later, on items that we have not seen."""
+    if args and state.has_proxies and callee(args[0]) is not args[0]:
+        args = (_partial(_call, args[0]), *args[1:])
+    return Pending(kind, *args, **options)
+
+
+_known[id(map)], _known[id(itertools.starmap)] = (
+    _partial(_mapping, map),
+    _partial(_mapping, itertools.starmap),
+)
+_known[id(setattr)] = lambda owner, name, value, /: Pending(setattr, target(owner), name, value)
+
+
+def decorator(function: Any) -> Any:
+    if libraries.package_of(function) not in libraries.COMPILERS:
+        return function
+
+    def decorate(decorated: Any) -> Any:
+        originals.restore(decorated)
+        return function(decorated)
+
+    return decorate
+
+
+def returned(value: Any) -> Any:
+    """What a function of the script returns or yields. A library that called it gets true arrays."""
+    if type(value) is Proxy or (type(value) is tuple and state.has_proxies and holds_proxies(value, 1)):
+        package = callers.package_of(caller := callers.asker(callers.asker()))
+        if package == "timeit":
+            return unused(value)
+        if caller is not None and package not in libraries.KEEPING:
+            return lent(value, callers.name(caller))
+    return value
+
+
+def unused(value: Any) -> Any:
+    """A result that nothing reads would never be computed. But a script with a clock is there to time it."""
+    if state.reads_clocks and state.has_device and holds_proxies((value,), 1):
+        ca.evaluate()
+    return value
+
+
+def _takes_proxies(kind: type) -> bool:
+    """Whether objects of this class can take a proxy as a key, an item or an attribute."""
+    methods = ("__module__", "__getitem__", "__setitem__", "__setattr__")
+    return all(libraries.package_of_class(kind, name) in libraries.KEEPING for name in methods) and (
+        kind.__module__ in state.modules or kind.__module__.partition(".")[0] in libraries.KEEPING
+    )
+
+
+_keeps_proxies: Callable[[type], bool] = functools.lru_cache(maxsize=1024)(_takes_proxies)
+
+
+def _uploaded(host: np.ndarray) -> Any:
+    """A proxy for a copy, to be used at once."""
+    return proxy.wrap(ca.asarray(host)) if state.has_device and doubles.can_hold(host.dtype) else host
+
+
+def indexed(owner: Any, key: Any) -> tuple[Any, Any]:
+    kind = type(key)
+    if (kind is Proxy or (kind is tuple and Proxy in map(type, key))) and type(owner) is not Proxy:
+        is_small_table = type(owner) is _ndarray and owner.size < LARGE
+        if is_small_table and kind is Proxy and key._is_large and not lending.is_on_host(key._array):
+            return _uploaded(owner), key
+        if not _keeps_proxies(type(owner)):
+            key = lent(key, libraries.name_of(type(owner)))
+    return owner, key
+
+
+def _forwarding(function: Any) -> Any:
+    def method(self: Any, *args: Any) -> Any:
+        owner = object.__getattribute__(self, "owner")
+        if holds_proxies(args):
+            args = lent(args, libraries.name_of(type(owner)))
+        return callers.call_in_their_place(function, (owner, *args), {})
+
+    return method
+
+
+class _Target:
+    """A library's object on the left of an assignment."""
+
+    __slots__ = ("owner",)
+    __getattribute__, __setattr__, __delattr__ = map(_forwarding, (getattr, setattr, delattr))
+    __getitem__, __setitem__ = _forwarding(operator.getitem), _forwarding(operator.setitem)
+    __delitem__ = _forwarding(operator.delitem)
+
+
+def target(owner: Any) -> Any:
+    """The object whose item or attribute is assigned."""
+    if type(owner) in _DIRECT_TARGETS or _keeps_proxies(type(owner)):
+        return owner
+    object.__setattr__(wrapper := _Target(), "owner", owner)
+    return wrapper
+
+
+def operands(first: Any, second: Any) -> tuple[Any, Any]:
+    """Of an operator. Small arrays whose result is large go to the device."""
+    if type(first) is _ndarray is type(second) and first.size < LARGE > second.size:
+        try:
+            if routes.broadcast_size(first, second) >= LARGE and doubles.can_hold(second.dtype):
+                return _uploaded(first), second
+        except ValueError:  # the operator will say that the shapes do not fit
+            pass
+    return first, second
+
+
+def factors(first: Any, second: Any) -> tuple[Any, Any]:
+    """Of `@`."""
+    if not (type(first) is _ndarray is type(second) and first.ndim > 1 and second.ndim > 1 and second.size):
+        return first, second
+    is_large = routes.product_size(first, second) >= LARGE and doubles.can_hold(second.dtype)
+    return _uploaded(first) if is_large else first, second
+
+
+def identities(first: Any, second: Any) -> tuple[Any, Any]:
+    """Of `is`. A library holds the loan where the script holds the proxy."""
+    if type(first) is Proxy and type(second) is _ndarray:
+        return first, proxy.lender_of(second)
+    if type(first) is _ndarray and type(second) is Proxy:
+        return proxy.lender_of(first), second
+    return first, second
+
+
+def tidy_traceback() -> None:
+    if (error := sys.exc_info()[1]) is not None:
+        script.hide_our_frames(error)

@@ -1,0 +1,1 @@
+"""Compiles the script's source with hooks."""

@@ -1,0 +1,65 @@
+"""Starts a script, a module or a string of code, as `python` does.
+
+Each function sets the process up. What it gives then runs the script, and returns its exit status.
+"""
+
+import dataclasses
+import functools
+import importlib.machinery
+import os
+import runpy
+import sys
+import zipfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from clarray.compat import script
+from clarray.compat.runner import importing, processes
+from clarray.compat.runner.state import Settings
+
+Start = Callable[[], int]
+
+
+def of_file(path: str, args: Sequence[str], settings: Settings) -> Start:
+    file = Path(path)
+    if file.is_dir() or (file.is_file() and zipfile.is_zipfile(file)):
+        if file.is_dir() and not (file / "__main__.py").is_file():
+            raise ValueError(f"{path} is a folder without a __main__.py")
+        _set_up(settings, [file])
+        body = _module("__main__", sets_argv=False)
+        return functools.partial(script.as_main, body, [path, *args], os.path.abspath(path))
+    script.check(path)
+    _set_up(settings, [file.resolve().parent], os.path.abspath(path))
+    return functools.partial(script.run_as_main, path, args, importing.compiled)
+
+
+def of_code(code: str, args: Sequence[str], settings: Settings) -> Start:
+    def body(names: dict[str, Any]) -> None:
+        exec(importing.compiled(code, "<string>"), names)
+
+    _set_up(settings, [Path.cwd()])
+    return functools.partial(script.as_main, body, ["-c", *args], "")
+
+
+def of_module(name: str, args: Sequence[str], settings: Settings) -> Start:
+    """The module's package is the script's too, wherever it is installed, unless it is Python's own."""
+    package = name.partition(".")[0]
+    spec = importlib.machinery.PathFinder.find_spec(package, [os.getcwd(), *sys.path])
+    if spec is None or package in sys.stdlib_module_names:
+        _set_up(settings, [Path.cwd()])
+    else:
+        _set_up(settings, [Path.cwd(), *map(Path, spec.submodule_search_locations or ())], spec.origin or "")
+    return functools.partial(script.as_main, _module(name, sets_argv=True), ["-m", *args], os.getcwd())
+
+
+def _set_up(settings: Settings, roots: Sequence[Path], main_file: str = "") -> None:
+    if not getattr(sys.flags, "safe_path", sys.flags.isolated):
+        sys.path.append(sys.path.pop(0))  # the command's own folder must not hide the script's libraries
+    resolved = tuple(root.resolve() for root in roots)
+    processes.set_up(dataclasses.replace(settings, roots=resolved, main_file=main_file))
+
+
+def _module(name: str, sets_argv: bool) -> Callable[[object], None]:
+    """What the interpreter itself calls for `-m`. `run_module` would not leave the module as `__main__`."""
+    return lambda _: runpy._run_module_as_main(name, sets_argv)  # type: ignore[attr-defined]

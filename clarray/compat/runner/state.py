@@ -1,0 +1,38 @@
+"""What the parts of the runner know about this process."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+#: An array of fewer elements is not worth a trip to the device.
+LARGE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the command was asked for. A spawned child gets the same."""
+
+    #: The modules in and below these are the script's.
+    roots: tuple[Path, ...] = ()
+    #: The script's own file, which may lie elsewhere.
+    main_file: str = ""
+    float32: bool = False
+    device_random: bool = False
+
+
+settings = Settings()
+#: False in a forked child, and in a library's worker that was only sent some of the script's functions.
+has_device = False
+#: The device has no float64 and the script has not given it up, so doubles stay in NumPy.
+keeps_doubles = False
+#: Until the first one is made, most hooks have nothing to do.
+has_proxies = False
+#: The operations on a few elements since the last large one.
+tiny_steps = 0
+#: The names of the files whose code was rewritten.
+files: set[str] = set()
+#: The names of their modules.
+modules = {"__main__", "__mp_main__"}
+#: The script has read a clock, so it may be timing itself.
+reads_clocks = False
+#: Until the first loan, no array needs to be asked whether it is lent.
+has_loans = False
