@@ -71,6 +71,10 @@ GRAMMAR = {
     "row": ["$short$", "$short$[::-1]", "$name$[0]", "$name$[:, -1]"],
 }
 WORDS = {"name": SQUARES, "short": LINES, "sign": "+-*^", "axis": "01", "fold": ["sum", "max", "argmin"]}
+_SHAPES, _SIDES = [(6,), (36,), (6, 6), (4, 6), (6, 4), (2, 3, 6), (3, 3, 4), (16, 17)], [2, 3, 5, 8, 16]
+#: For real devices: enough for tiles, split rows and many work-groups.
+_LARGE_SHAPES = [(70_002,), (130, 264), (264, 130), (6, 9000), (9000, 6), (12, 33, 64)]
+_LARGE_SIDES = [64, 131]
 _CODES = ["int8", "uint8", "int16", "uint16"]
 _DOUBLES = ["float64", "complex128"]
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*"}
@@ -101,28 +105,53 @@ def _require_castable(x, dtype):
 
 
 class Author:
-    def __init__(self, random, shapes, sides, has_doubles):
-        self.random, self.lines = random, []
+    """Writes programs that mix all dtypes, aliases, masks, products and quantized views."""
+
+    def __init__(self, random, is_large, has_doubles):
+        self.random, self.is_large, self.lines = random, is_large, []
         self.held = [name for name in DTYPES if has_doubles or name not in _DOUBLES]
-        self.shapes, self.side = random.sample(shapes, 2), random.choice(sides)
+        self.begin()
+        self._replay()
+
+    def begin(self):
+        shapes, sides = (_LARGE_SHAPES, _LARGE_SIDES) if self.is_large else (_SHAPES, _SIDES)
+        self.shapes, self.side = self.random.sample(shapes, 2), self.pick(*sides)
         self.most_elements = 3 * max(map(math.prod, shapes))
-        self.dtypes = random.sample(self.held, 3)
+        self.dtypes = self.random.sample(self.held, 3)
         self.lines += [f"{name} = {self.new()}" for name in FREE[:2]]
         self.lines += [f"{name} = data({(self.side,) * 2}, 'int64', {ord(name)})" for name in SQUARES]
         self.lines += [f"{name} = data({(self.side,)}, 'int64', {ord(name)})" for name in LINES]
-        self._replay()
+
+    def write_program(self):
+        for _ in range(self.random.randint(2, 6)):
+            for write in self.pick(
+                (self.create, self.compute),
+                (self.compute, self.compute),
+                (self.compute, self.forget),
+                (self.compute, self.expose),
+                (self.alias, self.write),
+                (self.write, self.write),
+                (self.write, self.look),
+                (self.reduce_into,),
+                (self.square_statement, self.square_statement),
+                (self.masked_statement, self.masked_statement),
+                (self.quantize, self.pick(self.compute, self.write_quantized)),
+            ):
+                self.add(write)
 
     def add(self, write):
-        """Append the first statement from `write(self)` that is fit."""
+        """Append the first statement from `write()` that is fit."""
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.simplefilter("error")
             for _ in range(_ATTEMPTS):
                 line = None
                 try:
-                    line = write(self)
+                    line = write()
                     exec(line, self.scope)
                     for name in self.names(FREE):
                         self.checked(name)
+                    for x in self.scope["seen"]:
+                        require(x.dtype.name in self.held and not np.isnan(x).any())
                 except (IndexError, OverflowError, TypeError, ValueError, Warning):
                     if line:
                         self._replay()

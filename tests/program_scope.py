@@ -23,7 +23,12 @@ def scope_of(xp):
             {"b": real > 0, "f": real / 4, "c": real / 4 + imag * 1j}.get(kind, real).astype(dtype)
         )
 
-    return {"xp": xp, "data": data, "seen": []} | (_MODELLED if xp is np else _REAL)
+    def noise(shape, dtype, seed):
+        real, imag = np.random.default_rng(seed).uniform(-4, 4, (2, *shape))
+        values = {"f": real, "c": real + imag * 1j}.get(np.dtype(dtype).kind, (real * 10).astype(int))
+        return xp.array(values.astype(dtype))
+
+    return {"xp": xp, "data": data, "noise": noise, "seen": []} | (_MODELLED if xp is np else _REAL)
 
 
 def outcome(xp, lines):

@@ -1,44 +1,42 @@
-"""Random programs must give the same bits fused, unfused and with NumPy.
+"""Random programs must give NumPy's bits, wherever the tape is cut.
 
-By default a few programs run, from a fixed seed. With `CLARRAY_TEST_SECONDS=60`, new ones are written for
-that long on each device. A failure prints its program, less the statements that it does not need.
+A seed decides the program, the device and the engine's settings. `CLARRAY_TEST_SEEDS=1000:6000` chooses other
+seeds, and `CLARRAY_TEST_SEEDS=17` one. A failure prints its program, less what it does not need.
 """
 
+import ast
 import contextlib
 import itertools
-import math
 import os
 import random
 import time
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, Phase, seed, settings, strategies as st
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    initialize,
-    precondition,
-    rule,
-    run_state_machine_as_test,
-)
+from conftest import IS_POINTED, OCLGRIND_LOG, find_device
 from program_author import Author
-from program_scope import CODED, outcome
+from program_scope import outcome
+from stencil_author import StencilAuthor
 
 import clarray as ca
 from clarray.engine import shortcuts, sizes, widening
 from clarray.engine.tape import LENGTH, tape_of
 
-SECONDS = float(os.environ.get("CLARRAY_TEST_SECONDS", "0"))
-SHAPES, SIDES = [(6,), (36,), (6, 6), (4, 6), (6, 4), (2, 3, 6), (3, 3, 4), (16, 17)], [2, 3, 5, 8, 16]
-#: For real devices: enough for tiles, split rows and many work-groups.
-LARGE_SHAPES, LARGE_SIDES = [(70_002,), (130, 264), (264, 130), (6, 9000), (9000, 6), (12, 33, 64)], [64, 131]
-SHORTENING_SECONDS = 10
+SHORTENING_SECONDS = 20
+#: A real driver takes ten times as long to compile, and checks no bounds.
+DEVICES = ["simulator", "simulated-cpu"] * 12 + ["real"]
+#: A tape of length 1 fuses nothing.
+TAPE_LENGTHS = [LENGTH] * 7 + [24, 5, 1]
+PREAMBLE = "import clarray, program_scope; globals().update(program_scope.scope_of(clarray))"
 
 
-@pytest.fixture(autouse=True)
-def _impatience(each_simulator, monkeypatch):
+def seeds():
+    first, _, end = os.environ.get("CLARRAY_TEST_SEEDS", "0:300").partition(":")
+    return range(int(first), int(end or int(first) + 1))
+
+
+def lower_thresholds(monkeypatch):
     """What waits for large arrays or frequent batches happens at once."""
     monkeypatch.setattr(tape_of(), "least_widened", 2)
     monkeypatch.setattr(widening, "LEAST_SHARE", 0)
@@ -46,121 +44,98 @@ def _impatience(each_simulator, monkeypatch):
     monkeypatch.setattr(sizes, "_MISSES_FOR_A_TRACE", 1)
 
 
-def difference(lines, expected, tape_length):
-    """What clarray does otherwise than expected, or None. A tape of length 1 fuses nothing."""
-    reported = reports()
+def difference(lines, tape_length, runs):
+    """What clarray does otherwise than NumPy, or None. A second run takes its plans from the caches."""
+    expected, reported = outcome(np, lines), reports()
     try:
         with mock.patch.object(tape_of(), "length", tape_length):
-            outcomes = [outcome(ca, lines) for _ in ("planned", "by shortcuts")]
+            outcomes = [outcome(ca, lines) for _ in range(runs)]
     except Exception as error:
         return repr(error)
     if report := reports()[len(reported) :].strip():
         return f"Oclgrind reports {report[:600]}"
     for actual, (name, wanted) in itertools.product(outcomes, expected.items()):
-        if bits(actual[name]) != bits(wanted):
-            return f"{name} is\n{actual[name]!r}\nand not\n{wanted!r}"
+        if problem := mismatch(actual[name], wanted):
+            return f"{name} {problem}"
     return None
 
 
 def reports():
-    log = Path(os.environ["OCLGRIND_LOG"])
-    return log.read_text(errors="replace") if log.exists() else ""
+    return OCLGRIND_LOG.read_text(errors="replace") if OCLGRIND_LOG.exists() else ""
 
 
-def bits(x):
-    return x.dtype, x.shape, x.tobytes()
+def mismatch(actual, wanted):
+    if (actual.dtype, actual.shape) != (wanted.dtype, wanted.shape):
+        return f"is {actual.dtype} {actual.shape}, not {wanted.dtype} {wanted.shape}"
+    wrong = np.argwhere(actual.view(f"V{actual.itemsize}") != wanted.view(f"V{wanted.itemsize}")).tolist()
+    if not wrong:
+        return None
+    first = f"{actual[tuple(wrong[0])]!r}, not {wanted[tuple(wrong[0])]!r}"
+    return f"of shape {wanted.shape} differs at {len(wrong)} indices, {wrong[:6]}: {first}"
 
 
-def shortened(lines, tape_length):
-    """Dropping statements is much quicker than Hypothesis's shrinking, which would write new ones."""
+def simpler_lines(line):
+    """`line` with an operation or a statement left out. Nothing at all comes first."""
+    yield ""
+    for node in ast.walk(ast.parse(line)):
+        match node:
+            case ast.For(body=parts) | ast.Module(body=parts) if len(parts) > 1:
+                yield from (line.replace(ast.get_source_segment(line, part), "pass", 1) for part in parts)
+            # A constant stays, since `+ 0` settles the sign of a zero.
+            case ast.BinOp(left, _, right) if not isinstance(right, ast.Constant):
+                whole = ast.get_source_segment(line, node)
+                yield from (
+                    line.replace(whole, f"({ast.get_source_segment(line, x)})", 1) for x in (left, right)
+                )
+
+
+def shortened(lines, fails):
     end = time.process_time() + SHORTENING_SECONDS
-    for number in reversed(range(len(lines))):
-        shorter = lines[:number] + lines[number + 1 :]
+
+    def still_fails(program):
         with contextlib.suppress(Exception):  # NumPy refuses what is left
-            if time.process_time() < end and difference(shorter, outcome(np, shorter), tape_length):
-                lines = shorter
-    return lines
+            return time.process_time() < end and fails(program)
+
+    for most in (1, None, 1):  # dropping whole lines is quickest
+        for number in reversed(range(len(lines))):
+            while lines[number]:
+                options = itertools.islice(simpler_lines(lines[number]), most)
+                programs = ([*lines[:number], line, *lines[number + 1 :]] for line in options)
+                if not (found := next((p for p in programs if p != lines and still_fails(p)), None)):
+                    break
+                lines = found
+    return [ast.unparse(ast.parse(line)) for line in lines if line]
 
 
-def verdict(lines, tape_length):
-    """None if the program agrees with NumPy, fused and unfused. Else a report."""
-    expected = outcome(np, lines)
-    for length in (tape_length, 1):
-        if problem := difference(lines, expected, length):
-            lines = shortened(lines, length)
-            problem = difference(lines, outcome(np, lines), length) or problem
-            return "\n".join([*lines, f"With a tape of {length}: {problem}"])
-    return None
+@pytest.mark.parametrize("seed", seeds())
+def test_a_random_program_gives_numpy_s_bits(seed, monkeypatch):
+    source = random.Random(seed)
+    kind, tape_length, runs = source.choice(DEVICES), source.choice(TAPE_LENGTHS), source.choice([1, 2])
+    lowers_thresholds, is_large = source.random() < 0.6, source.random() < 0.5 or not IS_POINTED
+    with find_device(kind) as device:
+        if lowers_thresholds:
+            lower_thresholds(monkeypatch)
+        is_large &= device.platform != "Oclgrind"
+        author = (StencilAuthor if seed % 3 else Author)(source, is_large, device.features.fp64)
+        author.write_program()
+        if problem := difference(author.lines, tape_length, runs):
+            lines = shortened(author.lines, lambda program: difference(program, tape_length, runs))
+            report = [
+                f"# CLARRAY_TEST_SEEDS={seed} on {device.name if IS_POINTED else kind}",
+                f"# {tape_length=}, {runs=}, {lowers_thresholds=}",
+                PREAMBLE,
+                *lines,
+                f"# {difference(lines, tape_length, runs) or problem}",
+                f"# Unfused, it {'fails too' if difference(lines, 1, runs) else 'agrees'}.",
+            ]
+            pytest.fail("\n".join(report), pytrace=False)
 
 
-def statements(*writers, needs=lambda author: True):
-    """A rule that adds a statement from each of `writers`."""
+def test_a_failing_program_is_shortened():
+    lines = ["a = 1", "b = 2", "c = 3; a = (b - a) * (c * 4)", "b = a"]
 
-    def add(self, entropy):
-        # Hypothesis likes to repeat its numbers, which would repeat the statements.
-        self.author.random.seed(entropy + self.author.random.getrandbits(64))
-        for write in writers:
-            self.author.add(write)
+    def fails(program):
+        exec("\n".join(program), scope := {})
+        return scope["a"] == 12
 
-    add.__name__ = "_".join(write.__name__ for write in writers)
-    return precondition(lambda self: needs(self.author))(rule(entropy=st.integers(0, 2**32))(add))
-
-
-class Programs(RuleBasedStateMachine):
-    """The rules only write the program. It runs at the end, since a check after each would empty the tape."""
-
-    def __init__(self, salt, verdicts, end):
-        super().__init__()
-        self.salt, self.verdicts, self.end, self.author = salt, verdicts, end, None
-
-    @initialize(entropy=st.integers(0, 2**32), tape_length=st.sampled_from([LENGTH, LENGTH, 24, 5]))
-    def begin(self, entropy, tape_length):
-        source = random.Random(f"{self.salt} {entropy}")
-        is_large = SECONDS and ca.current_device().platform != "Oclgrind" and source.random() < 0.4
-        sizes = (LARGE_SHAPES, LARGE_SIDES) if is_large else (SHAPES, SIDES)
-        self.author = Author(source, *sizes, ca.current_device().features.fp64)
-        self.tape_length = tape_length
-
-    create = statements(Author.create, Author.compute)
-    compute = statements(Author.compute, Author.compute)
-    compute_and_forget = statements(Author.compute, Author.forget)
-    alias = statements(Author.alias, Author.write)
-    write = statements(Author.write, Author.write)
-    reduce_into = statements(Author.reduce_into)
-    squares = statements(Author.square_statement, Author.square_statement)
-    masks = statements(Author.masked_statement, Author.masked_statement)
-    quantize = statements(Author.quantize, Author.compute)
-    write_quantized = statements(Author.write_quantized, needs=lambda author: author.names(CODED))
-    look = statements(Author.write, Author.look)
-    expose = statements(Author.compute, Author.expose)
-
-    def teardown(self):
-        if self.author and time.monotonic() < self.end:
-            self.verdicts.append(verdict(self.author.lines, self.tape_length))
-
-
-def explore(number, programs, end=math.inf):
-    """The verdict on each program. A failure does not end the search."""
-    options = settings(
-        max_examples=programs,
-        stateful_step_count=8,
-        phases=[Phase.generate],
-        database=None,
-        deadline=None,
-        suppress_health_check=list(HealthCheck),
-    )
-    verdicts = []
-    run_state_machine_as_test(seed(number)(lambda: Programs(number, verdicts, end)), settings=options)
-    return verdicts
-
-
-def test_random_programs_give_numpy_s_bits(each_simulator):
-    end = time.monotonic() + SECONDS
-    verdicts = [] if SECONDS else explore(int(each_simulator.features.is_cpu), 9)
-    while time.monotonic() < end:
-        verdicts += explore(random.getrandbits(32), 20, end)
-    failures = list(filter(None, verdicts))
-    print(f"{len(verdicts) - len(failures)} of {len(verdicts)} programs agree on {each_simulator.name}")
-    assert verdicts
-    if failures:
-        pytest.fail("\n\n".join(failures), pytrace=False)
+    assert shortened(lines, fails) == ["c = 3\na = c * 4"]
