@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from clarray.core import conversion
-from clarray.core.array import ClArray
+from clarray.core.array import READ_ONLY, ClArray
 from clarray.core.registry import routine
-from clarray.engine.tape import tape_of
+from clarray.engine.tape import Tape, tape_of
 from clarray.routines.creation import device_like
 from clarray.runtime.device import Device
+from clarray.spec import dtypes
 
 
 def _on_host(value: Any) -> Any:
@@ -19,19 +20,65 @@ def _on_host(value: Any) -> Any:
     return value.get() if type(value) is ClArray else value
 
 
-def _on_device(host: Any, like: Any = None) -> ClArray:
-    return conversion.from_host(host, tape_of(Device(device_like(like))))
+def _tape_like(like: Any) -> Tape:
+    return tape_of(Device(device_like(like)))
 
 
-class NpzFile(Mapping[str, ClArray]):
+def _placed(found: Any, tape: Tape, mirrors: bool = False) -> Any:
+    """What NumPy has read: on the device if that can hold it, and else as it is.
+
+    An array that `mirrors` a buffer or a file is read-only, since a write would not get there.
+    """
+    if type(found) not in (np.ndarray, np.memmap) or found.dtype.kind not in "biufc":
+        return found
+    if found.dtype.newbyteorder("=") not in dtypes.SUPPORTED:
+        return found
+    array = conversion.from_host(found, tape)
+    if mirrors:
+        array._mode = READ_ONLY
+    return array
+
+
+def _table(found: Any, like: Any) -> Any:
+    """Unpacked records are a list of columns, each of its own dtype."""
+    tape = _tape_like(like)
+    return [_placed(column, tape) for column in found] if isinstance(found, list) else _placed(found, tape)
+
+
+class _Members:
+    """The arrays of an archive as attributes."""
+
+    def __init__(self, archive: "NpzFile") -> None:
+        self.__archive = archive
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("_Members__archive", ()):
+            raise AttributeError(name)
+        return self.__archive[name]
+
+    def __dir__(self) -> list[str]:
+        return list(self.__archive)
+
+
+class NpzFile(Mapping[str, Any]):
     """The arrays of an .npz file by name. Each goes to the device when it is asked for."""
 
     def __init__(self, archive: Any) -> None:
         self._archive, self._tape = archive, tape_of()
         self.files: list[str] = archive.files
 
-    def __getitem__(self, name: str) -> ClArray:
-        return conversion.from_host(self._archive[name], self._tape)
+    @property
+    def f(self) -> _Members:
+        """`archive.f.name` is `archive["name"]`."""
+        return _Members(self)
+
+    @property
+    def zip(self) -> Any:
+        """The `ZipFile`, or None once it is closed."""
+        return self._archive.zip
+
+    def __getitem__(self, name: str) -> Any:
+        return _placed(self._archive[name], self._tape)
 
     def __contains__(self, name: object) -> bool:
         return name in self._archive
@@ -57,13 +104,16 @@ class NpzFile(Mapping[str, ClArray]):
 
 @routine
 def load(file: Any, mmap_mode: Any = None, *args: Any, **options: Any) -> Any:
-    """The array in an .npy file, or the arrays in an .npz file by name."""
+    """The array in an .npy file, or the arrays in an .npz file by name.
+
+    Strings, objects, records and dates, which no device holds, come back as NumPy's arrays.
+    """
     if mmap_mode not in (None, "r", "c", "readonly", "copyonwrite"):
         raise NotImplementedError(f"mmap_mode={mmap_mode!r}: writes on a device cannot reach a file")
     found = np.load(file, mmap_mode, *args, **options)
     if isinstance(found, np.lib.npyio.NpzFile):
         return NpzFile(found)
-    return _on_device(found) if isinstance(found, np.ndarray) else found  # a pickle holds anything
+    return _placed(found, tape_of(), mirrors=isinstance(found, np.memmap) and found.mode == "r")
 
 
 @routine
@@ -91,39 +141,39 @@ def savetxt(fname: Any, X: Any, *args: Any, **options: Any) -> None:  # noqa: N8
 
 
 @routine
-def loadtxt(fname: Any, *args: Any, like: Any = None, **options: Any) -> ClArray:
-    """The table of numbers in a text file."""
-    return _on_device(np.loadtxt(fname, *args, **options), like)
+def loadtxt(fname: Any, *args: Any, like: Any = None, **options: Any) -> Any:
+    """The table in a text file. What no device holds, such as strings or records, stays in NumPy."""
+    return _table(np.loadtxt(fname, *args, **options), like)
 
 
 @routine
-def genfromtxt(fname: Any, *args: Any, like: Any = None, **options: Any) -> ClArray:
-    """The table of numbers in a text file that may lack some."""
-    return _on_device(np.genfromtxt(fname, *args, **options), like)
+def genfromtxt(fname: Any, *args: Any, like: Any = None, **options: Any) -> Any:
+    """As `loadtxt`, for a table that may lack some values."""
+    return _table(np.genfromtxt(fname, *args, **options), like)
 
 
 @routine
 def frombuffer(buffer: Any, *args: Any, like: Any = None, **options: Any) -> ClArray:
-    """A copy of the bytes of a buffer, as a line."""
-    return _on_device(np.frombuffer(_on_host(buffer), *args, **options), like)
+    """A read-only copy of the bytes of a buffer, as a 1-D array."""
+    return _placed(np.frombuffer(_on_host(buffer), *args, **options), _tape_like(like), mirrors=True)
 
 
 @routine
 def fromfile(file: Any, *args: Any, like: Any = None, **options: Any) -> ClArray:
     """The raw bytes or the separated numbers in a file, as a line."""
-    return _on_device(np.fromfile(file, *args, **options), like)
+    return _placed(np.fromfile(file, *args, **options), _tape_like(like))
 
 
 @routine
 def fromiter(iter: Any, dtype: Any, count: int = -1, *, like: Any = None) -> ClArray:
     """The numbers that an iterable gives."""
-    return _on_device(np.fromiter(_on_host(iter), dtype, count), like)
+    return _placed(np.fromiter(_on_host(iter), dtype, count), _tape_like(like))
 
 
 @routine
 def fromstring(string: Any, *args: Any, like: Any = None, **options: Any) -> ClArray:
     """The numbers in a text, with `sep` between them."""
-    return _on_device(np.fromstring(string, *args, **options), like)
+    return _placed(np.fromstring(string, *args, **options), _tape_like(like))
 
 
 @routine

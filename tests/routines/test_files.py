@@ -58,3 +58,60 @@ def test_text_and_raw_files(tmp_path):
 """)
 def test_parsing_and_printing(code):
     agree(code, a=sample((2, 3)))
+
+
+HOST_ONLY = {
+    "text": np.array("first"),
+    "objects": np.array([{"a": 1}, None]),
+    "records": np.array([(1, 0.5)], "i2,f4"),
+    "dates": np.array(["2024-02-29"], "datetime64[D]"),
+    "bytes": np.array([b"ab"]),
+}
+
+
+@pytest.mark.parametrize("name", HOST_ONLY)
+def test_what_no_device_holds_loads_as_numpys(name, tmp_path):
+    ca.save(tmp_path / "a.npy", host := HOST_ONLY[name])
+    ca.savez(tmp_path / "a.npz", host=host, numbers=ca.arange(2))
+    with ca.load(tmp_path / "a.npz", allow_pickle=True) as archive:
+        members = dict(archive)
+    assert_same(members["numbers"], np.arange(2))
+    for found in (members["host"], ca.load(tmp_path / "a.npy", allow_pickle=True)):
+        assert type(found) is np.ndarray
+        np.testing.assert_array_equal(found, host, strict=True)
+
+
+def test_members_are_attributes_and_keep_their_order(tmp_path):
+    ca.savez(path := tmp_path / "a.npz", columns=ca.array(host := sample((3, 2))).T)
+    with ca.load(path) as archive:
+        assert_same(archive.f.columns, host.T)
+        assert archive.f.columns.flags.f_contiguous
+        assert archive.zip.namelist() == ["columns.npy"]
+        assert dir(archive.f) == ["columns"]
+        assert not hasattr(archive.f, "rows")
+    assert archive.zip is None
+
+
+@pytest.mark.parametrize("read", [ca.loadtxt, ca.genfromtxt])
+def test_unpacked_columns_keep_their_dtypes(read):
+    lines, dtype = [f"{2**60 + 1} 0.5 ab", "2 1.5 c"], "i8,f4,U2"
+    counts, sizes, names = read(lines, dtype=dtype, unpack=True)
+    assert_same(counts, np.array([2**60 + 1, 2]))
+    assert_same(sizes, np.float32([0.5, 1.5]))
+    np.testing.assert_array_equal(names, np.array(["ab", "c"]), strict=True)
+    assert read(lines, dtype=dtype)["f2"].tolist() == ["ab", "c"]
+
+
+def test_a_table_with_a_mask_stays_in_numpy():
+    assert ca.genfromtxt(["1,,3"], delimiter=",", usemask=True).mask.tolist() == [False, True, False]
+
+
+def test_a_copy_that_numpy_would_share_refuses_writes(tmp_path):
+    np.save(path := tmp_path / "a.npy", np.arange(3))
+    for array in (ca.frombuffer(bytearray(3), "uint8"), ca.load(path, mmap_mode="r")):
+        for target in (array, array[1:]):
+            with pytest.raises(ValueError, match="read-only"):
+                target[0] = 1
+        assert array.copy().flags.writeable
+    assert ca.load(path, mmap_mode="c").flags.writeable
+    assert ca.load(path).flags.writeable
