@@ -14,6 +14,13 @@ from clarray.spec.kernel_source import KernelSource
 
 _ALIGNMENT = 16  # elements; no vector is longer
 
+#: In single precision, sizes within 2 to the plus or minus this need no scaling.
+SAFE_EXPONENT = 50
+#: A determinant's matrix is balanced to entries of 2 to this, which leaves most of the range for small ones.
+DETERMINANT_TOP = 96
+#: The bits of a solution's outcome: a pivot is zero; single precision may have overflowed or underflowed.
+SINGULAR, DOUBTFUL = 1, 2
+
 
 class Blocking(NamedTuple):
     """Powers of two, but for `rest`."""
@@ -84,6 +91,7 @@ def kernel(files: Sequence[str], name: str, dtype: DType, local: int, lanes: int
         REAL=real["T"],
         BITS=real["BITS"],
         LIMIT=real["LIMIT"],
+        SAFE=SAFE_EXPONENT,
         NUMBER=dtypes.c_name(dtype),
         IS_COMPLEX=int(dtype.kind == "c"),
         LOCAL=local,

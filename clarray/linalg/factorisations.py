@@ -5,16 +5,16 @@ Nothing here waits for the device. Where a matrix is singular or indefinite, a f
 
 from __future__ import annotations
 
-from clarray.core import products, views
+from clarray.core import products, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.engine import direct
-from clarray.linalg import blocking, operands, panel_offers, small_offers
-from clarray.linalg.blocking import Blocking, Workspace
+from clarray.linalg import blocking, operands, panel_offers, scaling, small_offers
+from clarray.linalg.blocking import DOUBTFUL, SINGULAR, Blocking, Workspace
 from clarray.linalg.operands import empty
 from clarray.routines.creation import eye
 from clarray.routines.matrices import diagonal, tril, triu
 from clarray.spec import dtypes
-from clarray.spec.dtypes import BOOL, INT32
+from clarray.spec.dtypes import BOOL, INT32, UINT8
 
 # One team solves for this many right-hand sides at most, unless there are enough teams to fill the device.
 _MOST_SMALL_COLUMNS = 1024
@@ -24,16 +24,16 @@ _FEW_COLUMNS = 8
 
 
 def solve(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
-    """The solutions for the columns of `b`, or else the inverses; and which matrices are singular."""
+    """The solutions for the columns of `b`, or else the inverses; and the bits of each matrix's outcome."""
     (batch, n, _), sizes = a.shape, _blocking(a)
     columns = n if b is None else b.shape[2]
     has_teams = batch >= _TEAMS_PER_UNIT * a._storage.tape.features.compute_units
     if n <= sizes.small and (columns <= _MOST_SMALL_COLUMNS or has_teams):
-        solutions, singular = empty((batch, n, columns), a.dtype, a), empty((batch,), BOOL, a)
+        solutions, outcomes = empty((batch, n, columns), a.dtype, a), empty((batch,), UINT8, a)
         problem, sides = (batch, n, columns, b is None, a.dtype, sizes), a if b is None else b
         places = (*_places(a), *_places(sides))
-        direct.run(small_offers.solve, problem, [a, sides, solutions, singular], [2, 3], places)
-        return solutions, singular
+        direct.run(small_offers.solve, problem, [a, sides, solutions, outcomes], [2, 3], places)
+        return solutions, outcomes
 
     space = Workspace(batch, n, n + columns, a.dtype, sizes)
     work = _workspace(space, a)
@@ -49,7 +49,29 @@ def solve(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
                 work[:, n:, :start], work[:, n:, start:stop], work[:, start:stop, :start]
             )
         stop = start
-    return work[:, n:, :n].mT.copy(), (diagonal(work[:, :n, :n], 0, 1, 2) == 0).any(-1)
+    pivots = scaling.sizes(diagonal(work[:, :n, :n], 0, 1, 2))
+    outcomes = (pivots == 0).any(-1).astype(UINT8) * SINGULAR
+    if scaling.is_single(a):  # the tests of `small_solve.cl`
+        is_hurt = ~ufuncs.isfinite(work[:, n:, 0])
+        if b is not None:
+            given = scaling.sizes(b).max(1)
+            is_hurt |= (given != 0) & (given < 4.0**-blocking.SAFE_EXPONENT)
+        outcomes |= (is_hurt.any(-1) | ~scaling.is_safe(pivots).all(-1)).astype(UINT8) * DOUBTFUL
+    return work[:, n:, :n].mT.copy(), outcomes
+
+
+def solve_balanced(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
+    """As `solve`, in single precision, with the matrices and the right-hand sides scaled towards 1."""
+    batch, n, _ = a.shape
+    if b is None:
+        b = views.broadcast_to(eye(n, dtype=a.dtype, device=a.device), a.shape)
+    space = Workspace(batch, n, n, a.dtype, _blocking(a))
+    work = _workspace(space, a)
+    shifts, _ = scaling.balance(space, work, 0)
+    rows, columns = shifts[:, 0, :, None], shifts[:, 1, :, None]
+    own = scaling.centring_shifts(b, rows)
+    solutions, outcomes = solve(work[..., :n].mT, scaling.shifted(b, rows + own))
+    return scaling.shifted(solutions, columns - own), outcomes
 
 
 def determinant(a: ClArray, splits: bool) -> list[ClArray]:
@@ -62,13 +84,15 @@ def determinant(a: ClArray, splits: bool) -> list[ClArray]:
     else:
         space = Workspace(batch, n, n, a.dtype, sizes)
         work = _workspace(space, a)
-        tensors = [work, _eliminate(space, work), *results]
-        direct.run(panel_offers.multiply_pivots, (space, splits), tensors, range(2, 3 + splits))
+        shifts = scaling.balance(space, work, blocking.DETERMINANT_TOP)[1] if scaling.is_single(a) else None
+        exchanges = _eliminate(space, work)
+        tensors = [work, exchanges, exchanges if shifts is None else shifts, *results]
+        direct.run(panel_offers.multiply_pivots, (space, splits), tensors, range(3, 4 + splits))
     return results
 
 
 def cholesky(a: ClArray, upper: bool) -> tuple[ClArray, ClArray]:
-    """The factors, from the same triangle of `a`; and which matrices are not positive definite."""
+    """The factors, from the same triangle of `a`; and which matrices have a tiny or negative pivot."""
     (batch, n, _), sizes = a.shape, _blocking(a)
     # The upper factor is the transpose of the lower factor of the transpose.
     a, indefinite = a.mT if upper else a, empty((batch,), BOOL, a)
@@ -81,6 +105,14 @@ def cholesky(a: ClArray, upper: bool) -> tuple[ClArray, ClArray]:
     work = _workspace(space, a)
     _factor_columns(space, work, indefinite, 0, n)
     return views.in_order(triu(work[..., :n]) if upper else tril(work[..., :n].mT), "C"), indefinite
+
+
+def cholesky_balanced(a: ClArray, upper: bool) -> tuple[ClArray, ClArray]:
+    """As `cholesky`, with the diagonal scaled towards 1. Then a tiny pivot means an indefinite matrix."""
+    shifts = scaling.exponents(diagonal(a, 0, 1, 2).real) // 2
+    rows, columns = shifts[:, :, None], shifts[:, None, :]
+    factors, indefinite = cholesky(scaling.shifted(a, -rows - columns), upper)
+    return views.in_order(scaling.shifted(factors, columns if upper else rows), "C"), indefinite
 
 
 def _factor_columns(space: Workspace, work: ClArray, indefinite: ClArray, start: int, stop: int) -> None:

@@ -13,9 +13,9 @@ from clarray.core.choosing import select
 from clarray.core.conversion import as_array
 from clarray.core.primitives import Axes
 from clarray.core.registry import routine_in
-from clarray.linalg import solving
+from clarray.linalg import scaling, solving
 from clarray.linalg.operands import LinAlgError
-from clarray.linalg.orthogonal import svdvals
+from clarray.linalg.orthogonal import stacks, svdvals
 from clarray.routines.operands import as_inexact
 from clarray.routines.shapes import moveaxis
 from clarray.spec import dtypes
@@ -75,6 +75,8 @@ def cond(x: Any, p: Any = None) -> ClArray:
         values = svdvals(x)
         ratio = values[..., -1] / values[..., 0] if p == -2 else values[..., 0] / values[..., -1]
     else:
+        if x.ndim > 1 and scaling.is_single(x):  # the ratio stays the same, and the inverse within range
+            x = x * stacks.power_towards(stacks.largest_part(x, (x.ndim - 2, x.ndim - 1)))
         inverses, singular = solving.inverses_or_flags(x)
         singular = singular.reshape(x.shape[:-2])
         inverses = select(singular[..., None, None], 0, inverses)

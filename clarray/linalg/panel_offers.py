@@ -89,8 +89,8 @@ def factor_cholesky(space: Workspace, start: int, stop: int, features: Features,
 
 
 def multiply_pivots(space: Workspace, splits: bool, features: Features, habits: Habits) -> Offer:
-    """After the exchanges, the buffers are the determinants; if it `splits` those, signs and logarithms."""
-    buffers = (_MATRICES, _EXCHANGES, BufferSlot(2), BufferSlot(3 if splits else 2))
+    """After the exchanges and the sums of the shifts come the determinants, or signs and logarithms."""
+    buffers = (*offers.buffers(4), BufferSlot(4 if splits else 3))
     arguments = (*buffers, space.batch, space.stride, space.leading, space.n, int(splits))
 
     def launches(local: int) -> Iterator[Launch]:
@@ -100,6 +100,18 @@ def multiply_pivots(space: Workspace, splits: bool, features: Features, habits: 
         yield offers.flat(source, space.batch, local, *arguments)
 
     return _offer("determinant", space, habits.local, launches, features)
+
+
+def balance(space: Workspace, top: int, features: Features, habits: Habits) -> Offer:
+    """The other buffers are which matrices to scale, their shifts, and the sums of those."""
+    arguments = (*offers.buffers(4), space.stride, space.leading, space.n, top)
+
+    def launches(local: int) -> Iterator[Launch]:
+        files = ("balance", "balance_matrices")
+        source = blocking.kernel(files, "balance", space.dtype, local, 1, SPACE="global")
+        yield offers.flat(source, space.batch * local, local, *arguments)
+
+    return _offer("balance", space, habits.local, launches, features)
 
 
 def _offer(

@@ -29,12 +29,13 @@ def solve(
     features: Features,
     habits: Habits,
 ) -> Offer:
-    """The buffers are the matrices, the right-hand sides, the solutions, and which matrices are singular."""
+    """The buffers are the matrices, the right-hand sides, the solutions, and each matrix's outcome."""
     arguments = (*offers.buffers(4), batch, n, columns, int(inverts), *_scalars(8))
 
     def launch(wanted: int) -> Launch:
         files = ("substitution", "small_lu", "small_solve")
-        return _launch(files, "solve_small", arguments, batch, n, dtype, sizes, wanted, features)
+        bits: dict[str, Any] = {"SINGULAR": blocking.SINGULAR, "DOUBTFUL": blocking.DOUBTFUL}
+        return _launch(files, "solve_small", arguments, batch, n, dtype, sizes, wanted, features, **bits)
 
     return _offer("solve", batch * n * n, dtype, launch, features)
 
@@ -46,8 +47,9 @@ def determinant(
     arguments = (*offers.buffers(2), BufferSlot(2 if splits else 1), batch, n, int(splits), *_scalars(4))
 
     def launch(wanted: int) -> Launch:
-        files = ("substitution", "small_lu", "determinant", "small_determinant")
-        return _launch(files, "small_determinant", arguments, batch, n, dtype, sizes, wanted, features)
+        files = ("substitution", "small_lu", "balance", "determinant", "small_determinant")
+        own: dict[str, Any] = {"SPACE": "local", "TOP": blocking.DETERMINANT_TOP}
+        return _launch(files, "small_determinant", arguments, batch, n, dtype, sizes, wanted, features, **own)
 
     return _offer("determinant", batch * n * n, dtype, launch, features)
 
@@ -84,12 +86,13 @@ def _launch(
     wanted: int,
     features: Features,
     is_alone: bool = False,
+    **own: Any,
 ) -> Launch:
     size = sizes.small if features.is_cpu else max(2, spelling.power_of_two_above(n))
     team = 1 if is_alone else blocking.group_size(size, features)
     room = spelling.power_of_two_below(features.local_memory // blocking.square_bytes(size, dtype))
     local = max(team, blocking.group_size(min(wanted, team * room), features))
-    source = blocking.kernel(files, name, dtype, local, sizes.lanes, SIZE=size, TEAM=team)
+    source = blocking.kernel(files, name, dtype, local, sizes.lanes, SIZE=size, TEAM=team, **own)
     return offers.flat(source, batch * team, local, *arguments)
 
 

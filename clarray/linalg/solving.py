@@ -7,13 +7,16 @@ import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from clarray.core import conversion, views
+from clarray.core import conversion, ufuncs, views
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.core.registry import routine_in
-from clarray.linalg import factorisations, operands
+from clarray.linalg import factorisations, operands, scaling
+from clarray.linalg.blocking import DOUBTFUL, SINGULAR
 from clarray.linalg.operands import LinAlgError, filled, stacked
+from clarray.routines.operands import promoted
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import BOOL
+from clarray.spec.dtypes import BOOL, FLOAT64
 
 routine = routine_in("linalg")
 
@@ -42,30 +45,31 @@ def solve(a: Any, b: Any) -> ClArray:
         return filled(shape, 0, dtype, a)
     if a.size == n * n and sides.size > n * columns:  # one matrix is factored once, for all the columns
         joined = stacked(sides, dtype).transpose(1, 0, 2).reshape(1, n, -1)
-        solutions, singular = factorisations.solve(stacked(a, dtype), joined)
-        solutions = solutions.reshape(n, -1, columns).transpose(1, 0, 2).copy()
+        solutions = _solved(stacked(a, dtype), joined).reshape(n, -1, columns).transpose(1, 0, 2).copy()
     else:
-        solutions, singular = factorisations.solve(stacked(a, dtype, batch), stacked(sides, dtype, batch))
-    _raise_if_any(singular, "Singular matrix")
+        solutions = _solved(stacked(a, dtype, batch), stacked(sides, dtype, batch))
     return views.reshape(solutions, shape)
 
 
 @routine
 def inv(a: Any) -> ClArray:
     """The inverses of square matrices."""
-    inverses, singular = inverses_or_flags(conversion.as_array(a))
-    _raise_if_any(singular, "Singular matrix")
-    return inverses
+    a = conversion.as_array(a)
+    operands.require_square(a)
+    dtype = operands.common_dtype(a)
+    return (
+        views.reshape(_solved(stacked(a, dtype), None), a.shape) if a.size else filled(a.shape, 0, dtype, a)
+    )
 
 
 def inverses_or_flags(a: ClArray) -> tuple[ClArray, ClArray]:
-    """The inverses, and a line of flags for the matrices that have none."""
+    """The inverses, and flags for the matrices that have none. It does not wait, so it scales nothing."""
     operands.require_square(a)
     dtype = operands.common_dtype(a)
     if not a.size:
         return filled(a.shape, 0, dtype, a), filled((math.prod(a.shape[:-2]),), False, BOOL, a)
-    inverses, singular = factorisations.solve(stacked(a, dtype), None)
-    return views.reshape(inverses, a.shape), singular
+    inverses, outcomes = factorisations.solve(stacked(a, dtype), None)
+    return views.reshape(inverses, a.shape), outcomes & SINGULAR != 0
 
 
 @routine
@@ -88,8 +92,13 @@ def cholesky(a: Any, /, *, upper: bool = False) -> ClArray:
     dtype = operands.common_dtype(a)
     if not a.size:
         return filled(a.shape, 0, dtype, a)
-    factors, indefinite = factorisations.cholesky(stacked(a, dtype), bool(upper))
-    _raise_if_any(indefinite, "Matrix is not positive definite")
+    stack = stacked(a, dtype)
+    factors, failed = factorisations.cholesky(stack, bool(upper))
+    if (is_indefinite := _has_any(failed)) and scaling.is_single(stack):
+        factors, failed = factorisations.cholesky_balanced(stack, bool(upper))
+        is_indefinite = _has_any(failed)
+    if is_indefinite:
+        raise LinAlgError("Matrix is not positive definite")
     return views.reshape(factors, a.shape)
 
 
@@ -129,6 +138,32 @@ def _determinant(a: ClArray, splits: bool) -> list[ClArray]:
     return [views.scalar_if_0d(views.reshape(result, batch)) for result in results]
 
 
-def _raise_if_any(flags: ClArray, message: str) -> None:
-    if flags.size and (flags if flags.size == 1 else flags.any()):
-        raise LinAlgError(message)
+def _solved(a: ClArray, b: ClArray | None) -> ClArray:
+    """The solutions for stacks, or the inverses. The wait for singular matrices finds doubtful ones too."""
+    solutions, outcomes = factorisations.solve(a, b)
+    if not _has_any(outcomes):
+        return solutions
+    if scaling.is_single(a):
+        again, later = _solved_with_care(a, b, solutions)
+        # A matrix's result must not depend on the others in its stack.
+        is_doubtful = outcomes & DOUBTFUL != 0
+        solutions = views.in_order(select(is_doubtful[:, None, None], again, solutions), "C")
+        outcomes = select(is_doubtful, later, outcomes)
+    if _has_any(outcomes & SINGULAR):
+        raise LinAlgError("Singular matrix")
+    return solutions
+
+
+def _solved_with_care(a: ClArray, b: ClArray | None, plain: ClArray) -> tuple[ClArray, ClArray]:
+    """In double precision, as NumPy does it; or, on a device without that, with scaling."""
+    if (wide := promoted(a, a.dtype, FLOAT64)) != a.dtype:
+        solutions, outcomes = factorisations.solve(a.astype(wide), None if b is None else b.astype(wide))
+        return solutions.astype(a.dtype), outcomes
+    solutions, outcomes = factorisations.solve_balanced(a, b)
+    # Scaling can itself overflow a very ill-conditioned system, which the `plain` solution may have survived.
+    is_worse = ufuncs.isfinite(plain).all(1, keepdims=True) & ufuncs.isnan(solutions).any(1, keepdims=True)
+    return select(is_worse, plain, solutions), outcomes
+
+
+def _has_any(flags: ClArray) -> bool:
+    return bool(flags if flags.size == 1 else flags.any())

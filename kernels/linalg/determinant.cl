@@ -5,14 +5,6 @@ typedef struct {
     bool is_zero;
 } Product;
 
-#if $IS_COMPLEX
-INLINE Real largest_part(Number a) { return fmax(fabs(a.x), fabs(a.y)); }
-INLINE Number shifted(Number a, int exponent) { return (Number)(ldexp(a.x, exponent), ldexp(a.y, exponent)); }
-#else
-INLINE Real largest_part(Number a) { return fabs(a); }
-INLINE Number shifted(Number a, int exponent) { return ldexp(a, exponent); }
-#endif
-
 INLINE Number without_exponent(Number a, int *exponents) {
     const Real size = largest_part(a);
     const int exponent = size != 0 && isfinite(size) ? ilogb(size) : 0;
@@ -20,9 +12,10 @@ INLINE Number without_exponent(Number a, int *exponents) {
     return shifted(a, -exponent);
 }
 
-INLINE void begin(Product *product, int exchanges) {
+// `shift` is the power of two by which balancing has multiplied the determinant.
+INLINE void begin(Product *product, int exchanges, int shift) {
     product->fraction = exchanges & 1 ? -ONE : ONE;
-    product->exponent = 0;
+    product->exponent = -shift;
     product->is_zero = false;
 }
 

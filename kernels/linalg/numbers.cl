@@ -23,6 +23,8 @@ INLINE Real real_part(Number a) { return a.x; }
 INLINE Number conjugate(Number a) { return (Number)(a.x, -a.y); }
 INLINE Real size_of(Number a) { return ABS(a.x) + ABS(a.y); }
 INLINE Real modulus(Number a) { return hypot(a.x, a.y); }
+INLINE Real largest_part(Number a) { return fmax(fabs(a.x), fabs(a.y)); }
+INLINE Number shifted(Number a, int exponent) { return (Number)(ldexp(a.x, exponent), ldexp(a.y, exponent)); }
 INLINE Number from_real(Real a) { return (Number)(a, 0); }
 INLINE Number times(Number a, Number b) { return a * b.x + a.yx * (Number)(-b.y, b.y); }
 #define MINUS_PRODUCT(total, a, b) ((total) - (a) * (b).x - (a).yx * (Number)(-(b).y, (b).y))
@@ -44,12 +46,20 @@ INLINE Real real_part(Number a) { return a; }
 INLINE Number conjugate(Number a) { return a; }
 INLINE Real size_of(Number a) { return ABS(a); }
 INLINE Real modulus(Number a) { return fabs(a); }
+INLINE Real largest_part(Number a) { return fabs(a); }
+INLINE Number shifted(Number a, int exponent) { return ldexp(a, exponent); }
 INLINE Number from_real(Real a) { return a; }
 INLINE Number times(Number a, Number b) { return a * b; }
 #define MINUS_PRODUCT(total, a, b) ((total) - (a) * (b))
 #define QUOTIENT(a, b) ((a) / (b))
 #endif
 #define ZERO ((Number)0)
+
+// In single precision, pivots of a safe size show that no overflow or underflow has hurt an elimination.
+// Sums of products that are TINY may have lost digits.
+#define IS_SINGLE ($BITS == 32)
+#define TINY (IS_SINGLE ? 0x1p-${SAFE}f * 0x1p-${SAFE}f : 0)
+INLINE bool is_safe(Real size) { return !IS_SINGLE || (size > 0x1p-${SAFE}f && size < 0x1p${SAFE}f); }
 
 INLINE bool has_inverse(Number a) { return size_of(a) > 4 * ${LIMIT}_MIN && size_of(a) < ${LIMIT}_MAX / 16; }
 

@@ -1,6 +1,7 @@
 // The Cholesky factors of matrices that fit in local memory. A matrix goes to one work-item, or to a team
 // with one for each row. Only the lower triangle is read, and the upper one is written as zeros.
 // The factor may replace its matrix. If it `continues`, a matrix that was `indefinite` stays so.
+// A TINY pivot counts as a failure, after which the caller scales the matrix and tries again.
 GROUP_KERNEL void factor_small(
         global const Number *matrices, global Number *factors, global uchar *indefinite,
         const long count, const int n, const int continues,
@@ -49,7 +50,7 @@ GROUP_KERNEL void factor_small(
             for (; i < n; i++) a[AT(i, c)] = MINUS_PRODUCT(a[AT(i, c)], a[AT(i, j)], factor);
         }
 #endif
-        has_failed |= square <= 0;
+        has_failed |= square <= TINY;
     }
     MEET();
     if (!exists) return;

@@ -7,14 +7,20 @@ typedef struct {
     int order[$SIZE];  // the row of the input that each row came from
 } Factors;
 
-// Returns the number of row exchanges.
-INLINE int factor(local Factors *own, global const Number *input, long down, long across, int n, int me) {
-    local Number *a = own->a;
-    for (int c = me; c < n; c += $TEAM) {
-        for (int i = 0; i < n; i++) a[AT(i, c)] = input[i * down + c * across];
+// `team` is a constant: $TEAM, or 1 for a work-item that goes on alone and so must pass no barrier.
+#define MEET_TEAM() if (team > 1) { MEET(); }
+
+INLINE void fetch(local Factors *own, global const Number *input, long down, long across, int n, int me, int team) {
+    for (int c = me; c < n; c += team) {
+        for (int i = 0; i < n; i++) own->a[AT(i, c)] = input[i * down + c * across];
         own->order[c] = c;
     }
-    MEET();
+    MEET_TEAM();
+}
+
+// Returns the number of row exchanges.
+INLINE int factor(local Factors *own, int n, int me, int team) {
+    local Number *a = own->a;
     int exchanges = 0;
     for (int j = 0; j < n; j++) {
         int chosen = j;
@@ -25,12 +31,12 @@ INLINE int factor(local Factors *own, global const Number *input, long down, lon
         }
         exchanges += chosen != j;
         const Number pivot = a[AT(chosen, j)];
-        for (int i = j + 1 + me; i < n; i += $TEAM) {
+        for (int i = j + 1 + me; i < n; i += team) {
             own->multipliers[i] = best == 0 ? ZERO : QUOTIENT(a[AT(i == chosen ? j : i, j)], pivot);
         }
-        MEET();
-        for (int i = j + 1 + me; i < n; i += $TEAM) a[AT(i, j)] = own->multipliers[i];
-        for (int c = me; c < n; c += $TEAM) {
+        MEET_TEAM();
+        for (int i = j + 1 + me; i < n; i += team) a[AT(i, j)] = own->multipliers[i];
+        for (int c = me; c < n; c += team) {
             if (c == j) {
                 const int row = own->order[chosen];
                 own->order[chosen] = own->order[j];
@@ -48,7 +54,7 @@ INLINE int factor(local Factors *own, global const Number *input, long down, lon
             }
             for (; i < n; i++) a[AT(i, c)] = MINUS_PRODUCT(a[AT(i, c)], own->multipliers[i], above);
         }
-        MEET();
+        MEET_TEAM();
     }
     return exchanges;
 }

@@ -14,8 +14,8 @@ from clarray.core import conversion, products, ufuncs
 from clarray.core.array import ClArray
 from clarray.core.choosing import select
 from clarray.core.registry import routine_in
-from clarray.linalg import operands
-from clarray.linalg.orthogonal import singular
+from clarray.linalg import operands, scaling
+from clarray.linalg.orthogonal import singular, stacks
 from clarray.routines.operands import promoted
 from clarray.spec import dtypes
 from clarray.spec.dtypes import FLOAT64, INT32, DType
@@ -33,15 +33,27 @@ def lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[ClArray, ClArray,
     a, b = operands.as_arrays(a, b)
     sides = b[:, None] if b.ndim == 1 else b
     operands.require_matrix(a, sides)
-    m, n = a.shape
-    if len(sides) != m:
+    if len(sides) != len(a):
         raise operands.LinAlgError(
             f"lstsq: the shapes {a.shape} and {b.shape} have different numbers of rows"
         )
     dtype = operands.common_dtype(a, b)
     real = dtypes.real_part(dtype)
     a, sides = _widened(a, operands.common_dtype(a)), _widened(sides, dtype)
-    epsilon = float(np.finfo(a.dtype).eps)
+    if not (scaling.is_single(a) and a.size and sides.size):
+        x, residuals, rank, values = _fitted(a, sides, rcond)
+    else:  # the device has no double precision, whose range would hold every step
+        shift = scaling.exponents(stacks.largest_part(a, (0, 1))[0])
+        own = scaling.exponents(stacks.largest_part(sides, (0,))[0])
+        x, residuals, rank, values = _fitted(scaling.shifted(a, -shift), scaling.shifted(sides, -own), rcond)
+        x, values = scaling.shifted(x, own - shift), scaling.shifted(values, shift)
+        residuals = scaling.shifted(residuals, 2 * own[: residuals.size])
+    return (x[:, 0] if b.ndim == 1 else x).astype(dtype), residuals.astype(real), rank, values.astype(real)
+
+
+def _fitted(a: ClArray, sides: ClArray, rcond: float | None) -> tuple[ClArray, ClArray, ClArray, ClArray]:
+    """`lstsq` of two matrices, in their own precision."""
+    (m, n), epsilon = a.shape, float(np.finfo(a.dtype).eps)
     ratio = epsilon * max(m, n) if rcond is None else float(rcond)
     u, values, vh = singular.svd(a, full_matrices=False)
     if ufuncs.isnan(values).any():  # `a` has an infinity
@@ -52,10 +64,10 @@ def lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[ClArray, ClArray,
     x = products.matmul(operands.adjoint(vh), select(is_kept[:, None], weights / values[:, None], 0))
     rank = is_kept.sum(dtype=INT32)
     if m > n and int(rank) == n:
-        residuals = (abs(sides - products.matmul(u, weights)) ** 2).sum(axis=0).astype(real)
+        residuals = (abs(sides - products.matmul(u, weights)) ** 2).sum(axis=0)
     else:
-        residuals = operands.empty((0,), real, a)
-    return (x[:, 0] if b.ndim == 1 else x).astype(dtype), residuals, rank, values.astype(real)
+        residuals = operands.empty((0,), values.dtype, a)
+    return x, residuals, rank, values
 
 
 @routine_in("linalg")

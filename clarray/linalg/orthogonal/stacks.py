@@ -7,6 +7,7 @@ import numpy as np
 from clarray.core import primitives, ufuncs
 from clarray.core.array import ClArray
 from clarray.core.choosing import select
+from clarray.linalg import scaling
 from clarray.linalg.operands import empty
 from clarray.spec import dtypes
 from clarray.spec.dtypes import INT32, INT64, DType
@@ -31,7 +32,7 @@ def identities(batch: int, rows: int, columns: int, dtype: DType, beside: ClArra
 
 def largest_part(stack: ClArray, axes: tuple[int, ...]) -> ClArray:
     """The largest real or imaginary part in size, or NaN if there is one. The axes are kept."""
-    sizes = ufuncs.maximum(abs(stack.real), abs(stack.imag)) if stack.dtype.kind == "c" else abs(stack)
+    sizes = scaling.sizes(stack)
     return primitives.reduce(primitives.MAXIMUM, sizes, axes, sizes.dtype, True)
 
 
