@@ -16,7 +16,7 @@ from clarray.fft.plan import Plan
 from clarray.spec import dtypes, layout
 from clarray.spec.layout import Layout
 
-#: A device keeps the tables of so many plans, in no more than this share of its memory, or these bytes.
+#: A device keeps the tables of so many plans, in no more than this share of its pool's room, or these bytes.
 _MOST_PLANS, _MEMORY_SHARE, _MOST_BYTES = 64, 1 / 32, 1 << 30
 
 
@@ -43,8 +43,11 @@ def transform(
     is_aligned = source._offset % (2 * view.dtype.itemsize) == 0
     span = source._storage.value.layout.nbytes // view.dtype.itemsize
     key = (transform, view, target._layout, axis, n, kind, is_inverse, is_aligned, span)
-    if (problem := tape.recipes.get(key)) is None:
-        problem = tape.recipes.keep(key, _problem(*key[1:], tape))
+    if (known := tape.recipes.get((key, scale))) is None:
+        problem = _problem(*key[1:], tape)
+        factors = [] if problem is None else passes.factors(problem, scale)
+        known = tape.recipes.keep((key, scale), (problem, factors))
+    problem, factors = known
     if problem is None:
         dense = layout.dense(view.shape, view.dtype, tuple(_order(target._layout)))
         transform(elementwise.cast(source, dense), target, axis, n, kind, is_inverse, scale)
@@ -56,7 +59,7 @@ def transform(
         (problem, constants.contents),
         [source, target, constants.table, constants.spectrum],
         [1],
-        [source._offset // itemsize, scale],
+        [source._offset // itemsize, *factors],
     )
 
 
@@ -114,15 +117,22 @@ def _merged(view: Layout, axes: list[int]) -> tuple[int, int] | None:
 
 def _constants(chosen: Plan, tape: Tape) -> _Constants:
     with tape.lock:
-        kept = _kept.setdefault(tape, {})
+        pool = tape.stream.pool
+        if (kept := _kept.get(tape)) is None:
+            kept = _kept[tape] = {}
+            pool._cache_clearers.append(kept.clear)
         if (found := kept.pop(chosen, None)) is not None:
             kept[chosen] = found
             return found
-        found, bound = _made(chosen, tape), min(tape.device.memory * _MEMORY_SHARE, _MOST_BYTES)
+        found = _made(chosen, tape)
+        bound = min((pool.get_limit() or tape.device.memory) * _MEMORY_SHARE, _MOST_BYTES)
         if found.nbytes <= bound:
             kept[chosen] = found
-        while len(kept) > _MOST_PLANS or sum(each.nbytes for each in kept.values()) > bound:
-            del kept[next(iter(kept))]
+        held = kept.copy()  # another thread may have the pool clear it meanwhile
+        while len(held) > _MOST_PLANS or sum(each.nbytes for each in held.values()) > bound:
+            oldest = next(iter(held))
+            del held[oldest]
+            kept.pop(oldest, None)
         return found
 
 

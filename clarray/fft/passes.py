@@ -10,6 +10,7 @@ from clarray.fft.plan import Plan
 from clarray.fft.sources import Variant
 from clarray.fft.tables import Contents
 from clarray.spec import tuning
+from clarray.spec.dtypes import COMPLEX64
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Habits
 from clarray.spec.tuning import Choice, Parameters, Tunable
@@ -53,7 +54,7 @@ class _Step(NamedTuple):
 def offer(problem: Problem, contents: Contents, features: Features, habits: Habits) -> Offer:
     """The buffers are the source, the dense target, the tables and the spectrum of Bluestein's filter.
 
-    The scalars are the source's offset in its elements, and the factor of the results.
+    The scalars are the source's offset in its elements, and the `factors`.
     """
     plan, steps = problem.plan, _steps(problem)
     size = problem.outer * plan.size * problem.inner
@@ -99,7 +100,7 @@ def offer(problem: Problem, contents: Contents, features: Features, habits: Habi
             *(ScalarSlot(0, None) if is_first else 0, *source.strides[::-1], target.strides[0]),
             *(own.roots_at, own.twists_at, contents.halves_at, contents.chirp_at),
             *(length, own.twist_bits, own.twist_pitch, int(swaps and is_first), int(swaps and is_last)),
-            *(sign, ScalarSlot(1, None) if is_last else 1),
+            *(sign, ScalarSlot(1 + at, None)),
         )
         return Launch(shaped.source, (-(-lines // shaped.lines) * shaped.local,), (shaped.local,), arguments)
 
@@ -107,6 +108,30 @@ def offer(problem: Problem, contents: Contents, features: Features, habits: Habi
         return Schedule(tuple(launch(at, parameters) for at in range(len(steps))), scratch)
 
     return Offer(_tunable(problem, size, features, habits), schedule, is_exact=False)
+
+
+def factors(problem: Problem, scale: float) -> list[float]:
+    """What each launch multiplies its results by, so that the last ones are `scale` times the transform.
+
+    In single precision a launch takes on as much of the scale as its sums may have grown by, with room to
+    spare. So if the data and the results are in range, all between them is too.
+    """
+    plan, steps = problem.plan, _steps(problem)
+    if plan.dtype != COMPLEX64:
+        return [*[1.0] * (len(steps) - 1), scale]
+    applied = sources.HEADROOM if problem.source.form == "TANGLED" or plan.convolves else 1.0
+    found, is_filtered = [], False
+    for step in steps[:-1]:
+        done = math.prod(map(math.prod, plan.passes[: None if step.number is None else step.number + 1]))
+        is_filtered |= step.filters or step.chirps_last
+        if is_filtered:
+            bound = max(scale, plan.size**-0.5) / 4
+        else:  # the results do not bound a convolution's first transform, but by Parseval's theorem
+            bound = max(scale / math.sqrt(done) if plan.convolves else scale, 1 / done)
+        wanted = 2.0 ** math.floor(math.log2(bound)) / 4  # a power of two changes no digit
+        found.append(wanted / applied)
+        applied = wanted
+    return [*found, scale / applied]
 
 
 def source_side(form: str, length: int, strides: tuple[int, int, int]) -> Side:

@@ -11,6 +11,9 @@ from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource
 
+#: In single precision, what a pass reads is multiplied by this if it is added or turned as it is loaded.
+HEADROOM = 1 / 8
+
 _BANKS = 32
 _CACHE_LINE = 128
 _SHORT_LINE = 256
@@ -162,6 +165,8 @@ def _kernel(file: str, name: str, variant: Variant, **placeholders: Any) -> Kern
         READS=variant.reads,
         WRITES=variant.writes,
         FINE_HALVES=tables.FINE_HALVES,
+        GUARDS=int(variant.dtype == dtypes.COMPLEX64),
+        HEADROOM=HEADROOM,
         **flags,
         **placeholders,
     )

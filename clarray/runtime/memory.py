@@ -41,6 +41,8 @@ class MemoryPool:
         self._lock = threading.RLock()
         self._shelves: dict[int, list[cl.Buffer]] = {}
         self._gone: list[int] = []
+        #: Each empties a cache of device arrays. It may be called from any thread, and must take no lock.
+        self._cache_clearers: list[Callable[[], None]] = []
         self._total = self._most_used = self._limit = 0
 
     def used_bytes(self) -> int:
@@ -65,7 +67,15 @@ class MemoryPool:
         return sum(map(len, list(self._shelves.values())))
 
     def free_all_blocks(self) -> None:
-        """Give the kept buffers back to the driver."""
+        """Give the kept buffers back to the driver, and those of cached tables too."""
+        self._clear_caches()
+        self._empty_shelves()
+
+    def _clear_caches(self) -> None:
+        for clear in self._cache_clearers:
+            clear()
+
+    def _empty_shelves(self) -> None:
         with self._lock:
             for size, shelf in list(self._shelves.items()):
                 with contextlib.suppress(IndexError):  # `_allocate` takes from a shelf without the lock
@@ -115,6 +125,9 @@ class MemoryPool:
             raise OutOfMemoryError(f"cannot allocate {asked:,} bytes: one buffer may hold {self._largest:,}")
         used, room = self.used_bytes(), self._limit or self._capacity
         if used + size > room:
+            self._clear_caches()
+            used = self.used_bytes()
+        if used + size > room:
             bound = "the pool's limit" if self._limit else "the device's memory"
             raise OutOfMemoryError(
                 f"cannot allocate {asked:,} bytes: {used:,} are in use, and {bound} is {room:,}"
@@ -122,7 +135,7 @@ class MemoryPool:
         self._most_used = max(self._most_used, used + size)
         # Sizes that keep changing would otherwise fill the device with buffers that never fit again.
         if self._total + size > min(room, 2 * self._most_used + _KEPT_ANYWAY):
-            self.free_all_blocks()
+            self._empty_shelves()
         try:
             try:
                 buffer = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, size)

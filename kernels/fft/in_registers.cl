@@ -4,6 +4,7 @@
 #define TEAM $TEAM
 #define LINES $LINES
 #define TILE (LINES * $PITCH)
+#define FLAGS ((LINES + 31) / 32)
 #define ATTRIBUTES __attribute__((reqd_work_group_size(LINES * TEAM, 1, 1)))
 typedef Real Part;
 typedef Complex Value;
@@ -31,7 +32,22 @@ static inline Seat seat(const int is_across) {
 // The element that a stage takes, which is also the one that the last stage gives.
 #define ELEMENT(who, R) (BUTTERFLY(who, R) + i % R * (LENGTH / R))
 
-#define LOAD(R) FOR_HELD(R) held[i] = load(pass, &from, ELEMENT(reader, R))
+#define READ(R) FOR_HELD(R) held[i] = load(pass, &from, ELEMENT(reader, R))
+#if GUARDS
+#define IS_HUGE(who) (flags[who.line / 32] >> who.line % 32 & 1)
+#define LOAD(R) \
+    if (get_local_id(0) < FLAGS) flags[get_local_id(0)] = 0; \
+    barrier(CLK_LOCAL_MEM_FENCE); \
+    READ(R); \
+    Real peak = 0; \
+    FOR_HELD(R) peak = fmax(peak, fmax(fabs(held[i].x), fabs(held[i].y))); \
+    if (peak > HUGE_PART) atomic_or(flags + reader.line / 32, 1u << reader.line % 32); \
+    barrier(CLK_LOCAL_MEM_FENCE); \
+    if (IS_HUGE(reader)) FOR_HELD(R) held[i] *= SHRUNK; \
+    if (IS_HUGE(writer)) to.scale /= SHRUNK
+#else
+#define LOAD(R) READ(R)
+#endif
 #define TWIDDLE(R, DONE) \
     FOR_HELD(R) if (i % R) held[i] = times(held[i], pass->roots[i % R * DONE + BUTTERFLY(writer, R) % DONE])
 #define BUTTERFLIES(R) FOR_HELD(R) if (i % R == 0) butterfly##R(held + i)
@@ -65,10 +81,10 @@ static inline Seat seat(const int is_across) {
     if (to.exists) FOR_HELD(R) if (IS_OWN(writer, R)) \
         store_untangled(pass, &to, ELEMENT(writer, R), held[i], (Complex)(mirrors[i], MIRROR(R)))
 
-INLINE void transform(const Pass *pass, local Part *tile, const Index group) {
+INLINE void transform(const Pass *pass, local Part *tile, local uint *flags, const Index group) {
     const Seat reader = seat($READS_ACROSS), writer = seat($WRITES_ACROSS);
     const Line from = locate(pass, group * LINES + reader.line);
-    const Line to = locate(pass, group * LINES + writer.line);
+    Line to = locate(pass, group * LINES + writer.line);
     Value held[$HELD];
     $STAGES
 }

@@ -2,6 +2,7 @@
 // lane of a vector. After the `length` roots of unity, the table has each element's place, and the radices.
 #define LANES $LANES
 #define TILE (2 * $ROOM)
+#define FLAGS 1
 // The hint keeps Intel's CPU compiler from vectorising across work-items, which crashes it here.
 #define ATTRIBUTES __attribute__((vec_type_hint(float4)))
 typedef $PART Part;
@@ -106,7 +107,42 @@ INLINE void run_stages(local Part *tile, const int length, global const Complex 
     MEET();
 }
 
-INLINE void transform(const Pass *pass, local Part *tile, const Index group) {
+#if GUARDS
+// Shrinks the huge lines. Each work-item looks at the elements that it has loaded.
+INLINE void guard(const Pass *pass, local Part *tile, local uint *flags, Line *lines, const int lanes) {
+    global const int *places = (global const int *)(pass->roots + pass->length);
+    // Comparisons, since PoCL calls fmax and fabs as functions.
+    Part high = 0, low = 0;
+    FOR_SHARE(element, pass->length) {
+        const Value value = get(tile, $IS_ALONE ? element : places[element]);
+        const Part larger = value.x > value.y ? value.x : value.y, smaller = value.x < value.y ? value.x : value.y;
+        high = larger > high ? larger : high;
+        low = smaller < low ? smaller : low;
+    }
+    const union {
+        Part all;
+        Real each[LANES];
+    } spans = {high - low};
+    uint huge = 0;
+    for (int lane = 0; lane < LANES; lane++) huge |= (uint)(spans.each[lane] > HUGE_PART) << lane;
+#if !$IS_ALONE
+    if (ME == 0) *flags = 0;
+    MEET();
+    if (huge) atomic_or(flags, huge);
+    MEET();
+    huge = *flags;
+#endif
+    for (int lane = 0; huge && lane < lanes; lane++) {
+        if (!(huge >> lane & 1)) continue;
+        lines[lane].scale /= SHRUNK;
+        FOR_SHARE(element, pass->length) {
+            put_lane(tile, places[element], lane, get_lane(tile, places[element], lane) * SHRUNK);
+        }
+    }
+}
+#endif
+
+INLINE void transform(const Pass *pass, local Part *tile, local uint *flags, const Index group) {
     global const int *places = (global const int *)(pass->roots + pass->length);
     const int length = pass->length;
     const Index first = group * LANES;
@@ -119,6 +155,9 @@ INLINE void transform(const Pass *pass, local Part *tile, const Index group) {
         if (lanes < LANES) put(tile, place, 0, 0);  // what was left there could be slow to compute with
         for (int lane = 0; lane < lanes; lane++) put_lane(tile, place, lane, load(pass, lines + lane, element));
     }
+#if GUARDS
+    guard(pass, tile, flags, lines, lanes);
+#endif
     for (int round = 0;; round++) {
         run_stages(tile, length, pass->roots, places + length);
         if (!$CONVOLVES || round) break;

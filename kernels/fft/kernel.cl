@@ -1,4 +1,4 @@
-// The kernel of a pass. The file before this one defines `transform`, and its ATTRIBUTES and TILE.
+// The kernel of a pass. The file before this one defines `transform`, and its ATTRIBUTES, TILE and FLAGS.
 kernel ATTRIBUTES void $NAME(
         global const $REAL *source, global $REAL *target, global const Complex *table, global const Complex *spectrum,
         const $INDEX lines, const $INDEX inner, const $INDEX columns, const $INDEX done, const $INDEX count,
@@ -8,10 +8,11 @@ kernel ATTRIBUTES void $NAME(
         const int length, const int twist_bits, const int twist_pitch, const int swaps_first, const int swaps_last,
         const $REAL sign, const $REAL scale) {
     local Part tile[TILE];
+    local uint flags[FLAGS];  // a bit for each huge line
     const Pass pass = {
         source, target, table + roots_at, table + twists_at, table + halves_at, table + chirp_at, spectrum,
         lines, inner, columns, done, count, available,
         source_start, source_inner, source_step, source_outer, target_outer,
         length, twist_bits, twist_pitch, swaps_first, swaps_last, sign, scale};
-    transform(&pass, tile, get_group_id(0));
+    transform(&pass, tile, flags, get_group_id(0));
 }

@@ -21,6 +21,13 @@ typedef $INDEX Index;
 #define READS $READS
 #define WRITES $WRITES
 
+// In single precision, a line with a huge element is transformed at SHRUNK times its size, so that no sum
+// overflows before the scale is applied. The others are not, since they could underflow. `passes.factors`
+// keeps what lies between passes in range.
+#define GUARDS $GUARDS
+#define SHRUNK 0x1p-32f
+#define HUGE_PART 0x1p96f
+
 typedef struct {
     global const Real *source;
     global Real *target;
@@ -34,6 +41,7 @@ typedef struct {
 typedef struct {
     Index source, target, column, first;
     int fine, coarse, exists;
+    Real scale;
 } Line;
 
 INLINE Complex times(const Complex a, const Complex b) {
@@ -54,19 +62,27 @@ static inline Line locate(const Pass *pass, const Index number) {
     line.fine = phase & ((1 << pass->twist_bits) - 1);
     line.coarse = (1 << pass->twist_bits) + (phase >> pass->twist_bits);
     line.exists = number < pass->lines;
+    line.scale = pass->scale;
     return line;
 }
+
+// The sums and products that come before a line is tested must not overflow either.
+#if GUARDS && (READS == TANGLED || $CHIRPS_FIRST)
+#define WITH_HEADROOM(value) ((value) * ${HEADROOM}f)
+#else
+#define WITH_HEADROOM(value) (value)
+#endif
 
 // The loads do not branch, so that a work-item has all of them under way at once.
 INLINE Real read_real(const Pass *pass, const Line *line, const Index at) {
     const Real value = pass->source[line->source + ($PADS ? min(at, pass->available - 1) : at) * pass->source_step];
-    return !$PADS || at < pass->available ? value : 0;
+    return !$PADS || at < pass->available ? WITH_HEADROOM(value) : 0;
 }
 
 INLINE Complex read_complex(const Pass *pass, const Line *line, const Index at) {
     const Index place = line->source + ($PADS ? min(at, pass->available - 1) : at) * pass->source_step;
     const Complex value = ((global const Complex *)pass->source)[place];
-    return !$PADS || at < pass->available ? value : (Complex)(0);
+    return !$PADS || at < pass->available ? WITH_HEADROOM(value) : (Complex)(0);
 }
 
 INLINE void write_real(const Pass *pass, const Line *line, const Index at, const Real value) {
@@ -135,7 +151,7 @@ INLINE void store(const Pass *pass, const Line *line, const int element, Complex
     value = times(value.yx, pass->chirp[min(at, pass->count - 1)]);
     if (at >= pass->count) return;
 #endif
-    value = (pass->swaps_last ? value.yx : value) * pass->scale;
+    value = (pass->swaps_last ? value.yx : value) * line->scale;
 #if WRITES == COMPLEX
     write_complex(pass, line, at, value);
 #elif WRITES == REAL
@@ -150,7 +166,7 @@ INLINE void store(const Pass *pass, const Line *line, const int element, Complex
 
 // Element k of the spectrum of real data, from elements k and -k of the transform of its pairs.
 INLINE void store_untangled(const Pass *pass, const Line *line, const Index k, Complex own, Complex mirror) {
-    const Complex scale = (Complex)(pass->scale, pass->scale * pass->sign);
+    const Complex scale = (Complex)(line->scale, line->scale * pass->sign);
     const Complex ends = (Complex)(own.x + own.y, own.x - own.y);
     own *= (Real)0.5f;
     mirror *= (Real)0.5f;

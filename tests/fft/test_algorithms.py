@@ -201,3 +201,25 @@ def test_tables_are_kept_within_bounds(altered, monkeypatch):
         assert [uploads(n) for n in (4, 5, 4, 6, 4, 5)] == [True, True, False, True, False, True]
         monkeypatch.setattr(axis, "_MOST_BYTES", 1)
         assert [uploads(n) for n in (7, 7, 5)] == [True, True, True]
+
+
+def test_tables_give_way_to_the_pool(altered):
+    with altered("cpu", local_memory=1040) as device:
+        pool = ca.get_default_memory_pool()
+
+        def leave_tables():
+            ca.fft.fft(ca.ones(101, "complex64")).get()
+            device.synchronize()
+            return pool.used_bytes()
+
+        assert leave_tables() > 0
+        pool.free_all_blocks()
+        assert pool.total_bytes() == 0
+
+        assert leave_tables() > 0
+        pool.set_limit(1 << 20)
+        assert ca.empty(1 << 20, "uint8").nbytes == pool.get_limit()
+
+        pool.set_limit(1 << 15)  # whose share for tables is too small for these
+        assert leave_tables() == 0
+        pool.set_limit(0)
