@@ -20,6 +20,10 @@ class BitGenerator:
         self._seed(seed)
 
     def _seed(self, seed: Any) -> None:
+        source = getattr(seed, "_bit_generator", seed)
+        if isinstance(source, np.random.BitGenerator):
+            # Drawing advances it, so that a generator which is passed twice gives two streams.
+            seed = source.random_raw(4)
         if hasattr(seed, "tolist"):
             seed = seed.tolist()
         sequence = seed if isinstance(seed, SeedSequence) else SeedSequence(seed)

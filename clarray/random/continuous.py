@@ -6,7 +6,7 @@ from typing import Any
 from clarray.core import elementwise, ufuncs
 from clarray.core.array import ClArray
 from clarray.random.draws import Draws, Sampler
-from clarray.random.parameters import holds, non_negative, positive, real, refuse
+from clarray.random.parameters import holds, logarithm, non_negative, positive, real, refuse
 from clarray.routines.selection import where
 
 
@@ -15,10 +15,10 @@ def _delivered(values: ClArray, out: ClArray | None) -> ClArray:
 
 
 def _noncentral_chisquare(draws: Draws, df: Any, nonc: Any) -> ClArray:
-    """A Poisson mixture of central ones. No count stands for NaN or infinity, so those are passed on."""
+    """A Poisson mixture of central ones. Where no count holds `nonc`, the mean stands for it."""
     nonc = draws.array(nonc)
     mixed = draws.chisquare(df + 2 * draws.draw("poisson", nonc / 2).astype(draws.dtype))
-    return where(nonc < 2.0**63, mixed, nonc + mixed * 0)
+    return where(nonc < 2.0**63, mixed, nonc + df)
 
 
 def _check_corners(left: Any, mode: Any, right: Any) -> None:
@@ -85,8 +85,11 @@ class Continuous(Sampler):
 
     def beta(self, a: Any, b: Any, size: Any = None) -> ClArray:
         """The beta distribution."""
-        draws, a, b = self._begin(size, positive(a, "a"), positive(b, "b"))
-        return 1 / (1 + ufuncs.exp(draws.log_gamma(b) - draws.log_gamma(a)))
+        a, b = positive(a, "a"), positive(b, "b")
+        draws, a, b, log_a, log_b = self._begin(size, a, b, logarithm(a), logarithm(b))
+        (second, second_rank), (first, first_rank) = draws.log_gamma(b, log_b), draws.log_gamma(a, log_a)
+        are_tiny = (first == -math.inf) & (second == -math.inf)
+        return where(are_tiny, first_rank > second_rank, 1 / (1 + ufuncs.exp(second - first)))[()]
 
     def chisquare(self, df: Any, size: Any = None) -> ClArray:
         """The chi-square distribution of `df` degrees of freedom."""
@@ -100,19 +103,20 @@ class Continuous(Sampler):
     def f(self, dfnum: Any, dfden: Any, size: Any = None) -> ClArray:
         """Fisher's F distribution."""
         draws, dfnum, dfden = self._begin(size, positive(dfnum, "dfnum"), positive(dfden, "dfden"))
-        return draws.chisquare(dfnum) * dfden / (draws.chisquare(dfden) * dfnum)
+        return ufuncs.exp(draws.log_mean_square(dfnum) - draws.log_mean_square(dfden))
 
     def noncentral_f(self, dfnum: Any, dfden: Any, nonc: Any, size: Any = None) -> ClArray:
         """The noncentral F distribution."""
         draws, dfnum, dfden, nonc = self._begin(
             size, positive(dfnum, "dfnum"), positive(dfden, "dfden"), non_negative(nonc, "nonc")
         )
-        return _noncentral_chisquare(draws, dfnum, nonc) * dfden / (draws.chisquare(dfden) * dfnum)
+        squares = _noncentral_chisquare(draws, dfnum, nonc)
+        return ufuncs.exp(ufuncs.log(where(squares == 0, 0, squares / dfnum)) - draws.log_mean_square(dfden))
 
     def standard_t(self, df: Any, size: Any = None) -> ClArray:
         """Student's t distribution."""
         draws, df = self._begin(size, positive(df, "df"))
-        return draws.normal() * ufuncs.sqrt(df / draws.chisquare(df))
+        return draws.normal() * ufuncs.exp(-0.5 * draws.log_mean_square(df))
 
     def standard_cauchy(self, size: Any = None) -> ClArray:
         """The Cauchy distribution around 0, of scale 1."""
@@ -161,8 +165,8 @@ class Continuous(Sampler):
             size, real(left), real(mode), real(right), check=_check_corners
         )
         span, fraction = right - left, draws.uniform()
-        rising = left + ufuncs.sqrt(fraction * span * (mode - left))
-        falling = right - ufuncs.sqrt((1 - fraction) * span * (right - mode))
+        rising = left + span * ufuncs.sqrt(fraction * ((mode - left) / span))
+        falling = right - span * ufuncs.sqrt((1 - fraction) * ((right - mode) / span))
         return where(fraction * span <= mode - left, rising, falling)[()]
 
     def vonmises(self, mu: Any, kappa: Any, size: Any = None) -> ClArray:
@@ -176,5 +180,5 @@ class Continuous(Sampler):
         draws, mean, scale = self._begin(size, positive(mean, "mean"), positive(scale, "scale"))
         # Michael, Schucany and Haas: the two roots are the mean over and times `ratio`.
         half = ufuncs.square(draws.normal()) * mean / (2 * scale)
-        ratio = 1 + half + ufuncs.sqrt(half * (half + 2))
+        ratio = 1 + half + ufuncs.sqrt(half) * ufuncs.sqrt(half + 2)
         return mean * where(draws.uniform() * (1 + ratio) <= ratio, 1 / ratio, ratio)

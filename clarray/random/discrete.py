@@ -7,11 +7,11 @@ import numpy as np
 from clarray.core import conversion, ufuncs
 from clarray.core.array import ClArray
 from clarray.random.draws import Sampler, as_shape
-from clarray.random.parameters import count, positive, probability, real, refuse
+from clarray.random.parameters import count, holds, positive, probability, real, refuse
 from clarray.routines.operands import as_given
 from clarray.routines.selection import where
 from clarray.spec import dtypes
-from clarray.spec.dtypes import BOOL, INT64, UINT64
+from clarray.spec.dtypes import BOOL, INT64, UINT64, DType
 
 # Ten standard deviations below the end of int64.
 _LARGEST_MEAN = 2.0**63 - 10 * 2.0**31.5
@@ -23,13 +23,28 @@ def _saturated(whole: ClArray) -> ClArray:
 
 
 def _bound(value: Any) -> Any:
-    """A Python int, or an array of integers."""
+    """A Python int, or an array. Host numbers that int64 or uint64 may not hold are Python's ints in it."""
     if type(value) is int:
         return value
     array = as_given(value)
     if type(array) is not ClArray and not array.ndim:
         return int(array)
-    return array if array.dtype.kind in "iu" else array.astype(INT64)
+    if array.dtype.kind in "iu":
+        return array
+    if array.dtype.kind == "b" or (array.dtype.kind == "f" and not holds(~(abs(array) < np.float32(2**53)))):
+        return array.astype(INT64)
+    # NumPy makes floats of a list with small and large integers, so they are read again.
+    return array if type(array) is ClArray else np.frompyfunc(int, 1, 1)(np.array(value, object))
+
+
+def _fitted(bound: Any, name: str, dtype: DType) -> Any:
+    """An inclusive `_bound` as a Python int, or as an array of a dtype of integers."""
+    if type(bound) is int or bound.dtype.kind in "iu":
+        return bound
+    wide = UINT64 if dtype.kind == "u" else INT64
+    least, end = int(dtypes.lowest(wide)), int(dtypes.highest(wide)) + 1
+    refuse(~((bound >= least) & (bound < end)), f"{name} is out of bounds for {dtype}")
+    return bound.astype(wide)
 
 
 def _wrapped(value: Any) -> Any:
@@ -56,12 +71,16 @@ class Discrete(Sampler):
         if dtype.kind not in "biu":
             raise TypeError(f"random integers cannot have the dtype {dtype}")
         low, high = (0, _bound(low)) if high is None else (_bound(low), _bound(high))
+        disorder = "low > high" if endpoint else "low >= high"
+        if not endpoint and getattr(high, "dtype", None) == np.dtype(object):  # no dtype holds 2**64
+            high, endpoint = high - 1, True
+        low, high = _fitted(low, "low", dtype), _fitted(high, "high", dtype)
         least, most = (0, 1) if dtype == BOOL else (int(dtypes.lowest(dtype)), int(dtypes.highest(dtype)))
 
         def check(low: Any, high: Any) -> None:
             refuse(low < least, f"low is out of bounds for {dtype}")
             refuse(high > most + (not endpoint), f"high is out of bounds for {dtype}")
-            refuse(low > high if endpoint else low >= high, "low > high" if endpoint else "low >= high")
+            refuse(low > high if endpoint else low >= high, disorder)
 
         is_empty = 0 in (*as_shape(size), *getattr(low, "shape", ()), *getattr(high, "shape", ()))
         draws, low, high = self._begin(size, low, high, counts=2, check=None if is_empty else check)

@@ -9,6 +9,7 @@ import numpy as np
 from clarray.codegen import random_ops
 from clarray.core import conversion, elementwise, precision, primitives, ufuncs
 from clarray.core.array import ClArray
+from clarray.core.choosing import select
 from clarray.engine.tape import Tape
 from clarray.random.bit_generator import BitGenerator
 from clarray.routines.operands import tape_beside
@@ -47,9 +48,11 @@ class Draws:
             return value.astype(self.dtype, copy=False)
         return conversion.from_host(value, self.tape, self.dtype)
 
-    def draw(self, name: str, *parameters: Any, dtype: DType | None = None) -> ClArray:
+    def draw(
+        self, name: str, *parameters: Any, dtype: DType | None = None, stream: tuple[int, int] | None = None
+    ) -> ClArray:
         loop = random_ops.loop(name, self.dtype if dtype is None else dtype)
-        start, key = self.source._next_stream()
+        start, key = stream or self.source._next_stream()
         places = primitives.counter(self.shape, UINT64, self.tape) + start
         like = layout.dense(self.shape, loop.result)
         return elementwise.apply(elementwise.given_loop, (places, key, *parameters), loop, like)
@@ -77,12 +80,26 @@ class Draws:
     def gamma(self, shape: Any) -> ClArray:
         return self.draw("gamma", shape)
 
-    def log_gamma(self, shape: Any) -> ClArray:
-        """The logarithm of a gamma variate. For a small shape, the variate itself would underflow."""
-        return ufuncs.log(self.gamma(shape + 1)) - self.exponential() / shape
+    def log_gamma(self, shape: Any, log_shape: Any) -> tuple[ClArray, ClArray]:
+        """The logarithm of a gamma variate, which for a small shape would itself underflow; and its rank.
+
+        For a tiny shape even the logarithm is -inf. Among such variates, a higher rank is a far larger one.
+        """
+        logarithm, wait = ufuncs.log(self.gamma(shape + 1)), self.exponential()
+        return logarithm - wait / shape, log_shape - ufuncs.log(wait)
 
     def chisquare(self, df: Any) -> ClArray:
         return 2 * self.gamma(df / 2)
+
+    def log_mean_square(self, df: Any) -> ClArray:
+        """The logarithm of `chisquare(df) / df`. It takes apart the two factors of `random_gamma`."""
+        shape, stream = self.array(df / 2), self.source._next_stream()
+        is_small = shape < 1
+        raised = select(is_small, shape + 1, shape)
+        boost = ufuncs.log(self.draw("open", stream=stream)) / shape
+        # A shape may have been rounded to 0, and two infinite terms would make NaN.
+        boost = boost - ufuncs.log(ufuncs.maximum(shape / raised, float(np.finfo(self.dtype).tiny)))
+        return ufuncs.log(self.draw("gamma", raised, stream=stream) / raised) + select(is_small, boost, 0)
 
 
 class Sampler:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from clarray.core import conversion, elementwise
 from clarray.core.array import ClArray
 from clarray.random import selecting
@@ -19,9 +21,11 @@ class Generator(Continuous, Discrete, Multivariate):
 
     __module__ = "clarray.random"  # what pickles refer to
 
-    def __init__(self, bit_generator: BitGenerator) -> None:
+    def __init__(self, bit_generator: BitGenerator | np.random.BitGenerator) -> None:
+        if isinstance(bit_generator, np.random.BitGenerator):
+            bit_generator = Philox(bit_generator)
         if not isinstance(bit_generator, BitGenerator):
-            raise TypeError(f"a Generator needs clarray's BitGenerator, not a {type(bit_generator).__name__}")
+            raise TypeError(f"a Generator needs a BitGenerator, not a {type(bit_generator).__name__}")
         self._bit_generator = bit_generator
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -86,7 +90,7 @@ class Generator(Continuous, Discrete, Multivariate):
 
 
 def default_rng(seed: Any = None) -> Generator:
-    """A generator for a seed: integers, a `SeedSequence`, or None for fresh entropy."""
+    """A generator for a seed: integers, a `SeedSequence`, one of NumPy's generators, or None for entropy."""
     if isinstance(seed, Generator):
         return seed
     source = getattr(seed, "_bit_generator", seed)  # a RandomState shares its own

@@ -11,7 +11,7 @@ from clarray.core.array import ClArray
 from clarray.core.registry import routines
 from clarray.core.warning import warn
 from clarray.random.draws import Draws, Sampler, as_shape
-from clarray.random.parameters import count, non_negative, probability, real, refuse
+from clarray.random.parameters import count, logarithm, non_negative, probability, real, refuse
 from clarray.routines.operands import as_given, tape_beside
 from clarray.routines.selection import where
 from clarray.spec import layout
@@ -80,11 +80,15 @@ class Multivariate(Sampler):
         alpha = non_negative(alpha, "alpha")
         refuse(alpha.ndim != 1, "alpha must have one dimension")
         draws = self._vectors((*as_shape(size), length), alpha)
-        logs = draws.log_gamma(draws.array(alpha))
+        logs, ranks = draws.log_gamma(draws.array(alpha), draws.array(logarithm(alpha)))
         if not length:
             return logs
-        weights = ufuncs.exp(logs - logs.max(-1, keepdims=True))
-        return where(logs == -np.inf, 0, weights / weights.sum(-1, keepdims=True))  # even if all alphas are 0
+        largest = logs.max(-1, keepdims=True)
+        is_first = ranks == ranks.max(-1, keepdims=True)
+        weights = where(largest == -np.inf, is_first, ufuncs.exp(logs - largest))
+        return where(
+            ranks == -np.inf, 0, weights / weights.sum(-1, keepdims=True)
+        )  # even if all alphas are 0
 
     def multinomial(self, n: Any, pvals: Any, size: Any = None) -> ClArray:
         """How often each outcome comes up in `n` trials. The last has what probability the others leave."""

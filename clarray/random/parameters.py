@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from clarray.core import ufuncs
 from clarray.core.array import ClArray
-from clarray.routines.operands import as_given
+from clarray.routines.operands import as_given, default_float
 
 
 def holds(condition: Any) -> bool:
@@ -57,3 +58,11 @@ def probability(value: Any, name: str) -> Any:
     value = real(value)
     refuse((value < 0) | (value > 1) | (value != value), f"{name} < 0, {name} > 1 or {name} is NaN")
     return value
+
+
+def logarithm(value: Any) -> Any:
+    """That of a `real` parameter. The host's is taken before a device without float64 can round it to 0."""
+    if type(value) is ClArray:
+        return ufuncs.log(value.astype(default_float(value), copy=False))
+    with np.errstate(divide="ignore"):
+        return real(np.log(value))
