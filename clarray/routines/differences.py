@@ -15,8 +15,9 @@ from clarray.core.registry import routine
 from clarray.routines import reductions
 from clarray.routines.joining import concatenate
 from clarray.routines.lines import along, shape_with
-from clarray.routines.operands import as_inexact
+from clarray.routines.operands import as_inexact, promoted
 from clarray.spec import layout
+from clarray.spec.dtypes import FLOAT32
 
 
 @routine
@@ -64,9 +65,12 @@ def _spacing(given: Any, f: ClArray, axis: int) -> Any:
 
 def _derivative(f: ClArray, axis: int, spacing: Any, edge_order: int) -> ClArray:
     is_even = type(spacing) is not ClArray or not spacing.ndim
+    # Weighted slopes can cancel, so they are not rounded to a narrow dtype before they are added.
+    wide = promoted(f, f.dtype, FLOAT32, getattr(spacing, "dtype", FLOAT32))
+    spacing = spacing if is_even else spacing.astype(promoted(f, spacing.dtype, FLOAT32), copy=False)
 
-    def values(start: int | None, stop: int | None) -> ClArray:
-        return along(f, axis, start, stop)
+    def values(start: int | None, stop: int | None, is_weighted: bool = True) -> ClArray:
+        return along(f, axis, start, stop).astype(wide if is_weighted else f.dtype, copy=False)
 
     def gaps(start: int | None, stop: int | None) -> Any:
         return spacing if is_even else spacing[start:stop]
@@ -74,14 +78,14 @@ def _derivative(f: ClArray, axis: int, spacing: Any, edge_order: int) -> ClArray
     def end_slope(end: int, inwards: int) -> ClArray:
         """From the line or the parabola through the samples nearest to the first (0) or last (-1)."""
         places = [(end + inwards * i, end + inwards * i + 1 or None) for i in range(3)]
-        near = (values(*places[1]) - values(*places[0])) / gaps(*places[0])
+        near = (values(*places[1], edge_order == 2) - values(*places[0], edge_order == 2)) / gaps(*places[0])
         if edge_order == 2:
             far = (values(*places[2]) - values(*places[1])) / gaps(*places[1])
             near = near + (near - far) * (0.5 if is_even else 1 / (1 + gaps(*places[1]) / gaps(*places[0])))
         return near if inwards > 0 else 0 - near
 
     if is_even:
-        inside = (values(2, None) - values(None, -2)) / (2.0 * spacing)
+        inside = (values(2, None, False) - values(None, -2, False)) / (2.0 * spacing)
     else:  # the slope on each side counts by the width of the other side
         before, after = gaps(None, -1), gaps(1, None)
         rising = (values(1, -1) - values(None, -2)) * (after / before)

@@ -10,6 +10,16 @@ from clarray.core.views import scalar_if_0d
 from clarray.routines.joining import concatenate
 from clarray.routines.operands import default_float, promoted
 from clarray.routines.ordering import argsort, searchsorted
+from clarray.spec import layout
+
+
+def _on_segment(x: ClArray, x0: ClArray, x1: ClArray, f0: ClArray, f1: ClArray) -> ClArray:
+    """The real values at `x` of the straight lines from (x0, f0) to (x1, f1)."""
+    slope = (f1 - f0) / (x1 - x0)
+    found = slope * (x - x0) + f0
+    # An infinite value at one end gives NaN from that end, but perhaps not from the other.
+    found = select(found == found, found, slope * (x - x1) + f1)
+    return select((x == x0) | ((found != found) & (f0 == f1) & (x == x)), f0, found)
 
 
 @routine
@@ -33,11 +43,14 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
     x0, x1, f0, f1 = (
         sorting.take_along_rows(line, at).reshape(x.shape) for line in (xp, fp) for at in (before, after)
     )
-    slope = (f1 - f0) / (x1 - x0)
-    found = slope * (x - x0) + f0
-    # An infinite value at one end gives NaN from that end, but perhaps not from the other.
-    found = select(found == found, found, slope * (x - x1) + f1)
-    found = select((x == x0) | ((found != found) & (f0 == f1) & (x == x)), f0, found)
+    if fp.dtype.kind == "c":  # in a complex product, an infinite part would spoil the other one
+        found = conversion.new(layout.dense(x.shape, fp.dtype), x._storage.tape)
+        found.real = _on_segment(x, x0, x1, f0.real, f1.real)
+        found.imag = select(x == x, _on_segment(x, x0, x1, f0.imag, f1.imag), 0)
+    else:
+        found = _on_segment(x, x0, x1, f0, f1)
+    if xp.size == 1:  # NumPy gives the only value even for NaN
+        found = f0
     for is_beyond, given, end in ((x < xp[0], left, 0), (x > xp[-1], right, -1)):
         value = fp[end] if given is None else conversion.as_array_beside(given, x).astype(fp.dtype)
         found = select(is_beyond, value, found)

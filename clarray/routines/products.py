@@ -119,6 +119,10 @@ def kron(a: Any, b: Any) -> ClArray:
     if not (a.ndim and b.ndim):
         return ufuncs.multiply(a, b)
     ndim = max(a.ndim, b.ndim)
-    a, b = (x[(None,) * (ndim - x.ndim)] for x in (a, b))
-    blocks = ufuncs.multiply(a[(slice(None), None) * ndim], b[(None, slice(None)) * ndim], order="C")
-    return views.reshape(blocks, [m * n for m, n in zip(a.shape, b.shape, strict=True)])
+    pairs = list(zip(*((1,) * (ndim - x.ndim) + x.shape for x in (a, b)), strict=True))
+    # The axes of the two take turns. Those of length 1 are left out, or there could be more than 64.
+    turns = pairs if a.size and b.size else [(a.size, b.size)]
+    axes = [axis for m, n in turns for axis in ((m, 1), (1, n)) if axis != (1, 1)] or [(1, 1)]
+    a, b = views.reshape(a, [m for m, _ in axes]), views.reshape(b, [n for _, n in axes])
+    blocks = ufuncs.multiply(a, b, order="C")
+    return views.reshape(blocks, [m * n for m, n in pairs])

@@ -30,9 +30,19 @@ def tile(A: Any, reps: Any) -> ClArray:  # noqa: N803
     counts = layout.as_shape(reps)
     a = with_dims(as_array(A), len(counts))
     pairs = list(zip((1,) * (a.ndim - len(counts)) + counts, a.shape, strict=True))
-    spaced = a.reshape([n for length in a.shape for n in (1, length)])
-    copies = views.broadcast_to(spaced, [n for pair in pairs for n in pair])
-    return array(copies, order="C").reshape([count * length for count, length in pairs])
+    shape = [count * length for count, length in pairs]
+    if min(counts, default=0) < 0:
+        raise ValueError("negative dimensions are not allowed")
+    return _copies(a, [step for count, length in pairs for step in ((1, count), (length, length))], shape)
+
+
+def _copies(a: ClArray, steps: list[tuple[int, int]], shape: list[int]) -> ClArray:
+    """`a`, reshaped to the first lengths of `steps` and broadcast to the second, as a copy of `shape`."""
+    if 0 in shape:
+        return empty_like(a, order="C", shape=shape)
+    steps = [step for step in steps if step[1] != 1]  # or there could be more than 64 axes
+    copies = views.broadcast_to(a.reshape([own for own, _ in steps]), [wanted for _, wanted in steps])
+    return array(copies, order="C").reshape(shape)
 
 
 @routine
@@ -53,8 +63,9 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> ClArray:
     if most * length >= 2**63:  # the total may have wrapped
         raise ValueError(f"{most} repeats make an array that is too big")
     if counts.size <= 1:
-        copies = views.broadcast_to(a.reshape(*before, length, 1, *after), (*before, length, least, *after))
-        return copies.copy().reshape(*before, length * least, *after)
+        steps = [(n, n) for n in a.shape]
+        steps.insert(axis + 1, (1, least))
+        return _copies(a, steps, [*before, length * least, *after])
     ends = as_array_beside(repeats, a).cumsum(dtype=INT64)
     return taken(a, axis, searchsorted(ends, arange(total, device=a.device), "right"))
 

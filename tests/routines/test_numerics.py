@@ -210,3 +210,29 @@ def test_a_narrow_integer_option_does_not_wrap():
 def test_a_total_of_repeats_that_wraps_is_refused():
     with pytest.raises(ValueError, match="too big"):
         ca.repeat(ca.arange(5), [2**62] * 4 + [3])
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("edge_order", [1, 2])
+@pytest.mark.needs_float64
+def test_uneven_slopes_that_cancel_keep_their_digits(dtype, edge_order):
+    x = np.array([-1.1, 0.013, 0.7, 1.9, 2.6])
+    f = (900 * x * x + 0.123).astype(dtype)
+    wanted = np.gradient(f.astype(float), x, edge_order=edge_order).astype(dtype)
+    found = ca.gradient(ca.asarray(f), x, edge_order=edge_order)
+    assert_same(found, wanted, rtol=np.finfo(dtype).eps)
+
+
+def test_ratios_of_float16_gaps_do_not_overflow():
+    x = ca.asarray([0, 2**-10, 512], "float16")
+    assert_same(ca.gradient(2 * x, x), np.full(3, 2, "float16"), rtol=1e-3)
+
+
+@pytest.mark.parametrize("last", [complex(np.inf, 2), complex(2, -np.inf), complex(np.nan, 1)])
+def test_complex_values_are_interpolated_part_by_part(last):
+    x, points, values = np.array([-1, 0.5, 1, 1.5, 2, np.nan]), np.arange(3.0), np.array([last, 1 + 4j, last])
+    for count in (3, 1):
+        found = ca.interp(x, points[:count], values[:count])
+        wanted = np.interp(x, points[:count], values[:count])
+        assert_same(found.real, wanted.real)
+        assert_same(found.imag, wanted.imag)
