@@ -194,7 +194,11 @@ from clarray.custom.raw import RawKernel as RawKernel
 from clarray.custom.reduction_kernel import ReductionKernel as ReductionKernel
 from clarray.custom.tracing import fuse as fuse, vectorize as vectorize
 from clarray.custom.written import Kernel as Kernel
-from clarray.interop import einops_backend as _einops_backend  # noqa: F401 (it registers itself)
+from clarray.interop import (  # noqa: F401 (they register themselves)
+    einops_backend as _einops_backend,
+    pandas_keys as _pandas_keys,
+    scipy_outputs as _scipy_outputs,
+)
 from clarray.interop.dlpack import from_dlpack as from_dlpack
 from clarray.interop.host_names import host_attribute as _host_attribute
 from clarray.interop.pyopencl_arrays import from_pyopencl as from_pyopencl, to_pyopencl as to_pyopencl
