@@ -75,7 +75,7 @@ def in_tile(variant: Variant, length: int, local: int, features: Features) -> Sh
         "fft",
         variant,
         LANES=lanes,
-        PART=f"{variant.real}{lanes if lanes > 1 else ''}",
+        WIDTH=spelling.suffix(lanes),
         ROOM=room,
         IS_ALONE=int(features.is_cpu),
         CONVOLVES=int(variant.convolves),

@@ -103,7 +103,7 @@ def multiply_pivots(space: Workspace, splits: bool, features: Features, habits: 
 
 
 def balance(space: Workspace, top: int, features: Features, habits: Habits) -> Offer:
-    """The other buffers are which matrices to scale, their shifts, and the sums of those."""
+    """The other buffers are each matrix's largest entry, its shifts, and the sums of those."""
     arguments = (*offers.buffers(4), space.stride, space.leading, space.n, top)
 
     def launches(local: int) -> Iterator[Launch]:

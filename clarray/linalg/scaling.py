@@ -53,11 +53,9 @@ def balance(space: Workspace, work: ClArray, top: int) -> tuple[ClArray, ClArray
 
     Returns the shifts, of the shape (batch, 2, n) with those of the rows first, and each matrix's total.
     """
-    matrices = work[:, : space.n, : space.n]
-    rows, columns = sizes(matrices).max(1), sizes(matrices).max(2)
-    is_extreme = ~(is_safe(rows) & is_safe(columns)).all(-1)
+    largest = sizes(work[:, : space.n, : space.n]).max((1, 2))
     shifts, totals = empty((space.batch, 2, space.n), INT32, work), empty((space.batch,), INT32, work)
-    direct.run(panel_offers.balance, (space, top), [work, is_extreme, shifts, totals], [2, 3], updated=[0])
+    direct.run(panel_offers.balance, (space, top), [work, largest, shifts, totals], [2, 3], updated=[0])
     return shifts, totals
 
 

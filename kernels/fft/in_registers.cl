@@ -44,7 +44,7 @@ static inline Seat seat(const int is_across) {
     if (peak > HUGE_PART) atomic_or(flags + reader.line / 32, 1u << reader.line % 32); \
     barrier(CLK_LOCAL_MEM_FENCE); \
     if (IS_HUGE(reader)) FOR_HELD(R) held[i] *= SHRUNK; \
-    if (IS_HUGE(writer)) to.scale /= SHRUNK
+    if (IS_HUGE(writer)) pass->scale /= SHRUNK
 #else
 #define LOAD(R) READ(R)
 #endif
@@ -81,10 +81,10 @@ static inline Seat seat(const int is_across) {
     if (to.exists) FOR_HELD(R) if (IS_OWN(writer, R)) \
         store_untangled(pass, &to, ELEMENT(writer, R), held[i], (Complex)(mirrors[i], MIRROR(R)))
 
-INLINE void transform(const Pass *pass, local Part *tile, local uint *flags, const Index group) {
+INLINE void transform(Pass *pass, local Part *tile, local uint *flags, const Index group) {
     const Seat reader = seat($READS_ACROSS), writer = seat($WRITES_ACROSS);
     const Line from = locate(pass, group * LINES + reader.line);
-    Line to = locate(pass, group * LINES + writer.line);
+    const Line to = locate(pass, group * LINES + writer.line);
     Value held[$HELD];
     $STAGES
 }

@@ -5,7 +5,7 @@
 #define FLAGS 1
 // The hint keeps Intel's CPU compiler from vectorising across work-items, which crashes it here.
 #define ATTRIBUTES __attribute__((vec_type_hint(float4)))
-typedef $PART Part;
+typedef $REAL$WIDTH Part;
 typedef struct {
     Part x, y;
 } Value;
@@ -108,23 +108,22 @@ INLINE void run_stages(local Part *tile, const int length, global const Complex 
 }
 
 #if GUARDS
-// Shrinks the huge lines. Each work-item looks at the elements that it has loaded.
-INLINE void guard(const Pass *pass, local Part *tile, local uint *flags, Line *lines, const int lanes) {
+// Shrinks the huge lines, and returns a bit for each. Each work-item looks at the elements that it has loaded.
+INLINE uint guard(const Pass *pass, local Part *tile, local uint *flags, const int lanes) {
     global const int *places = (global const int *)(pass->roots + pass->length);
-    // Comparisons, since PoCL calls fmax and fabs as functions.
-    Part high = 0, low = 0;
+    // In integers, whose chain is short and needs no call: adding `gap` carries a huge size into the sign bit.
+    const uint gap = 0x80000000u - as_uint(HUGE_PART);
+    uint$WIDTH carries = 0;
     FOR_SHARE(element, pass->length) {
         const Value value = get(tile, $IS_ALONE ? element : places[element]);
-        const Part larger = value.x > value.y ? value.x : value.y, smaller = value.x < value.y ? value.x : value.y;
-        high = larger > high ? larger : high;
-        low = smaller < low ? smaller : low;
+        carries |= ((as_uint$WIDTH(value.x) & 0x7fffffffu) + gap) | ((as_uint$WIDTH(value.y) & 0x7fffffffu) + gap);
     }
     const union {
-        Part all;
-        Real each[LANES];
-    } spans = {high - low};
+        uint$WIDTH all;
+        uint each[LANES];
+    } found = {carries};
     uint huge = 0;
-    for (int lane = 0; lane < LANES; lane++) huge |= (uint)(spans.each[lane] > HUGE_PART) << lane;
+    for (int lane = 0; lane < LANES; lane++) huge |= found.each[lane] >> 31 << lane;
 #if !$IS_ALONE
     if (ME == 0) *flags = 0;
     MEET();
@@ -134,15 +133,26 @@ INLINE void guard(const Pass *pass, local Part *tile, local uint *flags, Line *l
 #endif
     for (int lane = 0; huge && lane < lanes; lane++) {
         if (!(huge >> lane & 1)) continue;
-        lines[lane].scale /= SHRUNK;
         FOR_SHARE(element, pass->length) {
             put_lane(tile, places[element], lane, get_lane(tile, places[element], lane) * SHRUNK);
         }
     }
+    return huge;
 }
+#else
+#define guard(pass, tile, flags, lanes) 0
 #endif
 
-INLINE void transform(const Pass *pass, local Part *tile, local uint *flags, const Index group) {
+INLINE void store_lane(const Pass *pass, const Line *line, local const Part *tile, const int element, const int lane) {
+    const Complex value = get_lane(tile, element, lane);
+#if WRITES == TANGLED
+    store_untangled(pass, line, element, value, get_lane(tile, element ? pass->length - element : 0, lane));
+#else
+    store(pass, line, element, value);
+#endif
+}
+
+INLINE void transform(Pass *pass, local Part *tile, local uint *flags, const Index group) {
     global const int *places = (global const int *)(pass->roots + pass->length);
     const int length = pass->length;
     const Index first = group * LANES;
@@ -153,11 +163,12 @@ INLINE void transform(const Pass *pass, local Part *tile, local uint *flags, con
     FOR_SHARE(element, length) {
         const int place = places[element];
         if (lanes < LANES) put(tile, place, 0, 0);  // what was left there could be slow to compute with
+#if LANES > 1
+#pragma unroll 4
+#endif
         for (int lane = 0; lane < lanes; lane++) put_lane(tile, place, lane, load(pass, lines + lane, element));
     }
-#if GUARDS
-    guard(pass, tile, flags, lines, lanes);
-#endif
+    const uint huge = guard(pass, tile, flags, lanes);
     for (int round = 0;; round++) {
         run_stages(tile, length, pass->roots, places + length);
         if (!$CONVOLVES || round) break;
@@ -168,13 +179,11 @@ INLINE void transform(const Pass *pass, local Part *tile, local uint *flags, con
         tile += 2 * length;
     }
     FOR_SHARE(element, length) {
-        for (int lane = 0; lane < lanes; lane++) {
-            const Complex value = get_lane(tile, element, lane);
-#if WRITES == TANGLED
-            store_untangled(pass, lines + lane, element, value, get_lane(tile, element ? length - element : 0, lane));
-#else
-            store(pass, lines + lane, element, value);
-#endif
-        }
+        for (int lane = 0; lane < lanes; lane++) store_lane(pass, lines + lane, tile, element, lane);
+    }
+    // Huge lines are stored again, since a scale for each lane, or a branch before it, slows the loop above.
+    pass->scale /= SHRUNK;
+    for (int lane = 0; huge && lane < lanes; lane++) {
+        if (huge >> lane & 1) FOR_SHARE(element, length) store_lane(pass, lines + lane, tile, element, lane);
     }
 }

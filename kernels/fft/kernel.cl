@@ -9,7 +9,7 @@ kernel ATTRIBUTES void $NAME(
         const $REAL sign, const $REAL scale) {
     local Part tile[TILE];
     local uint flags[FLAGS];  // a bit for each huge line
-    const Pass pass = {
+    Pass pass = {
         source, target, table + roots_at, table + twists_at, table + halves_at, table + chirp_at, spectrum,
         lines, inner, columns, done, count, available,
         source_start, source_inner, source_step, source_outer, target_outer,

@@ -41,7 +41,6 @@ typedef struct {
 typedef struct {
     Index source, target, column, first;
     int fine, coarse, exists;
-    Real scale;
 } Line;
 
 INLINE Complex times(const Complex a, const Complex b) {
@@ -62,27 +61,22 @@ static inline Line locate(const Pass *pass, const Index number) {
     line.fine = phase & ((1 << pass->twist_bits) - 1);
     line.coarse = (1 << pass->twist_bits) + (phase >> pass->twist_bits);
     line.exists = number < pass->lines;
-    line.scale = pass->scale;
     return line;
 }
 
 // The sums and products that come before a line is tested must not overflow either.
-#if GUARDS && (READS == TANGLED || $CHIRPS_FIRST)
-#define WITH_HEADROOM(value) ((value) * ${HEADROOM}f)
-#else
-#define WITH_HEADROOM(value) (value)
-#endif
+#define HEADROOM ((Real)(GUARDS ? ${HEADROOM}f : 1))
 
 // The loads do not branch, so that a work-item has all of them under way at once.
 INLINE Real read_real(const Pass *pass, const Line *line, const Index at) {
     const Real value = pass->source[line->source + ($PADS ? min(at, pass->available - 1) : at) * pass->source_step];
-    return !$PADS || at < pass->available ? WITH_HEADROOM(value) : 0;
+    return !$PADS || at < pass->available ? value : 0;
 }
 
 INLINE Complex read_complex(const Pass *pass, const Line *line, const Index at) {
     const Index place = line->source + ($PADS ? min(at, pass->available - 1) : at) * pass->source_step;
     const Complex value = ((global const Complex *)pass->source)[place];
-    return !$PADS || at < pass->available ? WITH_HEADROOM(value) : (Complex)(0);
+    return !$PADS || at < pass->available ? value : (Complex)(0);
 }
 
 INLINE void write_real(const Pass *pass, const Line *line, const Index at, const Real value) {
@@ -114,8 +108,9 @@ INLINE Complex read(const Pass *pass, const Line *line, const Index at) {
     return (Complex)(value.x, at == 0 ? 0 : 2 * at < pass->count ? value.y * pass->sign : value.y * -pass->sign);
 #else
     Complex own = read_complex(pass, line, at), mirror = read_complex(pass, line, pass->count - at);
-    own.y = at ? own.y * pass->sign : 0;
-    mirror.y = at ? mirror.y * -pass->sign : 0;
+    own *= (Complex)(HEADROOM, HEADROOM * pass->sign);
+    mirror *= (Complex)(HEADROOM, HEADROOM * -pass->sign);
+    if (at == 0) own.y = mirror.y = 0;
     return own + mirror + times(own - mirror, half_root(pass, at).yx);
 #endif
 }
@@ -131,7 +126,7 @@ INLINE Complex load(const Pass *pass, const Line *line, const int element) {
     value = pass->swaps_first ? value.yx : value;
 #endif
 #if $CHIRPS_FIRST
-    value = times(value, pass->chirp[within]);
+    value = times(READS == TANGLED ? value : value * HEADROOM, pass->chirp[within]);
     value = at == within ? value : (Complex)(0);
 #endif
     return value;
@@ -151,7 +146,7 @@ INLINE void store(const Pass *pass, const Line *line, const int element, Complex
     value = times(value.yx, pass->chirp[min(at, pass->count - 1)]);
     if (at >= pass->count) return;
 #endif
-    value = (pass->swaps_last ? value.yx : value) * line->scale;
+    value = (pass->swaps_last ? value.yx : value) * pass->scale;
 #if WRITES == COMPLEX
     write_complex(pass, line, at, value);
 #elif WRITES == REAL
@@ -166,7 +161,7 @@ INLINE void store(const Pass *pass, const Line *line, const int element, Complex
 
 // Element k of the spectrum of real data, from elements k and -k of the transform of its pairs.
 INLINE void store_untangled(const Pass *pass, const Line *line, const Index k, Complex own, Complex mirror) {
-    const Complex scale = (Complex)(line->scale, line->scale * pass->sign);
+    const Complex scale = (Complex)(pass->scale, pass->scale * pass->sign);
     const Complex ends = (Complex)(own.x + own.y, own.x - own.y);
     own *= (Real)0.5f;
     mirror *= (Real)0.5f;
