@@ -1,5 +1,6 @@
 """Runs one piece of code with NumPy and with clarray, and compares the outcomes."""
 
+import builtins
 import warnings
 
 import numpy as np
@@ -71,8 +72,30 @@ def _parts(array):
     return (array.real, array.imag) if array.dtype.kind == "c" else (array,)
 
 
-def check(function, *inputs, rtol=0, atol=0):
-    """`function(xp, *inputs)` must return or raise the same for both. Each gets its own arrays."""
+def error_named(name):
+    return {"AxisError": np.exceptions.AxisError, "LinAlgError": np.linalg.LinAlgError}.get(name) or getattr(
+        builtins, name
+    )
+
+
+def table(names, accepted, ids=None, **refused):
+    """Parametrize a test by `names` and by `raises`. Each keyword names an error and lists its cases."""
+    groups = [(None, accepted), *((error_named(name), cases) for name, cases in refused.items())]
+    names, is_single = ((names,), True) if isinstance(names, str) else (names, False)
+    rows = [(*((case,) if is_single else case), error) for error, cases in groups for case in cases]
+    return pytest.mark.parametrize((*names, "raises"), rows, ids=ids)
+
+
+def public_type(error):
+    """The closest class of a NumPy exception that a caller could name."""
+    return next(kind for kind in type(error).__mro__ if not kind.__module__.startswith("numpy._"))
+
+
+def check(function, *inputs, rtol=0, atol=0, raises=None):
+    """`function(xp, *inputs)` must return the same for both, or both must raise `raises`.
+
+    Each gets its own arrays.
+    """
 
     def run(xp):
         with np.errstate(all="ignore"), warnings.catch_warnings():
@@ -80,13 +103,13 @@ def check(function, *inputs, rtol=0, atol=0):
             results = function(xp, *(xp.array(x) if isinstance(x, np.ndarray) else x for x in inputs))
         return results if isinstance(results, tuple | list) else (results,)
 
-    try:
-        expected = run(np)
-    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-        kind = next(kind for kind in type(error).__mro__ if not kind.__module__.startswith("numpy._"))
-        with pytest.raises(kind):
+    if raises:
+        with pytest.raises(raises) as caught:
+            run(np)
+        with pytest.raises(public_type(caught.value)):
             run(ca)
         return
+    expected = run(np)
     for actual, wanted in zip(run(ca), expected, strict=True):
         if isinstance(wanted, np.ndarray | np.generic):
             assert_same(actual, wanted, rtol, atol)

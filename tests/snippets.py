@@ -13,7 +13,7 @@ import warnings
 
 import numpy as np
 import pytest
-from comparing import assert_same
+from comparing import assert_same, error_named, public_type
 
 import clarray as ca
 from clarray.core.array import SCALAR
@@ -38,14 +38,27 @@ def each(table, name="code"):
     return pytest.mark.parametrize(name, [line for line in lines if line])
 
 
-def agree(code, /, rtol=0, atol=0, strides=True, **inputs):
-    """`code` is statements that use `xp` and the inputs. If the last is an expression, it is the result."""
+def expected_error(code, case=None):
+    """The error in the comment of `code`: `# ValueError`, or by case `# TypeError for min max, KeyError`."""
+    for clause in filter(None, code.partition("  # ")[2].split(", ")):
+        name, _, cases = clause.partition(" for ")
+        if not cases or case in cases.split():
+            return error_named(name)
+    return None
+
+
+def agree(code, /, rtol=0, atol=0, strides=True, case=None, **inputs):
+    """`code` is statements that use `xp` and the inputs. If the last is an expression, it is the result.
+
+    Neither library may raise, unless a comment names the error. Then both must.
+    """
     wanted, hosts = _run(code, np, inputs)
     actual, arrays = _run(code, ca, inputs)
-    if isinstance(wanted, Exception):
-        kind = next(kind for kind in type(wanted).__mro__ if not kind.__module__.startswith("numpy._"))
-        assert not isinstance(wanted, NameError), wanted
-        assert isinstance(actual, kind), f"got {actual!r}, but NumPy raised {wanted!r}"
+    if error := expected_error(code, case):
+        assert isinstance(wanted, error), f"NumPy gave {wanted!r}, not the {error.__name__} expected"
+        assert isinstance(actual, public_type(wanted)), f"got {actual!r}, but NumPy raised {wanted!r}"
+    elif isinstance(wanted, Exception):
+        raise AssertionError(f"NumPy raised {wanted!r}, which no comment names") from wanted
     elif isinstance(actual, Exception):
         raise actual
     else:

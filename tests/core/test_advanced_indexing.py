@@ -32,6 +32,8 @@ KEYS = {
     "false mask": lambda xp: xp.zeros((4, 5, 6), bool),
     "true": lambda xp: (True, 1),
     "false": lambda xp: (slice(None), False),
+}
+BAD_KEYS = {
     "too large": lambda xp: xp.array([0, 4]),
     "too small": lambda xp: [0, -5],
     "huge": lambda xp: xp.array([2**32]),
@@ -67,6 +69,14 @@ def test_writing(key, source):
         return once, twice, thrice
 
     check(program, sample((8, 5, 6), "int16"))
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("key", BAD_KEYS)
+def test_bad_keys(key, source):
+    x = sample((8, 5, 6))
+    check(lambda xp, x: SOURCES[source](x)[BAD_KEYS[key](xp)], x, raises=IndexError)
+    check(lambda xp, x: SOURCES[source](x).__setitem__(BAD_KEYS[key](xp), 7), x, raises=IndexError)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "float16", "float64", "complex64"])

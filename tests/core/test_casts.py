@@ -114,4 +114,11 @@ def test_dropping_the_imaginary_part_warns():
 def test_casting_rules(casting):
     for source in DTYPES:
         for target in DTYPES:
-            check(lambda xp, x, target: x.astype(target, casting=casting), np.ones(0, source), target)
+            raises = (
+                ValueError
+                if casting == "careful"
+                else None
+                if np.can_cast(source, target, casting)
+                else TypeError
+            )
+            check(lambda xp, x, to: x.astype(to, casting=casting), np.ones(0, source), target, raises=raises)

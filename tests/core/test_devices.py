@@ -9,7 +9,7 @@ import warnings
 import numpy as np
 import pytest
 from comparing import assert_same, check, sample
-from snippets import each
+from snippets import each, expected_error
 
 import clarray as ca
 
@@ -140,16 +140,17 @@ def test_float64_is_narrowed_with_one_warning(code, single):
     xp.concatenate([x, n], casting="safe"), xp.stack([n, n], dtype="f8", casting="safe")
     xp.matmul(x, x, dtype="f8", casting="no"), xp.einsum("i,i", x, x, dtype="f8", casting="no")
     xp.copyto(x, n, casting="safe") or x, xp.putmask(x, n > 1, -n) or x
-    x.astype("i8", casting="safe"),
-    n.astype("f8", casting="no"),
-    xp.add(x, n, out=n),
-    xp.matmul(x, n, casting="equiv"),
+    x.astype("i8", casting="safe")  # TypeError
+    n.astype("f8", casting="no")  # TypeError
+    xp.add(x, n, out=n)  # TypeError
+    xp.matmul(x, n, casting="equiv")  # TypeError
 """)
 def test_casting_rules_take_a_float32_for_the_float64_that_it_replaces(code, single):
     check(
         lambda xp, x, n: eval(code, {"xp": xp, "np": np, "x": x, "n": n}),
         np.array([0.5, 1, 3]),
         np.array([1, 2, 4], "int32"),
+        raises=expected_error(code),
     )
 
 

@@ -23,28 +23,28 @@ INPUTS = {"a": np.arange(24, dtype="int32").reshape(2, 3, 4), "v": np.arange(10,
     tuple(a[1, 1:])
     tuple(reversed(v[:3]))
     3 in v, 30 in v, "3" in v, len(a), len(v[:0])
-    v[10]
-    v[-11]
-    a[:, 3]
-    v[:0][0]
-    v[2**70]
-    v[0, 0]
-    v[:, :]
-    v[..., 0, 0]
-    a[..., 0, ...]
-    v[1.0]
-    v[np.float32(1)]
-    v[xp.array(1.0)]
-    v[xp.zeros(2)]
-    v["name"]
-    v[1.0:]
-    v[::0]
-    v[v[:2] :]
-    v[(None,) * 64]
-    v[3, ...][0]
-    iter(v[3, ...])
-    len(v[3, ...])
-    del v[0]
+    v[10]  # IndexError
+    v[-11]  # IndexError
+    a[:, 3]  # IndexError
+    v[:0][0]  # IndexError
+    v[2**70]  # IndexError
+    v[0, 0]  # IndexError
+    v[:, :]  # IndexError
+    v[..., 0, 0]  # IndexError
+    a[..., 0, ...]  # IndexError
+    v[1.0]  # IndexError
+    v[np.float32(1)]  # IndexError
+    v[xp.array(1.0)]  # IndexError
+    v[xp.zeros(2)]  # IndexError
+    v["name"]  # IndexError
+    v[1.0:]  # TypeError
+    v[::0]  # ValueError
+    v[v[:2] :]  # TypeError
+    v[(None,) * 64]  # IndexError
+    v[3, ...][0]  # IndexError
+    iter(v[3, ...])  # TypeError
+    len(v[3, ...])  # TypeError
+    del v[0]  # ValueError
 """)
 def test_reading(code):
     agree(code, **INPUTS)
@@ -71,14 +71,14 @@ def test_an_equal_float_is_refused_after_an_integer_was_accepted():
     v[:3] = [7, 8.5, True]
     v[:3] = np.array([1.5, -2.5, 3.5])
     v[:3] = np.arange(3, dtype=">i2")
-    v[:3] = [[[4, 5, 6]]]
+    v[:3] = [[[4, 5, 6]]]  # ValueError
     v[:3] = np.ones((1, 1, 3))
     v[:3] = a[:1, :1, 1:]
     v[:3] = [v[9], 5, a.max()]
     v[:3] = "7"
     v[3] = a[1, 1, 1]
     v[3] = np.array(7)
-    v[3, ...] = [7]
+    v[3, ...] = [7]  # ValueError
     v[5:5] = 1
     v[5:5] = []
     a[:, 1] = v[:4]
@@ -91,33 +91,33 @@ def test_an_equal_float_is_refused_after_an_integer_was_accepted():
     v.fill(2.5)
     v.fill(a.sum())
     v[1::2] *= 3; v[0] -= 4; a[1, 1:] += v[:4]
-    v[:3] = [1, 2]
-    v[:3] = a[0, :2, :3]
-    v[5:5] = [1, 2]
-    (v * 0.5)[3] = [1, 2]
-    v[3] = v[:2]
-    v[10] = 1
-    v[:] = 2**31
-    v[:] = np.int64(2**31)
-    v[0] = np.int64(2**31)
-    v[:2] = [2**31, 1]
-    v[0] = nan
-    v[:] = inf
-    v[:] = 1j
-    v[:] = None
-    v[:] = "text"
-    v[:2] = [[1], [2, 3]]
-    (v * 0.5).fill([1, 2])
-    v.fill(np.int64(2**31))
+    v[:3] = [1, 2]  # ValueError
+    v[:3] = a[0, :2, :3]  # ValueError
+    v[5:5] = [1, 2]  # ValueError
+    (v * 0.5)[3] = [1, 2]  # ValueError
+    v[3] = v[:2]  # ValueError
+    v[10] = 1  # IndexError
+    v[:] = 2**31  # OverflowError
+    v[:] = np.int64(2**31)  # OverflowError
+    v[0] = np.int64(2**31)  # OverflowError
+    v[:2] = [2**31, 1]  # OverflowError
+    v[0] = nan  # ValueError
+    v[:] = inf  # OverflowError
+    v[:] = 1j  # TypeError
+    v[:] = None  # TypeError
+    v[:] = "text"  # ValueError
+    v[:2] = [[1], [2, 3]]  # ValueError
+    (v * 0.5).fill([1, 2])  # ValueError
+    v.fill(np.int64(2**31))  # OverflowError
     v[1:] = np.float32(2.9)
-    v[0] = np.float32(nan)
-    a[0, 0] = [v[None, :4]]
-    v.fill(2**31)
-    v[:] += 0.5
-    xp.broadcast_to(v, (2, 10))[0] = 1
-    xp.broadcast_to(v, (2, 10))[0][1:].fill(1)
-    w = xp.broadcast_to(v, (1, 10)); w[...] = w
-    v.imag[0] = 1
+    v[0] = np.float32(nan)  # ValueError
+    a[0, 0] = [v[None, :4]]  # ValueError
+    v.fill(2**31)  # OverflowError
+    v[:] += 0.5  # TypeError
+    xp.broadcast_to(v, (2, 10))[0] = 1  # ValueError
+    xp.broadcast_to(v, (2, 10))[0][1:].fill(1)  # ValueError
+    w = xp.broadcast_to(v, (1, 10)); w[...] = w  # ValueError
+    v.imag[0] = 1  # ValueError
 """)
 def test_writing(code):
     agree(code, **INPUTS)

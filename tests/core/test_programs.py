@@ -27,7 +27,7 @@ INPUTS = {
     same = [m + 2, m + 2, +m, m * 1, m.copy()]; same[0][0] = same[2][1] = same[4][2] = -1; tuple(same)
     x, y = xp.zeros(4), xp.zeros(4); x[1] = 1; x, y
     tuple(xp.array(np.full(64, k))[::-3] + 1 for k in range(12))
-    (xp.zeros((0, 3)) * 2).min(0)
+    (xp.zeros((0, 3)) * 2).min(0)  # ValueError
     v * 0, v - v, v / v, v + 0, 0 - v, v * -0.0, v * inf, v * xp.zeros_like(v), xp.where(v > 0, nan, -inf)
     xp.sign(v), ~(v > 1), v != v, v.astype(bool), xp.logical_not(v), v % inf, v // -inf, -v % 3.5
     x = 1 + xp.arange(50, dtype="float32") / 8191; y = x.copy(); x * x - y * y, x * y - 1
@@ -62,10 +62,10 @@ INPUTS = {
     xp.array(m, dtype=m.dtype.newbyteorder()) - 1
     y = m.T * 2; y.ravel("A"), y.flags.f_contiguous
     host, row = np.arange(3), [1, 2, 3]; x = xp.asarray(host) * 2 + row; host[:], row[0] = -1, 9; x
-    m[xp.arange(3) * 6] = 0
-    m[0][xp.array([2**32])]
-    m **= m - 50
-    m += 2**31
+    m[xp.arange(3) * 6] = 0  # IndexError
+    m[0][xp.array([2**32])]  # IndexError
+    m **= m - 50  # ValueError
+    m += 2**31  # OverflowError
 """)
 def test_programs(code):
     agree(code, **INPUTS)

@@ -20,8 +20,8 @@ INPUTS = {"v": np.array([3, 0, -7, 2]), "f": np.array([2.5, -0.1, np.nan, 1234.5
     s = v[0]; z = xp.asarray(s); z += 1; s, z
     s = v[0]; z = s.reshape(1); z[0] = 9; s, z
     s = v[0]; z = s[...]; z[...] = 9; s, z
-    v[0][...] = 1
-    xp.add(v[0], 1, out=v[1])
+    v[0][...] = 1  # TypeError
+    xp.add(v[0], 1, out=v[1])  # TypeError
     s = v[0]; s[()], s[None], s.ravel(), s.flatten()
     s = v[0]; s.copy(), copy.copy(s), copy.deepcopy(s), s.astype("int8"), s.view("uint64"), s.real, s.imag
     s = v[0]; s.T, s.transpose(), s.squeeze(), s.reshape(()), s.conj()
@@ -38,25 +38,25 @@ INPUTS = {"v": np.array([3, 0, -7, 2]), "f": np.array([2.5, -0.1, np.nan, 1234.5
     list(range(v[3], v[0] * 2)), "abcd"[v[3] :], "ab" * int(v[3]), [5, 6, 7][v[3]]
     "ab" * v[3]
     [1, 2] * v[3], v[3] * (1,), v[3, ...] * [1, 2], v[3] + [1, 2]
-    [1, 2] * f[0]
+    [1, 2] * f[0]  # TypeError
     {3: "found"}[v[0]], hash(f[0]) == hash(2.5), v[0] in {3}, max(v), sorted(v.tolist())
     v.item(2), v.item(-1), v[None].item(0, 2), v[None].item((0, 2)), f[:1].item(), v[0].item(), v[0].tolist()
     v[::-1].reshape(2, 2).T.item(1)
-    v.item()
-    v.item(4)
-    v.item(0, 0)
-    v[None].item(0, 4)
-    bool(v)
-    int(v)
-    int(f[2])
-    operator.index(f[0])
-    operator.index(v[:1])
-    hash(v)
-    hash(v[0, ...])
-    f"{v:d}"
-    len(v[0])
-    iter(v[0])
-    round(v)
+    v.item()  # ValueError
+    v.item(4)  # IndexError
+    v.item(0, 0)  # ValueError
+    v[None].item(0, 4)  # IndexError
+    bool(v)  # ValueError
+    int(v)  # TypeError
+    int(f[2])  # ValueError
+    operator.index(f[0])  # TypeError
+    operator.index(v[:1])  # TypeError
+    hash(v)  # TypeError
+    hash(v[0, ...])  # TypeError
+    f"{v:d}"  # TypeError
+    len(v[0])  # TypeError
+    iter(v[0])  # TypeError
+    round(v)  # TypeError
 """)
 def test_scalars(code):
     agree(code, **INPUTS)

@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 import pytest
-from comparing import DTYPES, assert_same, check, held, narrowed, sample
+from comparing import DTYPES, assert_same, check, held, narrowed, sample, table
 
 import clarray as ca
 from clarray.core.ufunc import by_name
@@ -107,29 +107,39 @@ def test_operators_in_place(name):
         return x
 
     for dtype, other in [("int16", "int64"), ("float32", narrowed("float64")), ("int8", "float32")]:
-        check(update, sample(12, dtype), sample(11, other, seed=1))
+        is_bitwise = name in ("and_", "or_", "xor", "lshift", "rshift")
+        is_taken = {"int16": name != "truediv", "float32": not is_bitwise, "int8": False}[dtype]
+        check(update, sample(12, dtype), sample(11, other, seed=1), raises=None if is_taken else TypeError)
 
 
 @pytest.mark.parametrize("call", [operator.neg, operator.pos, operator.abs, operator.invert])
 def test_unary_operators(call):
     for dtype in ("bool", "int8", "uint32", "float32"):
-        check(lambda xp, x: call(x), sample(9, dtype))
+        is_refused = (call.__name__, dtype) in [("neg", "bool"), ("pos", "bool"), ("invert", "float32")]
+        check(lambda xp, x: call(x), sample(9, dtype), raises=TypeError if is_refused else None)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "complex64"])
 def test_a_scalar_is_rounded_to_the_arrays_dtype(each_device, dtype):
     x = np.array([-0.0, 0.1, 1, 2048], dtype)
-    for scalar in (0.1, 1e300, -1e300, 1e-300, -0.0, float("nan"), 2**24 + 1, 2**70, 10**60, 10**400):
+    for scalar in (0.1, 1e300, -1e300, 1e-300, -0.0, float("nan"), 2**24 + 1, 2**70, 10**60):
         check(lambda xp, x, s: (x + s, x == s), x, scalar)
+    check(lambda xp, x: x + 10**400, x, raises=OverflowError)
+    check(lambda xp, x: x == 10**400, x, raises=OverflowError)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int64", "uint64"])
 def test_python_ints_that_do_not_fit(dtype):
     x = sample(9, dtype)
     for number in (-129, -1, 256, 2**63, 2**64, -(2**70)):
-        check(lambda xp, x, n: [getattr(operator, name)(x, n) for name in COMPARISONS], x, number)
-        check(lambda xp, x, n: (xp.less(n, x), xp.greater_equal(n, x, out=xp.zeros(9, "int8"))), x, number)
-        check(lambda xp, x, n: x + n, x, number)
+        limits = np.iinfo("int64" if dtype == "bool" else dtype)
+        overflow = None if limits.min <= number <= limits.max else OverflowError
+        raises = overflow if dtype == "bool" else None  # integers can be compared with any number
+        for name in COMPARISONS:
+            check(lambda xp, x, n, name: getattr(operator, name)(x, n), x, number, name, raises=raises)
+        check(lambda xp, x, n: xp.less(n, x), x, number, raises=raises)
+        check(lambda xp, x, n: xp.greater_equal(n, x, out=xp.zeros(9, "int8")), x, number, raises=raises)
+        check(lambda xp, x, n: x + n, x, number, raises=overflow)
         check(lambda xp, x, n: x / n, x, number)
 
 
@@ -169,12 +179,14 @@ def test_other_scalar_exponents(each_device, exponent):
 
 def test_negative_integer_exponents():
     base, exponents = np.arange(4), np.array([2, -1, 0, 3])
-    check(lambda xp, x: x**-1, base)
+    check(lambda xp, x: x**-1, base, raises=ValueError)
     check(lambda xp, x: x[:0] ** -1, base)
-    check(lambda xp, x, n: x**n, base, exponents)
-    check(lambda xp, n: 2**n, exponents)
+    check(lambda xp, x, n: x**n, base, exponents, raises=ValueError)
+    check(lambda xp, n: 2**n, exponents, raises=ValueError)
     check(lambda xp, x, n: xp.power(x, n, out=xp.zeros_like(x), where=n >= 0), base, exponents)
-    check(lambda xp, x, n: xp.power(x, n, out=xp.zeros_like(x), where=n < 1), base, exponents)
+    check(
+        lambda xp, x, n: xp.power(x, n, out=xp.zeros_like(x), where=n < 1), base, exponents, raises=ValueError
+    )
     check(lambda xp, x, n: xp.power(x, n, dtype="float64"), base, exponents, rtol=1e-14)
 
 
@@ -182,27 +194,18 @@ CALLS = {
     "out": lambda xp, x, y: xp.add(x, y, out=xp.empty((3, 4), "float32")),
     "out by position": lambda xp, x, y: (xp.add(x, y, x), x),
     "out in a tuple": lambda xp, x, y: (xp.add(x, y, out=(x,)), xp.add(x, y, out=(None,))),
-    "out twice": lambda xp, x, y: xp.add(x, y, x, out=x),
-    "out in too long a tuple": lambda xp, x, y: xp.add(x, y, out=(x, x)),
     "out of a wider dtype": lambda xp, x, y: xp.multiply(x, y, out=xp.empty((3, 4), "float64")),
     "out of a narrower dtype": lambda xp, x, y: xp.multiply(x, y, out=xp.empty((3, 4), "float16")),
-    "out of another kind": lambda xp, x, y: xp.add(x, y, out=xp.empty((3, 4), "int32")),
     "out cast unsafely": lambda xp, x, y: xp.add(x, y, out=xp.empty((3, 4), "int32"), casting="unsafe"),
     "out of a comparison": lambda xp, x, y: xp.less(x, y, out=x),
     "out larger": lambda xp, x, y: xp.add(y, 1, out=x),
-    "out smaller": lambda xp, x, y: xp.add(x, 1, out=y),
     "out overlapping": lambda xp, x, y: (xp.subtract(x[:, 1:], x[:, :-1], out=x[:, 1:]), x),
     "out reversed": lambda xp, x, y: xp.negative(y, out=y[::-1]),
-    "out read-only": lambda xp, x, y: xp.add(x, y, out=xp.broadcast_to(y, (3, 4))),
-    "out a list": lambda xp, x, y: xp.add(y, y, out=[0, 0, 0, 0]),
-    "out a scalar": lambda xp, x, y: xp.add(1, 2, out=y[0]),
     "out without dimensions": lambda xp, x, y: (xp.add(y[1], 2, out=y[0, ...]), y),
     "where": lambda xp, x, y: xp.divide(x, y, out=xp.zeros_like(x), where=x > 0),
     "where broadcast": lambda xp, x, y: xp.add(x, 1, out=x, where=y > 0),
     "where a list": lambda xp, x, y: xp.add(y, 1, out=y, where=[1, 0, 0, 1]),
     "where False": lambda xp, x, y: xp.add(x, y, out=x, where=False),
-    "where of floats": lambda xp, x, y: xp.add(x, y, out=x, where=x),
-    "where larger than out": lambda xp, x, y: xp.add(y, y, out=y, where=x > 0),
     "where overlapping": lambda xp, x, y: (xp.add(x[:-1], 1, out=x[1:], where=x[:-1] > 0), x),
     "where with a cast": lambda xp, x, y: xp.add(x, y, out=xp.zeros((3, 4), "float16"), where=x > y),
     "where without out": lambda xp, x, y: xp.add(y, 1, out=None, where=xp.ones((3, 4), bool)),
@@ -210,31 +213,44 @@ CALLS = {
     "dtype with a scalar": lambda xp, x, y: xp.multiply(x, 0.1, dtype="float64"),
     "dtype and out": lambda xp, x, y: xp.multiply(x, y, dtype="float16", out=x),
     "dtype cast unsafely": lambda xp, x, y: xp.add(x, y, dtype="int8", casting="unsafe"),
-    "dtype unknown": lambda xp, x, y: xp.add(x, y, dtype="float3"),
-    "casting unknown": lambda xp, x, y: xp.add(x, y, casting="careful"),
-    "order unknown": lambda xp, x, y: xp.add(x, y, order="Z"),
-    "order unknown with out": lambda xp, x, y: xp.add(x, y, out=x, order="Z"),
     "subok": lambda xp, x, y: xp.add(x, y, subok=False),
-    "too few": lambda xp, x, y: xp.add(x),
-    "too many": lambda xp, x, y: xp.negative(x, x, x),
-    "shapes that do not broadcast": lambda xp, x, y: x.T + y,
-    "a string": lambda xp, x, y: xp.add(x, "1"),
-    "None": lambda xp, x, y: x + None,
     "pair with outs": lambda xp, x, y: function(xp, "divmod")(x, y, out=(xp.empty_like(x), xp.empty_like(x))),
     "pair into its operand": lambda xp, x, y: (*function(xp, "modf")(x, x), x),
     "pair with one out": lambda xp, x, y: function(xp, "frexp")(y, out=(None, xp.empty((3, 4), "int64"))),
     "pair with where": lambda xp, x, y: function(xp, "modf")(x, out=(x, xp.zeros_like(x)), where=y > 0),
     "pair with dtype": lambda xp, x, y: function(xp, "divmod")(x, 0.3, dtype="float64"),
     "pair of scalars": lambda xp, x, y: function(xp, "divmod")(-7, 2),
+}
+BAD_TYPES = {
+    "out twice": lambda xp, x, y: xp.add(x, y, x, out=x),
+    "out of another kind": lambda xp, x, y: xp.add(x, y, out=xp.empty((3, 4), "int32")),
+    "out a list": lambda xp, x, y: xp.add(y, y, out=[0, 0, 0, 0]),
+    "out a scalar": lambda xp, x, y: xp.add(1, 2, out=y[0]),
+    "where of floats": lambda xp, x, y: xp.add(x, y, out=x, where=x),
+    "dtype unknown": lambda xp, x, y: xp.add(x, y, dtype="float3"),
+    "too few": lambda xp, x, y: xp.add(x),
+    "too many": lambda xp, x, y: xp.negative(x, x, x),
+    "a string": lambda xp, x, y: xp.add(x, "1"),
+    "None": lambda xp, x, y: x + None,
     "pair with a bare out": lambda xp, x, y: function(xp, "modf")(x, out=x),
+}
+BAD_VALUES = {
+    "out in too long a tuple": lambda xp, x, y: xp.add(x, y, out=(x, x)),
+    "out smaller": lambda xp, x, y: xp.add(x, 1, out=y),
+    "out read-only": lambda xp, x, y: xp.add(x, y, out=xp.broadcast_to(y, (3, 4))),
+    "where larger than out": lambda xp, x, y: xp.add(y, y, out=y, where=x > 0),
+    "casting unknown": lambda xp, x, y: xp.add(x, y, casting="careful"),
+    "order unknown": lambda xp, x, y: xp.add(x, y, order="Z"),
+    "order unknown with out": lambda xp, x, y: xp.add(x, y, out=x, order="Z"),
+    "shapes that do not broadcast": lambda xp, x, y: x.T + y,
     "pair with a short tuple": lambda xp, x, y: function(xp, "modf")(x, out=(x,)),
     "pair with a small out": lambda xp, x, y: function(xp, "modf")(x, out=(x, y)),
 }
 
 
-@pytest.mark.parametrize("case", CALLS)
-def test_arguments(case):
-    check(CALLS[case], sample((3, 4)), sample(4, seed=1))
+@table("case", CALLS, TypeError=BAD_TYPES, ValueError=BAD_VALUES)
+def test_arguments(case, raises):
+    check((CALLS | BAD_TYPES | BAD_VALUES)[case], sample((3, 4)), sample(4, seed=1), raises=raises)
 
 
 @pytest.mark.parametrize("order", ["C", "F", "A", "K", "f", None])
@@ -282,8 +298,11 @@ def test_attributes_and_pickling():
         assert pickle.loads(pickle.dumps(ours)) is ours
 
 
-@pytest.mark.parametrize(
-    "signature", ["ff->f", "ddd", (None, None, "f4"), ("i2", None, None), "ff", 5, "bb->b"]
+@table(
+    "signature",
+    ["ff->f", "dd->d", (None, None, "f4"), ("i2", None, None), "bb->b"],
+    ValueError=["ddd", "ff"],
+    TypeError=[5],
 )
-def test_signature(signature):
-    check(lambda xp, x: xp.add(x, 2, signature=signature), np.arange(3, dtype="int16"))
+def test_signature(signature, raises):
+    check(lambda xp, x: xp.add(x, 2, signature=signature), np.arange(3, dtype="int16"), raises=raises)

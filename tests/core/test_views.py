@@ -22,8 +22,6 @@ A = np.arange(24, dtype="int32").reshape(2, 3, 4)
     x.flags.c_contiguous, x.flags["F"], x.flags["WRITEABLE"], x.ndim, x.size, x.nbytes, x.itemsize
     x.view(), x.view("float32"), x.real, x.conj(), x.squeeze()
     x.imag
-    x.view("uint8")
-    x.reshape(-1, copy=False)
     x.reshape(-1, copy=True), copy.copy(x), copy.deepcopy(x)
 """)
 def test_views_and_copies(layout, code):
@@ -31,33 +29,52 @@ def test_views_and_copies(layout, code):
 
 
 @each("""
+    a.view("uint8"), a[:, :1].view("uint8"), a[:, :0].view("uint8")
+    xp.broadcast_to(a[:, :1], (2, 3, 4)).view("uint8")
+    a.T.view("uint8")  # ValueError
+    a.transpose(1, 2, 0).view("uint8")  # ValueError
+    a[::-1, :, ::-1].view("uint8")  # ValueError
+    a[:, 1:, ::2].view("uint8")  # ValueError
+    a.reshape(-1, copy=False), a[:, :0].reshape(-1, copy=False)
+    a.T.reshape(-1, copy=False)  # ValueError
+    a.transpose(1, 2, 0).reshape(-1, copy=False)  # ValueError
+    a[::-1, :, ::-1].reshape(-1, copy=False)  # ValueError
+    a[:, 1:, ::2].reshape(-1, copy=False)  # ValueError
+    a[:, :1].reshape(-1, copy=False)  # ValueError
+    xp.broadcast_to(a[:, :1], (2, 3, 4)).reshape(-1, copy=False)  # ValueError
+""")
+def test_views_that_only_some_layouts_allow(code):
+    agree(code, a=A)
+
+
+@each("""
     a.reshape(4, 6), a.reshape([24]), a.reshape(np.array([6, 4])), a.reshape(np.int8(2), -1)
     a.reshape(a[0, 0, 2], -1), a.reshape(a[0, 0, 2:] * 2)
     a[0, 0, :1].reshape(()), a[0, 0, 0, ...].reshape(1, 1), a[:0].reshape(5, 0), a[:0].reshape(-1, 2)
-    a.reshape(5, 5)
-    a.reshape(-1, 5)
-    a.reshape(-1, -1)
-    a[:0].reshape(0, -1)
-    a.reshape(2.0, 12)
-    a.reshape(True, 24)
-    a.reshape()
-    a.reshape(24, order="K")
-    a.reshape((1,) * 64 + (24,))
-    a.ravel("X")
-    a.ravel(1)
-    a.transpose(0, 1)
-    a.transpose(0, 1, 1)
-    a.transpose(0, 1, 3)
+    a.reshape(5, 5)  # ValueError
+    a.reshape(-1, 5)  # ValueError
+    a.reshape(-1, -1)  # ValueError
+    a[:0].reshape(0, -1)  # ValueError
+    a.reshape(2.0, 12)  # TypeError
+    a.reshape(True, 24)  # TypeError
+    a.reshape()  # TypeError
+    a.reshape(24, order="K")  # ValueError
+    a.reshape((1,) * 64 + (24,))  # ValueError
+    a.ravel("X")  # ValueError
+    a.ravel(1)  # TypeError
+    a.transpose(0, 1)  # ValueError
+    a.transpose(0, 1, 1)  # ValueError
+    a.transpose(0, 1, 3)  # AxisError
     a.view("int64"), a.view("int16")[..., 1::2], a[:, :, 2:].view("int64"), a.view("complex64").imag
-    a[..., :3].view("int64")
-    a[0, 0, 0, ...].view("int16")
+    a[..., :3].view("int64")  # ValueError
+    a[0, 0, 0, ...].view("int16")  # ValueError
     a[..., ::4].view("int16")
     a.view("uint8")[0, 0, 5] = 1
-    a.astype("int8", casting="safe")
-    a.astype("int8", casting="nonsense")
+    a.astype("int8", casting="safe")  # TypeError
+    a.astype("int8", casting="nonsense")  # ValueError
     a.astype(None), a.astype("int64", casting="safe"), a.T.astype("float32")
-    a.flags["nonsense"]
-    a.imag = 1
+    a.flags["nonsense"]  # KeyError
+    a.imag = 1  # TypeError
     a.real = 1
     z = a * 1j; z.real = 2; z.imag[1] *= 3; z, z.real, z.imag[::-1], z.conj()
     flags = a.astype("uint8").view("bool"); flags.sum(), flags.astype("int8"), ~flags, flags.argmax()

@@ -4,7 +4,7 @@ import inspect
 
 import numpy as np
 import pytest
-from comparing import DTYPES, assert_same, check, sample
+from comparing import DTYPES, assert_same, check, sample, table
 
 import clarray as ca
 
@@ -33,7 +33,7 @@ def test_numpy_dispatches(name):
 
 
 @pytest.mark.parametrize("name", LINES)
-@pytest.mark.parametrize(
+@table(
     "options",
     [
         {"n": 3, "norm": "ortho"},
@@ -42,21 +42,18 @@ def test_numpy_dispatches(name):
         {"n": np.int8(12)},
         {"n": 1, "axis": 0},
         {"axis": -2},
-        {"n": 0},
-        {"n": -1},
-        {"n": 2.0},
-        {"axis": 2},
-        {"axis": None},
-        {"norm": "unit"},
     ],
+    ValueError=[{"n": 0}, {"n": -1}, {"norm": "unit"}],
+    TypeError=[{"n": 2.0}, {"axis": None}],
+    IndexError=[{"axis": 2}],
     ids=str,
 )
-def test_one_axis(name, options):
-    check(lambda xp, a: getattr(xp.fft, name)(a, **options), data_for(name, (3, 5)), **CLOSE)
+def test_one_axis(name, options, raises):
+    check(lambda xp, a: getattr(xp.fft, name)(a, **options), data_for(name, (3, 5)), **CLOSE, raises=raises)
 
 
 @pytest.mark.parametrize("name", ["fftn", "ifft2", "rfft2", "irfftn"])
-@pytest.mark.parametrize(
+@table(
     "options",
     [
         {"s": (3, 2), "axes": (2, 0), "norm": "ortho"},
@@ -65,15 +62,18 @@ def test_one_axis(name, options):
         {"s": (2, 5)},
         {"axes": (1, 1)},
         {"axes": ()},
-        {"axes": (0, 3)},
-        {"axes": 1},
-        {"s": (2,), "axes": (0, 1)},
-        {"s": (0, 2), "axes": (0, 1)},
     ],
+    IndexError=[{"axes": (0, 3)}],
+    TypeError=[{"axes": 1}],
+    ValueError=[{"s": (2,), "axes": (0, 1)}, {"s": (0, 2), "axes": (0, 1)}],
     ids=str,
 )
-def test_several_axes(name, options):
-    check(lambda xp, a: getattr(xp.fft, name)(a, **options), data_for(name, (2, 3, 4)), **CLOSE)
+def test_several_axes(name, options, raises):
+    if options == {"axes": ()} and "rfft" in name:  # a real transform needs a last axis
+        raises = IndexError
+    check(
+        lambda xp, a: getattr(xp.fft, name)(a, **options), data_for(name, (2, 3, 4)), **CLOSE, raises=raises
+    )
 
 
 @pytest.mark.parametrize("options", [{"s": (2,)}, {"s": (None,), "axes": (0,)}])
@@ -85,7 +85,11 @@ def test_deprecated_forms_warn(options):
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("name", ["fft", "rfft", "irfft"])
 def test_dtypes(name, dtype):
-    check(lambda xp, a: getattr(xp.fft, name)(a), np.array([1, 0, 3, 2]).astype(dtype), rtol=1e-3, atol=1e-3)
+    a, raises = (
+        np.array([1, 0, 3, 2]).astype(dtype),
+        TypeError if name == "rfft" and "complex" in dtype else None,
+    )
+    check(lambda xp, a: getattr(xp.fft, name)(a), a, rtol=1e-3, atol=1e-3, raises=raises)
 
 
 @pytest.mark.parametrize("name", ["fft", "rfft", "irfft"])
@@ -117,16 +121,19 @@ def test_broadcast_input(axis):
     check(lambda xp, a: xp.fft.rfft(xp.broadcast_to(a, (4, 6)), axis=axis), sample(6, "float64"), **CLOSE)
 
 
-@pytest.mark.parametrize(
-    ("shape", "n"), [((), None), ((0,), None), ((0,), 3), ((0, 4), None), ((2, 0), 4), ((1,), None)]
+@table(
+    ("shape", "n"),
+    [((0,), 3), ((0, 4), None), ((2, 0), 4), ((1,), None)],
+    IndexError=[((), None)],
+    ValueError=[((0,), None)],
 )
 @pytest.mark.parametrize("name", ["fft", "rfft"])
-def test_few_elements(name, shape, n):
-    check(lambda xp, a: getattr(xp.fft, name)(a, n), sample(shape, "float64"), **CLOSE)
+def test_few_elements(name, shape, n, raises):
+    check(lambda xp, a: getattr(xp.fft, name)(a, n), sample(shape, "float64"), **CLOSE, raises=raises)
 
 
 def test_one_term_gives_no_real_points():
-    check(lambda xp: xp.fft.irfft([1j]))
+    check(lambda xp: xp.fft.irfft([1j]), raises=ValueError)
 
 
 def test_exact_answers_stay_exact():
@@ -148,7 +155,7 @@ def test_nan_stays_in_its_line(each_simulator):
     assert ca.isnan(ca.fft.rfft(host)).any(axis=1).tolist() == [False, True, False]
 
 
-@pytest.mark.parametrize(
+@table(
     "target",
     [
         "xp.ones((2, 4), complex)",
@@ -157,21 +164,23 @@ def test_nan_stays_in_its_line(each_simulator):
         "xp.ones((4, 2), complex).T",
         "a",
         "a[::-1]",
-        "xp.ones((2, 4))",
+    ],
+    TypeError=["xp.ones((2, 4))"],
+    ValueError=[
         "xp.ones((2, 3), complex)",
         "xp.ones((3, 4), complex)",
         "xp.ones(4, complex)",
         "xp.broadcast_to(xp.ones(4, complex), (2, 4))",
     ],
 )
-def test_out(target):
+def test_out(target, raises):
     def transform(xp, a):
         out = eval(target, {"xp": xp, "a": a})
         before = out + 1
         assert xp.fft.fft(a, out=out) is out
         return out, a, before
 
-    check(transform, sample((2, 4), "complex128"), rtol=1e-6)
+    check(transform, sample((2, 4), "complex128"), rtol=1e-6, raises=raises)
 
 
 @pytest.mark.parametrize("name", [*LINES, *BLOCKS])
@@ -192,11 +201,17 @@ def test_the_result_is_on_the_device_of_the_input(altered):
 
 
 @pytest.mark.parametrize("name", ["fftfreq", "rfftfreq"])
-@pytest.mark.parametrize(
-    "arguments", [(1,), (6, 0.1), (np.int32(7), 3), (0,), (-3,), (2.0,), (4, 0)], ids=str
+@table(
+    "arguments",
+    [(1,), (6, 0.1), (np.int32(7), 3)],
+    ZeroDivisionError=[(0,), (4, 0)],
+    ValueError=[(-3,), (2.0,)],
+    ids=str,
 )
-def test_frequencies(name, arguments):
-    check(lambda xp: getattr(xp.fft, name)(*arguments))
+def test_frequencies(name, arguments, raises):
+    if (name, arguments) == ("rfftfreq", (-3,)):  # it gives no frequencies
+        raises = None
+    check(lambda xp: getattr(xp.fft, name)(*arguments), raises=raises)
 
 
 @pytest.mark.parametrize("name", ["fftfreq", "rfftfreq"])
@@ -207,8 +222,10 @@ def test_frequencies_take_the_standards_dtype(name):
 
 
 @pytest.mark.parametrize("name", ["fftshift", "ifftshift"])
-@pytest.mark.parametrize(
-    ("shape", "axes"), [((3, 4), None), ((3, 5), -1), ((3, 5), [0, 0]), ((0, 3), None), ((3,), 1)]
+@table(
+    ("shape", "axes"),
+    [((3, 4), None), ((3, 5), -1), ((3, 5), [0, 0]), ((0, 3), None)],
+    IndexError=[((3,), 1)],
 )
-def test_shifts(name, shape, axes):
-    check(lambda xp, a: getattr(xp.fft, name)(a, axes), sample(shape, "int32"))
+def test_shifts(name, shape, axes, raises):
+    check(lambda xp, a: getattr(xp.fft, name)(a, axes), sample(shape, "int32"), raises=raises)

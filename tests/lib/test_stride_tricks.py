@@ -15,16 +15,16 @@ NAMES = "strided, windows = xp.lib.stride_tricks.as_strided, xp.lib.stride_trick
     strided(a[1], (3, 2), (-4, 0)), strided(a, (0, 99), (4, 400)), strided(a[0, 0, 1, ...], (2,), (4,))
     strided(a + 1, (2, 3, 4), (4, 4, 4)) * 2
     strided(a, (3,), (20,))[:] = 7
-    strided(a, writeable=False)[0] = 7
-    strided(a, (2, 2), (4,))
-    strided(a, (-1,), (4,))
+    strided(a, writeable=False)[0] = 7  # ValueError
+    strided(a, (2, 2), (4,))  # ValueError
+    strided(a, (-1,), (4,))  # ValueError
     windows(a, (2, 2, 3)), windows(a, (2, 2), (2, 2)), windows(a, 0, 1), windows(a[:0], 2, -1)
     windows(a[0, 0], 2, writeable=True)[1] = 0
     windows(a, 2, 1).max(-1)
-    windows(a, 2)
-    windows(a, 5, 2)
-    windows(a, -1, 2)
-    windows(a, 1, 3)
+    windows(a, 2)  # ValueError
+    windows(a, 5, 2)  # ValueError
+    windows(a, -1, 2)  # ValueError
+    windows(a, 1, 3)  # AxisError
 """)
 def test_views(code):
     agree(f"{NAMES}; {code}", a=sample((2, 3, 4)))

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from comparing import assert_same, check, sample, tolerance
+from comparing import assert_same, check, sample, table, tolerance
+from numpy.linalg import LinAlgError
 
 import clarray as ca
 from clarray.linalg import orthogonal
@@ -11,19 +12,24 @@ SQUARE, TALL = sample((3, 3), "float64"), sample((4, 3), "float64")
 DEFICIENT = np.arange(12.0).reshape(4, 3)
 
 
-def same(name, *operands, part=lambda result: result, atol=1e-12, **options):
+def same(name, *operands, part=lambda result: result, atol=1e-12, raises=None, **options):
     """NumPy's function, which dispatches for our arrays, gives the same `part` of its result for both."""
-    check(lambda xp, *arrays: part(getattr(np.linalg, name)(*arrays, **options)), *operands, atol=atol)
+    check(
+        lambda xp, *arrays: part(getattr(np.linalg, name)(*arrays, **options)),
+        *operands,
+        atol=atol,
+        raises=raises,
+    )
 
 
 def sizes(result):
     return [abs(array) for array in result]
 
 
-@pytest.mark.parametrize("mode", ["reduced", "complete", "r", "raw", "thin"])
-def test_qr_modes(mode):
-    same("qr", TALL, mode=mode)
-    same("qr", np.stack([TALL.T, DEFICIENT.T**2]), mode=mode)
+@table("mode", ["reduced", "complete", "r", "raw"], ValueError=["thin"])
+def test_qr_modes(mode, raises):
+    same("qr", TALL, mode=mode, raises=raises)
+    same("qr", np.stack([TALL.T, DEFICIENT.T**2]), mode=mode, raises=raises)
 
 
 def test_qr_leaves_a_triangle_alone():
@@ -36,12 +42,12 @@ def test_qr_warns_of_old_modes():
     assert_same(packed, np.linalg.qr(TALL, "raw")[0].T, atol=1e-12)
 
 
-@pytest.mark.parametrize("triangle", ["L", "u", "x"])
-def test_one_triangle_is_read(triangle):
+@table("triangle", ["L", "u"], ValueError=["x"])
+def test_one_triangle_is_read(triangle, raises):
     a = sample((3, 3), "complex128")
     a[(0, 2) if triangle == "L" else (2, 0)] = np.nan
-    same("eigh", a, UPLO=triangle, part=sizes)
-    same("eigvalsh", a, UPLO=triangle)
+    same("eigh", a, UPLO=triangle, part=sizes, raises=raises)
+    same("eigvalsh", a, UPLO=triangle, raises=raises)
 
 
 def test_hermitian_svd():
@@ -65,21 +71,21 @@ def test_results_are_named_and_operands_are_kept():
 
 @pytest.mark.parametrize("name", ["qr", "eigvalsh", "svdvals", "pinv", "matrix_rank"])
 def test_dtypes_and_ranks(name):
-    for dtype in ("int8", "float16", "float32"):
-        same(name, np.array([[2, 1], [1, 3]], dtype), atol=1e-5)
-    same(name, np.ones(3))
-    same(name, TALL)
+    for dtype, raises in (("int8", None), ("float16", TypeError), ("float32", None)):
+        same(name, np.array([[2, 1], [1, 3]], dtype), atol=1e-5, raises=raises)
+    same(name, np.ones(3), raises=None if name == "matrix_rank" else LinAlgError)
+    same(name, TALL, raises=LinAlgError if name == "eigvalsh" else None)
 
 
 @pytest.mark.parametrize("shape", [(0, 0), (3, 0), (0, 2), (0, 2, 2), (2, 0, 0)])
 def test_empty_matrices(shape):
     a = np.zeros(shape)
     for name in ("qr", "eigh", "eigvalsh", "svd", "svdvals", "pinv"):
-        same(name, a)
+        same(name, a, raises=LinAlgError if "eig" in name and shape[-2] != shape[-1] else None)
     same("qr", a, mode="complete")
     same("qr", a, mode="raw")
     same("svd", a, full_matrices=False)
-    same("lstsq", a, np.ones(shape[0]))
+    same("lstsq", a, np.ones(shape[0]), raises=LinAlgError if a.ndim > 2 else None)
     assert_same(orthogonal.matrix_rank(a), np.zeros(shape[:-2], "int64"))
 
 
@@ -88,11 +94,11 @@ def test_entries_that_are_not_finite(bad):
     a = np.stack([SQUARE, SQUARE])
     a[1, 2, 0] = bad
     for name in ("eigh", "eigvalsh", "svdvals", "matrix_rank"):
-        same(name, a)
+        same(name, a, raises=LinAlgError if "eig" in name or np.isnan(bad) else None)
     same("eigvalsh", a[:, 1:, :2])
     same("eigh", a[:, 2:, :1])
     assert not np.isfinite(orthogonal.qr(a, "r").get()[1, 0]).any()
-    with pytest.raises(np.linalg.LinAlgError):
+    with pytest.raises(LinAlgError):
         orthogonal.lstsq(np.full((3, 3), bad), np.ones(3))
 
 
@@ -103,21 +109,25 @@ def test_lstsq(a):
 
 
 def test_lstsq_shapes():
-    for b in (np.ones(3), np.ones((4, 0)), np.ones((4, 1, 1)), np.ones(4, "float16")):
-        same("lstsq", TALL, b)
+    same("lstsq", TALL, np.ones((4, 0)))
+    same("lstsq", TALL, np.ones(3), raises=LinAlgError)
+    same("lstsq", TALL, np.ones((4, 1, 1)), raises=LinAlgError)
+    same("lstsq", TALL, np.ones(4, "float16"), raises=TypeError)
     same("lstsq", TALL, np.ones(4), rcond=-1)
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"rtol": None}, {"rcond": 0.5}, {"rtol": [0.5, 1e-5]}, {"rcond": 0.1, "rtol": 0.1}]
+@table(
+    "options",
+    [{}, {"rtol": None}, {"rcond": 0.5}, {"rtol": [0.5, 1e-5]}],
+    ValueError=[{"rcond": 0.1, "rtol": 0.1}],
 )
-def test_pinv(options):
-    same("pinv", np.stack([TALL, DEFICIENT]), **options)
+def test_pinv(options, raises):
+    same("pinv", np.stack([TALL, DEFICIENT]), **options, raises=raises)
 
 
-@pytest.mark.parametrize("options", [{}, {"tol": 3}, {"tol": [3, 30]}, {"rtol": 0.5}, {"tol": 1, "rtol": 1}])
-def test_matrix_rank(options):
-    same("matrix_rank", np.stack([TALL, DEFICIENT]), **options)
+@table("options", [{}, {"tol": 3}, {"tol": [3, 30]}, {"rtol": 0.5}], ValueError=[{"tol": 1, "rtol": 1}])
+def test_matrix_rank(options, raises):
+    same("matrix_rank", np.stack([TALL, DEFICIENT]), **options, raises=raises)
 
 
 def test_single_precision_rounding_does_not_raise_the_rank():
@@ -132,7 +142,7 @@ def test_general_eigenvalues_say_that_they_use_the_host(name, monkeypatch, host_
     with pytest.warns(ca.HostFallbackWarning, match=f"linalg.{name} "):
         found = getattr(orthogonal, name)(ca.asarray(rotation))
     assert_same(found.eigenvalues if name == "eig" else found, np.linalg.eigvals(rotation))
-    with pytest.raises(np.linalg.LinAlgError):
+    with pytest.raises(LinAlgError):
         getattr(orthogonal, name)(TALL)
     monkeypatch.setenv("CLARRAY_FALLBACK", "error")
     with pytest.raises(NotImplementedError):

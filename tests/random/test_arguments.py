@@ -4,47 +4,60 @@ import warnings
 
 import numpy as np
 import pytest
-from comparing import INTEGERS, assert_same, check
+from comparing import INTEGERS, assert_same, check, table
 
 import clarray as ca
 
 ALIKE = """
     rng.random(); rng.random(()); rng.random((2, 0)); rng.random([2, 3], "f4"); rng.random(np.int8(2))
-    rng.random(-1); rng.random(2.0); rng.random(2, "i4"); rng.random(2, "f2"); rng.random(out=xp.empty(2))
-    rng.random(3, out=xp.empty(2)); rng.random(out=xp.empty(2, "f4")); rng.standard_exponential(2, "f4")
-    rng.standard_gamma([1, 2], dtype="f4"); rng.standard_gamma(-1); rng.gamma(1, -1); rng.beta(0, 1)
-    rng.normal(xp.ones((2, 1), "f4"), [1, 2, 3]); rng.normal(xp.ones(3), 1, (2, 3)); rng.normal([1, 2], 1, 3)
-    rng.normal([1, 2], [1, 2, 3]); rng.normal(xp.ones((2, 3)), 1, 3); rng.normal(xp.ones(0)); rng.normal(1j)
-    rng.normal(0, -1); rng.normal(0, xp.array([1, -1])); rng.normal(xp.array(1)); rng.exponential([-1])
-    rng.uniform(1, 0); rng.uniform(0, np.inf); rng.uniform(0, [np.inf]); old.uniform(1, 0)
-    rng.chisquare(0); rng.f(1, 0); rng.standard_t(0); rng.pareto(0); rng.power(0); rng.wald(0, 1)
-    rng.triangular(0, 2, 1); rng.triangular(1, 1, 1); rng.vonmises(0, -1); rng.noncentral_f(1, 1, -1)
-    rng.integers(0); rng.integers(3, 3); rng.integers(0, size=0); rng.integers(3, dtype="f4")
-    rng.integers(257, dtype="u1"); rng.integers(-1, 3, dtype="u1"); rng.integers(2, size=3, dtype=bool)
-    rng.integers(256, dtype="u1", endpoint=True); rng.integers(3, dtype=bool); rng.integers(5.0)
-    rng.integers([1, 2], xp.array([[3], [4]])); rng.integers(xp.array([1, 5]), 3); rng.integers(2**63 + 1)
-    rng.integers(xp.array([1, 5]), 2**64, dtype="u8"); rng.integers([1, 300], dtype="u1")
-    rng.poisson(-1); rng.poisson(np.nan); rng.poisson(1e19); rng.poisson(xp.arange(3)[::-1])
-    rng.binomial(-1, 0.5); rng.binomial(1, 1.5); rng.binomial(1, np.nan); rng.binomial([1.5], 0.5)
-    rng.binomial([1, 2], xp.ones((3, 1))); rng.geometric(0); rng.zipf(1); rng.logseries(1)
-    rng.negative_binomial(1, 0); rng.negative_binomial(1e18, 1e-9); rng.hypergeometric(1, 1, 3)
-    rng.dirichlet([1, 2], (2, 3)); rng.dirichlet([-1, 1]); rng.dirichlet([[1, 1]]); rng.dirichlet(1)
-    rng.multinomial([[3], [4]], [[0.5, 0.5]] * 3); rng.multinomial(3, [0.7, 0.7, 0]); rng.multinomial(3, [])
-    rng.multinomial(-1, [1]); rng.multinomial(3, [1], 2); rng.multinomial([1, 2], [1], 3)
-    rng.multivariate_normal([0, 0], xp.eye(2)); rng.multivariate_normal([0, 0], xp.eye(3))
-    rng.multivariate_normal([0, 0], [[1, 2], [2, 1]], check_valid="raise")
-    rng.choice(3); rng.choice(0); rng.choice(0, 0); rng.choice([]); rng.choice([], 0); rng.choice(2.5)
-    rng.choice(3, 4, replace=False); rng.choice(3, (1, 2), replace=False); rng.choice(3, 0, replace=False)
+    rng.random(out=xp.empty(2)); rng.standard_exponential(2, "f4"); rng.standard_gamma([1, 2], dtype="f4")
+    rng.normal(xp.ones((2, 1), "f4"), [1, 2, 3]); rng.normal(xp.ones(3), 1, (2, 3)); rng.normal(xp.ones(0))
+    rng.normal(xp.array(1)); old.uniform(1, 0); rng.integers(0, size=0); rng.integers(2, size=3, dtype=bool)
+    rng.integers(5.0); rng.integers([1, 2], xp.array([[3], [4]]))
+    rng.integers(xp.array([1, 5]), 2**64, dtype="u8"); rng.poisson(xp.arange(3)[::-1])
+    rng.binomial([1.5], 0.5); rng.binomial([1, 2], xp.ones((3, 1))); rng.dirichlet([1, 2], (2, 3))
+    rng.multinomial([[3], [4]], [[0.5, 0.5]] * 3); rng.multinomial(3, [1], 2)
+    rng.multivariate_normal([0, 0], xp.eye(2)); rng.choice(3); rng.choice(0, 0); rng.choice([], 0)
+    rng.choice(3, (1, 2), replace=False); rng.choice(3, 0, replace=False)
     rng.choice(xp.ones((2, 3, 4)), (5, 6), axis=1); rng.choice(xp.ones((2, 3))); rng.choice([1.5, 2])
-    rng.choice(2, p=[1]); rng.choice(2, p=[0.5, 0.6]); rng.choice(2, p=[2, -1]); rng.choice(2, p=[np.nan, 1])
-    rng.choice(2, 2, False, [1, 0]); rng.choice(3, p=xp.full(3, 1 / 3, "f4")); rng.choice(2, 0, p=[1, 0])
-    rng.permutation(0); rng.permutation(xp.ones((0, 2))); rng.permutation(xp.ones((2, 0)))
-    rng.permutation([1, 2], axis=1); rng.permuted(xp.ones((2, 0)), axis=0)
-    rng.permutation(1.5); rng.shuffle(3); rng.shuffle((1, 2)); rng.binomial(xp.array([1.5]), 0.5)
-    old.rand(); old.rand(2, 3); old.randn(2); old.randn((2, 3)); old.randint(5, size=2, dtype="i2")
-    old.choice([[1, 2]]); old.choice(4, 2); old.choice(xp.arange(3)); old.permutation(3)
-    rng.choice("abc"); old.choice("abc"); rng.choice(range(4), 2); rng.choice({1, 2}); rng.choice(None)
+    rng.choice(3, p=xp.full(3, 1 / 3, "f4")); rng.choice(2, 0, p=[1, 0]); rng.permutation(0)
+    rng.permutation(xp.ones((0, 2))); rng.permutation(xp.ones((2, 0))); rng.permuted(xp.ones((2, 0)), axis=0)
+    old.rand(); old.rand(2, 3); old.randn(2); old.randint(5, size=2, dtype="i2"); old.choice(4, 2)
+    old.choice(xp.arange(3)); old.permutation(3); rng.choice(range(4), 2)
 """
+REFUSED = {
+    "ValueError": """
+        rng.random(-1); rng.random(3, out=xp.empty(2)); rng.standard_gamma(-1); rng.gamma(1, -1)
+        rng.beta(0, 1); rng.normal([1, 2], 1, 3); rng.normal([1, 2], [1, 2, 3])
+        rng.normal(xp.ones((2, 3)), 1, 3); rng.normal(0, -1); rng.normal(0, xp.array([1, -1]))
+        rng.exponential([-1]); rng.uniform(1, 0); rng.chisquare(0); rng.f(1, 0); rng.standard_t(0)
+        rng.pareto(0); rng.power(0); rng.wald(0, 1); rng.triangular(0, 2, 1); rng.triangular(1, 1, 1)
+        rng.vonmises(0, -1); rng.noncentral_f(1, 1, -1); rng.integers(0); rng.integers(3, 3)
+        rng.integers(257, dtype="u1"); rng.integers(-1, 3, dtype="u1")
+        rng.integers(256, dtype="u1", endpoint=True); rng.integers(3, dtype=bool)
+        rng.integers(xp.array([1, 5]), 3); rng.integers(2**63 + 1); rng.integers([1, 300], dtype="u1")
+        rng.poisson(-1); rng.poisson(np.nan); rng.poisson(1e19); rng.binomial(-1, 0.5); rng.binomial(1, 1.5)
+        rng.binomial(1, np.nan); rng.geometric(0); rng.zipf(1); rng.logseries(1); rng.negative_binomial(1, 0)
+        rng.negative_binomial(1e18, 1e-9); rng.hypergeometric(1, 1, 3); rng.dirichlet([-1, 1])
+        rng.dirichlet([[1, 1]]); rng.multinomial(3, [0.7, 0.7, 0]); rng.multinomial(3, [])
+        rng.multinomial(-1, [1]); rng.multinomial([1, 2], [1], 3); rng.multivariate_normal([0, 0], xp.eye(3))
+        rng.multivariate_normal([0, 0], [[1, 2], [2, 1]], check_valid="raise"); rng.choice(0); rng.choice([])
+        rng.choice(2.5); rng.choice(3, 4, replace=False); rng.choice(2, p=[1]); rng.choice(2, p=[0.5, 0.6])
+        rng.choice(2, p=[2, -1]); rng.choice(2, p=[np.nan, 1]); rng.choice(2, 2, False, [1, 0])
+        old.choice([[1, 2]]); rng.choice("abc"); old.choice("abc"); rng.choice({1, 2}); rng.choice(None)
+    """,
+    "TypeError": """
+        rng.random(2.0); rng.random(2, "i4"); rng.random(2, "f2"); rng.random(out=xp.empty(2, "f4"))
+        rng.normal(1j); rng.integers(3, dtype="f4"); rng.dirichlet(1); rng.shuffle(3); rng.shuffle((1, 2))
+        rng.binomial(xp.array([1.5]), 0.5); old.randn((2, 3))
+    """,
+    "OverflowError": """
+        rng.uniform(0, np.inf); rng.uniform(0, [np.inf])
+    """,
+    "AxisError": """
+        rng.permutation([1, 2], axis=1); rng.permutation(1.5)
+    """,
+}
 CERTAIN = """
     rng.integers(-3, -2, 3); rng.integers([4, -5], [4, -5], endpoint=True); rng.normal([1, 2], 0)
     rng.gamma(0, 1, 2); rng.gamma(np.nan, 1, 2); rng.weibull(0, 2); rng.poisson(0, 2); rng.geometric(1, 2)
@@ -56,24 +69,21 @@ CERTAIN = """
 """
 
 
-def cases(table):
-    return [case.strip() for line in table.strip().splitlines() for case in line.split(";")]
+def cases(text):
+    return [case.strip() for line in text.strip().splitlines() for case in line.split(";")]
 
 
 def run(code, xp):
     return eval(code, {"np": np, "xp": xp, "rng": xp.random.default_rng(0), "old": xp.random.RandomState(0)})
 
 
-@pytest.mark.parametrize("code", cases(ALIKE))
+@table("code", cases(ALIKE), **{name: cases(text) for name, text in REFUSED.items()})
 @pytest.mark.needs_float64
-def test_shapes_dtypes_and_exceptions(code):
-    try:
-        expected = np.asarray(run(code, np))
-    except (OverflowError, TypeError, ValueError) as error:
-        with pytest.raises(type(error)):
-            run(code, ca)
+def test_shapes_dtypes_and_exceptions(code, raises):
+    if raises:
+        check(lambda xp: run(code, xp), raises=raises)
     else:
-        actual = run(code, ca).get()
+        actual, expected = run(code, ca).get(), np.asarray(run(code, np))
         assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
 
 
@@ -153,13 +163,10 @@ def test_warnings():
         ca.random.default_rng(0).multivariate_normal([0, 0], [[1, 1], [1, 1]])
 
 
-@pytest.mark.parametrize(
+@table(
     "arguments",
-    [
-        ([2, 0, 3], 5, (2, 1)),
-        ([4], 3),
-        ([], 0, 2),
-        ([1, 2], 0, None, "count"),
+    [([2, 0, 3], 5, (2, 1)), ([4], 3), ([], 0, 2), ([1, 2], 0, None, "count")],
+    ValueError=[
         ([1, 2], 4),
         ([1, 2], -1),
         ([1, 2], 1.0),
@@ -170,8 +177,8 @@ def test_warnings():
         ([1, 2], 1, None, "other"),
     ],
 )
-def test_multivariate_hypergeometric_where_nothing_is_left_to_chance(arguments):
-    check(lambda xp: xp.random.default_rng(0).multivariate_hypergeometric(*arguments))
+def test_multivariate_hypergeometric_where_nothing_is_left_to_chance(arguments, raises):
+    check(lambda xp: xp.random.default_rng(0).multivariate_hypergeometric(*arguments), raises=raises)
 
 
 @pytest.mark.parametrize(

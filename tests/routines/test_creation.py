@@ -20,16 +20,16 @@ A = np.arange(24, dtype="int32").reshape(2, 3, 4)
     xp.array([a[0, 0, 1] > 0, np.int8(3)])
     xp.ascontiguousarray(5), xp.asfortranarray(a[0, 0, 0])
     xp.astype(a, "int8"), xp.astype(a, "i4", copy=False)
-    xp.array([a, a[0]])
-    xp.array([a, a], order="X")
-    xp.array([[1], [2, 3]])
-    xp.array([300], "uint8")
-    xp.array(1j, "float32")
-    xp.array(a, "nonsense")
-    xp.array(a, "int8", copy=False)
-    xp.asarray(a.T, order="C", copy=False)
-    xp.array(a, order="X")
-    xp.array(a, ndmin=65)
+    xp.array([a, a[0]])  # ValueError
+    xp.array([a, a], order="X")  # ValueError
+    xp.array([[1], [2, 3]])  # ValueError
+    xp.array([300], "uint8")  # OverflowError
+    xp.array(1j, "float32")  # TypeError
+    xp.array(a, "nonsense")  # TypeError
+    xp.array(a, "int8", copy=False)  # ValueError
+    xp.asarray(a.T, order="C", copy=False)  # ValueError
+    xp.array(a, order="X")  # ValueError
+    xp.array(a, ndmin=65)  # ValueError
 """)
 def test_array(code):
     agree(code, a=A)
@@ -61,20 +61,20 @@ def test_every_dtype(dtype):
     xp.full((2, 4), a[0, 0]), xp.full((2, 2), [1, 2.5]), xp.full(2, a.sum()), xp.full(2, np.int8(3))
     xp.full(2, [a.max(), 1]), xp.full(2, 1 + 2j, "float32"), xp.full((), 3), xp.full_like(a, a[0, 0], "int8")
     xp.full(2, np.int64(300), "uint8"), xp.full(2, [300, 1], "uint8")
-    xp.full(2, 300, "uint8")
-    xp.full(2, [1, 2, 3])
-    xp.zeros(-1)
-    xp.zeros(2.0)
-    xp.zeros((2, None))
-    xp.zeros(True)
-    xp.zeros((2**32, 2**32), "int8")
-    xp.zeros((1,) * 65)
-    xp.zeros(2, order="K")
-    xp.zeros(2, 3)
+    xp.full(2, 300, "uint8")  # OverflowError
+    xp.full(2, [1, 2, 3])  # ValueError
+    xp.zeros(-1)  # ValueError
+    xp.zeros(2.0)  # TypeError
+    xp.zeros((2, None))  # TypeError
+    xp.zeros(True)  # TypeError
+    xp.zeros((2**32, 2**32), "int8")  # ValueError
+    xp.zeros((1,) * 65)  # ValueError
+    xp.zeros(2, order="K")  # ValueError
+    xp.zeros(2, 3)  # TypeError
     xp.eye(3), xp.eye(2, 4, -1), xp.eye(3, k=9), xp.eye(0), xp.eye(3, 2, order="F"), xp.identity(2, int)
     xp.eye(1), xp.eye(2, k=2**70)
-    xp.eye(-1)
-    xp.eye(2.0)
+    xp.eye(-1)  # ValueError
+    xp.eye(2.0)  # TypeError
 """)
 def test_filled(code):
     agree(code, a=A)
@@ -93,13 +93,13 @@ def test_filled(code):
     xp.arange(0, 4 + 4j, 1 + 1j), xp.arange(3, dtype="complex64")
     xp.arange(0, 1, inf), xp.arange(0, -1, inf), xp.arange(0, 1e-320, 1e300)
     xp.arange(6)[::-2], xp.arange(6).reshape(2, 3).T + 1, xp.arange(4).view("int32")
-    xp.arange(0, 5, 0)
-    xp.arange(0, nan)
-    xp.arange(inf)
-    xp.arange(1e30)
-    xp.arange(-1, 3, dtype="uint8")
-    xp.arange(3, dtype=bool)
-    xp.arange()
+    xp.arange(0, 5, 0)  # ZeroDivisionError
+    xp.arange(0, nan)  # ValueError
+    xp.arange(inf)  # ValueError
+    xp.arange(1e30)  # ValueError
+    xp.arange(-1, 3, dtype="uint8")  # OverflowError
+    xp.arange(3, dtype=bool)  # TypeError
+    xp.arange()  # TypeError
     xp.linspace(0, 1), xp.linspace(-3, 0.7, 7, endpoint=False)
     xp.linspace(1, 1, 3), xp.linspace(0, 5e-324, 4)
     xp.linspace(2, 3, 0), xp.linspace(2, 3, 1), xp.linspace(2, 3, 1, endpoint=False), xp.linspace(0, inf, 3)
@@ -108,9 +108,9 @@ def test_filled(code):
     xp.linspace(0, 1 + 2j, 5), xp.linspace(True, np.int8(3), 3)
     xp.linspace(a[0, 0], 30, 3), xp.linspace([0, 1], [[2], [3]], 3, axis=-1), xp.linspace(a.min(), a.max(), 4)
     values, step = xp.linspace(0, 1, 5, retstep=True); values, float(step)
-    xp.linspace(0, 1, -1)
-    xp.linspace(0, 1, 2.0)
-    xp.linspace(0, 1, 3, axis=1)
+    xp.linspace(0, 1, -1)  # ValueError
+    xp.linspace(0, 1, 2.0)  # TypeError
+    xp.linspace(0, 1, 3, axis=1)  # AxisError
 """)
 def test_ranges(code):
     agree(code, a=A)

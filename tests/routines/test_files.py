@@ -48,9 +48,9 @@ def test_text_and_raw_files(tmp_path):
 
 @each("""
     xp.genfromtxt(["1,,3", "4,5,6"], delimiter=",")
-    xp.loadtxt(["1 x"])
+    xp.loadtxt(["1 x"])  # ValueError
     xp.frombuffer(bytearray(range(8)), ">i2", 3, 2).astype("int16")
-    xp.frombuffer(b"abc", "int16")
+    xp.frombuffer(b"abc", "int16")  # ValueError
     xp.fromiter(range(5), "float32", 3), xp.fromiter(a[0], int), xp.fromiter([], int)
     xp.fromstring("1, 2", int, sep=",")
     xp.array2string(a.T, precision=2, separator=";")

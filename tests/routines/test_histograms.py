@@ -14,41 +14,41 @@ INPUTS = {"a": sample((20, 3)), "v": np.array([5, 3, 5, 19, 0, 2, 7, 11]), "w": 
 @each("""
     xp.bincount(v), xp.bincount(v[::-2], minlength=30), xp.bincount(v > 4), xp.bincount(v[:0], minlength=2)
     xp.bincount(v, w), xp.bincount(v % 3, v)
-    xp.bincount(-v)
-    xp.bincount(w)
-    xp.bincount(v[None])
-    xp.bincount(v, w[1:])
-    xp.bincount(v, minlength=-1)
+    xp.bincount(-v)  # ValueError
+    xp.bincount(w)  # TypeError
+    xp.bincount(v[None])  # ValueError
+    xp.bincount(v, w[1:])  # ValueError
+    xp.bincount(v, minlength=-1)  # ValueError
     xp.histogram(a.T) + xp.histogram(v, 4, (2, 11)) + xp.histogram(v[:0]) + xp.histogram(v[0], 3)
     xp.histogram(v, [0, 5, 5, 11]) + xp.histogram(w, [-1, 0, 3], density=True) + xp.histogram(v > 3, 2)
     xp.histogram(v, 20, (1, 12), weights=w) + xp.histogram(w, 3, weights=v, density=True)
     xp.histogram(xp.array([1, nan, inf]), 2, (0, 2)) + xp.histogram(xp.array([1, nan, inf]), [0, 2, inf])
     tuple(xp.histogram_bin_edges(a, rule) for rule in "auto doane fd rice scott sqrt sturges".split())
     xp.histogram(v, "auto", (0, 8))
-    xp.histogram(v, "other")
-    xp.histogram(v, 0)
-    xp.histogram(v, 2.5)
-    xp.histogram(v, [2, 1])
-    xp.histogram(v, 3, (2, 1))
-    xp.histogram(v * nan)
-    xp.histogram(v, weights=w[1:])
+    xp.histogram(v, "other")  # ValueError
+    xp.histogram(v, 0)  # ValueError
+    xp.histogram(v, 2.5)  # TypeError
+    xp.histogram(v, [2, 1])  # ValueError
+    xp.histogram(v, 3, (2, 1))  # ValueError
+    xp.histogram(v * nan)  # ValueError
+    xp.histogram(v, weights=w[1:])  # ValueError
     xp.histogram2d(v, w, 3) + xp.histogram2d(v, w, [0, 2, 7])
     xp.histogram2d(v, w, (2, [-1, 0, 4]), None, True, v)
     h, edges = xp.histogramdd(a, (2, 3, 2), [(-2, 2), None, (0, 4)]); h, *edges
     xp.histogramdd(v, 3)[0], xp.histogramdd(a[:0], 2)[0]
-    xp.histogramdd(a, (2, 3))
-    xp.histogram2d(v, w[1:])
+    xp.histogramdd(a, (2, 3))  # ValueError
+    xp.histogram2d(v, w[1:])  # ValueError
     xp.digitize(v, [0, 5, 7]), xp.digitize(v, [7, 5, 0], True), xp.digitize(a.T, [0.5])
     xp.digitize(v[0], v[:0])
-    xp.digitize(w, v)
-    xp.digitize(w * 1j, [1])
+    xp.digitize(w, v)  # ValueError
+    xp.digitize(w * 1j, [1])  # TypeError
     xp.interp(a.T, [-2, 0, 3], w[:3]), xp.interp(v, [2, 5, 11], v[:3], -1, -2)
     xp.interp(v[1], [0, 4], [0, 1j])
     xp.interp(w, [4, -1, 1.5], v[:3], period=3), xp.interp(v, [5], [2]), xp.interp(v[:0], [1, 2], [1, 2])
     xp.interp(xp.array([nan, 0, 0.5, 1.5, 2.5]), [0, 1, 2, 3], [1, inf, inf, 0])
-    xp.interp(v, [], [])
-    xp.interp(v, [1, 2], [1])
-    xp.interp(v, [1], [1], period=0)
+    xp.interp(v, [], [])  # ValueError
+    xp.interp(v, [1, 2], [1])  # ValueError
+    xp.interp(v, [1], [1], period=0)  # ValueError
 """)
 def test_like_numpy(code):
     agree(code, rtol=1e-12, strides=False, **INPUTS)

@@ -29,42 +29,42 @@ def compare(code, **options):
     xp.concatenate([m, z, 3.0, v], axis=None)
     xp.concatenate(a, -1)
     xp.concatenate([v, v], dtype="int32", casting="unsafe")
-    xp.concatenate([v, v], dtype="int32")
+    xp.concatenate([v, v], dtype="int32")  # TypeError
     xp.concatenate([i[2:], i[:2]], out=v, casting="unsafe")
-    xp.concatenate([v, v], out=v)
-    xp.concatenate([v], out=v, dtype="float32")
-    xp.concatenate([])
-    xp.concatenate([z, z])
-    xp.concatenate([m, v])
-    xp.concatenate([m, m.T])
-    xp.concatenate([m, m], 2)
-    xp.concatenate(x for x in [[1]])
+    xp.concatenate([v, v], out=v)  # ValueError
+    xp.concatenate([v], out=v, dtype="float32")  # TypeError
+    xp.concatenate([])  # ValueError
+    xp.concatenate([z, z])  # ValueError
+    xp.concatenate([m, v])  # ValueError
+    xp.concatenate([m, m.T])  # ValueError
+    xp.concatenate([m, m], 2)  # AxisError
+    xp.concatenate(x for x in [[1]])  # TypeError
     xp.stack([z, z]), xp.stack([e, e], 1), xp.stack([v, i], -1), xp.stack(m, 1)
     xp.stack([v, v, v], out=m)
-    xp.stack([v, m])
-    xp.stack([])
-    xp.stack([v, v], 2)
+    xp.stack([v, m])  # ValueError
+    xp.stack([])  # ValueError
+    xp.stack([v, v], 2)  # AxisError
     xp.hstack([v, z, 1]), xp.hstack([m, m]), xp.vstack([m, v, e]), xp.vstack([z, z])
     xp.dstack([v, v]), xp.dstack([m, m]), xp.column_stack([v, m.T]), xp.column_stack([z, z])
-    xp.hstack([])
+    xp.hstack([])  # ValueError
     xp.append(m, 1), xp.append(m, [v], 0), xp.append(e, [])
-    xp.append(m, v, 0)
+    xp.append(m, v, 0)  # ValueError
     xp.block([[m, m], [v, v]]), xp.block([z, v, 1]), xp.block([[[z]]]), xp.block(m)
-    xp.block([[v], v])
-    xp.block([[], []])
-    xp.block([(v, v)])
+    xp.block([[v], v])  # ValueError
+    xp.block([[], []])  # ValueError
+    xp.block([(v, v)])  # TypeError
     xp.atleast_1d(z, v) + xp.atleast_2d(z, v, a) + xp.atleast_3d(z, v, m, a, e)
     xp.atleast_2d([1, 2])
     xp.unstack(a, axis=1) + xp.unstack(v) + xp.unstack(e)
-    xp.unstack(z)
+    xp.unstack(z)  # ValueError
     tuple(xp.split(a, 2, -1) + xp.split(v, [1, -1, 9]) + xp.split(v, i) + xp.array_split(m, 5))
     tuple(xp.hsplit(v, 2) + xp.hsplit(m, [1]) + xp.vsplit(m, 3) + xp.dsplit(a, 4) + xp.split(e, 2))
-    xp.split(v, 3)
-    xp.split(v, 0)
-    xp.array_split(v, 0)
-    xp.split(v, 2, 1)
-    xp.vsplit(v, 2)
-    xp.hsplit(z, 1)
+    xp.split(v, 3)  # ValueError
+    xp.split(v, 0)  # ZeroDivisionError
+    xp.array_split(v, 0)  # ValueError
+    xp.split(v, 2, 1)  # IndexError
+    xp.vsplit(v, 2)  # ValueError
+    xp.hsplit(z, 1)  # ValueError
 """)
 def test_joining(code):
     compare(code)
@@ -72,53 +72,53 @@ def test_joining(code):
 
 @each("""
     xp.tile(v, 2), xp.tile(v, (2, 1)), xp.tile(m, 1), xp.tile(z, ()), xp.tile(e, 2), xp.tile(m, (0, 2))
-    xp.tile(v, -1)
+    xp.tile(v, -1)  # ValueError
     xp.repeat(v, 2), xp.repeat(z, 3), xp.repeat(m, [2], 0), xp.repeat(e, 2, 1), xp.repeat(v, 0)
     xp.repeat(m, i, 1), xp.repeat(m, [0, 2, 1], 0), xp.repeat(v, [0] * 4), xp.repeat(e, [], 0)
-    xp.repeat(v, -i)
-    xp.repeat(v, [1, 2])
-    xp.repeat(v, v)
-    xp.repeat(v, 2, 1)
+    xp.repeat(v, -i)  # ValueError
+    xp.repeat(v, [1, 2])  # ValueError
+    xp.repeat(v, v)  # TypeError
+    xp.repeat(v, 2, 1)  # AxisError
     xp.roll(m, 5), xp.roll(m, (1, -6), (1, 1)), xp.roll(z, 1), xp.roll(e, 1, 0), xp.roll(v, 4, 0)
     xp.roll(v, i[0])
     m[...] = xp.roll(m, 1, 0) + xp.roll(m, -1, 1); m += xp.roll(m, 1, 1)
     r = xp.roll(v, 1); p = xp.pad(v, 1, "wrap"); t = xp.tile(v, 2); v[1:] = 0; r, p, t
-    xp.roll(m, 1, 2)
-    xp.roll(m, (1, 2, 3), (0, 1))
+    xp.roll(m, 1, 2)  # AxisError
+    xp.roll(m, (1, 2, 3), (0, 1))  # ValueError
     x = a; tuple(xp.rot90(x, k, (2, 0)) for k in range(-1, 5))
-    xp.rot90(m, 1, (0, -2))
-    xp.rot90(v)
+    xp.rot90(m, 1, (0, -2))  # ValueError
+    xp.rot90(v)  # ValueError
     xp.fliplr(a), xp.flipud(v), xp.matrix_transpose(a), xp.rollaxis(a, 2), xp.rollaxis(a, 0, 3)
     xp.rollaxis(a, 0, -1), xp.rollaxis(a, 1, 1)
-    xp.rollaxis(a, 0, 4)
-    xp.fliplr(v)
-    xp.flipud(z)
-    xp.matrix_transpose(v)
+    xp.rollaxis(a, 0, 4)  # AxisError
+    xp.fliplr(v)  # ValueError
+    xp.flipud(z)  # ValueError
+    xp.matrix_transpose(v)  # ValueError
     xp.delete(m, -1), xp.delete(m, i, 1), xp.delete(v, slice(None, None, -2)), xp.delete(v, [])
     xp.delete(v, v > 0), xp.delete(z, 0), xp.delete(e, [1, 2], 1), xp.delete(v, [0, 1, 2, 3])
-    xp.delete(v, 4)
-    xp.delete(v, i + 1)
-    xp.delete(v, [True])
-    xp.delete(v, [1.0, 2.0])
+    xp.delete(v, 4)  # IndexError
+    xp.delete(v, i + 1)  # IndexError
+    xp.delete(v, [True])  # ValueError
+    xp.delete(v, [1.0, 2.0])  # IndexError
     xp.insert(v, -1, 7), xp.insert(m, 1, [1, 2, 3], 1), xp.insert(m, [1], [1, 2, 3], 1), xp.insert(z, 1, v)
     xp.insert(v, i, v), xp.insert(m, [3, -3], v, 0), xp.insert(v, slice(2), 9), xp.insert(v, [], 1)
     xp.insert(e, [0, 0], v, 0), xp.insert(i, 0, 2.7), xp.insert(v, v > 0, 0)
-    xp.insert(v, 5, 0)
-    xp.insert(v, 1.5, 0)
-    xp.insert(v, i + 2, 0)
-    xp.insert(v, [[1]], 0)
-    xp.insert(v, [1, 2], v)
+    xp.insert(v, 5, 0)  # IndexError
+    xp.insert(v, 1.5, 0)  # TypeError
+    xp.insert(v, i + 2, 0)  # IndexError
+    xp.insert(v, [[1]], 0)  # ValueError
+    xp.insert(v, [1, 2], v)  # ValueError
     xp.resize(v, (3, 3)), xp.resize(m, 2), xp.resize(e, 3), xp.resize(z, 2), xp.resize(v, 0)
-    xp.resize(v, -1)
+    xp.resize(v, -1)  # ValueError
     xp.trim_zeros(i), xp.trim_zeros(i[::-1], "F"), xp.trim_zeros(i, "f"), xp.trim_zeros(i * 0)
     m[0] = m[:, -1] = 0; xp.trim_zeros(m), xp.trim_zeros(m, axis=1), xp.trim_zeros(e), xp.trim_zeros(z)
-    xp.trim_zeros(i, "x")
+    xp.trim_zeros(i, "x")  # ValueError
     xp.require(m), xp.require(m, None, "F"), xp.require(m.T, "float64", ["C", "W"])
     xp.require(m[1], None, "O")
     xp.require(xp.broadcast_to(v, (2, 4)), requirements=["writeable"])
-    xp.require(m, None, "CF")
+    xp.require(m, None, "CF")  # ValueError
     xp.asarray_chkfinite(m), xp.asarray_chkfinite([1, 2])
-    xp.asarray_chkfinite(v / 0)
+    xp.asarray_chkfinite(v / 0)  # ValueError
 """)
 def test_rearranging(code):
     compare(code)
@@ -153,10 +153,14 @@ MODES = [
 @each("""
     xp.pad(m, ((1, 8), (9, 0)), mode), xp.pad(m[:1], 2, mode)
     xp.pad(i, (2, 3), mode), xp.pad(z, 1, mode), xp.pad(e, ((0, 0), (1, 1)), mode)
-    xp.pad(e, 1, mode)
 """)
 def test_pad_modes(code, mode):
     compare(f"mode = {mode!r}; {code}", atol=1e-6)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_only_a_constant_pads_an_empty_axis(mode):
+    compare(f"xp.pad(e, 1, {mode!r})" + "  # ValueError" * (mode != "constant"))
 
 
 @each("""
@@ -168,12 +172,12 @@ def test_pad_modes(code, mode):
     xp.pad(m, 2, "reflect", reflect_type="odd"), xp.pad(v[:1], 2, "reflect", reflect_type="odd")
     xp.pad(m, 1, "empty")[1:-1, 1:-1]
     xp.pad(m, 1, lambda line, width, axis, options: line[: width[0]].fill(options["by"] + axis), by=7)
-    xp.pad(v, 1, "maximum", stat_length=0)
-    xp.pad(v, -1)
-    xp.pad(v, 1.0)
-    xp.pad(v, (1, 2, 3))
-    xp.pad(v, 1, "other")
-    xp.pad(v, 1, "edge", constant_values=1)
+    xp.pad(v, 1, "maximum", stat_length=0)  # ValueError
+    xp.pad(v, -1)  # ValueError
+    xp.pad(v, 1.0)  # TypeError
+    xp.pad(v, (1, 2, 3))  # ValueError
+    xp.pad(v, 1, "other")  # ValueError
+    xp.pad(v, 1, "edge", constant_values=1)  # ValueError
 """)
 def test_pad_options(code):
     compare(code, atol=1e-6)

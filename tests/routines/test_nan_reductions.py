@@ -17,15 +17,15 @@ ROWS = np.array([[np.nan, np.nan, np.nan], [1, np.nan, 4], [np.nan, 2, np.nan], 
 
 @each_function
 @each("""
-    f(a), f(a, axis=1)
-    f(r, axis=1)
+    f(a), f(a, axis=1), f(r[1:], axis=1)
+    f(r, axis=1)  # ValueError for argmin argmax
     f(xp.arange(5, dtype="int8"))
     f(a[0, 0, 0, ...])
-    f(a[:0], axis=0)
-    f(a, axis=3)
+    f(a[:0], axis=0)  # ValueError for min max argmin argmax
+    f(a, axis=3)  # AxisError
 """)
 def test_values(name, code):
-    agree(f"f = xp.{name}; {code}", rtol=1e-5, atol=1e-6, strides=False, a=HOLED, r=ROWS)
+    agree(f"f = xp.{name}; {code}", rtol=1e-5, atol=1e-6, strides=False, case=name[3:], a=HOLED, r=ROWS)
 
 
 @pytest.mark.parametrize("view", LAYOUTS[1:])
@@ -38,14 +38,14 @@ def test_layouts(view):
 @each("""
     xp.nansum(r, 0, "float64", keepdims=True, initial=2, where=r > 1), xp.nanprod(r, 0, out=r[0])
     xp.nanmin(r, 1, initial=1.5), xp.nanmax(r, 1, initial=nan, where=r < 3), xp.nanmax(r[:0], initial=1)
-    xp.nanmin(r, where=r > 0)
+    xp.nanmin(r, where=r > 0)  # ValueError
     xp.nanmax(r, 0, r[0]), xp.nanmin(r * inf, (0, 1), keepdims=True), xp.nanargmax(r, 0, keepdims=True)
     xp.nanmean(r, 1, where=[True, False, True]), xp.nanmean(r, dtype="float64"), xp.nanmean(r * 1j)
-    xp.nanmean(r, dtype=int)
+    xp.nanmean(r, dtype=int)  # TypeError
     xp.nanvar(r, 1, ddof=1), xp.nanstd(r, 1, correction=2, keepdims=True), xp.nanvar(r * 1j)
     xp.nanstd(r, 0, mean=xp.nanmean(r, 0, keepdims=True), out=r[0])
-    xp.nanvar(r, ddof=1, correction=1)
-    xp.nanstd(r, out=xp.zeros((), int))
+    xp.nanvar(r, ddof=1, correction=1)  # ValueError
+    xp.nanstd(r, out=xp.zeros((), int))  # TypeError
 """)
 def test_options(code):
     agree(code, rtol=1e-5, strides=False, r=ROWS)

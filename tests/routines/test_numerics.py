@@ -33,9 +33,9 @@ def agree_on(code, tolerance=0):
     xp.round(i, -1), xp.round(i, -2), xp.round(i + 0, 2), xp.round(o), xp.round(e), xp.round(z[0], 1)
     xp.round(v, 1, out=v)
     xp.round(v, 400)
-    xp.round(v, 1.5)
-    xp.round(b, 1)
-    xp.round(s, out=i)
+    xp.round(v, 1.5)  # TypeError
+    xp.round(b, 1)  # TypeError
+    xp.round(s, out=i)  # TypeError
     xp.fix(s), xp.fix(o), xp.fix(e), xp.fix(v, out=v)
     xp.nan_to_num(s), xp.nan_to_num(s, nan=1, posinf=2, neginf=np.float64(3)), xp.nan_to_num(i)
     xp.nan_to_num(s, copy=False), xp.nan_to_num(o), xp.nan_to_num(e), xp.nan_to_num(s[0])
@@ -45,50 +45,50 @@ def agree_on(code, tolerance=0):
     xp.isclose(i, 15), xp.isclose(2.5, s), xp.isclose(1, 1.0), xp.isclose(u, u[::-1], atol=70)
     xp.isclose(z, z + 1e-7), xp.isclose(s, nan, equal_nan=True), xp.isclose(b, b), xp.isclose(e, o)
     xp.isclose(v, v + 0.35, 0, [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7])
-    xp.isclose(v, s)
+    xp.isclose(v, s)  # ValueError
     xp.allclose(v, v + 1e-9), xp.allclose(s, s), xp.allclose(s, s, equal_nan=True), xp.allclose(e, 1)
     xp.array_equal(s, s), xp.array_equal(s, s, True), xp.array_equal(v, s), xp.array_equal(o, 2.5)
     xp.array_equal(u, [9, 250, 3, 77]), xp.array_equal(u, [[1], [2, 3]]), xp.array_equal(u, None)
     xp.array_equiv(v, v[None]), xp.array_equiv(v, s), xp.array_equiv(v, 1), xp.array_equiv(e, 1)
     xp.isposinf(s), xp.isneginf(s), xp.isposinf(i), xp.isneginf(o), xp.isposinf(s[:4], b)
-    xp.isposinf(z)
+    xp.isposinf(z)  # TypeError
     z[1] = 2; xp.iscomplex(z), xp.isreal(z), xp.iscomplex(s), xp.isreal(s), xp.isreal(o), xp.iscomplex(e)
     xp.iscomplexobj(z), xp.iscomplexobj(1j), xp.iscomplexobj([z[0], 1]), xp.isrealobj(v), xp.isrealobj(z)
     xp.diff(v), xp.diff(u), xp.diff(b), xp.diff(v, 3), xp.diff(v, 9), xp.diff(v, 0), xp.diff(e, axis=0)
     xp.diff(a, axis=1, prepend=0, append=a[:, :2]), xp.diff(i, prepend=[1, 2])
-    xp.diff(o)
-    xp.diff(v, -1)
-    xp.diff(v, axis=1)
+    xp.diff(o)  # ValueError
+    xp.diff(v, -1)  # ValueError
+    xp.diff(v, axis=1)  # AxisError
     xp.ediff1d(a), xp.ediff1d(i, [1, 2], 7), xp.ediff1d(e, to_begin=1.5), xp.ediff1d(o)
-    xp.ediff1d(i, 0.5)
+    xp.ediff1d(i, 0.5)  # TypeError
     xp.cumulative_sum(i), xp.cumulative_sum(u, include_initial=True), xp.cumulative_sum(o)
     xp.cumulative_prod(u, dtype="int32", include_initial=True), xp.cumulative_prod(o, include_initial=True)
     xp.cumulative_sum(e, axis=0, include_initial=True), xp.cumulative_prod(e, axis=-1)
     xp.cumulative_sum(i, out=v, include_initial=True)
-    xp.cumulative_sum(a)
+    xp.cumulative_sum(a)  # ValueError
     xp.cross(a, a[0]), xp.cross(a, a[::-1], axis=0), xp.cross(i[:3], [1, 2, 3]), xp.cross(e, v[:3])
-    xp.cross(v, v)
-    xp.cross(o, v)
+    xp.cross(v, v)  # ValueError
+    xp.cross(o, v)  # ValueError
     xp.ptp(i), xp.ptp(s), xp.ptp(a, (0, 2), keepdims=True), xp.ptp(o), xp.ptp(e, 1), xp.ptp(v, out=o)
-    xp.ptp(e)
+    xp.ptp(e)  # ValueError
     xp.convolve(i, [1, 2, 3]), xp.convolve(u, u), xp.convolve(b, b), xp.convolve(o, 2)
     xp.convolve(i, i[:4], "same"), xp.convolve(i[:4], i, "same"), xp.convolve(i[::-2], i, "valid")
     xp.correlate(i, i[:4], "same"), xp.correlate(i[:4], i, "same"), xp.correlate(i[:2], i, "full")
     xp.convolve(s[4:], s[1:2]), xp.convolve([1.0, 2.0, 3.0], [inf, 1.0]), xp.correlate(i, i)
-    xp.convolve(a, v)
-    xp.convolve(v, [])
-    xp.convolve(v, v, "most")
-    xp.correlate(o, v)
+    xp.convolve(a, v)  # ValueError
+    xp.convolve(v, [])  # ValueError
+    xp.convolve(v, v, "most")  # ValueError
+    xp.correlate(o, v)  # ValueError
     xp.polyval([1, 2, 3], a), xp.polyval(v, v), xp.polyval(i, 2), xp.polyval([], v), xp.polyval([o, 1], e)
-    xp.polyval(o, v)
+    xp.polyval(o, v)  # TypeError
     xp.polyadd(i, u), xp.polysub(u, v), xp.polyadd(o, [1, 2]), xp.polysub(v, v[::-1])
     xp.polymul(i[4:], i), xp.polymul(i * 0, [1, 2]), xp.polymul(2, i)
-    xp.polymul(a, v)
+    xp.polymul(a, v)  # ValueError
     xp.apply_along_axis(xp.max, 1, a[:2, :, :2]), xp.apply_along_axis(lambda x, k: x[:k], 0, a[:, :2], 2)
     xp.apply_along_axis(lambda x: x[:, None] * x[:2], 0, a[:, 0]), xp.apply_along_axis(len, 0, v)
-    xp.apply_along_axis(xp.sum, 1, e)
+    xp.apply_along_axis(xp.sum, 1, e)  # ValueError
     xp.apply_over_axes(xp.max, a, [0, -1]), xp.apply_over_axes(xp.flip, a, 1)
-    xp.apply_over_axes(lambda x, axis: x.max(), a, 0)
+    xp.apply_over_axes(lambda x, axis: x.max(), a, 0)  # ValueError
 """)
 def test_exact(code):
     agree_on(code)
@@ -98,28 +98,28 @@ def test_exact(code):
     xp.angle(z), xp.angle(z, deg=True), xp.angle(s), xp.angle(i), xp.angle(o), xp.angle(e)
     xp.sinc(s), xp.sinc(i), xp.sinc(o), xp.sinc(e), xp.sinc(z / 4)
     xp.i0(a * 6), xp.i0(o), xp.i0(e)
-    xp.i0(z)
+    xp.i0(z)  # TypeError
     xp.unwrap(v * 3), xp.unwrap(a, axis=1, period=2), xp.unwrap(v * 3, 7), xp.unwrap(e)
     xp.unwrap(i, period=20), xp.unwrap(i, period=7), xp.unwrap(i)
-    xp.unwrap(o)
+    xp.unwrap(o)  # ValueError
     xp.gradient(a, 2, axis=(0, 1))
     xp.gradient(v, edge_order=2), xp.gradient(u), xp.gradient(v, xp.arange(7) * 2), xp.gradient(v[:2], o)
     xp.gradient(v, xp.arange(7) ** 2), xp.gradient(a, [0, 1, 3, 7], axis=1, edge_order=2)
     xp.gradient(a[0], 0.5, [1, 2, 4])
-    xp.gradient(a, 1, 2)
-    xp.gradient(v, s)
-    xp.gradient(v[:2], edge_order=2)
-    xp.gradient(v, edge_order=3)
-    xp.gradient(e)
+    xp.gradient(a, 1, 2)  # TypeError
+    xp.gradient(v, s)  # ValueError
+    xp.gradient(v[:2], edge_order=2)  # ValueError
+    xp.gradient(v, edge_order=3)  # ValueError
+    xp.gradient(e)  # ValueError
     xp.trapezoid(v), xp.trapezoid(i, dx=2), xp.trapezoid(a, u, axis=1), xp.trapezoid(a, a), xp.trapezoid(e)
-    xp.trapezoid(v, s)
+    xp.trapezoid(v, s)  # ValueError
     xp.average(a), xp.average(i), xp.average(a, 1, u), xp.average(i, weights=i), xp.average(o, weights=o)
     xp.average(a, (1, 0), abs(a[0]), True, keepdims=True)
     xp.average(a, 1, returned=True)
     xp.average(v, weights=abs(v), returned=True)
-    xp.average(v, weights=v * 0)
-    xp.average(a, weights=u)
-    xp.average(a, 0, u)
+    xp.average(v, weights=v * 0)  # ZeroDivisionError
+    xp.average(a, weights=u)  # TypeError
+    xp.average(a, 0, u)  # ValueError
     xp.convolve(v, a[0, 0]), xp.correlate(z, z[:2], "full"), xp.correlate(z[:2], z), xp.convolve(z, v)
 """)
 def test_close(code):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from comparing import DTYPES, assert_same, check, sample
+from comparing import DTYPES, assert_same, check, sample, table
 
 import clarray as ca
 from clarray.core import sorting
@@ -64,22 +64,23 @@ def test_searchsorted(dtype, side):
     check(program, np.sort(with_ties(50, dtype)), with_ties((6, 10), dtype))
 
 
-@pytest.mark.parametrize(
+@table(
     "call",
     [
-        lambda xp, x: xp.sort(x, 1),
-        lambda xp, x: xp.sort(x, kind="bogus"),
-        lambda xp, x: xp.sort(x[0]),
         lambda xp, x: xp.argsort(x[0]),
-        lambda xp, x: xp.searchsorted(x, 1, "middle"),
         lambda xp, x: xp.searchsorted(x, 1, sorter=xp.argsort(x)),
-        lambda xp, x: xp.searchsorted(x, 1, sorter=[0]),
-        lambda xp, x: xp.lexsort([x, x[1:]]),
         lambda xp, x: (*xp.nonzero(x.reshape(2, 3) > 0), xp.flatnonzero(x)),
     ],
+    AxisError=[lambda xp, x: xp.sort(x, 1), lambda xp, x: xp.sort(x[0])],
+    ValueError=[
+        lambda xp, x: xp.sort(x, kind="bogus"),
+        lambda xp, x: xp.searchsorted(x, 1, "middle"),
+        lambda xp, x: xp.searchsorted(x, 1, sorter=[0]),
+        lambda xp, x: xp.lexsort([x, x[1:]]),
+    ],
 )
-def test_odd_calls(call):
-    check(call, sample(6))
+def test_odd_calls(call, raises):
+    check(call, sample(6), raises=raises)
 
 
 @pytest.mark.parametrize("bins", [5, 1000, 70_000])

@@ -25,7 +25,7 @@ def test_methods(method):
     xp.median(v), xp.median(v > 0), xp.median(v.astype("float16")), xp.median(v * 1j), xp.median(f, 1)
     xp.median(v[:0]), xp.median(a[:0], 0), xp.median(a[:0], 1), xp.nanmedian(v[:0])
     xp.median(a, 0, a[0])
-    xp.median(a, 3)
+    xp.median(a, 3)  # AxisError
     xp.nanmedian(f), xp.nanmedian(f, 1), xp.nanmedian(v)
     xp.quantile(a, 0.3), xp.quantile(a.T, [0.3, 1], (2, 0), keepdims=True)
     xp.quantile(v, 1), xp.quantile(v[0], 0.5)
@@ -33,17 +33,17 @@ def test_methods(method):
     xp.nanquantile(f, [0.2, 1], 1), xp.nanpercentile(f, 40, method="nearest"), xp.nanquantile(f[:0], 0.5)
     xp.quantile(v, [0, 0.4, 1], method="inverted_cdf", weights=v % 3)
     xp.nanpercentile(f[::2], 60, 1, method="inverted_cdf", weights=v.reshape(2, 4) % 4)
-    xp.quantile(v, 0.5, method="inverted_cdf", weights=v)
-    xp.quantile(v, 0.5, method="inverted_cdf", weights=v * 0)
-    xp.quantile(v, 0.5, weights=v * v)
+    xp.quantile(v, 0.5, method="inverted_cdf", weights=v)  # ValueError
+    xp.quantile(v, 0.5, method="inverted_cdf", weights=v * 0)  # ValueError
+    xp.quantile(v, 0.5, weights=v * v)  # ValueError
     xp.quantile(a, 0.6, 2, method="inverted_cdf", weights=[1, 5, 2, 1])
-    xp.quantile(v, 1.5)
-    xp.percentile(v, v)
-    xp.quantile(v, nan)
-    xp.quantile(v, 0.5, method="other")
-    xp.quantile(v * 1j, 0.5)
-    xp.quantile(v > 0, 0.5)
-    xp.quantile(v[:0], 0.5)
+    xp.quantile(v, 1.5)  # ValueError
+    xp.percentile(v, v)  # ValueError
+    xp.quantile(v, nan)  # ValueError
+    xp.quantile(v, 0.5, method="other")  # ValueError
+    xp.quantile(v * 1j, 0.5)  # TypeError
+    xp.quantile(v > 0, 0.5)  # TypeError
+    xp.quantile(v[:0], 0.5)  # IndexError
 """)
 def test_like_numpy(code):
     agree(code, rtol=tolerance(1e-7), strides=False, **INPUTS)

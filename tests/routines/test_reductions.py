@@ -39,27 +39,27 @@ def test_layouts(layout, code):
 
 @pytest.mark.parametrize("name", NAMES)
 @each("""
-    f(a[:0])
-    f(a[:0], axis=0)
+    f(a[:0])  # ValueError for min max argmin argmax
+    f(a[:0], axis=0)  # ValueError for min max argmin argmax
     f(a[:0], axis=1)
-    f(a[:0, :0], axis=1)
+    f(a[:0, :0], axis=1)  # ValueError for min max argmin argmax
     f(a[0, 0, 0, ...]), f(a[0, :1, :1], axis=0), f([2.5])
-    f(a[0, 0, 0, ...], axis=0)
-    f(a[0, 0, 0, ...], axis=1)
+    f(a[0, 0, 0, ...], axis=0)  # AxisError for mean var std
+    f(a[0, 0, 0, ...], axis=1)  # AxisError
     f(a[0, 0], axis=np.int8(-1))
-    f(a[0, 0], keepdims=True)
-    f(a[0, 0], axis=(0,))
-    f(a, axis=3)
-    f(a, axis=(0, -3))
-    f(a, axis=1.0)
-    f(a, axis=True)
-    f(a, axis=[0])
-    f(a[0], axis=1, out=k)
-    f(a[0], axis=0, out=[0] * 4)
-    f(a[0], axis=0, out=xp.broadcast_to(k, 4))
+    f(a[0, 0], keepdims=True)  # TypeError for cumsum cumprod
+    f(a[0, 0], axis=(0,))  # TypeError for argmin argmax cumsum cumprod
+    f(a, axis=3)  # AxisError
+    f(a, axis=(0, -3))  # TypeError for argmin argmax cumsum cumprod, ValueError
+    f(a, axis=1.0)  # TypeError
+    f(a, axis=True)  # TypeError
+    f(a, axis=[0])  # TypeError
+    f(a[0], axis=1, out=k)  # ValueError
+    f(a[0], axis=0, out=[0] * 4)  # TypeError
+    f(a[0], axis=0, out=xp.broadcast_to(k, 4))  # ValueError
 """)
 def test_edges_and_bad_arguments(name, code):
-    agree(f"f = xp.{name}; {code}", **CLOSE, a=INPUTS["a"], k=INPUTS["k"])
+    agree(f"f = xp.{name}; {code}", **CLOSE, case=name, a=INPUTS["a"], k=INPUTS["k"])
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -89,7 +89,8 @@ def test_complex_numbers_are_ordered(name):
     m.sum(0, out=n[0])
     m.any(0, out=k)
     n.argmax(0, out=k)
-    n.argmax(0, out=o)
+    n.argmax(0, out=xp.zeros(4, "int64"))
+    n.argmax(0, out=o)  # TypeError
     n.mean(0, out=o)
     n.mean(0, out=k)
     a[0].mean(0, out=o)
@@ -97,28 +98,28 @@ def test_complex_numbers_are_ordered(name):
     n.var(0, out=o)
     n.sum(out=k[1, ...])
     n.sum(0, keepdims=True, out=o[None])
-    n.sum(0, keepdims=True, out=o)
+    n.sum(0, keepdims=True, out=o)  # ValueError
     a.sum(0, out=a[1])
     a.cumsum(1, out=a)
     a[:, ::-1].cumsum(1, out=a)
     n[:2, :2].cumprod(out=o)
     n.sum(initial=5), n.prod(0, initial=2), n.max(1, initial=100), a.min(initial=-9), n.sum(initial=2.9)
     a[:0].max(0, initial=1), a[:0].sum(initial=2), a.max(initial=nan), n.sum(initial=n[0, 0])
-    n.max(initial=300)
-    a.sum(initial=[1, 2])
+    n.max(initial=300)  # OverflowError
+    a.sum(initial=[1, 2])  # ValueError
     n.sum(where=m), n.prod(0, where=m), n.max(0, where=m, initial=-128), a.min(-1, where=m, initial=inf)
     m.all(0, where=m), m.any(1, where=~m), n.sum(where=False), n.sum(1, where=[True, False, True, True])
     n.max(where=np.True_, initial=0), a.T.sum(1, where=m.T[..., None]), n.sum(0, where=m, initial=3, out=o)
     a.mean(1, where=m), n.mean(where=m), a.var(1, where=m), n.std(0, where=m, ddof=1, keepdims=True)
     xp.where(m, a, nan).sum(where=m), xp.where(m, a, inf).var(where=m)
-    n.max(where=m)
-    n.sum(where=n)
-    n.sum(where=m.T)
-    n[0].sum(where=m)
+    n.max(where=m)  # ValueError
+    n.sum(where=n)  # TypeError
+    n.sum(where=m.T)  # ValueError
+    n[0].sum(where=m)  # ValueError
     a.var(ddof=1), a.std(1, ddof=0.5), a.var(0, ddof=2), a.var(0, ddof=3), xp.std(a, correction=1)
     a.var(1, mean=a.mean(1, keepdims=True)), xp.var(n, mean=0.5)
     xp.var(n, mean=0)
-    xp.var(a, ddof=1, correction=1)
+    xp.var(a, ddof=1, correction=1)  # ValueError
     xp.amax(n), xp.amin(n, 0), n.argmax(keepdims=True), a.mean((0, 2), keepdims=True), a.std(())
 """)
 def test_options(code):

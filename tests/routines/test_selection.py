@@ -21,8 +21,8 @@ def test_every_dtype(dtype):
     xp.where(True, f, 0), xp.where([1, 0, 2], n, [[1], [2]]), xp.where(m, True, False), xp.where(m, f, 1j)
     xp.where(f.T > 0, f.T, n.T), xp.where(m[:0], 1, f[:, :0]), xp.where(m[0], f[0, 0], 1), xp.where(0, 1, 2)
     xp.where(m, n, np.int16(300)), xp.where(0.5, n, m)
-    xp.where(m, f, f.T)
-    xp.where(m, f)
+    xp.where(m, f, f.T)  # ValueError
+    xp.where(m, f)  # ValueError
     xp.clip(f, -1, 1), xp.clip(f, None, 1), xp.clip(f, -1, None)
     xp.clip(f, None, None), f.clip(max=1), f.clip()
     xp.clip(f, nan, 1), xp.clip(f, -1, nan), xp.clip(f, 2, 1)
@@ -35,10 +35,10 @@ def test_every_dtype(dtype):
     n[:, 1:].clip(n[:, :-1], 50, out=n[:, 1:])
     n.clip(0, 5, out=n, where=m)
     n.clip(0.5, 6, out=n, casting="unsafe")
-    n.clip(0.5, 6, out=n)
-    n.clip(1000, 2000)
-    n.clip([1, 2], 5, out=n)
-    xp.clip(n, 0, 5, min=1)
+    n.clip(0.5, 6, out=n)  # TypeError
+    n.clip(1000, 2000)  # OverflowError
+    n.clip([1, 2], 5, out=n)  # ValueError
+    xp.clip(n, 0, 5, min=1)  # ValueError
     xp.copyto(f, n)
     xp.copyto(f, 0.1, where=m)
     xp.copyto(f, [1, 2, 3], where=[[True], [False]])
@@ -50,17 +50,17 @@ def test_every_dtype(dtype):
     xp.copyto(n, np.int64(300))
     xp.copyto(n[:, 1:], n[:, :-1], where=m[1:])
     xp.copyto(n, n[::-1], where=n > 0)
-    xp.copyto(n, f)
-    xp.copyto(n, 2.5)
-    xp.copyto(m, 1)
-    xp.copyto(n, 300)
-    xp.copyto(n, [1, 2])
-    xp.copyto(n, 1, where=n)
-    xp.copyto(n[0], 1, where=n > 0)
-    xp.copyto(n[0], 1, where=m[None])
-    xp.copyto(n, 1, "nonsense")
-    xp.copyto([1], n)
-    xp.copyto(xp.broadcast_to(n, n.shape), 1, where=m)
+    xp.copyto(n, f)  # TypeError
+    xp.copyto(n, 2.5)  # TypeError
+    xp.copyto(m, 1)  # TypeError
+    xp.copyto(n, 300)  # OverflowError
+    xp.copyto(n, [1, 2])  # ValueError
+    xp.copyto(n, 1, where=n)  # TypeError
+    xp.copyto(n[0], 1, where=n > 0)  # ValueError
+    xp.copyto(n[0], 1, where=m[None])  # ValueError
+    xp.copyto(n, 1, "nonsense")  # ValueError
+    xp.copyto([1], n)  # TypeError
+    xp.copyto(xp.broadcast_to(n, n.shape), 1, where=m)  # ValueError
     xp.real(f), xp.imag(n), xp.real(n * 1j), xp.imag(n * 1j)
 """)
 def test_selection(code):

@@ -29,21 +29,21 @@ def test_unique_of_each_kind(dtype):
     xp.unique(a, axis=-1), xp.unique(f.reshape(4, 2), axis=0), xp.unique(v, axis=0)
     xp.unique(xp.arange(150).reshape(3, 50)[[2, 0, 2, 1]], False, True, axis=0)
     xp.unique(a[:0], axis=0), xp.unique(a[:, :0], axis=0)
-    xp.unique(a, axis=3)
+    xp.unique(a, axis=3)  # AxisError
     *xp.unique_all(f), *xp.unique_counts(f), *xp.unique_inverse(a), xp.sort(xp.unique_values(f))
     xp.isin(v, [5, 0]), xp.isin(a.T, v, invert=True), xp.isin(f, f), xp.isin(v, []), xp.isin(5, v)
     xp.isin(v, xp.arange(20) - 3), xp.isin(f, xp.arange(20)), xp.isin(v.astype("uint64"), v)
-    xp.isin(f, v, kind="table")
+    xp.isin(f, v, kind="table")  # ValueError
     xp.intersect1d(v, f), xp.union1d(v, a), xp.setdiff1d(v, f), xp.setxor1d(v, f)
     xp.intersect1d(v, v[:3:-1], return_indices=True)
     xp.setdiff1d(v[2:6], [0], True), xp.setxor1d(v[:0], v[:0]), xp.intersect1d(v, v[:0])
     xp.sort_complex(v), xp.sort_complex(a), xp.sort_complex(v * 1j + 1)
     xp.partition(v, 3)[3], xp.partition(a, [0, -1], 0)[-1], v[xp.argpartition(v, -2)[-2]]
     xp.partition(v[:0], 0)
-    xp.partition(v, 8)
-    xp.partition(v, 1.0)
-    xp.argpartition(v, 1, kind="other")
-    xp.argpartition(v, 1, 1)
+    xp.partition(v, 8)  # ValueError
+    xp.partition(v, 1.0)  # TypeError
+    xp.argpartition(v, 1, kind="other")  # ValueError
+    xp.argpartition(v, 1, 1)  # AxisError
 """)
 def test_like_numpy(code):
     agree(code, strides=False, **INPUTS)

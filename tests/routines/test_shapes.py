@@ -18,22 +18,22 @@ from snippets import agree, each
     tuple(x + 0 for x in xp.broadcast_arrays(a, [[[1]], [[2]]], 3))
     xp.broadcast_arrays(a, a)
     xp.broadcast_arrays()
-    xp.size(a, 4)
-    xp.swapaxes(a, 0, 4)
-    xp.swapaxes(a, 0, 1.0)
-    xp.moveaxis(a, (0, 1), 2)
-    xp.moveaxis(a, (0, 0), (1, 2))
-    xp.moveaxis(a, 0, -5)
-    xp.squeeze(a, 0)
-    xp.squeeze(a, 4)
-    xp.squeeze(a, (1, 1))
-    xp.expand_dims(a, 5)
-    xp.expand_dims(a, (0, 0))
-    xp.flip(a, 4)
-    xp.broadcast_to(a, (3, 4))
-    xp.broadcast_to(a, (1, 1, 3, 4))
-    xp.broadcast_to(a, (2, -1, 3, 4))
-    xp.broadcast_arrays(a, [1, 2, 3])
+    xp.size(a, 4)  # AxisError
+    xp.swapaxes(a, 0, 4)  # AxisError
+    xp.swapaxes(a, 0, 1.0)  # TypeError
+    xp.moveaxis(a, (0, 1), 2)  # ValueError
+    xp.moveaxis(a, (0, 0), (1, 2))  # ValueError
+    xp.moveaxis(a, 0, -5)  # AxisError
+    xp.squeeze(a, 0)  # ValueError
+    xp.squeeze(a, 4)  # AxisError
+    xp.squeeze(a, (1, 1))  # ValueError
+    xp.expand_dims(a, 5)  # AxisError
+    xp.expand_dims(a, (0, 0))  # ValueError
+    xp.flip(a, 4)  # AxisError
+    xp.broadcast_to(a, (3, 4))  # ValueError
+    xp.broadcast_to(a, (1, 1, 3, 4))  # ValueError
+    xp.broadcast_to(a, (2, -1, 3, 4))  # ValueError
+    xp.broadcast_arrays(a, [1, 2, 3])  # ValueError
 """)
 def test_shapes(code):
     agree(code, a=np.arange(24, dtype="int32").reshape(2, 1, 3, 4))

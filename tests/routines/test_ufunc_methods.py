@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from comparing import assert_same, check, sample
+from comparing import assert_same, check, sample, table
 
 import clarray as ca
 
@@ -11,30 +11,33 @@ LOOPS = [
         (name, "int16")
         for name in ("add", "multiply", "subtract", "bitwise_and", "bitwise_xor", "gcd", "minimum")
     ),
-    *(
-        (name, "float32")
-        for name in ("add", "divide", "fmax", "hypot", "logaddexp", "logical_and", "bitwise_or")
-    ),
+    *((name, "float32") for name in ("add", "divide", "fmax", "hypot", "logaddexp", "logical_and")),
     *((name, "bool") for name in ("add", "logical_xor", "equal")),
     ("divide", "int16"),
-    ("sin", "float32"),
 ]
+each_loop = table(
+    ("name", "dtype"), LOOPS, TypeError=[("bitwise_or", "float32")], ValueError=[("sin", "float32")]
+)
 CLOSE = {"rtol": 1e-5, "atol": 1e-5}
 
 
-@pytest.mark.parametrize(("name", "dtype"), LOOPS)
-def test_reduce(name, dtype):
-    x = sample((5, 6), dtype)
-    for options in ({}, {"axis": 1, "keepdims": True}, {"axis": None}, {"initial": 1, "where": x[0] > 0}):
-        check(lambda xp, x, options=options: getattr(xp, name).reduce(x[::-1], **options), x, **CLOSE)
-    check(lambda xp, x: getattr(xp, name).reduce(x[:0]), x)
+@each_loop
+def test_reduce(name, dtype, raises):
+    def reduced(xp, x, options):
+        return getattr(xp, name).reduce(x[::-1], **options)
+
+    x, is_ordered = sample((5, 6), dtype), name in ("subtract", "divide", "equal")
+    for options in ({}, {"axis": 1, "keepdims": True}, {"initial": 1, "where": x[0] > 0}):
+        check(reduced, x, options, **CLOSE, raises=raises)
+    check(reduced, x, {"axis": None}, **CLOSE, raises=ValueError if is_ordered else raises)
+    check(reduced, x[:0], {}, raises=ValueError if is_ordered or name in ("minimum", "fmax") else raises)
 
 
-@pytest.mark.parametrize(("name", "dtype"), LOOPS)
-def test_accumulate_and_reduceat(name, dtype):
+@each_loop
+def test_accumulate_and_reduceat(name, dtype, raises):
     x = sample((3, 14), dtype)
-    check(lambda xp, x: getattr(xp, name).accumulate(x, 1), x, **CLOSE)
-    check(lambda xp, x: getattr(xp, name).reduceat(x, [0, 11, 4, 4, 6], axis=1), x, **CLOSE)
+    check(lambda xp, x: getattr(xp, name).accumulate(x, 1), x, **CLOSE, raises=raises)
+    check(lambda xp, x: getattr(xp, name).reduceat(x, [0, 11, 4, 4, 6], axis=1), x, **CLOSE, raises=raises)
 
 
 AT_KEYS = {
@@ -43,7 +46,6 @@ AT_KEYS = {
     "slices": (slice(None, None, -2),),
     "columns": (slice(1, None), [0, 0]),
     "mask": (np.array([True, False, True, True]),),
-    "out of range": ([4],),
 }
 
 
@@ -61,28 +63,34 @@ def test_at(key, name, dtype):
     check(program, sample((4, 3), dtype), **CLOSE)
 
 
-@pytest.mark.parametrize(
+@pytest.mark.parametrize("index", [4, -5])
+@pytest.mark.parametrize(("name", "dtype"), [("add", "int32"), ("add", "float32"), ("divide", "float32")])
+def test_at_an_index_out_of_range(name, dtype, index):
+    check(lambda xp, x: getattr(xp, name).at(x, [0, index], 2), sample((4, 3), dtype), raises=IndexError)
+    check(lambda xp, x: getattr(xp, name).at(x, xp.array([index]), 2), sample(4, dtype), raises=IndexError)
+
+
+@table(
     "call",
     [
         lambda xp, x: (xp.negative.at(x, [0, 1, 1]), x)[1],
         lambda xp, x: (xp.add.at(x, [0] * 7, 0.75), x)[1],
         lambda xp, x: (np.add.at(x, [], 1), np.multiply.reduce(x))[1],
-        lambda xp, x: xp.add.at(x, [0]),
         lambda xp, x: (xp.maximum.at(y := xp.zeros(1, "int8"), [0] * 6, [200, 100, 1, 2, 3, 4]), y)[1],
         lambda xp, x: (xp.maximum.at(y := xp.zeros(1, "int8"), [0] * 6, [20, 100, 1, 2, 3, 4]), y)[1],
         lambda xp, x: xp.subtract.outer(x.reshape(2, 3), [1.5, 2]),
-        lambda xp, x: xp.add.reduceat(x, [6]),
-        lambda xp, x: xp.add.accumulate(x[0]),
         lambda xp, x: xp.add.reduce(x, out=xp.zeros((), "float32")),
         lambda xp, x: (x.reshape(2, 3).T.flat[1:5], x.flat[-1], x.reshape(2, 3).T.flat[[0, 3]], len(x.flat)),
         lambda xp, x: (x.reshape(2, 3).T.flat.__setitem__(slice(1, None), [7, 8]), x)[1],
         lambda xp, x: (setattr(x, "flat", 3), x + x.flat, list(x.flat)[2]),
         lambda xp, x: (setattr(x, "shape", (3, -1)), x.sort(0), x.mT)[2],
-        lambda xp, x: x.flat[6],
     ],
+    ValueError=[lambda xp, x: xp.add.at(x, [0])],
+    IndexError=[lambda xp, x: xp.add.reduceat(x, [6]), lambda xp, x: x.flat[6]],
+    TypeError=[lambda xp, x: xp.add.accumulate(x[0])],
 )
-def test_other_calls(call):
-    check(call, sample(6, "int8").astype("int32"))
+def test_other_calls(call, raises):
+    check(call, sample(6, "int8").astype("int32"), raises=raises)
 
 
 def test_many_updates_of_few_places_stay_on_the_device(real_device):
@@ -116,10 +124,10 @@ def test_an_operation_that_is_not_associative_takes_few_launches():
     np.testing.assert_array_equal(results[1].get(), np.divide.accumulate(host))
 
 
-@pytest.mark.parametrize("values", [[-2, 3, -1, 2], [2, -3, 1, 2]])
-def test_only_an_exponent_must_not_be_negative(values):
-    check(lambda xp, x: xp.power.reduce(x[:2]), np.array(values))
-    check(lambda xp, x: xp.power.reduceat(x, [0, 2]), np.array(values))
+@table("values", [[-2, 3, -1, 2]], ValueError=[[2, -3, 1, 2]])
+def test_only_an_exponent_must_not_be_negative(values, raises):
+    check(lambda xp, x: xp.power.reduce(x[:2]), np.array(values), raises=raises)
+    check(lambda xp, x: xp.power.reduceat(x, [0, 2]), np.array(values), raises=raises)
 
 
 def test_counting_into_narrow_integers_is_parallel():
