@@ -15,7 +15,7 @@ if None not in reasons:
 endef
 export CHECK_DEVICE
 
-.PHONY: test test-masked test-rusticl test-intel demo bench lint
+.PHONY: test test-masked test-rusticl test-intel test-drivers demo bench lint
 .NOTPARALLEL:
 
 # Many tests start a process, and under PYTHONDONTWRITEBYTECODE each would compile the package again.
@@ -42,6 +42,15 @@ test-intel: export CLARRAY_DEVICE = Intel(R) OpenCL
 test-intel:
 	$(MAKE) VENV=$(VENV)/intel $(VENV)/intel/.has-test $(VENV)/intel/.has-intel
 	$(VENV)/intel/bin/python -m pytest -n 2 --dist worksteal $(ARGS)
+
+# Debian's package is unpacked rather than installed, so that no other run sees the driver.
+INTEL_DRIVER ?= $(VENV)/intel-gpu/usr/lib/x86_64-linux-gnu/intel-opencl/libigdrcl.so
+test-drivers: $(VENV)/.has-test $(INTEL_DRIVER)
+	$(BIN)/python -m tests.drivers --intel-driver $(INTEL_DRIVER) $(ARGS)
+
+$(VENV)/intel-gpu/%/libigdrcl.so:
+	rm -rf $(VENV)/intel-gpu && mkdir -p $(VENV)/intel-gpu
+	cd $(VENV)/intel-gpu && apt-get download -qq intel-opencl-icd && dpkg-deb --extract *.deb .
 
 demo: $(VENV)/.has-demo
 	$(ensure_device)

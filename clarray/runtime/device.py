@@ -133,7 +133,9 @@ class Device:
                 if reason := drivers.unusable_reason(self._handle):
                     raise DeviceError(f"{self.name} cannot be used. {reason}")
                 stream = Stream(self._handle, self.features, queue)
-                has_own_memory = not self.features.is_cpu and not drivers.shares_host_memory(self._handle)
+                # Oclgrind claims memory of its own, but crashes under the threads that would feed it.
+                is_on_host = self.features.is_cpu or drivers.is_simulator(self._handle)
+                has_own_memory = not (is_on_host or drivers.shares_host_memory(self._handle))
                 self._opened = stream, Transfers(stream, has_own_memory)
                 _opened.append(self)
                 atexit.register(_leave, self)

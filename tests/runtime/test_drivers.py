@@ -427,3 +427,9 @@ class TestQuickBuild:
         assert drivers.quick_build(newer, BUILT_INS) is None
         assert drivers.quick_build(fake("gpu"), BUILT_INS) is None
         assert drivers.quick_build(fake("cpu", driver_version=WHEEL), '#include "mine.h"') is None
+
+
+def test_a_simulator_takes_a_large_array_from_one_thread(device):
+    if not drivers.is_simulator(device._handle):
+        pytest.skip("needs a simulator")
+    assert not device._transfers._is_staged(np.empty(32 << 20, np.uint8))
