@@ -81,3 +81,57 @@ def jacobi(u: ndarray) -> ndarray:
 
 def add_transposed(a: ndarray, b: ndarray) -> ndarray:
     return _evaluate("a + b", a=a, b=b.T)
+
+
+def _periodic(name: str, grid: ndarray) -> tuple[str, dict[str, ndarray]]:
+    """The expression of a periodic Laplacian, and its arrays."""
+    rolled = {f"{name}{n}": np.roll(grid, 1 - n % 2 * 2, n // 2) for n in range(4)}
+    return f"({' + '.join(rolled)} - 4 * {name})", {name: grid, **rolled}
+
+
+def reaction_diffusion(u: ndarray, v: ndarray) -> tuple[ndarray, ndarray]:
+    (of_u, u_arrays), (of_v, v_arrays) = _periodic("u", u), _periodic("v", v)
+    return (
+        _evaluate(f"u + 0.16 * {of_u} - u * v * v + 0.035 * (1 - u)", v=v, **u_arrays),
+        _evaluate(f"v + 0.08 * {of_v} + u * v * v - 0.1 * v", u=u, **v_arrays),
+    )
+
+
+def phase_separation(phase: ndarray) -> ndarray:
+    laplacian, arrays = _periodic("u", phase)
+    laplacian, arrays = _periodic("mu", _evaluate(f"u * u * u - u - 0.5 * {laplacian}", **arrays))
+    return _evaluate(f"u + 0.01 * {laplacian}", u=phase, **arrays)
+
+
+def padded_laplacian(grid: ndarray) -> ndarray:
+    u = np.pad(grid, 1)
+    sides = {"west": u[1:-1, :-2], "east": u[1:-1, 2:], "south": u[2:, 1:-1], "north": u[:-2, 1:-1]}
+    return _evaluate("south + north + east + west - 4 * middle", middle=grid, **sides)
+
+
+def slope(elevation: ndarray) -> ndarray:
+    down, across = np.gradient(elevation)
+    return _evaluate("sqrt(down * down + across * across)", down=down, across=across)
+
+
+def upwind_flux(density: ndarray, wind: ndarray) -> ndarray:
+    face = "(0.5 * (u + v) - 0.6)"
+    sides = {"u": wind[:, :-1], "v": wind[:, 1:], "left": density[:, :-1], "right": density[:, 1:]}
+    flux = _evaluate(f"where({face} > 0, left, right) * {face}", **sides)
+    return _evaluate("x - 0.1 * (right - left)", x=density[:, 1:-1], left=flux[:, :-1], right=flux[:, 1:])
+
+
+def total_variation(image: ndarray) -> ndarray:
+    x = _evaluate("sqrt(image)", image=image)
+    vertical = _evaluate("abs(a - b)", a=x[1:], b=x[:-1]).sum()
+    return vertical + _evaluate("abs(a - b)", a=x[:, 1:], b=x[:, :-1]).sum()
+
+
+def rotate_halves(x: ndarray, cosines: ndarray, sines: ndarray) -> ndarray:
+    rotated = np.concatenate([-x[:, x.shape[1] // 2 :], x[:, : x.shape[1] // 2]], axis=1)
+    return _evaluate("x * cosines + rotated * sines", x=x, cosines=cosines, rotated=rotated, sines=sines)
+
+
+def symmetrise(a: ndarray, b: ndarray) -> ndarray:
+    weighted = _evaluate("a * b", a=a, b=b)
+    return _evaluate("0.5 * (x + transposed)", x=weighted, transposed=weighted.T)

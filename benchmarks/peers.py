@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 import clarray as ca
+from benchmarks.step_workloads import ASSIGNING, HEAVY_MAPS, STEPS
 from clarray.cli.bench.libraries import Call, Clarray, CuPy, Footprint, Library, NumPy, has_cupy
+from clarray.cli.bench.view_workloads import VIEW_WORKLOADS
 from clarray.cli.bench.workloads import WORKLOADS, Array, Function, matrix
 
 # The other whole programs write in place, select by masks, branch on data or use NumPy's generator.
-_TRACEABLE = {*(workload.name for workload in WORKLOADS), "nbody", "training"}
+_TRACEABLE = {*(each.name for each in WORKLOADS + VIEW_WORKLOADS + STEPS + HEAVY_MAPS), "nbody", "training"}
 
 
 @functools.lru_cache(maxsize=3)
@@ -23,7 +25,7 @@ def _host_matrix(side: int, seed: int) -> np.ndarray:
     return matrix(ca, side, seed).get()
 
 
-def _namespace(**functions: Function) -> ModuleType:
+def _namespace(**functions: Any) -> ModuleType:
     namespace = ModuleType("xp")
     vars(namespace).update(functions)
     return namespace
@@ -109,7 +111,8 @@ class Jax(_Foreign):
         return np.array(array)
 
     def expresses(self, program: str) -> bool:
-        return program in _TRACEABLE
+        """It has no sliding windows either."""
+        return program in _TRACEABLE and program not in (*ASSIGNING, "moving_average")
 
     def bind(self, function: Function, arguments: Sequence[Any]) -> Call:
         """Counts of steps come after the arrays, and are constants of the trace."""
@@ -134,12 +137,26 @@ class Torch(_Foreign):
 
         self._torch = torch
         self.is_host = ca.current_device().features.is_cpu or not torch.cuda.is_available()
-        alike = "abs arcsin cos exp log mean sin sqrt sum tanh where zeros_like"
+        alike = (
+            "abs arcsin argmin asarray concatenate cos diff exp floor gradient hypot log mean roll sin sqrt "
+            "stack sum tanh uint8 where zeros_like"
+        )
+
+        def pad(x: Array, width: int, mode: str = "constant") -> Array:
+            """Its modes that copy elements need an axis of channels."""
+            widths = (width,) * 2 * x.ndim
+            return torch.nn.functional.pad(x[None], widths, "replicate" if mode == "edge" else mode)[0]
+
         self.xp = _namespace(
             **{name: getattr(torch, name) for name in alike.split()},
             cumsum=lambda x: torch.cumsum(x.flatten(), 0),
+            copy=torch.clone,
+            lib=_namespace(stride_tricks=_namespace(sliding_window_view=lambda x, n: x.unfold(0, n, 1))),
             max=torch.amax,
             maximum=torch.clamp_min,
+            min=torch.amin,
+            pad=pad,
+            repeat=lambda x, count, axis: x.repeat_interleave(count, dim=axis),
         )
 
     def to_device(self, host: np.ndarray) -> Array:

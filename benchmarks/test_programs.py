@@ -8,9 +8,11 @@ import pytest
 import clarray as ca
 from benchmarks.other_workloads import OTHERS
 from benchmarks.peers import library
+from benchmarks.step_workloads import HEAVY_MAPS, STEPS
 from clarray.cli.bench import cases
 from clarray.cli.bench.libraries import has_cupy
 from clarray.cli.bench.timing import memory_floor
+from clarray.cli.bench.view_workloads import VIEW_WORKLOADS
 from clarray.cli.bench.whole_programs import WHOLE_PROGRAMS
 from clarray.cli.bench.workloads import WORKLOADS
 
@@ -36,6 +38,24 @@ def run(measure, name, pytestconfig):
 @pytest.mark.parametrize("workload", WORKLOADS, ids=by_name)
 def test_twelve(run, side, workload):
     run(cases.WorkloadCase(workload, side))
+
+
+@pytest.mark.all_peers
+@pytest.mark.parametrize("workload", VIEW_WORKLOADS, ids=by_name)
+def test_views(run, side, workload):
+    run(cases.WorkloadCase(workload, side, "views"))
+
+
+@pytest.mark.all_peers
+@pytest.mark.parametrize("workload", STEPS, ids=by_name)
+def test_steps(run, side, workload):
+    run(cases.WorkloadCase(workload, side, "steps"))
+
+
+@pytest.mark.all_peers
+@pytest.mark.parametrize("workload", HEAVY_MAPS, ids=by_name)
+def test_heavy_maps(run, side, workload):
+    run(cases.WorkloadCase(workload, side, "heavy maps"))
 
 
 @pytest.mark.with_numpy

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 import clarray as ca
+from benchmarks.step_workloads import HEAVY_MAPS, STEPS
 from clarray.cli import main
 from clarray.cli.bench import cases, command, results
 from clarray.cli.bench.libraries import Clarray, NumPy
 from clarray.cli.bench.results import Result
+from clarray.cli.bench.view_workloads import VIEW_WORKLOADS
 from clarray.cli.bench.whole_programs import WHOLE_PROGRAMS
 from clarray.cli.bench.workloads import WORKLOADS
 
@@ -40,6 +42,15 @@ def test_a_whole_program_gives_numpys_answer(name):
     cases.check(case, Clarray(), program.function(ca, *arguments))
     for argument, original in zip(arguments, program.arguments(case.size, case.dtype), strict=True):
         assert np.array_equal(ca.asnumpy(argument), original)
+
+
+@pytest.mark.parametrize("workload", VIEW_WORKLOADS + STEPS + HEAVY_MAPS, ids=lambda workload: workload.name)
+def test_a_step_gives_numpys_answer(workload):
+    case = cases.WorkloadCase(workload, 13)
+    arguments = case.arguments(Clarray())
+    cases.check(case, Clarray(), workload.function(ca, *arguments))
+    for argument, original in zip(arguments, case.arguments(NumPy()), strict=True):
+        assert np.array_equal(argument.get(), original)
 
 
 def test_the_command_prints_a_ratio_for_each_program(bench):

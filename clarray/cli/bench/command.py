@@ -1,4 +1,4 @@
-"""`clarray bench`: times the twelve workloads and the whole programs, at sizes that NumPy runs quickly."""
+"""`clarray bench`: times the workloads and the whole programs, at sizes that NumPy runs quickly."""
 
 import functools
 import sys
@@ -11,6 +11,7 @@ from clarray.cli.bench.cases import Case, WholeCase, WorkloadCase
 from clarray.cli.bench.libraries import Clarray, CuPy, Library, NumPy, has_cupy
 from clarray.cli.bench.results import Result
 from clarray.cli.bench.timing import Trial, memory_floor
+from clarray.cli.bench.view_workloads import VIEW_WORKLOADS
 from clarray.cli.bench.whole_programs import WHOLE_PROGRAMS
 from clarray.cli.bench.workloads import WORKLOADS
 from clarray.runtime import drivers
@@ -38,6 +39,7 @@ def _cases(is_simulated: bool) -> list[Case]:
     side, size = (_SIMULATED_SIDE, "tiny") if is_simulated else (cases.MOST_ON_HOST, "cpu")
     return [
         *(WorkloadCase(workload, side) for workload in WORKLOADS),
+        *(WorkloadCase(workload, side, "views") for workload in VIEW_WORKLOADS),
         *(WholeCase(program, getattr(program.sizes, size), "float32") for program in WHOLE_PROGRAMS),
     ]
 
