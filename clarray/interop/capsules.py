@@ -1,7 +1,10 @@
 """DLPack's C structures, and the capsules that carry them."""
 
+import atexit
 import ctypes
-import weakref
+import functools
+import itertools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -117,17 +120,26 @@ def of_buffer(
     return capsule
 
 
+# Emptied at exit, when kernels may still be using the memory, and the producer may be gone.
+_gives_back = [True]
+atexit.register(_gives_back.clear)
+
+
 class Consumed:
     """The tensor in a capsule. Its producer gets it back when this object goes."""
 
+    # The finalizer is made of built-ins: Ctrl-C inside one in Python would be swallowed.
+    __slots__ = ("__del__", "handle", "info", "is_writable", "place")
+
     def __init__(self, capsule: Any) -> None:
+        self.__del__: Callable[[], object] = list
         managed = _contents(capsule)
         if managed.major != VERSION[0]:
             raise BufferError(f"version {managed.major} of DLPack is not supported")
         _rename(capsule, _USED[type(managed)])
         if managed.deleter:
-            # At exit, kernels may still be using the memory.
-            weakref.finalize(self, managed.deleter, ctypes.addressof(managed)).atexit = False
+            addresses = itertools.compress([ctypes.addressof(managed)], _gives_back)
+            self.__del__ = functools.partial(list, map(managed.deleter, addresses))
         tensor = managed.tensor
         dtype = _dtype_of(tensor)
         strides = (

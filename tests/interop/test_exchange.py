@@ -168,6 +168,19 @@ def test_a_foreign_buffer_is_held_and_never_pooled(device):
     assert (pool.total_bytes(), pool.free_bytes()) == before
 
 
+def test_giving_a_tensor_back_runs_no_python_that_could_swallow_an_interrupt():
+    host = np.arange(3)
+    tensor, watched, called = capsules.Consumed(host.__dlpack__()), weakref.ref(host), []
+    del host
+    assert watched() is not None
+    sys.setprofile(lambda frame, event, _: called.append(frame.f_code.co_name) if event == "call" else None)
+    try:
+        del tensor
+    finally:
+        sys.setprofile(None)
+    assert (called, watched()) == ([], None)
+
+
 def test_another_context_is_copied_or_refused(device, cl_array):
     context, host = cl.Context(device.context.devices), np.arange(3, dtype="int32")
     assert_same(ca.from_dlpack(Producer(context, host)), host)
