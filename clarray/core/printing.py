@@ -63,8 +63,9 @@ def _corners(array: ClArray) -> NDArray[Any]:
     shape, strides, short_shape = [], [], []
     for n, stride in zip(array.shape, array.strides, strict=True):
         is_long = n > 2 * edge + 1
-        shape += [2, edge + 1] if is_long else [n]
-        strides += [(n - edge - 1) * stride, stride] if is_long else [stride]
+        if n > 1:  # without the others, the further axes always fit within the limit
+            shape += [2, edge + 1] if is_long else [n]
+            strides += [(n - edge - 1) * stride, stride] if is_long else [stride]
         short_shape.append(2 * edge + 2 if is_long else n)
     ends = views.view_of(array, layout.strided(tuple(shape), array.dtype, tuple(strides)))
     return ends.get(order="C").reshape(short_shape)

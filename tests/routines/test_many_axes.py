@@ -22,6 +22,12 @@ def test_they_agree_with_two_axes(ndim, matrix):
     assert_same(ca.kron(a, a), spread(np.kron(matrix, matrix), ndim))
 
 
+@pytest.mark.parametrize("shape", [(1,) * 63 + (2000,), (9, 2, 9, 9) + (1,) * 60])
+def test_a_summary_is_printed(shape):
+    host = np.arange(np.prod(shape)).reshape(shape)
+    assert (repr(ca.asarray(host)), str(ca.asarray(host))) == (repr(host), str(host))
+
+
 def test_an_empty_array_may_have_many_long_axes():
     assert ca.tile(ca.empty((0,) * 40), (2,) * 40).shape == (0,) * 40
     with pytest.raises(ValueError, match="negative"):
