@@ -48,7 +48,7 @@ def solve(a: Any, b: Any) -> ClArray:
         solutions = _solved(stacked(a, dtype), joined).reshape(n, -1, columns).transpose(1, 0, 2).copy()
     else:
         solutions = _solved(stacked(a, dtype, batch), stacked(sides, dtype, batch))
-    return views.reshape(solutions, shape)
+    return _unstacked(solutions, shape)
 
 
 @routine
@@ -57,9 +57,7 @@ def inv(a: Any) -> ClArray:
     a = conversion.as_array(a)
     operands.require_square(a)
     dtype = operands.common_dtype(a)
-    return (
-        views.reshape(_solved(stacked(a, dtype), None), a.shape) if a.size else filled(a.shape, 0, dtype, a)
-    )
+    return _unstacked(_solved(stacked(a, dtype), None), a.shape) if a.size else filled(a.shape, 0, dtype, a)
 
 
 def inverses_or_flags(a: ClArray) -> tuple[ClArray, ClArray]:
@@ -99,7 +97,7 @@ def cholesky(a: Any, /, *, upper: bool = False) -> ClArray:
         is_indefinite = _has_any(failed)
     if is_indefinite:
         raise LinAlgError("Matrix is not positive definite")
-    return views.reshape(factors, a.shape)
+    return _unstacked(factors, a.shape)
 
 
 @routine
@@ -116,7 +114,7 @@ def tensorsolve(a: Any, b: Any, axes: Sequence[int] | None = None) -> ClArray:
     shape = a.shape[b.ndim - a.ndim :]
     if a.size != (n := math.prod(shape)) ** 2:
         raise LinAlgError(f"tensorsolve: the shape {a.shape} does not make a square for a `b` of {b.shape}")
-    return solve(a.reshape(n, n), b.reshape(-1)).reshape(shape)
+    return _unstacked(solve(a.reshape(n, n), b.reshape(-1)), shape)
 
 
 @routine
@@ -135,7 +133,11 @@ def _determinant(a: ClArray, splits: bool) -> list[ClArray]:
         results = factorisations.determinant(stacked(a, dtype), splits)
     else:
         results = [filled(batch, 1, dtype, a), filled(batch, 0, dtypes.real_part(dtype), a)]
-    return [views.scalar_if_0d(views.reshape(result, batch)) for result in results]
+    return [views.scalar_if_0d(_unstacked(result, batch)) for result in results]
+
+
+def _unstacked(result: ClArray, shape: Sequence[int]) -> ClArray:
+    return views.owning(views.reshape(result, shape))
 
 
 def _solved(a: ClArray, b: ClArray | None) -> ClArray:

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from clarray.core import elementwise, ufuncs
+from clarray.core import elementwise, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.random.draws import Draws, Sampler
 from clarray.random.parameters import holds, logarithm, non_negative, positive, real, refuse
@@ -89,7 +89,8 @@ class Continuous(Sampler):
         draws, a, b, log_a, log_b = self._begin(size, a, b, logarithm(a), logarithm(b))
         (second, second_rank), (first, first_rank) = draws.log_gamma(b, log_b), draws.log_gamma(a, log_a)
         are_tiny = (first == -math.inf) & (second == -math.inf)
-        return where(are_tiny, first_rank > second_rank, 1 / (1 + ufuncs.exp(second - first)))[()]
+        share = 1 / (1 + ufuncs.exp(second - first))
+        return views.scalar_if_0d(where(are_tiny, first_rank > second_rank, share))
 
     def chisquare(self, df: Any, size: Any = None) -> ClArray:
         """The chi-square distribution of `df` degrees of freedom."""
@@ -167,7 +168,7 @@ class Continuous(Sampler):
         span, fraction = right - left, draws.uniform()
         rising = left + span * ufuncs.sqrt(fraction * ((mode - left) / span))
         falling = right - span * ufuncs.sqrt((1 - fraction) * ((right - mode) / span))
-        return where(fraction * span <= mode - left, rising, falling)[()]
+        return views.scalar_if_0d(where(fraction * span <= mode - left, rising, falling))
 
     def vonmises(self, mu: Any, kappa: Any, size: Any = None) -> ClArray:
         """Angles in [-pi, pi] around `mu`, of concentration `kappa`."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import conversion, ufuncs
+from clarray.core import conversion, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.random.draws import Sampler, as_shape
 from clarray.random.parameters import count, holds, positive, probability, real, refuse
@@ -19,7 +19,7 @@ _LARGEST_MEAN = 2.0**63 - 10 * 2.0**31.5
 
 def _saturated(whole: ClArray) -> ClArray:
     """Floats that are not negative, as int64."""
-    return where(whole < 2.0**63, whole.astype(INT64), 2**63 - 1)[()]
+    return views.scalar_if_0d(where(whole < 2.0**63, whole.astype(INT64), 2**63 - 1))
 
 
 def _bound(value: Any) -> Any:
@@ -86,7 +86,7 @@ class Discrete(Sampler):
         draws, low, high = self._begin(size, low, high, counts=2, check=None if is_empty else check)
         # Unsigned arithmetic wraps, and so is right for any pair of bounds.
         top = _wrapped(_wrapped(high) - _wrapped(low) - int(not endpoint))
-        return (draws.up_to(top) + _wrapped(low)).astype(dtype, copy=False)[()]
+        return views.scalar_if_0d((draws.up_to(top) + _wrapped(low)).astype(dtype, copy=False))
 
     def bytes(self, length: int) -> Any:
         """A `bytes` object of that length."""

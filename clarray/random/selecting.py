@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from clarray.core import conversion, indirect, sorting, ufuncs
+from clarray.core import conversion, indirect, sorting, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.engine.tape import Tape
 from clarray.random.bit_generator import BitGenerator
@@ -35,7 +35,7 @@ def _as_items(given: Any, tape: Tape) -> Any:
 def _taken(items: Any, indices: ClArray, axis: int) -> Any:
     if type(items) is not ClArray:
         return items.take(indices.get(), axis)
-    return taken(items, axis, indices)[()]
+    return views.scalar_if_0d(taken(items, axis, indices))
 
 
 def _distinct(draws: Draws, population: int, wanted: int) -> ClArray:
@@ -93,7 +93,7 @@ def choice(source: BitGenerator, a: Any, size: Any, replace: bool, p: Any, axis:
     else:
         indices = _distinct(draws, population, wanted)
     indices = indices.reshape(draws.shape)
-    return indices.astype(INT64)[()] if items is None else _taken(items, indices, axis)
+    return views.scalar_if_0d(indices.astype(INT64)) if items is None else _taken(items, indices, axis)
 
 
 def permutation(source: BitGenerator, x: Any, axis: int) -> ClArray:
@@ -107,10 +107,10 @@ def permutation(source: BitGenerator, x: Any, axis: int) -> ClArray:
 
 def permuted(source: BitGenerator, x: ClArray, axis: int | None) -> ClArray:
     if axis is None:
-        return permutation(source, x.reshape(-1), 0).reshape(x.shape)
+        return views.owning(permutation(source, x.reshape(-1), 0).reshape(x.shape))
     rows = moveaxis(x, normalize_axis_index(axis, x.ndim), -1)
     order = _order(Draws(source, rows.shape, x._storage.tape))
-    return moveaxis(sorting.take_along_rows(rows, order), -1, axis)
+    return views.owning(moveaxis(sorting.take_along_rows(rows, order), -1, axis))
 
 
 def shuffle(source: BitGenerator, x: Any, axis: int) -> None:

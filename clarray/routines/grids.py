@@ -200,5 +200,5 @@ def geomspace(
     values[:1] = first  # the ends are exact
     if endpoint and num > 1:
         values[-1] = last
-    values = moveaxis(values * turn, 0, axis)
+    values = moveaxis(values * turn, 0, axis) if axis else values * turn
     return values if dtype is None else values.astype(dtype, copy=False)

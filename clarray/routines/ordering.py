@@ -41,7 +41,7 @@ def sort(
         ordered = sorting.from_keys(sorting.sort_keys(sorting.to_keys(rows, merges_zeros=False)), rows.dtype)
     like = views.layout_like(moveaxis(rows, -1, axis)._layout, rows.dtype)
     moved = moveaxis(ordered, -1, axis)
-    return moved if moved.strides == like.strides else elementwise.cast(moved, like)
+    return views.owning(moved) if moved.strides == like.strides else elementwise.cast(moved, like)
 
 
 @routine

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from clarray.core import conversion, indirect, primitives, sorting
+from clarray.core import conversion, indirect, primitives, sorting, views
 from clarray.core.array import ClArray
 from clarray.core.choosing import select
 from clarray.core.registry import routine
@@ -73,7 +73,7 @@ def partition(
     a = conversion.as_array(a)
     if (ranks := _ranks(a, kth, axis, kind, order)) is None:
         return sort(a, axis)
-    return _partitioned(a.reshape(-1), ranks, False).reshape(-1 if axis is None else a.shape)
+    return views.owning(_partitioned(a.reshape(-1), ranks, False).reshape(-1 if axis is None else a.shape))
 
 
 @routine

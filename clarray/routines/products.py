@@ -61,7 +61,7 @@ def _over_last_axis(a: ClArray, b: ClArray, axis: int) -> ClArray:
             f"{a.shape[-1]} (dim {a.ndim - 1}) != {b.shape[axis]} (dim {axis})"
         )
     if b.ndim > 2:
-        return contract(a, b, [(a.ndim - 1, axis)], promoted(a, a.dtype, b.dtype))
+        return views.owning(contract(a, b, [(a.ndim - 1, axis)], promoted(a, a.dtype, b.dtype)))
     return products.matmul(a, b.T if axis else b)
 
 

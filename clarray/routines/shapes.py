@@ -90,7 +90,7 @@ def squeeze(a: Any, axis: Any = None) -> ClArray:
     dropped = [i for i, n in enumerate(a.shape) if n == 1] if axis is None else as_axes(axis, a.ndim)
     if any(a.shape[i] != 1 for i in dropped):
         raise ValueError("cannot select an axis to squeeze out which has size not equal to one")
-    return views.reshape(a, [n for i, n in enumerate(a.shape) if i not in dropped])
+    return views.reshape(a, [n for i, n in enumerate(a.shape) if i not in dropped]) if dropped else a
 
 
 @routine

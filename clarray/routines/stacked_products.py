@@ -120,7 +120,7 @@ def _apply(
     if out is None:
         if result._mode == SCALAR:
             return result
-        return views.in_order(moveaxis(result, range(-cores[2], 0), places[2]), letter)
+        return views.owning(views.in_order(moveaxis(result, range(-cores[2], 0), places[2]), letter))
     target = _core_last(name, out, places[2])
     is_core_equal = target.shape[target.ndim - cores[2] :] == result.shape[result.ndim - cores[2] :]
     if not (is_core_equal and layout.broadcasts_to(result.shape, target.shape)):

@@ -121,7 +121,7 @@ def spread(
         variance = _average(squares, axes, work, True, where, freedom)
     found = _as(ufuncs.sqrt(variance) if is_root else variance, result)
     if where is not True and not keepdims:
-        found = views.scalar_if_0d(found.squeeze(axes))
+        found = views.scalar_if_0d(views.owning(found.squeeze(axes)))
     return reductions.delivered(found, out)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from clarray.core import primitives, ufuncs
+from clarray.core import primitives, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.choosing import select
 from clarray.linalg import scaling
@@ -14,8 +14,8 @@ from clarray.spec.dtypes import INT32, INT64, DType
 
 
 def unstacked(stack: ClArray, like: ClArray) -> ClArray:
-    """A result in C order, with the leading axes of the matrices `like`."""
-    return stack.astype(stack.dtype, "C", copy=False).reshape(*like.shape[:-2], *stack.shape[1:])
+    """A new result in C order, with the leading axes of the matrices `like`."""
+    return views.owning(views.in_order(stack, "C").reshape(*like.shape[:-2], *stack.shape[1:]))
 
 
 def above_diagonal(rows: int, columns: int, beside: ClArray) -> ClArray:
