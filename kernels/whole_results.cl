@@ -12,16 +12,38 @@ inline $T two_to_$T($T pushed) {
     return as_$T((as_$U(pushed) << (${LIMIT}_MANT_DIG - 1)) + as_$U(($T)(1)));
 }
 
-inline $T whole_exp2_$T($T a) {
-    const $T pushed = clamp(a, ($T)(0), ($T)(${LIMIT}_MAX_EXP - 1)) + rounding_term_$T(), rough = exp2(a);
-    return pushed - rounding_term_$T() == a ? two_to_$T(pushed) : rough;
+// Splits a positive, finite number into a power of two and a mantissa within a factor of sqrt(2) of 1.
+// Returns the mantissa less 1.
+inline $T reduced_$T($T a, $T *exponent) {
+    const $U bits = as_$U(a < ${LIMIT}_MIN ? a * 0x1p60f : a), one = as_$U(($T)(1));
+    const $U biased = (bits + (one - as_$U(($T)(0.70710678f)))) >> (${LIMIT}_MANT_DIG - 1);
+    const $T bias = rounding_term_$T() + (a < ${LIMIT}_MIN ? ($T)(${LIMIT}_MAX_EXP + 59) : ($T)(${LIMIT}_MAX_EXP - 1));
+    *exponent = as_$T(as_$U(rounding_term_$T()) + biased) - bias;
+    return as_$T(bits + one - (biased << (${LIMIT}_MANT_DIG - 1))) - 1;
 }
 
-// A power of two has no fraction, or if it is subnormal, a single bit.
+// The logarithm to the base in which those of e and 2 are given, in two parts each. With s = u / (u + 2),
+// the natural logarithm of 1 + u is u - u^2 / 2 + s (u^2 / 2 + 2 s^2 / 3 + 2 s^4 / 5 + ...).
+inline $T logarithm_$T($T a, $S of_e, $S of_e_low, $S of_two, $S of_two_low) {
+    $T exponent, series = ($T)(2.0$F / ($BITS == 32 ? 9 : 21));
+    const $T u = reduced_$T(a, &exponent), s = u / (u + 2), square = s * s, halved = 0.5f * u;
+#pragma unroll
+    for (int n = $BITS == 32 ? 7 : 19; n > 1; n -= 2) series = fma(series, square, ($T)(2.0$F / n));
+    const $T high = fma(-halved, u, u), low = fma(-halved, u, u - high);
+    const $T small = fma(low, ($T)(of_e), fma(high, ($T)(of_e_low), exponent * of_two_low));
+    const $T rest = fma(s * of_e, fma(series, square, halved * u), small);
+    const $T result = fma(exponent, ($T)(of_two), fma(high, ($T)(of_e), rest));
+    return a > 0 && a < INFINITY ? result : a == 0 ? ($T)(-INFINITY) : a < 0 ? ($T)(NAN) : a;
+}
+
 inline $T whole_log2_$T($T a) {
-    const $T rough = log2(a), whole = (rough + rounding_term_$T()) - rounding_term_$T();
-    const $U bits = as_$U(a), others = a < ${LIMIT}_MIN ? bits - 1 : ~as_$U(($T)(INFINITY));
-    return (bits & others) == 0 ? whole : rough;
+    return logarithm_$T(a, 1.4426950408889634$F, $BITS == 32 ? 1.925963e-08f : 2.0355273740931033e-17$F, 1, 0);
+}
+
+inline $T whole_log10_$T($T a) {
+    const $S of_e_low = $BITS == 32 ? -1.010305e-08f : 1.098319650216765e-17$F;
+    const $S of_two_low = $BITS == 32 ? -1.4320989e-08f : -2.8037281277851704e-18$F;
+    return logarithm_$T(a, 0.4342944819032518$F, of_e_low, 0.3010299956639812$F, of_two_low);
 }
 
 // An exact root has a third of the digits at the most.
@@ -50,11 +72,8 @@ inline $T whole_hypot_$T($T a, $T b) {
 inline $T long_log2_$T($T a, $T *low) {
     const $S third = 0.3333333333333333$F, third_low = $BITS == 32 ? -9.934108e-09f : 1.850371707708594e-17$F;
     const $S factor = 2.8853900817779268$F, factor_low = $BITS == 32 ? 3.851926e-08f : 4.0710547481862066e-17$F;
-    const $U bits = as_$U(a < ${LIMIT}_MIN ? a * 0x1p60f : a), one = as_$U(($T)(1));
-    const $U biased = (bits + (one - as_$U(($T)(0.70710678f)))) >> (${LIMIT}_MANT_DIG - 1);
-    const $T bias = rounding_term_$T() + (a < ${LIMIT}_MIN ? ($T)(${LIMIT}_MAX_EXP + 59) : ($T)(${LIMIT}_MAX_EXP - 1));
-    const $T exponent = as_$T(as_$U(rounding_term_$T()) + biased) - bias;
-    const $T u = as_$T(bits + one - (biased << (${LIMIT}_MANT_DIG - 1))) - 1, inverse = 1 / (u + 2);
+    $T exponent;
+    const $T u = reduced_$T(a, &exponent), inverse = 1 / (u + 2);
     const $T s = u * inverse, s_low = fma(-s, u, fma(s, ($T)(-2), u)) * inverse;
     const $T square = s * s, cube = square * s, cube_low = fma(fma(s, s, -square), s, fma(square, s, -cube));
     $T series = ($T)(1.0$F / ($BITS == 32 ? 11 : 23));
@@ -94,11 +113,23 @@ inline $T long_exp2_$T($T f, $T low) {
     return head + fma(low * ln2, head + tail, tail);
 }
 
-inline $T whole_log10_$T($T a) {
-    const $S factor = 0.3010299956639812$F, factor_low = $BITS == 32 ? -1.4320989e-08f : -2.8037281277851704e-18$F;
-    $T low;
-    const $T high = long_log2_$T(a, &low), result = fma(high, ($T)(factor), fma(high, ($T)(factor_low), low * factor));
-    return a > 0 && a < INFINITY ? result : a == 0 ? ($T)(-INFINITY) : a < 0 ? ($T)(NAN) : a;
+// In float32 a test of the driver's result costs more than this series, which is exactly 1 for a whole number.
+// Its scale is applied in two steps, for the ends of the range.
+inline $T whole_exp2_$T($T a) {
+#if $BITS == 64
+    const $T term = rounding_term_$T(), pushed = a + term, rough = exp2(a);
+    return pushed - term == a && as_$U(pushed) - as_$U(term) < DBL_MAX_EXP ? two_to_$T(pushed) : rough;
+#else
+    const $T held = 192 < a ? ($T)(192) : a, y = -192 > held ? ($T)(-192) : held;
+    const $T pushed = y + rounding_term_$T(), f = y - (pushed - rounding_term_$T());
+    $T series = fma(f, ($T)(0.00015324315f), ($T)(0.0013390959f));
+    series = fma(series, f, ($T)(0.009618518f));
+    series = fma(series, f, ($T)(0.055503596f));
+    series = fma(series, f, ($T)(0.24022648f));
+    series = fma(fma(series, f, ($T)(0.69314718f)), f, ($T)(1));
+    const $U first = as_$U(pushed) >> 1;
+    return series * two_to_$T(as_$T(first)) * two_to_$T(as_$T(as_$U(pushed) - first));
+#endif
 }
 
 // The rules of C's pow for a base that is not positive and finite. `power` is that of a finite base's size.

@@ -86,6 +86,33 @@ def test_whole_logarithms_and_roots(driver, dtype):
         assert_same(ca.hypot(*ca.asarray(sides[:2] * scale)), sides[2] * scale)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", ["exp2", "log2", "log10"])
+def test_the_ends_of_the_range(driver, name, dtype):
+    info = np.finfo(dtype)
+    ends = [
+        0,
+        -0.0,
+        -1,
+        np.inf,
+        -np.inf,
+        info.max,
+        info.min,
+        info.tiny,
+        2**22,
+        2**23,
+        -(2**23),
+        1 - info.epsneg,
+    ]
+    nan = np.array([-1, -2], f"i{info.bits // 8}").view(dtype)  # with every bit of a payload
+    values = np.array(
+        [*ends, info.maxexp, info.maxexp - 0.25, info.minexp + 0.5, 4 * info.minexp, *nan], dtype
+    )
+    with np.errstate(all="ignore"):
+        wanted = getattr(np, name)(values)
+    np.testing.assert_allclose(getattr(ca, name)(ca.asarray(values)).get(), wanted, 3 * info.eps)
+
+
 def test_whole_complex_results(driver):
     z = ca.asarray(np.complex64([8, 1000, 2401, 3 + 4j]))
     found = [ca.log2(z)[0], ca.log10(z)[1], (z ** np.complex64(0.25))[2], ca.exp2(z)[0], abs(z)[3]]
