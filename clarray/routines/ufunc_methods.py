@@ -4,13 +4,12 @@ An associative operation runs in parallel, and so does one that `_regrouped` can
 other has an order that cannot be changed, so each line is walked by one work-item.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from clarray.codegen.reducers import BY_UFUNC, RUNNING_SUM, SUM
+from clarray.codegen.reducers import ANY, BY_UFUNC, RUNNING_SUM, SUM
 from clarray.core import (
     advanced_indexing,
     compaction,
@@ -26,6 +25,7 @@ from clarray.core import (
 )
 from clarray.core.array import ClArray
 from clarray.core.registry import routines
+from clarray.core.segments import reduce_segments
 from clarray.core.ufunc import by_name, ufunc
 from clarray.routines import reductions
 from clarray.routines.lines import taken
@@ -35,7 +35,6 @@ from clarray.routines.shapes import moveaxis
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT64, DType
 
-_FEW_ROUNDS = 4
 _DROPPING_SIGNS = ("gcd", "hypot", "lcm")
 _WRAPPING = ("add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor")
 
@@ -145,10 +144,10 @@ def reduceat(
     starts = indices_on(tape, starts)
     ends = conversion.filled(layout.dense(starts.shape, INT64), length, tape)
     ends[:-1] = starts[1:]
-    values = moveaxis(a.astype(total, copy=False), axis, 0)
+    values = a.astype(total, copy=False)
     op, others = _regrouped(op, values) or (op, values)
-    folded = _folded(op, taken(values, 0, starts), others, starts + 1, ends - starts - 1)
-    return reductions.delivered(moveaxis(folded, 0, axis), out)
+    totals = _combined(op, taken(values, axis, starts), others, starts + 1, ends, axis)
+    return reductions.delivered(totals, out)
 
 
 def outer(op: ufunc, first: Any, second: Any, **options: Any) -> Any:
@@ -175,7 +174,7 @@ def at(op: ufunc, a: ClArray, indices: Any, b: Any) -> None:
         and a.dtype.kind != "b"
     ):
         values = values.astype(a.dtype, copy=False)  # it wraps alike, and can be combined in parallel
-    # Equal places come together, in their own order, and each run is folded into its element.
+    # Equal places come together, in their own order, and each run is reduced into its element.
     places, values = views.reshape(places, -1), views.reshape(values, -1)
     order = sorting.order_of([sorting.to_keys(places)])
     places, values = sorting.take_along_rows(places, order), sorting.take_along_rows(values, order)
@@ -186,8 +185,8 @@ def at(op: ufunc, a: ClArray, indices: Any, b: Any) -> None:
     if op.__name__ in ("subtract", "equal", "not_equal"):
         common = promoted(a, a.dtype, values.dtype)
         op, values = _regrouped(op, values.astype(common, copy=False)) or (op, values)
-    folded = _folded(op, indirect.gather(rest, places), values, bounds[:-1], bounds[1:] - bounds[:-1])
-    indirect.scatter(rest, places, folded)
+    totals = _combined(op, indirect.gather(rest, places), values, bounds[:-1], bounds[1:])
+    indirect.scatter(rest, places, totals)
 
 
 routines.update({f"ufunc.{method.__name__}": method for method in (reduce, accumulate, reduceat, outer, at)})
@@ -208,39 +207,33 @@ def _refuse_exponents(is_negative: ClArray) -> None:
         raise ValueError("Integers to negative integer powers are not allowed.")
 
 
-def _can_hold(dtype: DType, values: ClArray) -> bool:
-    """Whether the cast after each step changes no more than last bits, so that steps can be regrouped."""
-    if np.can_cast(values.dtype, dtype):
-        return True
-    if not np.can_cast(values.dtype, dtype, "same_kind"):
-        return False
-    return dtype.kind in "fc" or bool((values.astype(dtype) == values).all())
+def _reducing_dtype(op: ufunc, totals: ClArray, values: ClArray) -> DType | None:
+    """The dtype in which steps can be regrouped, if the cast after each changes no more than last bits."""
+    if op.__name__ not in BY_UFUNC:
+        return None
+    dtype = totals.dtype
+    loop = op._loop((dtype, values.dtype), dtype, (None, "unsafe"))
+    common = precision.on_device(loop.result, totals._storage.tape, asked=False)
+    if common == BOOL or np.can_cast(common, dtype):
+        return common
+    if not np.can_cast(common, dtype, "same_kind"):
+        return None
+    return common if dtype.kind in "fc" or (values.astype(dtype) == values).all() else None
 
 
-def _folded(op: ufunc, totals: ClArray, values: ClArray, starts: ClArray, counts: ClArray) -> ClArray:
-    """Each of `totals`, combined in order with its count of the rows of `values` from its start on."""
-    longest = int(counts.max()) if math.prod(totals.shape) else 0
-    column = (counts.size,) + (1,) * (totals.ndim - 1)
-
-    def combined(rows: ClArray, is_due: ClArray) -> ClArray:
-        due = views.reshape(is_due, column)
-        operands = (totals, rows)[: op.nin]
-        return op(*operands, out=totals.copy(), where=due, casting="unsafe")
-
-    if op.__name__ not in BY_UFUNC or longest <= _FEW_ROUNDS or not _can_hold(totals.dtype, values):
-        if op.__name__ == "power" and np.result_type(totals.dtype, values.dtype).kind == "i":
-            # Every value is an exponent, but for those that start a run of `reduceat`.
-            negatives = primitives.scan(RUNNING_SUM, values < 0, 0, INT64)
-            before, last = (
-                taken(negatives, 0, at - 1) for at in (starts, starts + by_name["maximum"](counts, 0))
-            )
-            _refuse_exponents(last != before)
-        return folding.folded(op, totals, values, starts, counts, longest)
-    # Row i of `values` comes to stand for the `span` rows from i on; a count is a sum of such spans.
-    values, counts = values.astype(np.result_type(values.dtype, totals.dtype)), by_name["maximum"](counts, 0)
-    for span in (1 << bit for bit in range(longest.bit_length())):
-        if span > 1:
-            values = op(values[: -span // 2], values[span // 2 :])
-        totals = combined(taken(values, 0, starts), counts & span != 0)
-        starts = starts + (counts & span)
-    return totals
+def _combined(
+    op: ufunc, totals: ClArray, values: ClArray, starts: ClArray, ends: ClArray, axis: int = 0
+) -> ClArray:
+    """Each slice of `totals` along `axis`, combined with the slices `start:end` of `values`."""
+    if (common := _reducing_dtype(op, totals, values)) is not None:
+        reduced = reduce_segments(
+            BY_UFUNC[op.__name__], totals, values.astype(common, copy=False), starts, ends, axis
+        )
+        return reduced.astype(totals.dtype, copy=False)
+    totals, values, counts = moveaxis(totals, axis, 0), moveaxis(values, axis, 0), ends - starts
+    if op.__name__ == "power" and np.result_type(totals.dtype, values.dtype).kind == "i":
+        # Every value is an exponent, but for those that start a segment of `reduceat`.
+        none = conversion.filled(layout.dense(totals.shape, BOOL), False, totals._storage.tape)
+        _refuse_exponents(reduce_segments(ANY, none, values < 0, starts, ends))
+    longest = int(counts.max()) if totals.size else 0
+    return moveaxis(folding.folded(op, totals, values, starts, counts, longest), 0, axis)

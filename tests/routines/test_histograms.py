@@ -6,7 +6,6 @@ from comparing import assert_same, check, sample
 from snippets import agree, each
 
 import clarray as ca
-from clarray.routines import tallies
 
 INPUTS = {"a": sample((20, 3)), "v": np.array([5, 3, 5, 19, 0, 2, 7, 11]), "w": sample(8, "float64")}
 
@@ -68,9 +67,8 @@ def test_values_at_the_edges(device, dtype, limits):
     assert_same(counts, np.histogram(near, found.get())[0])
 
 
-def test_weights_do_not_leak_between_bins(monkeypatch):
-    monkeypatch.setattr(tallies, "_PIECE", 3)
-    numbers, weights = np.arange(70) ** 2 % 20, np.arange(70.0)
+def test_weights_do_not_leak_between_bins():
+    numbers, weights = np.arange(1500) ** 2 % 23, np.arange(1500.0)
     weights[:3] = np.nan, 1e300, np.inf
     check(lambda xp, x, w: xp.bincount(x, w), numbers, weights)
 
