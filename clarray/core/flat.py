@@ -7,9 +7,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from clarray.core import conversion, primitives, views
+from clarray.core import advanced_indexing, conversion, indirect, primitives, views
 from clarray.core.array import SCALAR, ClArray
 from clarray.spec.dtypes import INT64
+
+
+def _needs_copy(array: ClArray) -> bool:
+    """Whether no view has the elements along one axis."""
+    return views.reshaped(array._layout, (array.size,)) is None
+
+
+def _gather(array: ClArray, numbers: ClArray) -> ClArray:
+    """The elements with these valid numbers in C order. A flattened copy of a broadcast might not fit."""
+    offsets: Any = 0
+    for n, stride in zip(array.shape[::-1], array.strides[::-1], strict=True):
+        offsets, numbers = offsets + numbers % n * (stride // array.itemsize), numbers // n
+    offsets = offsets.astype(indirect.place_dtype(array), copy=False)
+    return views.scalar_if_0d(indirect.gather(indirect.anchored(array), offsets))
+
+
+def _are_integers(key: Any) -> bool:
+    if type(key) is list:
+        return all(type(item) is int for item in key) and bool(key)
+    return isinstance(key, ClArray | np.ndarray | np.integer) and key.dtype.kind in "iu"
 
 
 class flatiter:  # noqa: N801
@@ -34,6 +54,9 @@ class flatiter:  # noqa: N801
     def __getitem__(self, key: Any) -> ClArray:
         if type(key) is int:
             return self.base[self._coordinates(key)]
+        if _are_integers(key) and _needs_copy(self.base):
+            key, tape = key if type(key) is ClArray else np.asarray(key), self.base._storage.tape
+            return _gather(self.base, advanced_indexing.checked_indices(key, len(self), 0, INT64, tape))
         picked = views.reshape(self.base, -1)[key]
         return picked if picked._mode == SCALAR else picked.copy()
 

@@ -146,3 +146,19 @@ def test_indices_into_a_view_that_is_far_longer_than_its_storage():
         return long[rows, 1], long[rows], long.T[[2, 0], rows], long[[2**32 + 1]]
 
     check(picked)
+
+
+def test_flat_picks_from_a_view_without_flattening_it():
+    def picked(xp):
+        long, flipped = xp.broadcast_to(xp.arange(3), (2**34, 3)), xp.arange(24).reshape(2, 3, 4).T[::-1]
+        numbers = xp.asarray([[-1, 7], [0, 13]], "int8")
+        return (
+            long.flat[[2**34 + 1, -1]],
+            long.flat[numbers],
+            flipped.flat[numbers],
+            flipped.flat[np.int64(5)],
+        )
+
+    check(picked)
+    with pytest.raises(IndexError):
+        ca.ones((2, 3)).T.flat[ca.asarray([6])]
