@@ -46,12 +46,24 @@ inline $T whole_log10_$T($T a) {
     return logarithm_$T(a, 0.4342944819032518$F, of_e_low, 0.3010299956639812$F, of_two_low);
 }
 
-// An exact root has a third of the digits at the most.
+// A third of the bits is a guess at the inverse root. Two steps of the third order refine it without a division,
+// and one of Newton's method works on the exact residual, which for a tiny number would underflow.
 inline $T whole_cbrt_$T($T a) {
-    const $T rough = cbrt(a);
-    const int dropped = ${LIMIT}_MANT_DIG - (${LIMIT}_MANT_DIG + 2) / 3;
-    const $T brief = as_$T((as_$U(rough) + (($U)(1) << (dropped - 1))) >> dropped << dropped);
-    return brief * brief * brief == a && fabs(a) >= ${LIMIT}_MIN ? brief : rough;
+    const $T size = fabs(a), x = size < 0x1p-60f ? size * 0x1p90f : size;
+    $U third = (as_$U(x) >> 2) + (as_$U(x) >> 4);
+    third += third >> 4;
+    third += third >> 8;
+    third += third >> 16;
+    $T inverse = as_$T(as_$U(($T)(0.97f)) + as_$U(($T)(1)) / 3 - third);
+#pragma unroll
+    for (int step = 0; step < 2; step++) {
+        const $T miss = fma(-x * inverse, inverse * inverse, ($T)(1));
+        inverse = fma(inverse * miss, fma(miss, ($T)(2.0$F / 9), ($T)(1.0$F / 3)), inverse);
+    }
+    const $T slope = inverse * inverse, rough = x * slope, square = rough * rough;
+    const $T residual = fma(-fma(rough, rough, -square), rough, fma(-square, rough, x));
+    const $T root = fma(residual, slope * (1.0$F / 3), rough);
+    return size > 0 && size < INFINITY ? copysign(size < 0x1p-60f ? root * 0x1p-30f : root, a) : a;
 }
 
 // Scaled to about 1, and with a step of Newton's method on the exact residual.

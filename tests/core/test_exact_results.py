@@ -87,7 +87,7 @@ def test_whole_logarithms_and_roots(driver, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("name", ["exp2", "log2", "log10"])
+@pytest.mark.parametrize("name", ["exp2", "log2", "log10", "cbrt"])
 def test_the_ends_of_the_range(driver, name, dtype):
     info = np.finfo(dtype)
     ends = [
