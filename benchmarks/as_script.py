@@ -30,7 +30,8 @@ def time_once(function, xp, inputs):
 
 def main(side=None):
     processes.set_up(state.Settings())
-    state.files.add(main.__code__.co_filename)  # as a library, this file would be given host arrays
+    # As a library, this file would be given host arrays.
+    state.codes.update({id(each.__code__): each.__code__ for each in (main, time_once)})
     device = ca.current_device()
     side = int(side or workloads.large_side(device.features.is_cpu, device.memory))
     script = {"__name__": "__main__"}

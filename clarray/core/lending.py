@@ -67,6 +67,11 @@ def storage_of(array: ClArray) -> object:
     return array._storage
 
 
+def most_bytes() -> int:
+    """The size of the largest storage that the current device can hold."""
+    return tape_of().device._handle.max_mem_alloc_size
+
+
 def is_scalar(array: ClArray) -> bool:
     """Whether it stands for one of NumPy's scalars, which share nothing, and not for a 0-d array."""
     return array._mode == SCALAR

@@ -23,7 +23,7 @@ def asker(frame: FrameType | None = None) -> FrameType | None:
 
 
 def package_of(frame: FrameType | None) -> str:
-    return "" if frame is None else libraries.package_of_code(frame.f_code.co_filename, frame.f_globals)
+    return "" if frame is None else libraries.package_of_code(frame.f_code, frame.f_globals)
 
 
 def takes_proxies() -> bool:

@@ -2,7 +2,7 @@
 
 import collections
 import functools
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from clarray.compat.runner import state
@@ -26,9 +26,9 @@ CONTAINERS = (list, dict, set, str, tuple, collections.deque)
 _BYTES = (bytes, bytearray, memoryview, int)
 
 
-def package_of_code(file: str, names: dict[str, Any]) -> str:
-    """The package of the code that comes from `file`, and has these globals."""
-    return SCRIPT if file in state.files else str(names.get("__name__")).partition(".")[0]
+def package_of_code(code: CodeType, names: dict[str, Any]) -> str:
+    """The package of code that has these globals."""
+    return SCRIPT if id(code) in state.codes else str(names.get("__name__")).partition(".")[0]
 
 
 def package_of_class(kind: type, *methods: str) -> str:
@@ -46,7 +46,7 @@ def package_of(callee: Any) -> str:
     """The package whose code a call of `callee` runs."""
     kind = type(callee)
     if kind is FunctionType:
-        return package_of_code(callee.__code__.co_filename, callee.__globals__)
+        return package_of_code(callee.__code__, callee.__globals__)
     if kind is MethodType:
         return package_of(callee.__func__)
     if kind is functools.partial:
@@ -61,6 +61,10 @@ def package_of(callee: Any) -> str:
             return str(callee.__module__).partition(".")[0]
         return package_of_class(owner if issubclass(type(owner), type) else type(owner), callee.__name__)
     if issubclass(kind, type):
+        if (
+            package := package_of_class(kind, "__call__")
+        ) not in KEEPING:  # a metaclass gets the arguments first
+            return package
         return package_of_class(callee, "__init__", "__new__")
     if kind.__module__ == "builtins" and hasattr(callee, "__objclass__"):  # a method of a compiled class
         return package_of_class(callee.__objclass__, callee.__name__)

@@ -9,6 +9,7 @@ from typing import Any
 import clarray as ca
 from clarray.compat.runner import importing, state
 from clarray.compat.runner.arrays import proxy
+from clarray.core import lending
 from clarray.spec import settings as variables
 
 
@@ -24,6 +25,7 @@ def set_up(settings: state.Settings) -> None:
     state.settings = settings
     has_doubles = _device(settings.float32).features.fp64
     state.has_device, state.keeps_doubles = True, not (has_doubles or settings.float32)
+    state.most_bytes = lending.most_bytes()
     if not has_doubles:
         with warnings.catch_warnings():  # the device warns once, and narrows nothing here unasked
             warnings.simplefilter("ignore", ca.PrecisionWarning)

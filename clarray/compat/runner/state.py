@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from types import CodeType
 
 #: An array of fewer elements is not worth a trip to the device.
 LARGE = 1 << 16
@@ -24,13 +25,15 @@ settings = Settings()
 has_device = False
 #: The device has no float64 and the script has not given it up, so doubles stay in NumPy.
 keeps_doubles = False
+#: The size of the device's largest buffer. A larger array stays in NumPy.
+most_bytes = 0
 #: Until the first one is made, most hooks have nothing to do.
 has_proxies = False
 #: The operations on a few elements since the last large one.
 tiny_steps = 0
-#: The names of the files whose code was rewritten.
-files: set[str] = set()
-#: The names of their modules.
+#: The code that has hooks, by its identity. A file's name would not do: many share "<string>".
+codes: dict[int, CodeType] = {}
+#: The names of its modules.
 modules = {"__main__", "__mp_main__"}
 #: The script has read a clock, so it may be timing itself.
 reads_clocks = False

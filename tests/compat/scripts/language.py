@@ -371,6 +371,40 @@ def case_strides_that_reach_beyond_a_view():
     print(windows, (x + 1)[201])
 
 
+def case_generators_and_keys():
+    def rows():
+        yield from ()
+        yield ramp()
+
+    x, file = ramp(), io.BytesIO()
+    file.writelines(x + step for step in range(2))
+    file.writelines(rows())
+    print(zlib.crc32(file.getvalue()), max([x, x + 1], key=np.ndarray.max)[0], min([x], key=zlib.crc32) is x)
+
+
+def case_text_that_the_script_runs():
+    names = {"x": ramp(), "zlib": zlib}
+    exec("found = zlib.crc32(x), type(x)", names)
+    print(names["found"], outcome(exec, "1 +"))
+
+
+def case_a_method_from_a_base_class():
+    class Store(io.BytesIO):
+        def put(self, x):
+            return self.write(x)
+
+    class Other:
+        def write(self):
+            return "other"
+
+    print(Store().put(ramp()), Other().write(), ramp().sum.__name__)
+
+
+def case_named_results():
+    found = np.unique_counts(np.arange(COUNT) % 2)
+    print(type(found), found.counts, b"clarray" in pickle.dumps(found))
+
+
 def case_threads_and_coroutines():
     x = square()
 

@@ -71,6 +71,30 @@ def case_numba_compiles():
     print(x[:3], doubled(x)[:2])
 
 
+def case_numba_compiles_a_class():
+    import numba
+    from numba.experimental import jitclass
+
+    @jitclass([("values", numba.float64[:])])
+    class Holder:
+        def __init__(self, values):
+            self.values = values
+
+    x = ramp()
+    holder = Holder(x)
+    x += 1
+    print(holder.values[:2])
+
+
+def case_dask_goes_by_the_name_of_the_type():
+    import dask.array as da
+
+    x = square()
+    chunked = da.from_array(x, SIDE // 2)
+    da.store(chunked + 1, x)
+    print(chunked, x[0, :2])
+
+
 def case_pandas_goes_by_types():
     import pandas as pd
 

@@ -10,6 +10,7 @@ import numpy as np
 from harness import BYTES, COUNT, SIDE, main, ramp, square
 
 import clarray as ca
+from clarray.compat.runner import state
 
 
 def work_of(counts):
@@ -95,6 +96,27 @@ def case_a_loop_over_elements_takes_few_trips():
     assert x[-1, 0] == SIDE - 1
     assert counts.launches < 50
     assert counts.bytes_to_host < 1.1 * BYTES
+
+
+def case_a_loop_of_searches_takes_few_trips():
+    x = ramp()
+    with ca.profile() as counts:
+        found = [np.searchsorted(x, value + 0.5) for value in range(500)]
+    assert found == list(range(1, 501))
+    assert counts.launches < 150
+
+
+def case_an_array_beyond_the_largest_buffer_is_numpys():
+    most, state.most_bytes = state.most_bytes, BYTES
+    try:
+        x = ramp()
+        ca.synchronize()
+        with ca.profile() as counts:
+            made = np.ones(2 * COUNT), np.tile(x, 2), x + x[:2, None]
+    finally:
+        state.most_bytes = most
+    assert [each.sum() for each in made[:2]] == [2 * COUNT, COUNT * (COUNT - 1)]
+    assert counts.launches == 0
 
 
 def case_unseeded_draws_are_the_devices():

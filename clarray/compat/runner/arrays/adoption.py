@@ -86,6 +86,8 @@ def _adopted(host: np.ndarray) -> Any:
     """The data stays where it is until the device needs it, so a chain of library calls moves nothing."""
     if not (doubles.can_hold(host.dtype) and host.flags.writeable and _has_its_memory_alone(host)):
         return host
+    if host.nbytes > state.most_bytes:
+        return host
     try:
         array = lending.adopt(doubles.narrowed(host))
     except MemoryError:

@@ -3,6 +3,7 @@
 import operator
 import warnings
 from collections.abc import Iterator
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ def _operator(name: str, theirs: Function, written: slice = NOTHING) -> Function
             array = ours(self._array, operand)
         except (TypeError, ValueError, OverflowError):  # before anything is recorded
             array = NotImplemented
-        if array is NotImplemented:
+        if array is NotImplemented or (operand is not other and array.nbytes > state.most_bytes):
             return general(self, other)
         state.tiny_steps = 0
         if array is self._array:
@@ -118,6 +119,7 @@ def method_route(name: str) -> Route:
         viewed=FIRST if name in _VIEWING.split() else NOTHING,
         written=FIRST if name in _WRITING.split() else function.written if function else NOTHING,
         size=function.size if function else None,
+        is_partial=function is not None and function.is_partial,
         is_heavy=name == "dot",
     )
 
@@ -319,7 +321,10 @@ def install() -> None:
         **{x: y for x, y in vars(_Members).items() if x not in ("__dict__", "__weakref__", "__module__")},
     }
     for name, member in members.items():
+        if type(member) is FunctionType:
+            member.__name__, member.__doc__ = name, getattr(np.ndarray, name, member).__doc__
         setattr(Proxy, name, member)
         if name.startswith("__") and callable(member) and hasattr(np.ndarray, name):
             setattr(_Retyped, name, _forwarded(name))
-    Proxy.__name__ = "numpy.ndarray"  # which Python's own error messages show
+    Proxy.__module__, Proxy.__qualname__, Proxy.__doc__ = "numpy", "ndarray", np.ndarray.__doc__
+    vars(type)["__name__"].__set__(Proxy, "numpy.ndarray")  # which Python's own error messages show

@@ -1,6 +1,8 @@
 """Decides for each call whether the device or NumPy serves it."""
 
 import contextlib
+import inspect
+import operator
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -29,6 +31,7 @@ _TINY = 4096
 _NUMBERS = frozenset((bool, int, float, complex))
 _PLAIN = frozenset((*scalars.KINDS, type(None), type(...), slice, range))
 _SHARING = frozenset(("copy", "overwrite_input"))
+_INDEXING = (operator.getitem, operator.setitem)
 _NESTS = (list, tuple)
 NOTHING, FIRST, ALL = slice(0), slice(1), slice(None)
 
@@ -117,17 +120,22 @@ class _Call:
             return False
         if self.hosts and any(type(x) is np.ndarray for x in (*self.viewed, *leaves(self.written))):
             return False
-        if state.keeps_doubles and not route.is_partial and doubles.are_given(self.args, self.options):
+        if (
+            state.keeps_doubles
+            and route.theirs not in _INDEXING
+            and doubles.are_given(self.args, self.options)
+        ):
             return False
         if route.warns and float_warnings.are_wanted():
             return False
         work = route.work(self.args, self.options)
-        operands = proxies[1:] if route.is_partial else proxies
+        table = self.args[0] if route.is_partial and self.args else None
+        operands = [each for each in proxies if each is not table]
         is_large = work >= LARGE
         for each in operands:
             is_large |= each._is_large
         for host in self.hosts:
-            is_large |= host.size >= LARGE
+            is_large |= host.size >= LARGE and host is not table
         if is_large:
             state.tiny_steps = 0
             return not state.has_loans or self._outweighs_loans()
@@ -188,8 +196,17 @@ class _Call:
         may_be_narrowed = state.keeps_doubles and not (self.written or route.is_partial)
         if may_be_narrowed and doubles.were_narrowed(result, route.theirs, self.args, self.options):
             return NotImplemented
+        if not self.written and not _fits(result):
+            return NotImplemented
         float_warnings.give(messages)
-        return mapped(self.wrapped, result)
+        return self.result_of(result)
+
+    def result_of(self, ours: Any) -> Any:
+        result = mapped(self.wrapped, ours)
+        if issubclass(type(result), tuple) and type(result) is not tuple:  # NumPy has a type of that name
+            names = getattr(inspect.unwrap(self.route.theirs), "__globals__", {})
+            return tuple.__new__(names.get(type(result).__name__, type(result)), result)
+        return result
 
     def wrapped(self, array: Any) -> Any:
         """Scalars are left for `with_scalars`."""
@@ -218,6 +235,11 @@ class _Call:
 
         args = [mapped(change, x) if issubclass(type(x), _NESTS) else change(x) for x in self.args]
         return args, self.options and mapped(change, self.options)
+
+
+def _fits(result: Any) -> bool:
+    """Asked before the work runs. Nothing then holds a result that is too large, so it never does."""
+    return all(type(x) is not ClArray or x.nbytes <= state.most_bytes for x in leaves(result, 1))
 
 
 def _unwrapped(value: Any) -> Any:
@@ -255,9 +277,9 @@ def _at_once(route: Route, args: Sequence[Any], options: dict[str, Any]) -> Any:
         return NotImplemented
     if is_large:
         state.tiny_steps = 0
-    if type(result) is ClArray and result is not arrays[0]:
+    if type(result) is ClArray and result is not arrays[0] and result.nbytes <= state.most_bytes:
         return result if lending.is_scalar(result) else wrap(result)
-    return mapped(_Call(route, args, options).wrapped, result)
+    return _Call(route, args, options).result_of(result) if _fits(result) else NotImplemented
 
 
 def place(route: Route, args: Sequence[Any], options: dict[str, Any]) -> Any:

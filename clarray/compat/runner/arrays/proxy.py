@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
 from typing import Any
 
@@ -19,7 +20,15 @@ _FEWEST_TRIPS = 32
 _LOOPS = "(a loop over small parts)"
 
 
-class Proxy:
+class _Posing(type):
+    """Libraries that would rather not import NumPy go by the name of a type."""
+
+    @property
+    def __name__(cls) -> str:  # type: ignore[override]
+        return "ndarray"
+
+
+class Proxy(metaclass=_Posing):
     __slots__ = ("__weakref__", "_array", "_base", "_is_large", "_kept", "_loan", "_window")
 
     _array: ClArray
@@ -41,9 +50,9 @@ class Proxy:
 
 _allocate = object.__new__
 #: By the identity of their loan.
-_borrowed: weakref.WeakValueDictionary[int, Proxy] = weakref.WeakValueDictionary()
+_borrowed: dict[int, weakref.ref[Proxy]] = {}
 #: The proxies that are no views, by their storage, if that was ever lent.
-_owners: weakref.WeakValueDictionary[Any, Proxy] = weakref.WeakValueDictionary()
+_owners: dict[object, weakref.ref[Proxy]] = {}
 windows: list[Proxy] = []
 #: By the identity of a large array: its share of `state.tiny_steps`.
 _steps: dict[int, int] = {}
@@ -86,16 +95,24 @@ def lent(proxy: Proxy, name: str | None = None) -> np.ndarray:
         close_windows()  # or this loan would be put down to them
     host = _borrow(name, lending.lend, proxy._array)
     _link(proxy, host)
-    _owners[lending.storage_of(proxy._array)] = owner_of(proxy)
+    _enter(_owners, lending.storage_of(proxy._array), owner_of(proxy))
     if ledger.current is not None and host.base is not None:
         ledger.current.note_loan(name or callers.name(), host.base)
     return host
 
 
+def _enter(table: dict[Any, weakref.ref[Proxy]], key: object, proxy: Proxy) -> None:
+    """Unlike a `WeakValueDictionary`, this runs no Python code as the proxy dies, which could lose Ctrl-C."""
+    table[key] = weakref.ref(proxy, functools.partial(table.pop, key))
+
+
+def _look_up(table: dict[Any, weakref.ref[Proxy]], key: object) -> Proxy | None:
+    return None if (found := table.get(key)) is None else found()
+
+
 def _link(proxy: Proxy, host: np.ndarray) -> None:
-    key = id(host)
-    proxy._loan = weakref.ref(host, lambda _: _borrowed.pop(key, None))
-    _borrowed[key] = proxy
+    proxy._loan = weakref.ref(host, functools.partial(_borrowed.pop, id(host)))
+    _enter(_borrowed, id(host), proxy)
 
 
 def lent_for_good(proxy: Proxy) -> np.ndarray:
@@ -115,14 +132,14 @@ def values(proxy: Proxy, name: str | None = None) -> np.ndarray:
 
 def lender_of(host: np.ndarray) -> Proxy | None:
     """The proxy for which exactly this array stands."""
-    proxy = _borrowed.get(id(host))
+    proxy = _look_up(_borrowed, id(host))
     return proxy if proxy is not None and proxy._loan is not None and proxy._loan() is host else None
 
 
 def reclaimed(host: np.ndarray) -> Proxy | None:
     """The proxy for a lent array or a view of one, if the device can express it."""
     if (proxy := lender_of(host)) is None and (array := lending.reclaim(host)) is not None:
-        owner = _owners.get(lending.storage_of(array))
+        owner = _look_up(_owners, lending.storage_of(array))
         proxy = wrap(array, wrap(array) if owner is None else owner)
         _link(proxy, host)
     return proxy

@@ -69,6 +69,7 @@ _SIZES_OF: dict[str, Function] = {
     "kron outer": _outer_size,
     "meshgrid": lambda *axes, sparse=False, **_: not sparse and _outer_size(*axes),
     "repeat": lambda a, repeats, *_, **__: a.size * repeats,
+    "searchsorted": lambda a, v, *_, **__: len(v) if type(v) is list else getattr(v, "size", 1),
     "tile": lambda a, reps: a.size * _count(reps),
 }
 _SIZES = {name: size for names, size in _SIZES_OF.items() for name in names.split()}
@@ -95,6 +96,7 @@ def _route(path: str, ours: Function | None, theirs: Function) -> Route:
         written=FIRST if name in _WRITE_THE_FIRST.split() else _outputs(theirs),
         size=broadcast_size if is_binary else _SIZES.get(name),
         is_heavy=name in _HEAVY.split() or path.startswith(("numpy.fft", "numpy.linalg")),
+        is_partial=name == "searchsorted",
         warns=name.startswith("nan") or name in ("cov", "median", "polyfit"),
         reaches_beyond=name == "as_strided",
     )

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Sequence
+from types import BuiltinFunctionType, GeneratorType
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,9 @@ from clarray.compat.runner.source import originals
 from clarray.core import scalars
 
 #: Of a longer list or dict only the first item is looked at, or each call would take time for all of it.
-_MOST_SEARCHED = 64
+MOST_SEARCHED = 64
 _DEPTH = 3
-_LEAVES = frozenset((*scalars.KINDS, str, np.ndarray))
+LEAVES = frozenset((*scalars.KINDS, str, np.ndarray))
 NESTS = (tuple, list, dict)
 
 
@@ -50,8 +51,8 @@ def holds_proxies(values: Iterable[Any], depth: int = _DEPTH) -> bool:
             return True
         if depth and issubclass(kind, NESTS):
             items = dict.values(value) if issubclass(kind, dict) else value
-            items = items if len(items) <= _MOST_SEARCHED else [next(iter(items))]
-            if not _LEAVES.issuperset(map(type, items)) and holds_proxies(items, depth - 1):
+            items = items if len(items) <= MOST_SEARCHED else [next(iter(items))]
+            if not LEAVES.issuperset(map(type, items)) and holds_proxies(items, depth - 1):
                 return True
     return False
 
@@ -87,7 +88,18 @@ def prepared(function: Any, args: Sequence[Any], options: dict[str, Any]) -> Pen
 def for_library(function: Any, /, *args: Any, **options: Any) -> Pending:
     if options and any(type(x) is str and x in libraries.COMPILERS for x in options.values()):
         return for_compiler(function, *args, **options)  # as in `engine="numba"`
+    if GeneratorType in map(type, args):
+        args = tuple(_lending_items(x, function) if type(x) is GeneratorType else x for x in args)
     return prepared(function, args, options)
+
+
+def _lending_items(generator: Any, function: Any) -> Any:
+    """A generator expression has no hook for its items, and a `yield` cannot see a compiled caller."""
+    is_blind = generator.gi_code.co_name == "<genexpr>" or type(function) is BuiltinFunctionType
+    if not (is_blind and id(generator.gi_code) in state.codes):
+        return generator
+    name = libraries.name_of(function)
+    return (item if type(item) in LEAVES else lent(item, name) for item in generator)
 
 
 def for_compiler(function: Any, /, *args: Any, **options: Any) -> Pending:

@@ -19,8 +19,8 @@ from clarray.compat.runner.arrays.adoption import received
 from clarray.compat.runner.arrays.proxy import Proxy
 from clarray.compat.runner.calls import borrowing, draws, stand_ins
 from clarray.compat.runner.calls.borrowing import Pending, holds_proxies, lent
-from clarray.compat.runner.source import originals
-from clarray.compat.runner.state import LARGE, files
+from clarray.compat.runner.source import originals, rewriting
+from clarray.compat.runner.state import LARGE, codes
 from clarray.core import lending
 
 __all__ = ["lent", "operator", "received", "serving_cupy", "state"]
@@ -42,15 +42,17 @@ def callee(function: Any) -> Any:
     A prepared call comes back as a `Pending`, which the script then makes. So a library finds the script's
     frame above its own, as pandas' `query` and each warning need, and recursion takes no C stack.
     """
+    if (found := _known.get(id(function))) is not None:
+        return found
     kind = type(function)
     if kind is MethodType:
         inner, owner = function.__func__, type(function.__self__)
-        if owner is Proxy or (type(inner) is FunctionType and inner.__code__.co_filename in files):
+        if owner is Proxy or (type(inner) is FunctionType and id(inner.__code__) in codes):
             return function
         if owner in draws.SOURCES:
             return _partial(stand_ins.draw, function)
     elif kind is FunctionType:
-        if function.__code__.co_filename in files:
+        if id(function.__code__) in codes:
             return function
     elif kind is BuiltinFunctionType and (owner := type(function.__self__)) is not ModuleType:
         if owner in containers:
@@ -65,11 +67,10 @@ def callee(function: Any) -> Any:
             return _partial(stand_ins.draw, function)
         if stand_ins.is_date_clock(function):
             return _partial(stand_ins.read_clock, function)
-    if (found := _known.get(id(function))) is not None:
-        return found
     found = _by_package(function)
-    # What is kept here lives on, so it must not be a closure or a bound method.
-    is_lasting = issubclass(kind, type) or (kind is BuiltinFunctionType and owner is ModuleType)
+    # What is kept here lives on, so it must not be a closure, a local class or a bound method.
+    is_global_class = issubclass(kind, type) and "<locals>" not in function.__qualname__
+    is_lasting = is_global_class or (kind is BuiltinFunctionType and owner is ModuleType)
     if is_lasting and len(_known) < _MOST_KNOWN:
         _known[id(function)] = found
     return found
@@ -110,11 +111,14 @@ def _for_computing(function: Any, /, *args: Any, **options: Any) -> Pending:
     return Pending(function, *map(guarded, args), **{key: guarded(value) for key, value in options.items()})
 
 
+def passed_on(function: Any) -> Any:
+    """A function that one of Python's own will call, such as a `key`."""
+    return _partial(_call, function) if state.has_proxies and callee(function) is not function else function
+
+
 def _mapping(kind: type, /, *args: Any, **options: Any) -> Pending:
     """`map` calls its function later, on items that we have not seen."""
-    if args and state.has_proxies and callee(args[0]) is not args[0]:
-        args = (_partial(_call, args[0]), *args[1:])
-    return Pending(kind, *args, **options)
+    return Pending(kind, *map(passed_on, args[:1]), *args[1:], **options)
 
 
 _known[id(map)], _known[id(itertools.starmap)] = (
@@ -122,6 +126,16 @@ _known[id(map)], _known[id(itertools.starmap)] = (
     _partial(_mapping, itertools.starmap),
 )
 _known[id(setattr)] = lambda owner, name, value, /: Pending(setattr, target(owner), name, value)
+
+
+def _exec(source: Any, /, *args: Any, **options: Any) -> Pending:
+    """Text that the script runs is a part of it, and can reach its proxies."""
+    if type(source) in (str, bytes):
+        source = rewriting.compiled(source, "<string>", sys.modules[__name__])
+    return Pending(exec, source, *args, **options)
+
+
+_known[id(exec)] = _exec
 
 
 def decorator(function: Any) -> Any:

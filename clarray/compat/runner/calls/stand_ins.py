@@ -24,7 +24,7 @@ from clarray.compat.runner.arrays.adoption import received
 from clarray.compat.runner.arrays.placing import Function, Route
 from clarray.compat.runner.arrays.proxy import Proxy
 from clarray.compat.runner.calls import borrowing, draws
-from clarray.compat.runner.calls.borrowing import NESTS, Pending, holds_proxies
+from clarray.compat.runner.calls.borrowing import LEAVES, MOST_SEARCHED, NESTS, Pending, holds_proxies
 from clarray.compat.runner.state import LARGE
 
 _CLOCKS = "clock_gettime monotonic perf_counter process_time thread_time time"
@@ -39,6 +39,10 @@ def routed(route: Route) -> Function:
             if (kind := type(value)) is _ndarray:
                 if value.size >= LARGE:
                     break
+            elif kind in LEAVES or (
+                kind is list and len(value) <= MOST_SEARCHED and LEAVES.issuperset(map(type, value))
+            ):
+                continue
             elif kind is Proxy or (state.has_proxies and issubclass(kind, NESTS) and holds_proxies((value,))):
                 break
         else:

@@ -16,6 +16,7 @@ from clarray.compat.runner.source import originals, syntax
 _PLACEHOLDER = "<the hooks of clarray run>"
 _CONTAINER_METHODS = {name for kind in libraries.CONTAINERS for name in vars(kind)}
 _FOR_EFFECT = ("append", "extend", "print", "update", "write")
+_TAKING_KEYS = ("max", "min", "sort", "sorted")
 _GRIDS = ("c_", "mgrid", "r_")
 #: NumPy and Python insist on a true array from these.
 _CONVERSIONS = ("__array__", "__array_wrap__", "__buffer__")
@@ -54,8 +55,15 @@ def compiled(source: str | bytes, file: str, hooks: ModuleType) -> CodeType:
             return original
     originals.note(code, original)
     if not uses_cupy:
-        state.files.add(file)
+        _register(code)
     return code
+
+
+def _register(code: CodeType) -> None:
+    state.codes[id(code)] = code
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            _register(constant)
 
 
 def _bound(code: CodeType, hooks: ModuleType) -> CodeType:
@@ -106,6 +114,8 @@ class _Hooks(ast.NodeTransformer):
     def __init__(self, tree: ast.AST) -> None:
         self._module = self._scope = syntax.Names(tree)
         self._function = ""
+        #: Those of the innermost class.
+        self._methods: set[str] = set()
         #: The names that the innermost loop or function reads. None at the top of a module or a class.
         self._read: set[str] | None = None
 
@@ -132,7 +142,10 @@ class _Hooks(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         function, may_repeat = node.func, syntax.can_repeat(node, most_calls=3)
         self.generic_visit(node)
-        if self._module.needs_no_hook(function):
+        for keyword in node.keywords if syntax.last_name(function) in _TAKING_KEYS else ():
+            if keyword.arg == "key" and not syntax.is_literal(keyword.value):
+                keyword.value = _call("passed_on", keyword.value, keyword.value)
+        if self._module.needs_no_hook(function, self._methods):
             return node
         if not (may_repeat and isinstance(function, ast.Attribute) and function.attr in _CONTAINER_METHODS):
             return self._hooked_call(node, function)
@@ -157,11 +170,13 @@ class _Hooks(ast.NodeTransformer):
         )
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> ast.stmt:
-        outer = self._function, self._scope, self._read
+        outer = self._function, self._scope, self._read, self._methods
+        if isinstance(node, ast.ClassDef):
+            self._methods = {each.name for each in node.body if isinstance(each, ast.FunctionDef)}
         self._function, self._scope = node.name, syntax.Names(node)
         self._read = None if isinstance(node, ast.ClassDef) else syntax.names_read(node)
         self.generic_visit(node)
-        self._function, self._scope, self._read = outer
+        self._function, self._scope, self._read, self._methods = outer
         node.decorator_list = [_call("decorator", each, each) for each in node.decorator_list]
         return node
 

@@ -6,8 +6,8 @@ import collections
 from collections.abc import Iterator
 from typing import Any
 
-#: Built-in functions that read buffers, call their argument, or would tell a proxy from an array.
-_HOOKED_BUILTINS = ("__import__", "bytearray", "bytes", "map", "memoryview", "setattr", "type")
+#: Built-in functions that read buffers, run their argument, or would tell a proxy from an array.
+_HOOKED_BUILTINS = ("__import__", "bytearray", "bytes", "exec", "map", "memoryview", "setattr", "type")
 _NEVER_ARRAYS = (ast.Constant, ast.JoinedStr, ast.Lambda, ast.Set, ast.SetComp, ast.GeneratorExp)
 #: What must not be compiled twice.
 _UNIQUE = (ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr, ast.Lambda, ast.comprehension)
@@ -47,11 +47,14 @@ class Names:
     def _is(self, node: ast.AST, kind: str) -> bool:
         return "*" not in self._kinds and self._kinds.get(last_name(node) or "") == {kind}
 
-    def needs_no_hook(self, function: ast.expr) -> bool:
+    def needs_no_hook(self, function: ast.expr, methods: set[str]) -> bool:
         """Whether a call is sure to reach the script's own code, or a harmless function of Python's."""
         if isinstance(function, ast.Attribute) and isinstance(owner := function.value, ast.Name):
             is_method = (
-                owner.id == "self" and self._is(function, "def") and f".{function.attr}" not in self._kinds
+                owner.id == "self"
+                and function.attr in methods
+                and self._is(function, "def")
+                and f".{function.attr}" not in self._kinds
             )
             return is_method or self._is(owner, "math")
         if not isinstance(function, ast.Name):
