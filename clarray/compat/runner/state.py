@@ -35,7 +35,5 @@ tiny_steps = 0
 codes: dict[int, CodeType] = {}
 #: The names of its modules.
 modules = {"__main__", "__mp_main__"}
-#: The script has read a clock, so it may be timing itself.
-reads_clocks = False
 #: Until the first loan, no array needs to be asked whether it is lent.
 has_loans = False

@@ -11,6 +11,7 @@ from harness import BYTES, COUNT, SIDE, main, ramp, square
 
 import clarray as ca
 from clarray.compat.runner import state
+from clarray.compat.runner.arrays.proxy import Proxy
 
 
 def work_of(counts):
@@ -110,13 +111,11 @@ def case_an_array_beyond_the_largest_buffer_is_numpys():
     most, state.most_bytes = state.most_bytes, BYTES
     try:
         x = ramp()
-        ca.synchronize()
-        with ca.profile() as counts:
-            made = np.ones(2 * COUNT), np.tile(x, 2), x + x[:2, None]
+        made = np.ones(2 * COUNT), np.tile(x, 2), x + x[:2, None]
     finally:
         state.most_bytes = most
     assert [each.sum() for each in made[:2]] == [2 * COUNT, COUNT * (COUNT - 1)]
-    assert counts.launches == 0
+    assert [isinstance(each, Proxy) for each in (x, *made)] == [True, False, False, False]
 
 
 def case_unseeded_draws_are_the_devices():

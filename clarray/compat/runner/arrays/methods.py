@@ -1,5 +1,6 @@
 """Gives `Proxy` all that `numpy.ndarray` has."""
 
+import abc
 import operator
 import warnings
 from collections.abc import Iterator
@@ -31,6 +32,7 @@ _ADDRESSES = ("ctypes", "__array_interface__")
 #: These are the lent array's. A `__getattr__` for them would slow down each use of a proxy's slots.
 _LENT = ("data", "__array_struct__", "__array_wrap__", "__dlpack__", "__dlpack_device__", "__setstate__")
 _SCALARS = frozenset(scalars.KINDS)
+_SEQUENCE_FLAG = 1 << 5
 _allocate = object.__new__
 
 
@@ -326,5 +328,7 @@ def install() -> None:
         setattr(Proxy, name, member)
         if name.startswith("__") and callable(member) and hasattr(np.ndarray, name):
             setattr(_Retyped, name, _forwarded(name))
+    if np.ndarray.__flags__ & _SEQUENCE_FLAG:  # from NumPy 2.5, `case [x, y]` matches an array
+        abc.ABCMeta("Matching", (), {"__abc_tpflags__": _SEQUENCE_FLAG}).register(Proxy)
     Proxy.__module__, Proxy.__qualname__, Proxy.__doc__ = "numpy", "ndarray", np.ndarray.__doc__
     vars(type)["__name__"].__set__(Proxy, "numpy.ndarray")  # which Python's own error messages show

@@ -238,7 +238,7 @@ class _Call:
 
 
 def _fits(result: Any) -> bool:
-    """Asked before the work runs. Nothing then holds a result that is too large, so it never does."""
+    """Asked before the work runs. Too large a result then fails unseen, since nothing holds it."""
     return all(type(x) is not ClArray or x.nbytes <= state.most_bytes for x in leaves(result, 1))
 
 
@@ -273,7 +273,7 @@ def _at_once(route: Route, args: Sequence[Any], options: dict[str, Any]) -> Any:
         return NotImplemented
     try:
         result = route.ours(*arrays, **options)
-    except (TypeError, ValueError, IndexError, OverflowError):  # the general way deals with them
+    except (TypeError, ValueError, IndexError, OverflowError, MemoryError):  # the general way deals with them
         return NotImplemented
     if is_large:
         state.tiny_steps = 0

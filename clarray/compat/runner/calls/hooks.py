@@ -153,17 +153,8 @@ def returned(value: Any) -> Any:
     """What a function of the script returns or yields. A library that called it gets true arrays."""
     if type(value) is Proxy or (type(value) is tuple and state.has_proxies and holds_proxies(value, 1)):
         package = callers.package_of(caller := callers.asker(callers.asker()))
-        if package == "timeit":
-            return unused(value)
         if caller is not None and package not in libraries.KEEPING:
             return lent(value, callers.name(caller))
-    return value
-
-
-def unused(value: Any) -> Any:
-    """A result that nothing reads would never be computed. But a script with a clock is there to time it."""
-    if state.reads_clocks and state.has_device and holds_proxies((value,), 1):
-        ca.evaluate()
     return value
 
 

@@ -85,7 +85,6 @@ def _with_state(function: Function, /, *args: Any, **options: Any) -> Pending:
 
 def wait() -> None:
     """So that a clock counts the work that has been asked for."""
-    state.reads_clocks = True
     if state.has_device and state.has_proxies:
         ca.synchronize()
 

@@ -15,7 +15,6 @@ from clarray.compat.runner.source import originals, syntax
 
 _PLACEHOLDER = "<the hooks of clarray run>"
 _CONTAINER_METHODS = {name for kind in libraries.CONTAINERS for name in vars(kind)}
-_FOR_EFFECT = ("append", "extend", "print", "update", "write")
 _TAKING_KEYS = ("max", "min", "sort", "sorted")
 _GRIDS = ("c_", "mgrid", "r_")
 #: NumPy and Python insist on a true array from these.
@@ -116,8 +115,6 @@ class _Hooks(ast.NodeTransformer):
         self._function = ""
         #: Those of the innermost class.
         self._methods: set[str] = set()
-        #: The names that the innermost loop or function reads. None at the top of a module or a class.
-        self._read: set[str] | None = None
 
     def generic_visit(self, node: Any) -> Any:
         """Annotations may be turned into text, and patterns allow no calls, so those stay as they are."""
@@ -170,13 +167,12 @@ class _Hooks(ast.NodeTransformer):
         )
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> ast.stmt:
-        outer = self._function, self._scope, self._read, self._methods
+        outer = self._function, self._scope, self._methods
         if isinstance(node, ast.ClassDef):
             self._methods = {each.name for each in node.body if isinstance(each, ast.FunctionDef)}
         self._function, self._scope = node.name, syntax.Names(node)
-        self._read = None if isinstance(node, ast.ClassDef) else syntax.names_read(node)
         self.generic_visit(node)
-        self._function, self._scope, self._read, self._methods = outer
+        self._function, self._scope, self._methods = outer
         node.decorator_list = [_call("decorator", each, each) for each in node.decorator_list]
         return node
 
@@ -229,34 +225,14 @@ class _Hooks(ast.NodeTransformer):
         node.value = self._gated(_call("target", node, node.value), plain)
         return node
 
-    # Statements
-
-    def visit_For(self, node: ast.For | ast.While) -> ast.stmt:
-        outer, self._read = self._read, syntax.names_read(node)
-        self.generic_visit(node)
-        self._read = outer
-        return node
-
-    visit_While = visit_For  # noqa: N815
-
-    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
-        is_for_effect = syntax.last_name(getattr(node.value, "func", node)) in _FOR_EFFECT
-        is_plain = is_for_effect or syntax.is_literal(node.value)
-        self.generic_visit(node)
-        node.value = node.value if is_plain else _call("unused", node.value, node.value)
-        return node
+    # Operators
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
-        may_be_new, is_literal = syntax.may_be_new_and_large(node.value), syntax.is_literal(node.value)
-        is_unused = self._read is not None and all(syntax.is_unread(x, self._read) for x in node.targets)
+        may_be_new = syntax.may_be_new_and_large(node.value)
         self.generic_visit(node)
-        if is_unused and not is_literal:
-            node.value = _call("unused", node.value, node.value)
         if may_be_new and isinstance(node.targets[0], ast.Name | ast.Attribute):
             node.value = _call("received", node.value, node.value)
         return node
-
-    # Operators
 
     def _binary(self, node: ast.expr, operator: ast.AST, left: ast.expr, right: ast.expr) -> ast.expr:
         may_grow = (

@@ -71,19 +71,6 @@ class Names:
         return is_literal(key) or (isinstance(key, ast.Name) and self._is(key, "int"))
 
 
-def names_read(scope: ast.AST) -> set[str]:
-    nodes = list(ast.walk(scope))
-    read = [x for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load)]
-    updated = [x.target for x in nodes if isinstance(x, ast.AugAssign)]
-    return {x.id for x in (*read, *updated) if isinstance(x, ast.Name)}
-
-
-def is_unread(target: ast.expr, read: set[str]) -> bool:
-    if isinstance(target, ast.Tuple):
-        return all(is_unread(each, read) for each in target.elts)
-    return isinstance(target, ast.Name) and target.id not in read
-
-
 def can_repeat(node: ast.AST, most_calls: int = 0) -> bool:
     """Whether it may stand in both branches of a condition. Without calls, it makes no proxy."""
     parts = list(ast.walk(node))
