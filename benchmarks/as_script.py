@@ -19,40 +19,43 @@ from clarray.compat.runner import importing, processes, state
 SECONDS = 1.0
 
 
-def time_once(function, xp, inputs):
+class Way:
+    """One workload with its inputs. The script has its own copy of this: a library would get host arrays."""
+
+    def __init__(self, xp, workload, matrix, side):
+        self.xp, self.function = xp, workload.function
+        self.inputs = [matrix(xp, side, seed) for seed in range(workload.inputs)]
+
+    def run(self):
+        self.result = self.function(self.xp, *self.inputs)
+
+
+def time_once(way):
     start = time.perf_counter()
-    result = function(xp, *inputs)
+    way.run()
     ca.synchronize()
     seconds = time.perf_counter() - start
-    del result
+    way.result = None
     return seconds
 
 
 def main(side=None):
     processes.set_up(state.Settings())
-    # As a library, this file would be given host arrays.
-    state.codes.update({id(each.__code__): each.__code__ for each in (main, time_once)})
     device = ca.current_device()
     side = int(side or workloads.large_side(device.features.is_cpu, device.memory))
     script = {"__name__": "__main__"}
-    exec(importing.compiled(inspect.getsource(workloads), "workloads.py"), script)
+    exec(importing.compiled(inspect.getsource(workloads) + inspect.getsource(Way), "workloads.py"), script)
     rows = [("ms", "import clarray", "as a script", "ratio")]
-    for workload in workloads.WORKLOADS:
-        seeds = range(workload.inputs)
-        ways = [
-            (workload.function, ca, [workloads.matrix(ca, side, seed) for seed in seeds]),
-            (script[workload.name], np, [script["matrix"](np, side, seed) for seed in seeds]),
-        ]
-        for _ in range(40 if not device.features.is_cpu else 2):  # compiles, and lets the engine settle
+    for ours, theirs in zip(workloads.WORKLOADS, script["WORKLOADS"], strict=True):
+        ways = Way(ca, ours, workloads.matrix, side), script["Way"](np, theirs, script["matrix"], side)
+        for _ in range(2 if device.features.is_cpu else 40):  # compiles, and lets the engine settle
             for way in ways:
-                time_once(*way)
+                time_once(way)
         rounds, end = [], time.perf_counter() + SECONDS
         while len(rounds) < 5 or time.perf_counter() < end:
-            rounds.append([time_once(*way) for way in ways])
-        direct, as_script = map(statistics.median, zip(*rounds, strict=True))
-        rows.append(
-            (workload.name, f"{direct * 1e3:.3f}", f"{as_script * 1e3:.3f}", f"{as_script / direct:.3f}")
-        )
+            rounds.append([time_once(way) for way in ways])
+        direct, as_script = (statistics.median(times) * 1e3 for times in zip(*rounds, strict=True))
+        rows.append((ours.name, f"{direct:.3f}", f"{as_script:.3f}", f"{as_script / direct:.3f}"))
     print(f"{device.name}, {side} x {side} float32\n{text.table(rows, '<>>>')}")
 
 

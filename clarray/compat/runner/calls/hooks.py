@@ -152,8 +152,9 @@ def decorator(function: Any) -> Any:
 def returned(value: Any) -> Any:
     """What a function of the script returns or yields. A library that called it gets true arrays."""
     if type(value) is Proxy or (type(value) is tuple and state.has_proxies and holds_proxies(value, 1)):
-        package = callers.package_of(caller := callers.asker(callers.asker()))
-        if caller is not None and package not in libraries.KEEPING:
+        if (caller := callers.asker(callers.asker())) is None or id(caller.f_code) in codes:
+            return value
+        if callers.package_of(caller) not in libraries.KEEPING:
             return lent(value, callers.name(caller))
     return value
 

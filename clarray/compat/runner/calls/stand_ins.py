@@ -36,21 +36,23 @@ def routed(route: Route) -> Function:
 
     def call(*args: Any, **options: Any) -> Any:
         for value in (*args, *options.values()) if options else args:
-            if (kind := type(value)) is _ndarray:
+            if (kind := type(value)) is Proxy:
+                break
+            if kind is _ndarray:
                 if value.size >= LARGE:
                     break
             elif kind in LEAVES or (
                 kind is list and len(value) <= MOST_SEARCHED and LEAVES.issuperset(map(type, value))
             ):
                 continue
-            elif kind is Proxy or (state.has_proxies and issubclass(kind, NESTS) and holds_proxies((value,))):
+            elif state.has_proxies and issubclass(kind, NESTS) and holds_proxies((value,)):
                 break
         else:
             if not (has_size and route.work(args, options) >= LARGE):
                 return Pending(theirs, *args, **options)
         result = placing.place(routes.refined(route, args, options) if varies else route, args, options)
         args, options, value = (), {}, None
-        return placing.with_scalars(result)
+        return result if type(result) is Proxy else placing.with_scalars(result)
 
     return call
 
