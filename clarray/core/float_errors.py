@@ -27,12 +27,15 @@ settings: Callable[[], object] = _extobj_contextvar.get
 calm: object = None
 
 _DIVISIONS = ("floor_divide", "remainder", "fmod", "divmod", "reciprocal")
+#: No later step of these brings a result back that has once overflowed or become NaN.
+_KEEPING_INFINITIES = ("add", "subtract", "multiply", "maximum", "minimum", "fmax", "fmin")
 _ROUTINE_ROOMS = ("routines", "linalg", "fft", "random", "lib", "custom")
 #: The routines that do just the arithmetic that NumPy's do. Others may compute values that they discard.
 _REPORTING = frozenset(
     """array asarray astype copyto sum prod cumsum cumprod cumulative_sum cumulative_prod nansum nanprod
     nancumsum nancumprod mean var std average ptp trace diff ediff1d gradient trapezoid cross polyval corrcoef
-    dot vecdot matvec vecmat inner outer kron matmul imatmul tensordot reduce accumulate""".split()  # noqa: SIM905
+    dot vecdot matvec vecmat inner outer kron matmul imatmul tensordot round around norm vector_norm
+    matrix_norm""".split()  # noqa: SIM905
 )
 
 
@@ -71,6 +74,41 @@ def checked(
         outputs = tuple(np.empty(count, result.dtype) for result in results)
         getattr(np, name)(*picked, out=outputs, **options | {"casting": "unsafe"})
     return returned
+
+
+def checked_method(name: str, method: str, run: Callable[..., Any], *args: Any, **options: Any) -> Any:
+    """`run(*args, **options)`, which is a method of a ufunc. NumPy repeats all of it if it is in doubt."""
+    with_underflow = _is_reported("under")
+    with np.errstate(all="ignore"):
+        # `at` changes its first operand, and an output may be an operand.
+        before = _on_arrays(lambda x: x.copy("K"), args)
+        returned = run(*args, **options)
+        result = args[0] if method == "at" else returned
+        if type(result._storage.tape) is not Tape:
+            return returned
+        if result.dtype.kind not in "fc":
+            is_cast = method == "at" and any(map(_is_inexact, args))
+            is_fine = not (is_cast or name in _DIVISIONS)
+        elif name in _KEEPING_INFINITIES and not (with_underflow and name == "multiply" and method == "at"):
+            is_fine = bool(routines["all"](np.isfinite(result)))
+        else:
+            is_fine = False
+    if not is_fine:
+        given = {
+            key: _on_arrays(ClArray.get, x) for key, x in options.items() if x is not None or key == "axis"
+        }
+        getattr(getattr(np, name), method)(*_on_arrays(ClArray.get, before), **given)
+    return returned
+
+
+def _on_arrays(change: Callable[[ClArray], Any], value: Any) -> Any:
+    if type(value) in (tuple, list):
+        return type(value)(_on_arrays(change, item) for item in value)
+    return change(value) if type(value) is ClArray else value
+
+
+def _is_inexact(operand: Any) -> bool:
+    return type(operand) is float or (hasattr(operand, "dtype") and operand.dtype.kind in "fc")
 
 
 def check_cast(source: ClArray, dtype: DType) -> None:

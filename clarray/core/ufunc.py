@@ -87,19 +87,20 @@ class ufunc:  # noqa: N801
         where: Any = True,
     ) -> ClArray:
         """Combine the elements along some axes."""
-        return routines["ufunc.reduce"](self, array, axis, dtype, _single(out), keepdims, initial, where)
+        options = {"keepdims": keepdims, "initial": initial, "where": where}
+        return self._method("reduce", array, axis=axis, dtype=dtype, out=_single(out), **options)
 
     def accumulate(
         self, array: Any, axis: int = 0, dtype: DTypeLike | None = None, out: Any = None
     ) -> ClArray:
         """The running combination along an axis."""
-        return routines["ufunc.accumulate"](self, array, axis, dtype, _single(out))
+        return self._method("accumulate", array, axis=axis, dtype=dtype, out=_single(out))
 
     def reduceat(
         self, array: Any, indices: Any, axis: int = 0, dtype: DTypeLike | None = None, out: Any = None
     ) -> ClArray:
         """Combine the elements from each index up to the next."""
-        return routines["ufunc.reduceat"](self, array, indices, axis, dtype, _single(out))
+        return self._method("reduceat", array, indices, axis=axis, dtype=dtype, out=_single(out))
 
     def outer(self, a: Any, b: Any, /, **options: Any) -> Any:
         """The result for every pair of an element of `a` and one of `b`."""
@@ -107,7 +108,13 @@ class ufunc:  # noqa: N801
 
     def at(self, a: ClArray, indices: Any, b: Any = None, /) -> None:
         """Update `a[indices]` in place, once for each time that an index occurs."""
-        routines["ufunc.at"](self, a, indices, b)
+        self._method("at", a, indices, *(() if b is None else (b,)))
+
+    def _method(self, name: str, *args: Any, **options: Any) -> Any:
+        run = functools.partial(routines[f"ufunc.{name}"], self)
+        if float_errors.in_force():
+            return float_errors.checked_method(self.__name__, name, run, *args, **options)
+        return run(*args, **options)
 
     def _run(self, operands: Sequence[Any], out: ClArray | None = None, options: Options = None) -> ClArray:
         if float_errors.settings() is not float_errors.calm and float_errors.in_force():

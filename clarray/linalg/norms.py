@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from clarray.core import ufuncs, views
@@ -104,13 +105,18 @@ def _vector_norm(x: ClArray, order: Any, axes: Axes, keepdims: bool) -> ClArray:
     return (abs(x) ** order).sum(axes, keepdims=keepdims) ** (1 / order)
 
 
+def _singular_values(x: ClArray) -> ClArray:
+    with np.errstate(all="ignore"):  # the factorisation computes values that it discards
+        return svdvals(x)
+
+
 def _matrix_norm(x: ClArray, order: Any) -> ClArray:
     if order in (None, "fro", "f"):
         return _vector_norm(x, 2, (-2, -1), False)
     if order == "nuc":
-        return svdvals(x).sum(-1)
+        return _singular_values(x).sum(-1)
     if order in (2, -2):
-        sizes = svdvals(x)
+        sizes = _singular_values(x)
     elif order in (1, -1, math.inf, -math.inf):
         sizes = abs(x).sum(-2 if order in (1, -1) else -1)
     else:

@@ -157,7 +157,7 @@ def outer(op: ufunc, first: Any, second: Any, **options: Any) -> Any:
     return op(views.reshape(left, left.shape + (1,) * right.ndim), right, **options)
 
 
-def at(op: ufunc, a: ClArray, indices: Any, b: Any) -> None:
+def at(op: ufunc, a: ClArray, indices: Any, b: Any = None) -> None:
     elementwise.check_writable(a)
     if op.nout != 1 or (b is None) != (op.nin == 1):
         raise ValueError(f"{op.__name__}.at takes {op.nin - 1} operands after the indices, for one result")
