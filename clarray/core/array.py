@@ -494,7 +494,8 @@ class ClArray(Tensor):
         octets = views.reinterpret(self.flatten(), np.uint8).reshape(self._layout.nbytes // unit, unit)
         swapped = octets[:, ::-1].flatten().view(self.dtype).reshape(self.shape)
         if not inplace:
-            return swapped
+            is_fortran = self._layout.f_contiguous and not self._layout.c_contiguous
+            return swapped.copy("F") if is_fortran else views.owning(swapped)
         indexing.assign(self, swapped)
         return self
 

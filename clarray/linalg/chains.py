@@ -46,7 +46,8 @@ def multi_dot(arrays: Sequence[Any], *, out: ClArray | None = None) -> ClArray:
         raise ValueError(f"multi_dot needs at least two arrays, not {len(arrays)}")
     if len(arrays) == 2:
         return dot(arrays[0], arrays[1], out)
-    first, *inner, last = (as_array_beside(array, *arrays, out) for array in arrays)
+    placed = next((array for array in (*arrays, out) if type(array) is ClArray), None)
+    first, *inner, last = (as_array_beside(array, placed) for array in arrays)
     chain = [first[None] if first.ndim == 1 else first, *inner, last[:, None] if last.ndim == 1 else last]
     operands.require_matrix(*chain)
     splits = _cheapest_splits([len(matrix) for matrix in chain] + [chain[-1].shape[1]])

@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from clarray.core import conversion
+from clarray.core import conversion, views
 from clarray.core.array import ClArray
 from clarray.core.registry import routine
 from clarray.core.warning import warn
@@ -38,7 +38,7 @@ def cross(
         return a[i, ...] * b[j, ...] - a[j, ...] * b[i, ...]
 
     if len(a) == len(b) == 2:
-        return component(0, 1)[...]
+        return views.owning(component(0, 1)[...])
     shape, tape = (*layout.broadcast_shapes(a.shape[1:], b.shape[1:]), 3), a._storage.tape
     dtype = promoted(a, a.dtype, b.dtype)
     result = conversion.new(layout.dense(shape, dtype), tape)

@@ -122,4 +122,9 @@ def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[ClArray, ...]:
     """The arrays, broadcast to their common shape."""
     arrays = [as_array_beside(x, *args) for x in args]
     common = layout.broadcast_shapes(*(x.shape for x in arrays))
-    return tuple(x if x.shape == common else views.broadcast_to(x, common) for x in arrays)
+    return tuple(x if x.shape == common else _stretched(x, common) for x in arrays)
+
+
+def _stretched(x: ClArray, shape: layout.Shape) -> ClArray:
+    """Unlike the result of `broadcast_to`, it can be written."""
+    return views.view_of(x, views.broadcast_to(x, shape)._layout)

@@ -112,6 +112,8 @@ def test_a_view_names_the_owner_of_its_data():
         assert (view.base is x, view.flags.owndata) == (True, False)
     for new in (x, x + 1, x.T.copy(), x.flatten(), x.T.ravel(), x.sum(0), x[0, 0], x.sum()[...], x[[0, 1]]):
         assert (new.base is None, new.flags.owndata) == (True, True)
+    assert x.byteswap().flags.owndata
+    assert (x.T.byteswap().flags.owndata, x.T.byteswap().strides) == (True, x.T.strides)
 
 
 def test_an_array_can_be_made_read_only_and_writable_again():

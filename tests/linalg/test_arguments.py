@@ -151,6 +151,11 @@ def test_multi_dot(shapes, raises):
     )
 
 
+def test_multi_dot_refuses_a_long_vector():
+    with pytest.raises(np.linalg.LinAlgError):
+        ca.linalg.multi_dot(ca.ones(1 << 14, "float32"))
+
+
 def test_multi_dot_takes_the_cheap_order_and_fills_out():
     column, out = ca.asarray(np.ones((300, 1))), ca.empty((300, 1))
     with ca.profile() as counts:

@@ -1,6 +1,8 @@
 import numpy as np
 from snippets import agree, each
 
+import clarray as ca
+
 
 @each("""
     xp.shape(a), xp.ndim(a), xp.size(a), xp.size(a, -1), xp.shape([[1, 2]]), xp.ndim(3), xp.size([a, a])
@@ -37,3 +39,10 @@ from snippets import agree, each
 """)
 def test_shapes(code):
     agree(code, a=np.arange(24, dtype="int32").reshape(2, 1, 3, 4))
+
+
+def test_a_write_to_a_stretched_array_reaches_its_source():
+    row = ca.zeros(3, "int32")
+    ca.broadcast_arrays(row, [[1], [2]])[0][1, 2] = 7
+    assert row.tolist() == [0, 0, 7]
+    assert not ca.broadcast_arrays(ca.broadcast_to(row, 3), [[1], [2]])[0].flags.writeable
