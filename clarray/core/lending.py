@@ -24,7 +24,8 @@ class _Loan:
 
     def __init__(self, storage: Storage, copy: HostCopy, is_writable: bool) -> None:
         whole = storage.value.layout
-        self.storage, self.copy, self.address = weakref.ref(storage), copy, copy.memory.ctypes.data
+        self.storage, self.copy = weakref.ref(storage), copy
+        self.address = copy.memory.__array_interface__["data"][0]  # `ctypes` imports, which fails at exit
         self.__array_interface__ = {
             "data": (self.address, not is_writable),
             "shape": (whole.size,),

@@ -4,7 +4,11 @@ import pytest
 
 from tests.compat.running import PYTHON, RUNNER, cases_of, outcome_of
 
-CASES = [(script, case) for script in ("language", "libraries", "children") for case in cases_of(script)]
+CASES = [
+    (script, case)
+    for script in ("language", "reaching", "libraries", "children")
+    for case in cases_of(script)
+]
 
 
 @pytest.mark.needs_float64

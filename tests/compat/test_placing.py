@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.compat.running import RUNNER, cases_of, outcome_of, start
+from tests.compat.running import PYTHON, RUNNER, cases_of, outcome_of, start
 
 pytestmark = pytest.mark.needs_float64
 
@@ -45,3 +45,21 @@ sys.exit(7)"""
     assert "Fetched for code on the host: 3 arrays zlib.crc32 1 512 KiB" in report
     assert "Held on the host: 512 KiB numpy.ma.MaskedArray 512 KiB" in report
     assert report.endswith("Transferred: 0 B to the device, 2 MiB to the host")
+
+
+def test_arrays_for_which_the_device_has_no_room_are_numpys():
+    code = """
+import sys, clarray, numpy as np
+clarray.get_default_memory_pool().set_limit(8 << 20)
+x = np.arange(65536.0)
+kept = [x + i for i in range(20)] + [np.zeros(65536) for _ in range(20)]
+kept[1].sort()
+kept[2] += kept[19]
+kept[30] += kept[3]
+print(sum(each.sum() for each in kept), np.median(kept[2]), np.stack(kept).sum())
+del kept
+with clarray.profile() as counts:
+    print((x + 1).sum())
+sys.exit(counts.launches == 0)"""
+    done = start(*RUNNER, "-c", code)
+    assert (done.returncode, done.stdout) == (0, start(*PYTHON, "-c", code).stdout), done.stderr

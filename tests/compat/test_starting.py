@@ -51,6 +51,39 @@ def test_the_ways_to_name_a_script(line, tmp_path):
     assert (done.returncode, done.stdout) == (3, expected.stdout.replace("False", "True")), done.stderr
 
 
+def test_a_script_from_standard_input():
+    line = [*RUNNER, "-", "a"]
+    done = subprocess.run(
+        line, input=PROBE + ABOUT, env=environment(), capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, done.stdout) == (3, "True\n__main__ ['-', 'a'] '' None\n"), done.stderr
+
+
+def test_a_script_in_another_coding_with_a_module_named_as_one_of_pythons(tmp_path):
+    (tmp_path / "json.py").write_bytes("\ufeffWORD = 'é'\r\n".encode())
+    (script := tmp_path / "main.py").write_bytes(
+        "# coding: latin-1\nimport json, numpy\nprint(json.WORD == 'é', numpy.arange(1 << 16)[1])".encode(
+            "latin-1"
+        )
+    )
+    done = start(*RUNNER, script)
+    assert (done.stdout, done.stderr) == ("True 1\n", "")
+
+
+def test_finalizers_run_at_the_end():
+    code = """
+import numpy as np
+class Log:
+    def __init__(self):
+        self.values = np.arange(1 << 16)
+    def __del__(self):
+        print((self.values + 1)[0])
+log = Log()
+np.spacing(log.values[:2])"""
+    done = start(*RUNNER, "-c", code)
+    assert (done.stdout, done.stderr) == ("1\n", "")
+
+
 def test_a_traceback_is_the_scripts_own(tmp_path):
     (tmp_path / "beside.py").write_text("import numpy as np\nnp.ones(1 << 16, int) + np.ones(3, int)")
     (script := tmp_path / "main.py").write_text(
@@ -68,6 +101,7 @@ def test_a_traceback_is_the_scripts_own(tmp_path):
         ("renamed.py", b'{"cells": [], "nbformat": 4}', "renamed.py is a notebook, not a script"),
         ("data.npy", b"\x93NUMPY\x01\x00", "data.npy is no Python script"),
         (".", None, ". is a folder without a __main__.py"),
+        ("", None, "the name of the script is empty"),
         ("-m", None, "-m needs a module"),
     ],
 )

@@ -39,6 +39,11 @@ def name(frame: FrameType | None = None) -> str:
     return f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}"
 
 
+def forget() -> None:
+    """Let go of the askers' globals."""
+    _stand_ins.clear()
+
+
 _CALL = (lambda function, args, options: function(*args, **options)).__code__
 
 

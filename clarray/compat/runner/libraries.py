@@ -2,6 +2,8 @@
 
 import collections
 import functools
+import inspect
+import operator
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -42,6 +44,13 @@ def package_of_class(kind: type, *methods: str) -> str:
     return SCRIPT if module in state.modules else module.partition(".")[0]
 
 
+def _package_of_compiled(kind: type, method: str) -> str:
+    """Through `super()`, a compiled method is reached past the classes that override it."""
+    known = (*kind.__mro__, *inspect.getmro(type(kind)))  # `ctypes` has its class methods from metaclasses
+    bases = (base for base in known if method in vars(base) and base.__module__ not in state.modules)
+    return package_of_class(next(bases, kind), method)
+
+
 def package_of(callee: Any) -> str:
     """The package whose code a call of `callee` runs."""
     kind = type(callee)
@@ -59,7 +68,9 @@ def package_of(callee: Any) -> str:
             return "builtins"
         if owner is None:
             return str(callee.__module__).partition(".")[0]
-        return package_of_class(owner if issubclass(type(owner), type) else type(owner), callee.__name__)
+        return _package_of_compiled(owner if issubclass(type(owner), type) else type(owner), callee.__name__)
+    if kind is operator.methodcaller:  # whose method is not known
+        return "methodcaller"
     if issubclass(kind, type):
         if (
             package := package_of_class(kind, "__call__")

@@ -1,5 +1,6 @@
 """Sets up the script's process and its children. A forked child has no OpenCL, and computes in NumPy."""
 
+import atexit
 import gc
 import multiprocessing.spawn
 import os
@@ -31,6 +32,7 @@ def set_up(settings: state.Settings) -> None:
             warnings.simplefilter("ignore", ca.PrecisionWarning)
             ca.empty(0, "float64")
     importing.install()
+    atexit.register(_leave_device)  # finalizers run when Python can import nothing, so nothing compiles
     preparation = multiprocessing.spawn.get_preparation_data
     vars(multiprocessing.spawn)["get_preparation_data"] = lambda name: {
         **preparation(name),

@@ -22,6 +22,10 @@ Start = Callable[[], int]
 
 
 def of_file(path: str, args: Sequence[str], settings: Settings) -> Start:
+    if path == "-":
+        return _of_text(sys.stdin.buffer.read(), "<stdin>", [path, *args], settings)
+    if not path:
+        raise ValueError("the name of the script is empty")
     file = Path(path)
     if file.is_dir() or (file.is_file() and zipfile.is_zipfile(file)):
         if file.is_dir() and not (file / "__main__.py").is_file():
@@ -35,11 +39,15 @@ def of_file(path: str, args: Sequence[str], settings: Settings) -> Start:
 
 
 def of_code(code: str, args: Sequence[str], settings: Settings) -> Start:
+    return _of_text(code, "<string>", ["-c", *args], settings)
+
+
+def _of_text(source: str | bytes, file: str, argv: list[str], settings: Settings) -> Start:
     def body(names: dict[str, Any]) -> None:
-        exec(importing.compiled(code, "<string>"), names)
+        exec(importing.compiled(source, file), names)
 
     _set_up(settings, [Path.cwd()])
-    return functools.partial(script.as_main, body, ["-c", *args], "")
+    return functools.partial(script.as_main, body, argv, "")
 
 
 def of_module(name: str, args: Sequence[str], settings: Settings) -> Start:
@@ -58,6 +66,24 @@ def _set_up(settings: Settings, roots: Sequence[Path], main_file: str = "") -> N
         sys.path.append(sys.path.pop(0))  # the command's own folder must not hide the script's libraries
     resolved = tuple(root.resolve() for root in roots)
     processes.set_up(dataclasses.replace(settings, roots=resolved, main_file=main_file))
+    _unhide(resolved[0], main_file)
+
+
+def _unhide(folder: Path, main_file: str) -> None:
+    """The script's own `signal.py` or `json/` goes before a module that only we have imported."""
+    names = [*sys.modules]
+    for name in names[names.index("site") + 1 :] if "site" in names else names:
+        found = getattr(sys.modules.get(name), "__spec__", None)
+        if (
+            "." in name
+            or name in ("__main__", "clarray", "numpy")
+            or not getattr(found, "has_location", False)
+        ):
+            continue
+        own = importlib.machinery.PathFinder.find_spec(name, [str(folder)])
+        if own is not None and own.origin not in (None, main_file, getattr(found, "origin", None)):
+            for each in [each for each in sys.modules if each.partition(".")[0] == name]:
+                del sys.modules[each]
 
 
 def _module(name: str, sets_argv: bool) -> Callable[[object], None]:

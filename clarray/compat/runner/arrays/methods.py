@@ -11,7 +11,7 @@ import numpy as np
 
 import clarray as ca
 from clarray.compat.runner import state
-from clarray.compat.runner.arrays import doubles, float_warnings, indexing, placing, proxy, routes
+from clarray.compat.runner.arrays import doubles, float_warnings, indexing, placing, proxy, room, routes
 from clarray.compat.runner.arrays.placing import ALL, FIRST, NOTHING, Function, Route, with_scalars
 from clarray.compat.runner.arrays.proxy import Proxy, lent, wrap
 from clarray.core import scalars
@@ -22,7 +22,7 @@ from clarray.interop.host_copies import mapped
 _ARITHMETIC = "add and floordiv lshift matmul mod mul or pow rshift sub truediv xor"
 _COMPARISONS = "eq ge gt le lt ne"
 _UNARY = "abs invert neg pos"
-_VIEWING = "conj conjugate diagonal ravel reshape squeeze swapaxes transpose view"
+_VIEWING = "conj conjugate diagonal ravel reshape squeeze swapaxes to_device transpose view"
 _WRITING = "byteswap fill partition put sort"
 #: These give Python's objects or write files, from the values alone.
 _READING = """dump dumps item tobytes tofile tolist __bool__ __complex__ __float__ __format__ __index__
@@ -76,14 +76,16 @@ def _operator(name: str, theirs: Function, written: slice = NOTHING) -> Function
             array = ours(self._array, operand)
         except (TypeError, ValueError, OverflowError):  # before anything is recorded
             array = NotImplemented
-        if array is NotImplemented or (operand is not other and array.nbytes > state.most_bytes):
-            return general(self, other)
         state.tiny_steps = 0
         if array is self._array:
             return self
+        if array is NotImplemented or not room.admits(nbytes := array.nbytes):
+            del array  # or it would be computed
+            return general(self, other)
         result = _allocate(Proxy)
         result._array, result._is_large = array, True
         result._base = result._loan = result._window = None
+        room.note(result, nbytes)
         return result
 
     return general if is_product or "divmod" in name else elementwise
@@ -199,6 +201,12 @@ def _set_dtype(self: Any, dtype: Any) -> None:
         vars(object)["__class__"].__set__(self, _Retyped)
 
 
+def _set_strides(self: Proxy, strides: Any) -> None:
+    loan = lent(self)
+    loan.strides = strides
+    proxy.follow(self, loan)
+
+
 class _Retyped(Proxy):
     """A proxy whose dtype was set to one that no device has. From then on it forwards to a true array."""
 
@@ -235,8 +243,12 @@ class _Members:
 
     shape = property(operator.attrgetter("_array.shape"), _set_shape)
     dtype = property(operator.attrgetter("_array.dtype"), _set_dtype)
+    strides = property(operator.attrgetter("_array.strides"), _set_strides)
     base, flags, device = property(operator.attrgetter("_base")), property(Flags), "cpu"
     flat = property(lambda self: lent(self).flat, lambda self, value: setattr(lent(self), "flat", value))
+
+    def __array_finalize__(self, source: Any, /) -> None:
+        """Like NumPy's, it has nothing to do."""
 
     def __dir__(self) -> list[str]:
         return dir(np.ndarray)
@@ -314,10 +326,7 @@ def install() -> None:
         **dict(_operators()),
         **{name: _reading(name) for name in _READING.split()},
         **{name: _part(name) for name in ("T", "imag", "mT", "real")},
-        **{
-            x: property(operator.attrgetter(f"_array.{x}"))
-            for x in ("itemsize", "nbytes", "ndim", "size", "strides")
-        },
+        **{x: property(operator.attrgetter(f"_array.{x}")) for x in ("itemsize", "nbytes", "ndim", "size")},
         **{x: _attribute(x, lent) for x in _LENT},
         **{x: _attribute(x, proxy.lent_for_good) for x in _ADDRESSES},
         **{x: y for x, y in vars(_Members).items() if x not in ("__dict__", "__weakref__", "__module__")},

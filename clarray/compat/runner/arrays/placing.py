@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+import clarray as ca
 from clarray.compat.runner import callers, ledger, state
-from clarray.compat.runner.arrays import doubles, float_warnings, proxy
+from clarray.compat.runner.arrays import doubles, float_warnings, proxy, room
 from clarray.compat.runner.arrays.adoption import received
 from clarray.compat.runner.arrays.proxy import Proxy, wrap
 from clarray.compat.runner.state import LARGE
@@ -32,6 +33,8 @@ _NUMBERS = frozenset((bool, int, float, complex))
 _PLAIN = frozenset((*scalars.KINDS, type(None), type(...), slice, range))
 _SHARING = frozenset(("copy", "overwrite_input"))
 _INDEXING = (operator.getitem, operator.setitem)
+#: An array of objects can hold its operands themselves.
+_OBJECTS = ("O", "|O", "object")
 _NESTS = (list, tuple)
 NOTHING, FIRST, ALL = slice(0), slice(1), slice(None)
 
@@ -94,11 +97,11 @@ class _Call:
                 if not _NUMBERS.issuperset(map(type, value)):
                     self._sort(value, depth - 1)
             elif kind is str:
-                self.is_foreign |= value.startswith(">")
+                self.is_foreign |= value.startswith(">") or value in _OBJECTS
             elif issubclass(kind, np.dtype):
                 self.is_foreign |= not doubles.can_hold(value)
             else:
-                self.is_foreign |= kind is not type
+                self.is_foreign |= kind is not type or value is object
 
     def _read_options(self) -> None:
         route, options = self.route, self.options
@@ -127,6 +130,8 @@ class _Call:
         ):
             return False
         if route.warns and float_warnings.are_wanted():
+            return False
+        if room.is_tight and self.written and room.is_still_tight():  # a write cannot be tried twice
             return False
         work = route.work(self.args, self.options)
         table = self.args[0] if route.is_partial and self.args else None
@@ -196,7 +201,7 @@ class _Call:
         may_be_narrowed = state.keeps_doubles and not (self.written or route.is_partial)
         if may_be_narrowed and doubles.were_narrowed(result, route.theirs, self.args, self.options):
             return NotImplemented
-        if not self.written and not _fits(result):
+        if not self.written and not (_fits(result, self.proxies) and _can_run()):
             return NotImplemented
         float_warnings.give(messages)
         return self.result_of(result)
@@ -237,9 +242,22 @@ class _Call:
         return args, self.options and mapped(change, self.options)
 
 
-def _fits(result: Any) -> bool:
+def _fits(result: Any, operands: Iterable[Any]) -> bool:
     """Asked before the work runs. Too large a result then fails unseen, since nothing holds it."""
-    return all(type(x) is not ClArray or x.nbytes <= state.most_bytes for x in leaves(result, 1))
+    known = {lending.storage_of(x._array) for x in operands if type(x) is Proxy}
+    arrays = (x for x in leaves(result, 1) if type(x) is ClArray and not lending.is_scalar(x))
+    sizes = [x.nbytes for x in arrays if lending.storage_of(x) not in known]
+    return not sizes or room.admits(max(sizes), sum(sizes))
+
+
+def _can_run() -> bool:
+    """Whether there is room for the scratch of the call that was just recorded."""
+    try:
+        if room.is_tight:
+            ca.synchronize()
+    except MemoryError:
+        return False
+    return True
 
 
 def _unwrapped(value: Any) -> Any:
@@ -250,7 +268,7 @@ def _at_once(route: Route, args: Sequence[Any], options: dict[str, Any]) -> Any:
     """The usual call makes a new array from device arrays and numbers. The device idles while we decide."""
     if route.viewed is not NOTHING or args[route.written] or state.keeps_doubles or not state.has_device:
         return NotImplemented
-    if warnings.filters != float_warnings.calm:
+    if room.is_tight or warnings.filters != float_warnings.calm:
         return NotImplemented
     arrays, is_large, is_away = [], False, False
     for value in args:
@@ -277,9 +295,12 @@ def _at_once(route: Route, args: Sequence[Any], options: dict[str, Any]) -> Any:
         return NotImplemented
     if is_large:
         state.tiny_steps = 0
-    if type(result) is ClArray and result is not arrays[0] and result.nbytes <= state.most_bytes:
-        return result if lending.is_scalar(result) else wrap(result)
-    return _Call(route, args, options).result_of(result) if _fits(result) else NotImplemented
+    if type(result) is ClArray and result is not arrays[0]:
+        if lending.is_scalar(result):
+            return result
+        return wrap(result) if room.admits(result.nbytes) and not room.is_tight else NotImplemented
+    is_fine = _fits(result, args) and not room.is_tight
+    return _Call(route, args, options).result_of(result) if is_fine else NotImplemented
 
 
 def place(route: Route, args: Sequence[Any], options: dict[str, Any]) -> Any:

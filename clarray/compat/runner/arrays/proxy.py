@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from clarray.compat.runner import callers, ledger, state
+from clarray.compat.runner.arrays import room
 from clarray.compat.runner.state import LARGE
 from clarray.core import lending
 from clarray.core.array import ClArray
@@ -53,7 +54,7 @@ _allocate = object.__new__
 _borrowed: dict[int, weakref.ref[Proxy]] = {}
 #: The proxies that are no views, by their storage, if that was ever lent.
 _owners: dict[object, weakref.ref[Proxy]] = {}
-windows: list[Proxy] = []
+windows: list[weakref.ref[Proxy]] = []
 #: By the identity of a large array: its share of `state.tiny_steps`.
 _steps: dict[int, int] = {}
 
@@ -65,6 +66,8 @@ def wrap(array: ClArray, source: Proxy | None = None) -> Proxy:
     proxy._base = source if source is None or source._base is None else source._base
     proxy._loan = proxy._window = None
     state.has_proxies = True
+    if source is None:
+        room.note(proxy, array.nbytes)
     return proxy
 
 
@@ -145,6 +148,24 @@ def reclaimed(host: np.ndarray) -> Proxy | None:
     return proxy
 
 
+def identity_of(host: np.ndarray) -> Proxy | None:
+    """Like `lender_of`. But the `base` of a lent view stands for the owner, as NumPy's would be."""
+    is_root = host.base is not None and not isinstance(host.base, np.ndarray)
+    if is_root and (array := lending.reclaim(host)) is not None:
+        return _look_up(_owners, lending.storage_of(array))
+    return lender_of(host)
+
+
+def follow(proxy: Proxy, loan: np.ndarray) -> None:
+    """Take over what other code has set on the loan: its shape, strides, dtype or flags."""
+    ours = proxy._array
+    is_same = (loan.shape, loan.strides, loan.dtype) == (ours.shape, ours.strides, ours.dtype)
+    if (is_same and loan.flags.writeable == ours.flags.writeable) or lender_of(loan) is not proxy:
+        return
+    if (array := lending.reclaim(loan)) is not None:
+        proxy._array, proxy._window = array, None
+
+
 def count_step(proxy: Proxy) -> None:
     """Note an operation on a few of its elements."""
     if not state.tiny_steps:
@@ -177,7 +198,7 @@ def open_window(proxy: Proxy, writable: bool) -> np.ndarray | None:
     if len(windows) >= _MOST_WINDOWS:
         close_windows()
     state.has_loans = True
-    windows.append(proxy)
+    windows.append(weakref.ref(proxy))
     proxy._window = window = lending.lend(proxy._array, writable)
     if ledger.current is not None and window.base is not None:
         ledger.current.note_loan(_LOOPS, window.base)
@@ -188,5 +209,6 @@ def close_windows() -> None:
     """Before large work, which they would keep from the device."""
     closing = windows[:]
     del windows[: len(closing)]
-    for proxy in closing:
-        proxy._window = None
+    for reference in closing:
+        if (proxy := reference()) is not None:
+            proxy._window = None

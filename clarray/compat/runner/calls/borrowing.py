@@ -33,7 +33,12 @@ class _Swaps(list[tuple[Any, Any, Any]]):
     Each entry has a container, the loan in it, and what that replaced.
     """
 
+    #: The arguments that are proxies, with their loans.
+    loans: Sequence[tuple[Proxy, np.ndarray]] = ()
+
     def __del__(self) -> None:
+        for each, loan in self.loans:
+            proxy.follow(each, loan)
         replaced = {id(loan): item for _, loan, item in self}
         for container in {id(entry[0]): entry[0] for entry in self}.values():
             for key, item in list(_items(container)):  # the call may have moved them
@@ -78,6 +83,7 @@ def prepared(function: Any, args: Sequence[Any], options: dict[str, Any]) -> Pen
     if not (state.has_proxies and (holds_proxies(args) or (options and holds_proxies(options.values())))):
         return Pending(function, *args, **options)
     name, swaps = libraries.name_of(function) if ledger.current else None, _Swaps()
+    swaps.loans = [(x, proxy.lent(x, name)) for x in (*args, *options.values()) if type(x) is Proxy]
     args = [lent(value, name, swaps) for value in args]
     options = {key: lent(value, name, swaps) for key, value in options.items()}
     pending = Pending(function, *args, **options)
@@ -113,4 +119,4 @@ def for_forwarder(function: Any, /, *args: Any, **options: Any) -> Pending:
     packages = {libraries.package_of(x) for x in (*args, *options.values()) if callable(x)}
     if packages <= libraries.KEEPING:
         return Pending(function, *args, **options)
-    return prepared(function, args, options)
+    return for_library(function, *args, **options)

@@ -1,11 +1,12 @@
 """What rewritten code calls. These run for most of a script's expressions, so the common case comes first."""
 
+import atexit
 import functools
 import itertools
 import operator
 import sys
 from collections.abc import Callable
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,12 @@ import clarray as ca
 from clarray.compat import script
 from clarray.compat.cupy_module import serving as serving_cupy
 from clarray.compat.runner import callers, libraries, state
-from clarray.compat.runner.arrays import doubles, methods, proxy, routes
+from clarray.compat.runner.arrays import doubles, methods, proxy, room, routes
 from clarray.compat.runner.arrays.adoption import received
 from clarray.compat.runner.arrays.proxy import Proxy
-from clarray.compat.runner.calls import borrowing, draws, stand_ins
+from clarray.compat.runner.calls import borrowing, draws, stand_ins, texts
 from clarray.compat.runner.calls.borrowing import Pending, holds_proxies, lent
-from clarray.compat.runner.source import originals, rewriting
+from clarray.compat.runner.source import originals
 from clarray.compat.runner.state import LARGE, codes
 from clarray.core import lending
 
@@ -32,8 +33,6 @@ _MOST_KNOWN = 4096
 #: By the identity of a function or a class: what the script calls for it.
 _known: dict[int, Any] = dict(stand_ins.BY_FUNCTION)
 _HOST_DOT = stand_ins.routed(methods.method_route("dot"))
-
-methods.install()
 
 
 def callee(function: Any) -> Any:
@@ -113,29 +112,56 @@ def _for_computing(function: Any, /, *args: Any, **options: Any) -> Pending:
 
 def passed_on(function: Any) -> Any:
     """A function that one of Python's own will call, such as a `key`."""
-    return _partial(_call, function) if state.has_proxies and callee(function) is not function else function
+    return _hooked(function) if state.has_proxies else function
 
 
-def _mapping(kind: type, /, *args: Any, **options: Any) -> Pending:
-    """`map` calls its function later, on items that we have not seen."""
-    return Pending(kind, *map(passed_on, args[:1]), *args[1:], **options)
+def _hooked(function: Any) -> Any:
+    return function if callee(function) is function else _partial(_call, function)
 
 
-_known[id(map)], _known[id(itertools.starmap)] = (
-    _partial(_mapping, map),
-    _partial(_mapping, itertools.starmap),
-)
-_known[id(setattr)] = lambda owner, name, value, /: Pending(setattr, target(owner), name, value)
+def _mapping(kind: Any, at: int, /, *args: Any, **options: Any) -> Pending:
+    """`map` and its kin call their function later, on items that we have not seen."""
+    # A generator may be about to make the first proxy. `map(int, lines)` should not pay for that.
+    is_early = GeneratorType in map(type, args) and type not in map(type, args)
+    if not (state.has_proxies or is_early):
+        return Pending(kind, *args, **options)
+    given = [_hooked(x) if place == at else x for place, x in enumerate(args)]
+    return Pending(
+        kind, *given, **{key: _hooked(x) if key in ("func", "key") else x for key, x in options.items()}
+    )
 
 
-def _exec(source: Any, /, *args: Any, **options: Any) -> Pending:
-    """Text that the script runs is a part of it, and can reach its proxies."""
-    if type(source) in (str, bytes):
-        source = rewriting.compiled(source, "<string>", sys.modules[__name__])
-    return Pending(exec, source, *args, **options)
+def _install() -> None:
+    filters = (filter, itertools.filterfalse, itertools.dropwhile, itertools.takewhile)
+    for function in (map, itertools.starmap, functools.reduce, *filters):
+        _known[id(function)] = _partial(_mapping, function, 0)
+    for kind in (itertools.accumulate, itertools.groupby):
+        _known[id(kind)] = _partial(_mapping, kind, 1)
+    if sys.version_info >= (3, 11):
+        _known[id(operator.call)] = lambda function, /, *args, **options: callee(function)(*args, **options)
+    _known[id(setattr)] = lambda owner, name, value, /: Pending(setattr, target(owner), name, value)
+    _known[id(operator.methodcaller)] = _partial(borrowing.for_library, operator.methodcaller)
+    _known[id(compile)] = texts.compile_text
+    for runner in (exec, eval):
+        _known[id(runner)] = _partial(texts.run, sys.modules[__name__], runner)
+    texts.install(sys.modules[__name__])
+    methods.install()
+    atexit.register(_forget, dict(_known))
 
 
-_known[id(exec)] = _exec
+def _forget(stand_ins: dict[int, Any]) -> None:
+    """The script's classes hold its globals, which must die while its finalizers can still print."""
+    for key in _known.keys() - stand_ins.keys():
+        del _known[key]
+    _keeps_proxies.cache_clear()
+    callers.forget()
+
+
+def converter(member: Any) -> Any:
+    """What the script assigns to `__array__` or its kin."""
+    if type(member) is not FunctionType:
+        return member
+    return functools.wraps(member)(lambda *args, **options: lent(member(*args, **options)))
 
 
 def decorator(function: Any) -> Any:
@@ -167,12 +193,14 @@ def _takes_proxies(kind: type) -> bool:
     )
 
 
-_keeps_proxies: Callable[[type], bool] = functools.lru_cache(maxsize=1024)(_takes_proxies)
+_keeps_proxies: Any = functools.lru_cache(maxsize=1024)(_takes_proxies)
 
 
 def _uploaded(host: np.ndarray) -> Any:
     """A proxy for a copy, to be used at once."""
-    return proxy.wrap(ca.asarray(host)) if state.has_device and doubles.can_hold(host.dtype) else host
+    if state.has_device and doubles.can_hold(host.dtype) and room.admits(host.nbytes):
+        return proxy.wrap(ca.asarray(host))
+    return host
 
 
 def indexed(owner: Any, key: Any) -> tuple[Any, Any]:
@@ -235,12 +263,15 @@ def factors(first: Any, second: Any) -> tuple[Any, Any]:
 def identities(first: Any, second: Any) -> tuple[Any, Any]:
     """Of `is`. A library holds the loan where the script holds the proxy."""
     if type(first) is Proxy and type(second) is _ndarray:
-        return first, proxy.lender_of(second)
+        return first, proxy.identity_of(second)
     if type(first) is _ndarray and type(second) is Proxy:
-        return proxy.lender_of(first), second
+        return proxy.identity_of(first), second
     return first, second
 
 
 def tidy_traceback() -> None:
     if (error := sys.exc_info()[1]) is not None:
         script.hide_our_frames(error)
+
+
+_install()

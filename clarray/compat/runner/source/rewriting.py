@@ -40,16 +40,20 @@ _OPERATORS: dict[type, str] = {
 }
 
 
-def compiled(source: str | bytes, file: str, hooks: ModuleType) -> CodeType:
-    original = compile(source, file, "exec", dont_inherit=True)
+def compiled(
+    source: str | bytes, file: str, hooks: ModuleType, mode: str = "exec", flags: int = 0
+) -> CodeType:
+    original = compile(source, file, mode, flags, dont_inherit=True)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the compiler has just given them
-        tree = ast.parse(source, file)
+        tree = ast.parse(source, file, mode)
         # A file that imports CuPy has said what belongs on the host.
         uses_cupy = any(map(_cupy_modules, ast.walk(tree)))
         try:
             tree = (_CupyImports() if uses_cupy else _Hooks(tree)).visit(tree)
-            code = _bound(compile(ast.fix_missing_locations(tree), file, "exec", dont_inherit=True), hooks)
+            code = _bound(
+                compile(ast.fix_missing_locations(tree), file, mode, flags, dont_inherit=True), hooks
+            )
         except RecursionError:  # a generated formula; the file then runs as a library does
             return original
     originals.note(code, original)
@@ -232,6 +236,8 @@ class _Hooks(ast.NodeTransformer):
         self.generic_visit(node)
         if may_be_new and isinstance(node.targets[0], ast.Name | ast.Attribute):
             node.value = _call("received", node.value, node.value)
+        if syntax.last_name(node.targets[0]) in _CONVERSIONS:
+            node.value = _call("converter", node.value, node.value)
         return node
 
     def _binary(self, node: ast.expr, operator: ast.AST, left: ast.expr, right: ast.expr) -> ast.expr:
