@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
+from weakref import ref
 
 import numpy as np
 
@@ -79,13 +80,16 @@ def _operator(name: str, theirs: Function, written: slice = NOTHING) -> Function
         state.tiny_steps = 0
         if array is self._array:
             return self
-        if array is NotImplemented or not room.admits(nbytes := array.nbytes):
+        if array is NotImplemented or (
+            (array.nbytes > room.allowance or room.credit <= 0) and not room.admits(array.nbytes)
+        ):
             del array  # or it would be computed
             return general(self, other)
         result = _allocate(Proxy)
         result._array, result._is_large = array, True
         result._base = result._loan = result._window = None
-        room.note(result, nbytes)
+        room.credit -= 1
+        room.owners.append(ref(result))
         return result
 
     return general if is_product or "divmod" in name else elementwise

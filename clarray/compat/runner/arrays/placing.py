@@ -298,7 +298,8 @@ def _at_once(route: Route, args: Sequence[Any], options: dict[str, Any]) -> Any:
     if type(result) is ClArray and result is not arrays[0]:
         if lending.is_scalar(result):
             return result
-        return wrap(result) if room.admits(result.nbytes) and not room.is_tight else NotImplemented
+        if room.credit > 0 and result.nbytes <= room.allowance:
+            return wrap(result)
     is_fine = _fits(result, args) and not room.is_tight
     return _Call(route, args, options).result_of(result) if is_fine else NotImplemented
 

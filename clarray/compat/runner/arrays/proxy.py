@@ -67,7 +67,8 @@ def wrap(array: ClArray, source: Proxy | None = None) -> Proxy:
     proxy._loan = proxy._window = None
     state.has_proxies = True
     if source is None:
-        room.note(proxy, array.nbytes)
+        room.credit -= 1
+        room.owners.append(weakref.ref(proxy))
     return proxy
 
 

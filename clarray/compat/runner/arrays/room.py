@@ -11,29 +11,21 @@ from clarray.compat.runner import state
 
 #: A sort or a transform may need this many times its operand, as scratch.
 _SCRATCH = 6
-#: So that the dead ones are dropped now and then.
+#: Arrays are counted at least this often, so that the dead ones are dropped.
 _MOST_UNCOUNTED = 1 << 12
 
-_owners: list[weakref.ref[Any]] = []
-#: What can be given out before the live arrays must be counted again.
-_slack = 0
+#: The proxies that have a storage of their own. Whoever makes one adds it, and lowers `credit` by one.
+owners: list[weakref.ref[Any]] = []
+#: This many more arrays, of at most `allowance` bytes each, are sure to fit. So most calls need not ask.
+credit = allowance = 0
 #: There may be no room for scratch, so a call must run at once to learn whether it can.
 is_tight = False
-
-
-def note(owner: Any, nbytes: int) -> None:
-    """A proxy that has a new storage."""
-    global _slack
-    _slack -= nbytes
-    _owners.append(weakref.ref(owner))
-    if not len(_owners) % _MOST_UNCOUNTED:
-        _count(0)
 
 
 def admits(nbytes: int, total: int = 0) -> bool:
     """Whether the device has room for one more array, or for a `total` of which that is the largest."""
     wanted = total or nbytes
-    return nbytes <= state.most_bytes and (_SCRATCH * wanted < _slack or _count(wanted))
+    return nbytes <= state.most_bytes and ((credit > 0 and wanted <= allowance) or _count(wanted))
 
 
 def is_still_tight() -> bool:
@@ -42,15 +34,15 @@ def is_still_tight() -> bool:
 
 
 def _count(wanted: int) -> bool:
-    global _owners, _slack, is_tight
-    counted, _owners = _owners, []  # other threads may add to it meanwhile
+    global owners, credit, allowance, is_tight
+    counted, owners = owners, []  # other threads may add to it meanwhile
     alive = [(reference, owner._array.nbytes) for reference in counted if (owner := reference()) is not None]
-    _owners.extend([reference for reference, _ in alive])
+    owners.extend([reference for reference, _ in alive])
     sizes = [nbytes for _, nbytes in alive]
     capacity = ca.get_default_memory_pool().get_limit() or ca.current_device().memory
     # The pool rounds sizes up, and the driver needs some memory too.
     free, largest = capacity * 7 // 8 - sum(sizes) - wanted, max([wanted, *sizes])
-    # Half, so that the scratch is there also for a larger array that comes before the next count.
-    _slack = (free - _SCRATCH * largest) // 2
-    is_tight = _slack < 0
+    allowance = min(max(largest, 1), state.most_bytes)
+    credit = min(free // allowance - _SCRATCH, _MOST_UNCOUNTED)
+    is_tight = credit < 0
     return free >= largest  # a write may have to copy its target
