@@ -1,0 +1,1 @@
+"""What the engine reasons about: operations, index expressions and sizes."""
