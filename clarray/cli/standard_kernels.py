@@ -29,7 +29,7 @@ _MAIN: dict[str, Program] = {
     "sum": lambda a, b: a.sum(),
     "row sums": lambda a, b: a.sum(axis=1),
 }
-# The first program to meet a key tunes it. A stencil is "strided" on a GPU, and "lines" on a CPU.
+# The first program to meet a key tunes it.
 _COMMON: dict[str, Program] = _MAIN | {
     "column sums": lambda a, b: a.sum(axis=0),
     "stencil": lambda a, b: a[1:-1, 2:] + a[1:-1, :-2] + a[2:, 1:-1] + a[:-2, 1:-1],
@@ -37,6 +37,7 @@ _COMMON: dict[str, Program] = _MAIN | {
     "softmax": _softmax,
 }
 _ORDINARY: dict[str, Program] = _COMMON | {
+    "rolls": lambda a, b: ca.roll(a, 1, 0) + ca.roll(a, -1, 0) + ca.roll(a, 1, 1) + b,
     "steps": lambda a, b: a[:, ::2] + b[:, ::2],
     "transpose": lambda a, b: a + b.T,
     "math on a stencil": lambda a, b: _heavy(a[1:-1, 2:] + a[2:, 1:-1]),

@@ -207,9 +207,10 @@ class RowAccess:
         """Through a vector pointer if it is aligned: NVIDIA splits `vload` into single loads."""
         tensor, width = self._tensor, self._width
         at = f"{tensor._c_name} + {address}"
+        is_aligned = tensor._aligned or self._sampler._aligned
         if self._is_half:
-            return call(f"{'a' if tensor._aligned else ''}_half{width}", at)
-        if not tensor._aligned:
+            return call(f"{'a' if is_aligned else ''}_half{width}", at)
+        if not is_aligned:
             return call(str(width), at)
         space = "local" if tensor.storage == "local" else "global"
         return direct.format(f"*({space} {const}{spelling.type_name(tensor.dtype, width)} *)({at})")

@@ -37,7 +37,7 @@ def is_indirect(space: Space) -> bool:
 
 
 def is_heavy(space: Space) -> bool:
-    return sum(i.source.cost for i in space.body.instructions if i.kind == "apply") >= _HEAVY_COST
+    return sum(i.source.cost for i in space.body.usual if i.kind == "apply") >= _HEAVY_COST
 
 
 def tunable(

@@ -1,6 +1,6 @@
 """Picks the generator for a job."""
 
-from clarray.codegen import elementwise, products, reduce, scan
+from clarray.codegen import calls, elementwise, products, reduce, scan
 from clarray.codegen.job import Job, Offer
 from clarray.codegen.space import Space
 from clarray.spec.features import Features
@@ -8,6 +8,8 @@ from clarray.spec.heuristics import Habits
 
 
 def offer(job: Job, features: Features, habits: Habits) -> Offer:
+    if job.call:
+        return calls.offer(job, features, habits)
     if products.has_tiles(job):
         return products.offer(job, features, habits)
     space = Space(job)

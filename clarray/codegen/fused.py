@@ -1,10 +1,12 @@
 """What the map, reduce and scan generators share: a pattern's arguments, and its body as tiles."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import contextlib
+import copy
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from clarray.codegen.index import Index, all_of, bare
-from clarray.codegen.job import Store
+from clarray.codegen.job import Body, Store
 from clarray.codegen.sampler import Sampler
 from clarray.codegen.scalar_ops import OPS
 from clarray.codegen.space import Pattern
@@ -12,6 +14,7 @@ from clarray.codegen.tensor_argument import Component, TensorArgument
 from clarray.codegen.tile import Tile
 from clarray.codegen.user_code import UserOp
 from clarray.codegen.writer import KernelWriter
+from clarray.spec import dtypes
 from clarray.spec.dtypes import BOOL, INT32, INT64, UINT32, DType
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import Parameter
@@ -23,7 +26,10 @@ _MOST_EARLY_LOADS = 24
 class Site:
     """One vector of the index space, and the instructions' values there."""
 
-    def __init__(self, sampler: Sampler, axis: int, width: int, row: "Site | None") -> None:
+    def __init__(
+        self, body: Body, sampler: Sampler, axis: int, width: int, row: "Site | None" = None
+    ) -> None:
+        self.body = body
         self.sampler = sampler
         self.axis = axis
         self.width = width
@@ -43,7 +49,7 @@ class Site:
 class FusedKernel:
     def __init__(self, family: str, pattern: Pattern, features: Features) -> None:
         self.pattern, self.body = pattern, pattern.body
-        names = [i.source.name for i in self.body.instructions if i.kind in ("apply", "reduce", "scan")]
+        names = [i.source.name for i in self.body.usual if i.kind in ("apply", "reduce", "scan")]
         distinct = list(dict.fromkeys(names)) or ["copy"]
         self.writer = KernelWriter(
             "_".join([family, *distinct[-3:]])[:56],
@@ -54,9 +60,11 @@ class FusedKernel:
         self._sizes: dict[str, Any] = {}
         self._scalars: dict[int, Tile] = {}
         self.dims = [self.size(f"dim{axis}") if n is None else n for axis, n in enumerate(pattern.extents)]
-        #: The whole buffer of each guarded tensor, as a line.
-        self._lines: dict[int, TensorArgument] = {}
-        self.tensors = [self._tensor(index) for index in range(len(pattern.tensors))]
+        self.tensors: list[TensorArgument] = []
+        #: For each tensor with a shift, the one without, which it shares with its neighbours.
+        self.origins: dict[int, TensorArgument] = {}
+        for index in range(len(pattern.tensors)):
+            self.tensors.append(self._tensor(index))
 
     def size(self, name: str, dtype: DType | None = None, never_negative: bool = True) -> Any:
         """An integer argument. `Specialized.launch` finds its value by this name."""
@@ -70,6 +78,21 @@ class FusedKernel:
         """Name a C expression of indices that is never negative."""
         return self.writer._named(Index(self.writer, text, self.writer._code.scope), hint)
 
+    def least(self, hint: str, first: Any, second: Any) -> Any:
+        name = dtypes.c_name(self.writer.index_dtype)
+        return self.index(hint, f"min(({name})({bare(first)}), ({name})({bare(second)}))")
+
+    def greatest(self, hint: str, first: Any, second: Any) -> Any:
+        return second if isinstance(first, int) else self.index(hint, f"max({bare(first)}, {bare(second)})")
+
+    @contextlib.contextmanager
+    def counting(self, hint: str, start: str, test: str, step: str = "") -> Iterator[Any]:
+        """A loop with any step, or with none if its body takes them."""
+        code, name = self.writer._code, self.writer._code.fresh(hint)
+        head = f"{dtypes.c_name(self.writer.index_dtype)} {name} = {start}"
+        with code.block(f"for ({head}; {name} {test};{step and f' {name} {step}'})"):
+            yield Index(self.writer, name, code.scope)
+
     def steps(self, axis: int) -> Any:
         """The number of vectors or elements along an axis."""
         extent = self.pattern.extents[axis]
@@ -82,19 +105,21 @@ class FusedKernel:
         found = {}
         rest = self.writer._named(flat, "flat")
         for axis in reversed(axes[1:]):
-            steps = self.steps(axis)
-            if isinstance(steps, int) or isinstance(rest, int) or self.pattern.wide:
-                outer = self.writer._named(rest // steps, "outer")
-            else:
-                reciprocal = f"{self.size(f'multiplier{axis}', UINT32)}, {self.size(f'shift{axis}', UINT32)}"
-                outer = self.index("outer", f"quick_divide_int({rest}, {reciprocal})")
-            own = rest - outer * steps
-            found[axis] = own if isinstance(own, int) else self.index(f"step{axis}", bare(own))
-            rest = outer
+            rest, found[axis] = self.divmod(rest, self.steps(axis), str(axis))
         found[axes[0]] = rest
         if (axis := self.pattern.vector_axis) in found:
             found[axis] = self.writer._named(found[axis] * self.pattern.width, "start")
         return found
+
+    def divmod(self, number: Any, divisor: Any, suffix: str) -> tuple[Any, Any]:
+        """The arguments "multiplier" and "shift", with `suffix`, are the divisor's `reciprocal`."""
+        if isinstance(divisor, int) or isinstance(number, int) or self.pattern.wide:
+            outer = self.writer._named(number // divisor, "outer")
+        else:
+            reciprocal = f"{self.size(f'multiplier{suffix}', UINT32)}, {self.size(f'shift{suffix}', UINT32)}"
+            outer = self.index("outer", f"quick_divide_int({number}, {reciprocal})")
+        rest = number - outer * divisor
+        return outer, rest if isinstance(rest, int) else self.index(f"step{suffix}", bare(rest))
 
     def site(
         self,
@@ -115,7 +140,7 @@ class FusedKernel:
             column_axis=axis,
         )
         sampler._whole_rows = not self.pattern.ragged
-        return Site(sampler, axis, width, row)
+        return Site(self.body, sampler, axis, width, row)
 
     def inside(self, site: Site, axes: Iterable[int]) -> Any:
         """Which lanes of a site are within `axes`: a tile, or a bool where that is known."""
@@ -124,19 +149,25 @@ class FusedKernel:
             at: Any = site.sampler.coordinates[axis]
             if site.sampler.border[axis] != "none":
                 if axis == site.sampler.column_axis and self.pattern.ragged and site.width > 1:
-                    at = self._lane_numbers(site) + at
+                    at = self.lane_numbers(site) + at
                 conditions.append(at < self.dims[axis])
         return all_of(conditions)
 
     def compute(self, sites: Sequence[Site], wanted: Iterable[int]) -> None:
         """Give each site the `wanted` values."""
-        needed = self.body.needed_for(wanted, sites[0].has)
-        loads = [index for index in needed if self.body.instructions[index].kind == "load"]
+        body = sites[0].body
+        needed = body.needed_for(wanted, sites[0].has)
+        if any(body.instructions[index].kind == "case" for index in needed):
+            self.compute_cases(sites)
+        loads = [index for index in needed if body.instructions[index].kind == "load"]
         for batch in (loads if len(loads) * len(sites) <= _MOST_EARLY_LOADS else [], needed):
             for site in sites:
                 for index in batch:
                     if index not in site.values:
                         site.values[index] = self._value(site, index)
+
+    def compute_cases(self, sites: Sequence[Site]) -> None:
+        raise NotImplementedError
 
     def store(self, sites: Sequence[Site], stores: Sequence[Store]) -> None:
         """Compute and store. No load comes after a store, so a result may overwrite an input."""
@@ -170,9 +201,9 @@ class FusedKernel:
                     writer.raw(f"atomic_{combine}({tensor.buffer(write=True)} + {at}, {own});")
 
     def _value(self, site: Site, index: int) -> Tile:
-        kind, dtype, _, inputs, source, is_inside = self.body.instructions[index]
-        if kind == "load" and source in self._lines:
-            return self._guarded_load(site, source)
+        kind, dtype, _, inputs, source, is_inside = site.body.instructions[index]
+        if kind == "literal":
+            return self.writer.constant(source, dtype)
         if kind == "load":
             is_uniform = self.pattern.tensors[source].strides[site.axis] == 0
             return self.writer.load_once(
@@ -195,21 +226,10 @@ class FusedKernel:
         elif (
             source is OPS["divide"]
             and dtype.kind == "f"
-            and self.body.instructions[inputs[1]].kind == "scalar"
+            and site.body.instructions[inputs[1]].kind == "scalar"
         ):
             return self.writer._compute(OPS["scalar_divide"], operands, dtype, "divide_of")
         return self.writer._compute(source, operands, dtype)
-
-    def _guarded_load(self, site: Site, operand: int) -> Tile:
-        tensor, step = self.tensors[operand], self.pattern.tensors[operand].strides[site.axis]
-        if step in (0, 1) or site.width == 1:
-            first = Index(
-                self.writer, str(self._first(site, tensor)), self.writer._code.scope, never_negative=False
-            )
-            place, width = self.writer._named(first, "place"), site.width if step else 1
-        else:
-            place, width = self._position(site, tensor), site.width
-        return self.writer.load(self._lines[operand], Sampler(place, border="zero"), 1, width)
 
     def _first(self, site: Site, tensor: TensorArgument) -> Any:
         """The place of the site's first element in the tensor's buffer."""
@@ -219,29 +239,36 @@ class FusedKernel:
         return first
 
     def _position(self, site: Site, tensor: TensorArgument) -> Tile:
-        position = self.writer._as_tile(self._first(site, tensor), self.writer.index_dtype)
-        if site.width == 1:
+        first = str(self._first(site, tensor))
+        position = Index(self.writer, first, self.writer._code.scope, never_negative=False)
+        if site.width == 1 or (isinstance(step := tensor.stride(site.axis), int) and not step):
             return position
-        return self._lane_numbers(site) * tensor.stride(site.axis) + position
+        return self.lane_numbers(site) * tensor.stride(site.axis) + position
 
-    def _lane_numbers(self, site: Site) -> Tile:
+    def lane_numbers(self, site: Site) -> Tile:
         return self.writer.constant(list(range(site.width)), self.writer.index_dtype)
 
     def _tensor(self, index: int) -> TensorArgument:
-        dtype, strides, has_offset, aligned, is_flat, is_guarded = self.pattern.tensors[index]
-        known: dict[Component, Any] = {} if has_offset else {("offset", None): 0}
-        for axis, stride in enumerate(strides):
+        pattern = self.pattern.tensors[index]
+        known: dict[Component, Any] = {} if pattern.has_offset else {("offset", None): 0}
+        for axis, stride in enumerate(pattern.strides):
             known["dim", axis] = self.dims[axis]
             known["stride", axis] = (
                 stride if isinstance(stride, int) else self.size(stride, never_negative=False)
             )
+        ndim = len(pattern.strides)
+        if pattern.is_flat:
+            ndim, known = 1, {("offset", None): 0, ("stride", 0): 1, ("dim", 0): self.size(f"span{index}")}
         is_result = any(store.operand == index for store in self.body.stores)
         name = f"{'out' if is_result else 'in'}{index}"
-        if is_flat or is_guarded:
-            whole: dict[Component, Any] = {("offset", None): 0, ("stride", 0): 1}
-            whole["dim", 0] = self.size(f"span{index}")
-            line = self.writer._add_tensor(name, dtype, 1, "buffer", whole, aligned)
-            if is_flat:
-                return line
-            self._lines[index], name = line, f"view{index}"
-        return self.writer._add_tensor(name, dtype, len(strides), "buffer", known, aligned)
+        is_aligned = pattern.alignment >= max(2, self.pattern.width) and not pattern.shift
+        tensor = self.writer._add_tensor(name, pattern.dtype, ndim, "buffer", known, is_aligned)
+        if pattern.pointer != index:
+            tensor._c_name = self.tensors[pattern.pointer]._c_name
+        if not pattern.shift:
+            return tensor
+        self.origins[index] = origin = self.origins.get(pattern.origin, tensor)
+        shifted = copy.copy(tensor)
+        steps = (origin.stride(axis) * shift for axis, shift in enumerate(pattern.shift) if shift)
+        shifted._components = known | {("offset", None): sum(steps, origin.offset())}
+        return shifted

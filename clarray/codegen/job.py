@@ -25,18 +25,23 @@ class Operand(NamedTuple):
     alignment: int = BUFFER_ALIGNMENT
     #: Whether it is the whole buffer, as a line that gathers and scatters index.
     is_flat: bool = False
-    #: Whether it reaches outside the buffer, by less than `span`, where it reads as 0.
-    is_guarded: bool = False
+    #: The elements from its offset to its origin.
+    start: int = 0
+    #: In a case: the steps along each axis from its origin, which it shares with its neighbours, to itself.
+    shift: tuple[int, ...] = ()
 
 
 class Instruction(NamedTuple):
     """One value, computed for each element, or (`per_row`) once for each result of the reductions."""
 
-    kind: Literal["load", "gather", "position", "scalar", "cast", "apply", "reduce", "scan"]
+    kind: Literal[
+        "load", "gather", "position", "scalar", "literal", "case", "call", "cast", "apply", "reduce", "scan"
+    ]
     dtype: DType
     per_row: bool = False
     inputs: tuple[int, ...] = ()
-    #: The operand of a load, a gather or a position, the number of a scalar, a `ScalarOp`, or a `Reducer`.
+    #: The operand of a load, a gather or a position, the number of a scalar or of the cases' output,
+    #: a literal's value, a `ScalarOp`, or a `Reducer`.
     source: Any = None
     #: Whether a gather's address is known to be inside, so that its load need not wait for a test.
     is_inside: bool = False
@@ -59,6 +64,13 @@ class Body(NamedTuple):
 
     instructions: tuple[Instruction, ...]
     stores: tuple[Store, ...]
+    #: One for each of the job's boxes, and then one that is right everywhere.
+    cases: tuple[Any, ...] = ()
+
+    @property
+    def usual(self) -> tuple[Instruction, ...]:
+        """What most elements take."""
+        return (*self.cases[0].body.instructions, *self.instructions) if self.cases else self.instructions
 
     def of_kind(self, kind: str) -> list[int]:
         return [index for index, instruction in enumerate(self.instructions) if instruction.kind == kind]
@@ -77,6 +89,13 @@ class Body(NamedTuple):
         return [self.instructions[index].dtype for index in self.instructions[reduction].inputs]
 
 
+class Case(NamedTuple):
+    """A way to compute the values of a body's "case" instructions. It is used for no element outside."""
+
+    body: Body
+    outputs: tuple[int, ...]
+
+
 class Job(NamedTuple):
     """Fused operations over one index space. `axes` are reduced or scanned."""
 
@@ -86,6 +105,12 @@ class Job(NamedTuple):
     axes: tuple[int, ...]
     #: How many buffers the engine supplies. Scratch buffers are numbered from there on.
     buffers: int
+    #: Where each case but the last is right: a range of each axis.
+    boxes: tuple[tuple[tuple[int, int], ...], ...] = ()
+    #: The `Call` that gives the "call" instruction its values, and the job's number for each of its buffers.
+    #: Its job has one axis, and a case only for the first input.
+    call: Any = None
+    call_buffers: tuple[int, ...] = ()
 
 
 class BufferSlot(NamedTuple):
@@ -93,10 +118,11 @@ class BufferSlot(NamedTuple):
 
 
 class OffsetSlot(NamedTuple):
-    """An offset that is supplied in bytes and passed in elements."""
+    """An offset that is supplied in bytes and passed in elements, `start` further on."""
 
     number: int
     itemsize: int
+    start: int = 0
 
 
 class ScalarSlot(NamedTuple):

@@ -44,7 +44,8 @@ def offer(space: Space, features: Features, habits: Habits) -> Offer:
 
 
 def unrolling(space: Space, items: int) -> int:
-    while items > 1 and items * len(space.body.instructions) > _MOST_UNROLLED_INSTRUCTIONS:
+    cases = sum(len(case.body.instructions) for case in space.body.cases)
+    while items > 1 and items * (cases + len(space.body.instructions)) > _MOST_UNROLLED_INSTRUCTIONS:
         items //= 2
     return items
 

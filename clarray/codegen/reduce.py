@@ -2,10 +2,11 @@
 
 import contextlib
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
-from clarray.codegen import spelling, teams
+from clarray.codegen import spelling, stencil, teams
 from clarray.codegen.fused import Site
 from clarray.codegen.job import Body, Instruction, Job, Launch, Offer, Operand, Schedule, Store
 from clarray.codegen.reducers import Reducer, State
@@ -21,16 +22,22 @@ from clarray.spec.tuning import Parameters
 
 # A float sum adds this many rounds plainly, then adds their subtotal with Kahan's compensation.
 _BLOCK = 16
+_LEAST_IN_BLOCKS = 1 << 14  # fewer elements are not worth a second launch
+_MOST_GROUPS = 1 << 13
 
 
 def offer(space: Space, features: Features, habits: Habits) -> Offer:
     body = space.body
     per_element = [step for step in body.instructions if not step.per_row or step.kind == "reduce"]
     revisits = any(body.instructions[index].per_row for step in per_element for index in step.inputs)
+    is_exact = all(body.instructions[index].dtype.kind not in "fc" for index in body.of_kind("reduce"))
+    is_whole = math.prod(space.extents[: space.kept]) == 1 and space.size > _LEAST_IN_BLOCKS
+    if body.cases and is_whole and not (revisits or features.is_cpu):
+        in_blocks = functools.partial(_in_blocks, space, features=features, habits=habits)
+        return Offer(stencil.tunable(space, features, habits), in_blocks, is_exact)
     tunable = teams.tunable(
         "revisit" if revisits else "reduce", space, space.vector_axis(features), features, habits
     )
-    is_exact = all(body.instructions[index].dtype.kind not in "fc" for index in body.of_kind("reduce"))
     return Offer(
         tunable, lambda parameters: _schedule(space, parameters, features, not revisits, revisits), is_exact
     )
@@ -61,6 +68,27 @@ def _schedule(
     finish = _schedule(
         Space(_finishing_job(space, partials, plan.splits)), parameters, features, False, False
     )
+    return Schedule((first, *finish.launches), tuple(p.span * p.dtype.itemsize for p in partials))
+
+
+def _in_blocks(space: Space, parameters: Parameters, features: Features, habits: Habits) -> Schedule:
+    """The total of a stencil, whose work-items take the same blocks as they would for a map."""
+    states = [dtype for index in space.body.of_kind("reduce") for dtype in space.body.state_of(index)]
+    room = features.local_memory // sum(spelling.held_as(dtype).itemsize for dtype in states)
+    local = spelling.power_of_two_below(min(*parameters["local"], room))
+    width, blocks, work_items, sizes = stencil.arranged(space, parameters, features)
+    chunk = -(-work_items // (_MOST_GROUPS * local)) * local
+    splits = -(-work_items // chunk)
+    partials = [
+        teams.partial_results(space, splits, dtype, space.job.buffers + number, rows_first=True)
+        for number, dtype in enumerate(states)
+    ]
+    special = teams.with_partials(space, partials, space.body).specialized(space.inner, width)
+    source = _write_blocks(special.pattern, Form(local, 1, True, False), blocks, features)
+    sizes |= {"team": local, "low_bits": local.bit_length() - 1, "chunk": chunk, "row_steps": work_items}
+    last = Space(_finishing_job(space, partials, splits))
+    finish = _schedule(last, offer(last, features, habits).tunable.heuristic, features, False, False)
+    first = special.launch(source, (1, splits), (local, 1), **sizes)
     return Schedule((first, *finish.launches), tuple(p.span * p.dtype.itemsize for p in partials))
 
 
@@ -112,6 +140,13 @@ def _finishing_job(space: Space, partials: Sequence[Operand], splits: int) -> Jo
 @functools.lru_cache(maxsize=1024)
 def _write(pattern: Pattern, form: Form, features: Features) -> KernelSource:
     return _ReduceKernel("reduce", pattern, form, features).write()
+
+
+@functools.lru_cache(maxsize=256)
+def _write_blocks(pattern: Pattern, form: Form, blocks: stencil.Blocks, features: Features) -> KernelSource:
+    kernel = _BlockKernel("reduce", pattern, form, features)
+    kernel.blocks = blocks
+    return kernel.write()
 
 
 class _ReduceKernel(TeamKernel):
@@ -274,3 +309,27 @@ class _ReduceKernel(TeamKernel):
                     )
             writer.barrier()
         return {reduction: read(reduction, self.me - self.member * self.apart) for reduction in states}
+
+
+class _BlockKernel(_ReduceKernel):
+    blocks: stencil.Blocks
+
+    def _sweep(self, reductions: Sequence[int], stores: Sequence[Store]) -> dict[int, State]:
+        writer = self.writer
+        totals = {r: [writer._variable("total", part, 1) for part in self._identity(r)] for r in reductions}
+
+        def visit(sites: Sequence[Site]) -> None:
+            self.compute(sites, self._wanted(reductions, stores))
+            for r, total in totals.items():
+                states = [[site[index] for index in self.body.instructions[r].inputs] for site in sites]
+                whole = [
+                    writer._variable("lanes", part, sites[0].width) for part in self._pairwise(r, states)
+                ]
+                combined = self._reducer(r).combine(writer, total, self._over_lanes({r: whole})[r])
+                for variable, part in zip(total, combined, strict=True):
+                    variable.assign(part)
+            self.store(sites, stores)
+
+        with writer.loop(self.start + self.member, self.end, self.team, name="item") as item:
+            stencil.cover(self, self.blocks, item, visit)
+        return dict(totals)

@@ -44,6 +44,8 @@ class Sampler:
         self.column_axis = _axis(column_axis, ndim, default=-1)
         #: A promise that a row of the tile is never partly inside, which saves a test for each lane.
         self._whole_rows = False
+        #: A promise that a row starts at a multiple of its size, whatever the tensor says.
+        self._aligned = False
 
 
 def _coordinate(value: Any) -> Tile | int:

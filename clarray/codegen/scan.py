@@ -49,7 +49,7 @@ def _schedule(space: Space, parameters: Parameters, features: Features, may_spli
 
     totals = teams.partial_results(space, plan.splits, scan.dtype, space.job.buffers, rows_first=True)
     before_scan = space.body.instructions[: space.body.of_kind("scan")[0]]
-    summing = Body((*before_scan, scan._replace(kind="reduce", per_row=True)), ())
+    summing = Body((*before_scan, scan._replace(kind="reduce", per_row=True)), (), space.body.cases)
     first = reduce.chunk_launch(teams.with_partials(space, [totals], summing), axis, width, plan, features)
     middle = _schedule(Space(_totals_job(space, totals, plan.splits)), parameters, features, False)
     special = teams.with_partials(space, [totals], space.body).specialized(axis, width)

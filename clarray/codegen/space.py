@@ -1,17 +1,20 @@
 """A job's index space: reordered and collapsed, and split into structure (source) and sizes (arguments)."""
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from clarray.codegen.job import Body, BufferSlot, Job, Launch, OffsetSlot, Operand, ScalarSlot
 from clarray.spec import layout
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
-from clarray.spec.kernel_source import KernelSource
+from clarray.spec.kernel_source import KernelSource, Parameter
 
 #: Extents and strides up to this are literals: points, colours and pairs.
 TINY = 4
+#: The farthest shift of a stencil, whose loads are shared.
+REACH = 4
 # Padding work-items compute indices past the end, which must not overflow either.
 NARROW_LIMIT = 2**31 - 2**24
 _SHORTEST_CPU_VECTOR = 8
@@ -22,9 +25,13 @@ class TensorPattern(NamedTuple):
     #: A literal, or the name of an argument, which tensors with equal strides share.
     strides: tuple[int | str, ...]
     has_offset: bool
-    aligned: bool
+    #: The widest vector that is aligned wherever one of the pattern's width starts, without the shift.
+    alignment: int
     is_flat: bool
-    is_guarded: bool
+    shift: tuple[int, ...]
+    #: The first tensor with the same buffer, and the first that differs only in its shift.
+    pointer: int
+    origin: int
 
 
 class Pattern(NamedTuple):
@@ -41,6 +48,8 @@ class Pattern(NamedTuple):
     ragged: bool
     #: Whether indices need 64 bits.
     wide: bool
+    #: The ends of each case's box: a literal, the name of an argument, or None for the axis's own end.
+    boxes: tuple[tuple[tuple[int | str, int | str | None], ...], ...]
 
 
 class Space:
@@ -64,14 +73,23 @@ class Space:
         #: The axis along which memory is closest to contiguous.
         self.inner = next((i for i, run in enumerate(runs) if by_memory and by_memory[-1] in run), 0)
         self.operands = tuple(
-            operand._replace(strides=tuple(operand.strides[run[-1]] if run else 0 for run in runs))
+            operand._replace(
+                strides=tuple(operand.strides[run[-1]] if run else 0 for run in runs),
+                shift=tuple(_shift_along(job, operand, run) for run in runs) if operand.shift else (),
+            )
             for operand in job.operands
         )
+        self.boxes = tuple(
+            tuple(box[run[0]] if len(run) == 1 else (0, n) for run, n in zip(runs, self.extents, strict=True))
+            for box in job.boxes
+        )
         counted = max(self.size // self.extents[-1], self.extents[-1]) if is_matmul else self.size
-        self.wide = max([counted, *(o.span * (1 + o.is_guarded) for o in job.operands)]) > NARROW_LIMIT
+        self.wide = max([counted, *(o.span for o in job.operands)]) > NARROW_LIMIT
         tensors = [operand.dtype for operand in job.operands if operand.buffer is not None]
         self.itemsize = max(dtype.itemsize for dtype in tensors)
-        self.has_complex = any(instruction.dtype.kind == "c" for instruction in job.body.instructions)
+        self.has_complex = any(
+            instruction.dtype.kind == "c" for body in _bodies(job) for instruction in body.instructions
+        )
 
     def vector_axis(self, features: Features) -> int:
         """The inner axis, unless that is too short to fill a CPU's vectors."""
@@ -92,7 +110,10 @@ class Space:
                 pays = (
                     is_line or self.extents[axis] % width == 0 or self.extents[axis] >= 16 * width
                 ) and all(
-                    operand.buffer is None or operand.strides[own] == 0 or is_aligned(operand, own, width)
+                    operand.buffer is None
+                    or operand.shift
+                    or not operand.strides[own]
+                    or is_aligned(operand, own, width)
                     for operand, own in zip(self.operands, along, strict=True)
                 )
             if pays:
@@ -126,51 +147,78 @@ class Specialized:
             self._sizes[name] = stride
             return name
 
+        def end_pattern(end: int) -> int | str:
+            if not end:
+                return 0
+            if end not in ends:
+                ends.append(end)
+            self._sizes[name := f"end{ends.index(end)}"] = end
+            return name
+
+        ends: list[int] = []
+        boxes = tuple(
+            tuple(
+                (end_pattern(low), None if high == n else end_pattern(high))
+                for (low, high), n in zip(box, space.extents, strict=True)
+            )
+            for box in space.boxes
+        )
+        stored = {store.operand for store in space.body.stores}
+        pointers = [i if i in stored else (o.buffer, o.dtype) for i, o in enumerate(space.operands)]
+        origins = [o._replace(shift=()) if o.shift else i for i, o in enumerate(space.operands)]
         tensors = tuple(
             TensorPattern(
                 operand.dtype,
                 tuple(stride_pattern(a, stride) for a, stride in enumerate(operand.strides)),
-                operand.offset is not None,
-                width > 1 and is_aligned(operand, crosswise.get(index, axis), width),
+                operand.offset is not None or operand.start != 0,
+                _alignment(operand, crosswise.get(index, axis), width),
                 operand.is_flat and operand.buffer is not None,
-                operand.is_guarded,
+                operand.shift,
+                pointers.index(pointers[index]),
+                origins.index(origins[index]),
             )
             for index, operand in enumerate(space.operands)
         )
         is_literal = [n <= TINY and (n < space.size if a else n == 1) for a, n in enumerate(space.extents)]
         extents = tuple(n if literal else None for n, literal in zip(space.extents, is_literal, strict=True))
         ragged = any(space.extents[a] % width for a in (axis, *crosswise.values()))
-        self.pattern = Pattern(space.body, tensors, extents, space.kept, axis, width, ragged, space.wide)
+        self.pattern = Pattern(
+            space.body, tensors, extents, space.kept, axis, width, ragged, space.wide, boxes
+        )
 
     def launch(
         self, source: KernelSource, groups: tuple[int, ...], local: tuple[int, ...], **sizes: int
     ) -> Launch:
-        """Bind the parameters of a kernel that `FusedKernel` wrote for this pattern."""
+        global_size = tuple(count * side for count, side in zip(groups, local, strict=True))
+        return Launch(source, global_size, local, self.arguments(source.parameters, sizes))
+
+    def arguments(self, parameters: Sequence[Parameter], sizes: Mapping[str, int]) -> tuple[Any, ...]:
+        """Bind the parameters of code that `FusedKernel` wrote for this pattern."""
         arguments: list[int | BufferSlot | OffsetSlot | ScalarSlot] = []
-        for parameter in source.parameters:
+        for parameter in parameters:
             stem = parameter.owner.rstrip("0123456789")
             if parameter.role in ("buffer", "offset"):
                 operand = self.space.operands[int(parameter.owner[len(stem) :])]
-                number = operand.buffer if parameter.role == "buffer" else operand.offset
-                assert number is not None
-                is_buffer = parameter.role == "buffer"
-                arguments.append(
-                    BufferSlot(number) if is_buffer else OffsetSlot(number, operand.dtype.itemsize)
-                )
+                if parameter.role == "buffer":
+                    assert operand.buffer is not None
+                    arguments.append(BufferSlot(operand.buffer))
+                elif operand.offset is None:
+                    arguments.append(operand.start)
+                else:
+                    arguments.append(OffsetSlot(operand.offset, operand.dtype.itemsize, operand.start))
             elif stem == "scalar":
                 arguments.append(ScalarSlot(int(parameter.owner[len(stem) :]), parameter.axis))
             else:
                 arguments.append(
                     sizes[parameter.name] if parameter.name in sizes else self._sizes[parameter.name]
                 )
-        global_size = tuple(count * side for count, side in zip(groups, local, strict=True))
-        return Launch(source, global_size, local, tuple(arguments))
+        return tuple(arguments)
 
 
 def _memory_order(job: Job) -> tuple[int, ...]:
     """A map follows its first result, so that stores are contiguous. The others follow what they read."""
-    kinds = ("load", "position") if job.body.of_kind("gather") else ("load",)
-    read = [i.source for i in job.body.instructions if i.kind in kinds and not i.per_row]
+    kinds = ("load", "position") if any(i.kind == "gather" for i in job.body.usual) else ("load",)
+    read = [i.source for i in job.body.usual if i.kind in kinds and not i.per_row]
     leaders = read if job.axes else [job.body.stores[0].operand]
     return layout.memory_order(len(job.extents), [job.operands[index].strides for index in leaders])
 
@@ -179,11 +227,41 @@ def _runs(job: Job, axes: list[int]) -> list[list[int]]:
     """Group neighbouring axes that every operand walks as if they were one."""
     runs: list[list[int]] = []
     for axis in axes:
-        if runs and all(o.strides[runs[-1][-1]] == o.strides[axis] * job.extents[axis] for o in job.operands):
+        if runs and _continues(job, runs[-1], axis):
             runs[-1].append(axis)
         else:
             runs.append([axis])
     return runs
+
+
+def _continues(job: Job, run: list[int], axis: int) -> bool:
+    if not all(o.strides[run[-1]] == o.strides[axis] * job.extents[axis] for o in job.operands):
+        return False
+    if any(box[own] != (0, job.extents[own]) for box in job.boxes for own in (run[-1], axis)):
+        return False
+    # A shift stays a literal, so it may only be multiplied by a few channels.
+    return job.extents[axis] <= 4 * TINY or not any(
+        o.shift[own] for o in job.operands if o.shift for own in run
+    )
+
+
+def _shift_along(job: Job, operand: Operand, run: list[int]) -> int:
+    shift = 0
+    for axis in run:
+        shift = (shift and shift * operator.index(job.extents[axis])) + operand.shift[axis]
+    return shift
+
+
+def _bodies(job: Job) -> list[Body]:
+    return [job.body, *(case.body for case in job.body.cases)]
+
+
+def _alignment(operand: Operand, axis: int, width: int) -> int:
+    while width > 1 and not is_aligned(operand, axis, width):
+        width //= 2
+        if not operand.shift:
+            return 1
+    return width
 
 
 def is_aligned(operand: Operand, axis: int, width: int) -> bool:

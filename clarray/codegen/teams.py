@@ -4,15 +4,14 @@ A row is what one result is computed from. A team of work-items in one group tak
 group may hold several teams. Where that leaves the device idle, rows are split into chunks.
 """
 
-import contextlib
 import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from clarray.codegen import choices
-from clarray.codegen.fused import FusedKernel, Site
-from clarray.codegen.index import Index
+from clarray.codegen.cases import CaseKernel
+from clarray.codegen.fused import Site
 from clarray.codegen.job import Body, Launch, Operand
 from clarray.codegen.map import unrolling
 from clarray.codegen.sampler import Sampler
@@ -167,7 +166,7 @@ def _cpu_splits(space: Space, is_across: bool, rows: int, steps: int, share: int
     return max(for_cores, steps // (share if is_across else _CPU_CHUNK))
 
 
-class TeamKernel(FusedKernel):
+class TeamKernel(CaseKernel):
     """A fused kernel that knows its work-item's row, its place in the team, and its chunk."""
 
     def __init__(self, family: str, pattern: Pattern, form: Form, features: Features) -> None:
@@ -206,14 +205,6 @@ class TeamKernel(FusedKernel):
             is_inside = first_is_inside and item == 0
             sites.append(self.site(coordinates, [0] if is_inside else [0, self.row_axes[0]], self.row))
         return sites
-
-    @contextlib.contextmanager
-    def counting(self, hint: str, start: str, test: str, step: str) -> Iterator[Any]:
-        """A loop that halves or doubles."""
-        code = self.writer._code
-        name = code.fresh(hint)
-        with code.block(f"for (int {name} = {start}; {name} {test}; {name} {step})"):
-            yield Index(self.writer, name, code.scope)
 
     def chunk_sampler(self, split: Any) -> Sampler:
         """Where this row's result for a chunk is, in a tensor that `partial_results` laid out."""

@@ -18,7 +18,9 @@ def filled(files: str | tuple[str, ...], **placeholders: Any) -> str:
 
 
 @functools.lru_cache(maxsize=512)
-def kernel(files: str | tuple[str, ...], name: str, **placeholders: Any) -> KernelSource:
+def kernel(
+    files: str | tuple[str, ...], name: str, rounds_correctly: bool = True, **placeholders: Any
+) -> KernelSource:
     """The kernel `name` of a template, or of several in a row. It takes pointers and real numbers."""
     text = filled(files, **placeholders)
     signature = re.findall(
@@ -31,4 +33,4 @@ def kernel(files: str | tuple[str, ...], name: str, **placeholders: Any) -> Kern
         parameters.append(
             Parameter(own, "buffer" if is_pointer else "scalar", own, None if is_pointer else _DTYPES[c_type])
         )
-    return KernelSource(name, helpers.completed(text), tuple(parameters))
+    return KernelSource(name, helpers.completed(text, rounds_correctly), tuple(parameters))

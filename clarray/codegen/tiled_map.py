@@ -28,7 +28,6 @@ def crosswise_operands(space: Space, features: Features) -> dict[int, int]:
     for instruction in space.body.instructions:
         if (
             instruction.kind == "load"
-            and not space.operands[instruction.source].is_guarded
             and abs((strides := space.operands[instruction.source].strides)[last]) > 1
         ):
             for axis in set(found.values()) or others:
@@ -43,6 +42,10 @@ def offer(space: Space, crosswise: dict[int, int], features: Features, habits: H
     across, down = len(space.extents) - 1, next(iter(crosswise.values()))
     widest, natural = space.widest(across, features, crosswise), choices.natural_width(space, habits)
 
+    straight = {o.buffer for index, o in enumerate(space.operands) if index not in crosswise}
+    is_square = len(space.extents) == 2 and space.extents[0] == space.extents[1]
+    is_mirrored = is_square and any(space.operands[index].buffer in straight for index in crosswise)
+
     def schedule(parameters: Parameters) -> Schedule:
         longest = spelling.power_of_two_above(max(space.extents[across], space.extents[down]))
         side = min(parameters["tile"], longest)
@@ -53,7 +56,7 @@ def offer(space: Space, crosswise: dict[int, int], features: Features, habits: H
         # On a CPU a work-group is one thread anyway, and barriers between its items are costly.
         (wanted,) = (1,) if features.is_cpu else parameters["local"]
         local = min(spelling.power_of_two_below(wanted), side * side // width)
-        source = _write(special.pattern, tuple(crosswise), down, side, local, features)
+        source = _write(special.pattern, tuple(crosswise), down, side, local, is_mirrored, features)
         squares = [-(-n // side) if axis in (across, down) else n for axis, n in enumerate(space.extents)]
         counts = {f"squares{axis}": count for axis, count in enumerate(squares)}
         return Schedule((special.launch(source, (math.prod(squares),), (local,), **counts),))
@@ -68,14 +71,30 @@ def _local_bytes(space: Space, crosswise: dict[int, int], side: int) -> int:
     return sum(side * (side + 1) * spelling.held_as(space.operands[i].dtype).itemsize for i in crosswise)
 
 
+def _beside_its_mirror(kernel: FusedKernel, group: Any) -> Any:
+    """An order in which each square follows its mirror image, whose loads the cache then still holds."""
+    guess = kernel.index("guess", f"sqrt((float){group}) + 0.5f")
+    shell = kernel.index("shell", f"{guess} - ({guess * guess} > {group})")
+    step, count = kernel.writer._named(group - shell * shell, "step"), kernel.size("squares1")
+    return kernel.index("square", f"{step} % 2 ? {step // 2 * count + shell} : {shell * count + step // 2}")
+
+
 @functools.lru_cache(maxsize=256)
 def _write(
-    pattern: Pattern, crosswise: tuple[int, ...], down: int, side: int, local: int, features: Features
+    pattern: Pattern,
+    crosswise: tuple[int, ...],
+    down: int,
+    side: int,
+    local: int,
+    is_mirrored: bool,
+    features: Features,
 ) -> KernelSource:
     kernel = FusedKernel("tiled_map", pattern, features)
     writer, across, width = kernel.writer, pattern.vector_axis, pattern.width
     writer._required_local_size = (local,)
     corner, rest = {}, writer._named(writer.group_id(), "square")
+    if is_mirrored:
+        rest = _beside_its_mirror(kernel, rest)
     for axis in reversed(range(len(pattern.extents))):
         count = kernel.size(f"squares{axis}")
         corner[axis] = writer._named(rest % count * (side if axis in (across, down) else 1), f"corner{axis}")

@@ -23,7 +23,7 @@ from clarray.codegen.tile import Tile, Variable, check_shape, common_shape
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, DType
 from clarray.spec.features import Features
-from clarray.spec.kernel_source import KernelSource, Parameter
+from clarray.spec.kernel_source import FunctionSource, KernelSource, Parameter
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.S)
 
@@ -296,15 +296,9 @@ class KernelWriter:
         body = "\n".join([*self._local_arrays, *guards, *self._code.lines])
         if "barrier(" in body:  # PoCL then miscomputes a loop in a branch that only some work-items take
             body = re.sub(r"(?m)^( *)(?=for \(\w+ lane(_\d+)? =)", r"\1#pragma unroll\n\1", body)
-        # The signature is read off the body, so an argument that nothing uses is never declared.
-        words = dict.fromkeys(re.findall(r"(?<![\w.])[A-Za-z]\w*", _COMMENT.sub("", body)))
+        words = _words(body)
         parameters = tuple(known[word] for word in words if word in known)
-        declarations = [
-            self._tensors[p.owner]._declaration()
-            if p.dtype is None
-            else f"const {dtypes.c_name(p.dtype)} {p.name}"
-            for p in parameters
-        ]
+        declarations = list(map(self._declaration, parameters))
         head = _comment_lines(self._comment)
         if self._required_local_size:
             sides = ", ".join(map(str, (*self._required_local_size, 1, 1)[:3]))
@@ -317,6 +311,20 @@ class KernelWriter:
             parts.insert(0, f"constant sampler_t {access.IMAGE_SAMPLER} = {flags};")
         text = helpers.completed("\n\n".join(parts), self._features.correct_rounding)
         return KernelSource(spelled(self.name), f"#pragma OPENCL FP_CONTRACT OFF\n\n{text}\n", parameters)
+
+    def _function(self, returned: str, name: str, first: Sequence[str]) -> FunctionSource:
+        """The code as a function for another kernel to call, whose `first` parameters are the caller's."""
+        body = "\n".join(["    #pragma OPENCL FP_CONTRACT OFF", *self._code.lines])
+        parameters = tuple(self._parameters[word] for word in _words(body) if word in self._parameters)
+        declarations = tuple(map(self._declaration, parameters))
+        signature = ",".join(f"\n        {declaration}" for declaration in (*first, *declarations))
+        function = f"static inline {returned} {name}({signature}) {{\n{body}\n}}"
+        return FunctionSource(name, "\n\n".join([*self._preambles, function]), parameters, declarations)
+
+    def _declaration(self, parameter: Parameter) -> str:
+        if parameter.dtype is None:
+            return self._tensors[parameter.owner]._declaration()
+        return f"const {dtypes.c_name(parameter.dtype)} {parameter.name}"
 
     def _dtype(self, dtype: DTypeLike) -> DType:
         stored = dtypes.canonical(dtype)
@@ -426,6 +434,11 @@ class KernelWriter:
         rows = [spelling.pack(dtype, lanes, [*row, *[row[-1]] * (lanes - width)]) for row in elements]
         tile: Tile = self._declare(hint, dtype, width, rows)
         return tile
+
+
+def _words(body: str) -> dict[str, None]:
+    """A signature is read off the body, so an argument that nothing uses is never declared."""
+    return dict.fromkeys(re.findall(r"(?<![\w.])[A-Za-z]\w*", _COMMENT.sub("", body)))
 
 
 def _comment_lines(text: str) -> list[str]:

@@ -206,7 +206,7 @@ class _Steps:
     def gather(self, storage: Storage, dtype: DType, index: int) -> int:
         if (storage, dtype) not in self._wholes:
             self._wholes[storage, dtype] = len(self._arguments)
-            self._arguments.append(Argument(dtype, layout.dense((), dtype), "moved"))
+            self._arguments.append(Argument(dtype, layout.dense((), dtype), "indirect"))
             self._storages.append(storage)
         return self._add(
             Instruction("gather", dtype, inputs=(index,), source=self._wholes[storage, dtype], is_inside=True)

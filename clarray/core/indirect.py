@@ -41,7 +41,10 @@ def gather(source: ClArray, places: ClArray, like: Layout | None = None) -> ClAr
     key = ("gather", source._layout, places._layout, like)
     if (operation := tape.recipes.get(key)) is None:
         result = like or layout.dense(layout.broadcast_shapes(source.shape, places.shape), source.dtype)
-        arguments = (Argument(source.dtype, source._layout, "moved"), Argument(places.dtype, places._layout))
+        arguments = (
+            Argument(source.dtype, source._layout, "indirect"),
+            Argument(places.dtype, places._layout),
+        )
         operation = tape.recipes.keep(key, Operation("map", OPS["copy"], arguments, source.dtype, result))
     if not (operation.result.size and source._storage.value.layout.nbytes):
         return conversion.filled(operation.result, 0, tape)

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from clarray.codegen import lookup, sort
-from clarray.core import conversion, elementwise, indirect, primitives, views
+from clarray.core import calls, conversion, elementwise, indirect, primitives, views
 from clarray.core.array import ClArray
 from clarray.core.choosing import select
 from clarray.engine import direct
@@ -96,10 +96,8 @@ def search(keys: ClArray, values: ClArray, is_right: bool) -> ClArray:
     found = layout.dense(values.shape, INT64)
     if not (keys.size and values.size):
         return conversion.filled(found, 0, values._storage.tape)
-    tensors = [views.packed(keys), views.packed(values), conversion.new(found, values._storage.tape)]
-    del keys, values
-    direct.run(lookup.search, (tensors[0].size, found.size, tensors[0].dtype, is_right), tensors, [2])
-    return tensors[2]
+    problem = (keys.size, found.size, keys.dtype, is_right)
+    return calls.run("search", lookup.search, problem, [views.packed(keys), views.packed(values)], found)
 
 
 def count_values(values: ClArray, bins: int) -> ClArray:
@@ -115,8 +113,8 @@ def count_values(values: ClArray, bins: int) -> ClArray:
             )
         )
         groups = lookup.counting_groups(size, bins, tape.features)
-        counts = conversion.new(layout.dense((groups, bins), UINT32), tape)
-        direct.run(lookup.count_values, (size, bins, groups), [values, counts], [1])
+        rows = layout.dense((groups, bins), UINT32)
+        counts = calls.run("count_values", lookup.count_values, (size, bins, groups), [values], rows)
         return primitives.reduce(primitives.SUM, counts, (0,), INT64, False)
     total, line = conversion.filled(layout.dense((bins,), INT64), 0, tape), views.reshape(values, -1)
     for start in range(0, size, 2**31):  # so that no 32-bit count overflows

@@ -13,13 +13,31 @@ OFFSET_ALIGNMENT = 16
 class Batch:
     """Numbers the values that `entries` touch: first the entries themselves, then their inputs."""
 
-    __slots__ = ("apart", "entries", "is_runnable", "key", "offsets", "scalars", "slots", "values")
+    __slots__ = (
+        "_numbers",
+        "apart",
+        "entries",
+        "is_runnable",
+        "key",
+        "known",
+        "offsets",
+        "placed",
+        "scalars",
+        "slots",
+        "values",
+    )
+
+    #: Once it is planned: the slot and the input's number of each view whose offset is part of the structure,
+    #: and the size that stands for each such offset, by its number.
+    placed: frozenset[tuple[int, int]]
+    known: dict[int, int]
 
     def __init__(self, entries: Sequence[Value], staying: Sequence[Value] = ()) -> None:
         self.entries = entries
         self.values = values = list(entries)
         slots: dict[Value, int] = {}
-        offsets = {0: 0}
+        self._numbers: dict[Any, int] = {0: 0}
+        numbers, offsets = self._numbers, [0]
         #: False if an input was set aside, and must be put back on the tape first.
         self.is_runnable = True
         scalars: list[Any] = []
@@ -46,9 +64,12 @@ class Batch:
                 scalars += entry.scalars
             if entry.offsets:
                 key.append(None)
-                for offset in entry.offsets:
-                    number = offsets.setdefault(offset, len(offsets))
-                    key.append(~number if offset % OFFSET_ALIGNMENT else number)
+                for offset, kind in zip(entry.offsets, entry.operation.offset_kinds):  # noqa: B905
+                    if (
+                        number := numbers.setdefault((offset, kind) if kind else offset, len(offsets))
+                    ) == len(offsets):
+                        offsets.append(offset)
+                    key.append(~number if offset % OFFSET_ALIGNMENT and not kind else number)
         key.append(self.apart)
         first_state = len(key)
         for value in values:
@@ -58,10 +79,17 @@ class Batch:
                 if value in slots:
                     key[first_state + slots[value]] |= HELD
         self.slots = slots
-        #: The distinct offsets. Which are equal is structure; what they are is not.
-        self.offsets = list(offsets)
+        #: The offsets by their numbers. Which have one number is structure; what they are is not.
+        self.offsets = offsets
         self.scalars = scalars
         self.key = tuple(key)
+
+    def offset_of(self, entry: Value, number: int) -> tuple[int, bool]:
+        """The number of an input's offset, and whether the key says that it is aligned."""
+        if not entry.offsets:
+            return 0, True
+        offset, kind = entry.offsets[number], entry.operation.offset_kinds[number]
+        return self._numbers[(offset, kind) if kind else offset], not (kind or offset % OFFSET_ALIGNMENT)
 
     def state(self, slot: int) -> int:
         """A value's flags, with `HELD` if anything but this batch can read it."""
@@ -77,13 +105,9 @@ def _reads_apart(entries: Sequence[Value], made_at: int, updated_at: int) -> tup
     start = update.offsets[-1] if update.offsets else 0
     for slot in range(made_at + 1 if made_at < updated_at else 0, updated_at):
         if old in (reader := entries[slot]).inputs:
-            number = 0
-            for _, layout, role in reader.operation.arguments:
-                if layout is None or role == "position":
-                    continue
-                if reader.inputs[number] is old and role == "plain":
+            for number, layout in enumerate(reader.operation.layouts):
+                if reader.inputs[number] is old and layout:
                     distance = (reader.offsets[number] if reader.offsets else 0) - start
                     if are_apart(written, layout, distance):
                         found.append((slot, number))
-                number += 1
     return tuple(found)

@@ -4,11 +4,13 @@ import itertools
 from collections.abc import Sequence
 
 from clarray.engine.caches import Cache
+from clarray.engine.operation import Operation
 from clarray.engine.storage import Value
 
 _CONTEXT = 8  # operations before a cut that identify it
 _FREE_COUNTS = 3  # round counts of one loop that get kernels of their own
 _MOST_LOOPS = 1024
+_LEAST_SHAPES = 8  # fewer may be the fields or the walls of one step
 
 
 def middle(entries: Sequence[Value]) -> int:
@@ -74,3 +76,34 @@ def _longest_repeat(tokens: Sequence[int]) -> tuple[int, int, int]:
                 best = (start, period, count)
             start += length
     return best
+
+
+class Bodies:
+    """Finds the ends of the rounds of a loop whose shapes change, so that one plan serves them all.
+
+    Such a round ends with its only write to a part of an array, which nothing after it could fuse with.
+    """
+
+    def __init__(self) -> None:
+        #: By the tokens of a round: the first different operations that it had.
+        self._rounds: dict[tuple[int, ...], set[tuple[Operation, ...]]] = {}
+        self._tokens: tuple[int, ...] = ()
+
+    def forget(self) -> None:
+        self._rounds.clear()
+
+    def ends(self, entries: Sequence[Value]) -> bool:
+        """Whether the last entry, an update, ends a round."""
+        if len(entries) < 2 or entries[-2].operation.is_update:
+            self._tokens = ()
+            return False
+        operations = [entries[-1].operation]
+        for entry in itertools.islice(reversed(entries), 1, None):
+            if entry.operation.is_update:
+                break
+            operations.append(entry.operation)
+        before, self._tokens = self._tokens, tuple([operation.token for operation in operations])
+        seen = self._rounds.setdefault(self._tokens, set())
+        if len(seen) < _LEAST_SHAPES:
+            seen.add(tuple(operations))
+        return len(seen) == _LEAST_SHAPES and self._tokens == before

@@ -53,7 +53,8 @@ def bound_launch(launch: Launch, kernel: Kernel, start: tuple[int, ...] | None =
         elif isinstance(slot, ScalarSlot):
             terms.append(f"scalars[{slot.number}]{_PARTS[slot.part]}")
         elif isinstance(slot, OffsetSlot):
-            terms.append(f"offsets[{slot.number}] // {slot.itemsize}")
+            terms.append(f"offsets[{slot.number}] // {slot.itemsize} + sizes[{len(sizes)}]")
+            sizes.append(slot.start)
         else:
             terms.append(f"sizes[{len(sizes)}]")
             sizes.append(slot)

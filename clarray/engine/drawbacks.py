@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from clarray.engine.graph import Edge, Node, View
+from clarray.engine.nodes import Edge, Node, View
 from clarray.spec.layout import Shape
 
 #: Below this many elements, one launch fewer outweighs everything here.

@@ -1,7 +1,7 @@
 """Describes the kernels that a pending value will be computed by, without running them."""
 
 from clarray.codegen import families
-from clarray.engine import plan, set_aside
+from clarray.engine import placement, plan, set_aside
 from clarray.engine.batch import Batch
 from clarray.engine.storage import CodedStorage, Storage
 from clarray.runtime.tuner import get_tuner
@@ -16,6 +16,7 @@ def explain(storage: Storage) -> str:
         if storage.value.block is not None or not storage.value.layout.nbytes:
             return "// Nothing is pending: this array is in memory."
         batch = Batch(set_aside.with_ancestors([*tape.entries, storage.value]))
+        placement.place(batch)
         wanted, (planned, sizes) = {batch.slots[storage.value]}, plan.make(batch, tape.features)
     jobs = []
     for step, own in zip(reversed(planned), reversed(sizes), strict=True):

@@ -7,10 +7,13 @@ import math
 from clarray.codegen.teams import can_revisit
 from clarray.codegen.user_code import UserOp
 from clarray.engine import drawbacks
-from clarray.engine.graph import Edge, Node, View
+from clarray.engine.nodes import Edge, Node, View
+from clarray.engine.substitution import MOST_IN_A_CALL
 from clarray.spec.features import Features
 from clarray.spec.layout import Shape
 
+#: Room for the arguments of a call's own kernels.
+CALL_BYTES = 256
 _MOST_REDUCTIONS = 8  # each takes registers and local memory
 
 
@@ -25,6 +28,7 @@ class Group:
         self.space = node.space
         #: The reduction or the scan that gives the group its axes.
         self.anchor = node if node.axes else None
+        self.call = node if node.call else None
         self.reductions = int(node.operation.kind == "reduce")
         self.inbound = list(node.edges)
         #: Whether it computes a result that was dropped unread. Those share no work, or timings would lie.
@@ -32,14 +36,19 @@ class Group:
         #: Users' code whose names could clash with that of other users' code.
         op = getattr(node.operation.function, "op", node.operation.function)
         self.modules = {op.preamble} if isinstance(op, UserOp) and op.has_own_names else set()
-        self.views = {leaf for leaf in node.expression.leaves() if isinstance(leaf, View)}
-        self.scalars = {leaf for leaf in node.expression.leaves() if isinstance(leaf, int)}
+        self.views = set(node.reads)
+        self.scalars = node.scalars
         #: The nodes whose results go to memory.
         self.stored = [node]
 
     @property
     def axes(self) -> tuple[int, ...]:
         return self.anchor.axes if self.anchor else ()
+
+    @property
+    def entries(self) -> set[int]:
+        """The slots of all entries that it computes, stored or not."""
+        return {slot for node in self.nodes for slot in node.entries}
 
     @property
     def row_space(self) -> Shape:
@@ -79,7 +88,7 @@ class _Fuser:
             group.above |= source.members | source.above
         for edge in sorted(node.edges, key=lambda edge: -edge.source.slot):
             # Rather store the rows' results than all elements, if those go on to another kind of reduction.
-            is_detour = edge.kind == "stretched" and node.feeds and edge.axes not in node.feeds
+            is_detour = edge.kind == "broadcast" and node.feeds and edge.axes not in node.feeds
             # A stencil's centre term would have to be stored for the terms that read the neighbours.
             is_early = edge.source.is_viewed and edge.source.bit & node.awaits
             if edge.kind not in ("stored", "apart") and not (is_detour or is_early):
@@ -90,7 +99,7 @@ class _Fuser:
         readers: dict[tuple[int | None, Shape], list[Node]] = {}
         large = drawbacks.large_temporaries(node for group in self.groups for node in group.stored)
         for node in [node for node, group in self._group_of.items() if not group.has_dropped]:
-            for slot in dict.fromkeys(view.slot for view in node.reads if 0 not in view.strides):
+            for slot in dict.fromkeys(v.slot for v in node.reads if v.slot is not None and all(v.strides)):
                 earlier = readers.setdefault((slot, node.space), [])
                 groups = dict.fromkeys(self._group_of[other] for other in earlier)
                 own = self._group_of[node]
@@ -102,7 +111,9 @@ class _Fuser:
         if first is second:
             return True
         # The group that stays is the one with the axes, else the larger.
-        host, guest = sorted((first, second), key=lambda g: (g.anchor is None, -len(g.nodes)))
+        host, guest = sorted((first, second), key=lambda g: (g.anchor is None, g.call is None, -len(g.nodes)))
+        if (host.call or guest.call) and not self._fits_a_call(host, guest):
+            return False
         per_row = guest.space != host.space
         if any(group.anchor and group.anchor.is_matmul for group in (host, guest)) and not per_row:
             return False
@@ -158,10 +169,21 @@ class _Fuser:
                 other.above |= members | above
         return True
 
+    def _fits_a_call(self, host: Group, guest: Group) -> bool:
+        """Whether the guest is cheap work on each element where the host's call stores it."""
+        if not (host.call and host.call.takes_work) or guest.call or guest.space != host.space:
+            return False
+        for node in guest.nodes:
+            is_own = isinstance(node.operation.function, UserOp) or node.operation.scatters
+            if is_own or node.base is not None or node.result.strides != host.call.result.strides:
+                return False
+        work = [node for node in host.nodes + guest.nodes if node is not host.call]
+        return sum(n.whole_cost + len(n.reads) - 1 for n in work) <= MOST_IN_A_CALL[self._features.is_cpu]
+
     def _can_fuse(self, edge: Edge, host: Group, demoted: int) -> bool:
         source_per_row, target_per_row = (node.per_row or bool(node.bit & demoted) for node in edge[:2])
         gives_rows = source_per_row or edge.source.operation.kind == "reduce"
-        if edge.kind == "stretched":
+        if edge.kind == "broadcast":
             return gives_rows and not target_per_row and edge.axes == host.axes and self._can_revisit(host)
         if edge.kind == "overwrites":
             return source_per_row == target_per_row
@@ -170,14 +192,17 @@ class _Fuser:
     def _can_revisit(self, group: Group) -> bool:
         assert group.anchor is not None
         rows = math.prod(group.row_space)
-        inner = drawbacks.inner_axis(group.anchor.reads[0].strides) if group.anchor.reads else None
+        first = next((view for view in group.anchor.reads if view.slot is not None), None)
+        inner = drawbacks.inner_axis(first.strides) if first else None
         is_along_memory = (len(group.space) - 1 if inner is None else inner) in group.axes
         return can_revisit(rows, math.prod(group.space) // rows, is_along_memory, self._features)
 
     def _parameter_bytes(self, group: Group, views: set[View], stored: list[Node], scalars: set[int]) -> int:
         """An upper bound: every argument may be padded to eight bytes."""
         tensors = [*views, *(node.result for node in stored)]
-        words = sum(1 + (view.offset is not None) + (view.is_moved or view.is_guarded) for view in tensors)
+        words = len({(view.slot, view.dtype) for view in tensors if view.slot is not None})
+        words += sum(bool(view.offset or view.start) + view.is_indirect for view in tensors)
         words += len(group.space) * (len({view.strides for view in tensors}) + 4)
         words += (2 * _MOST_REDUCTIONS + 4 + len(group.space)) if group.anchor else 0
+        words += CALL_BYTES // 8 if group.call else 0
         return 8 * words + sum(self._scalar_bytes[number] for number in scalars)

@@ -2,15 +2,21 @@
 
 import copy
 import functools
+import math
 import zlib
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
+from clarray.codegen.calls import Call
 from clarray.codegen.composite import Composite
 from clarray.codegen.formulas import ScalarOp
 from clarray.codegen.reducers import Reducer
+from clarray.ir.index import Border
 from clarray.spec.dtypes import DType
 from clarray.spec.layout import Layout, Shape, may_overlap_itself
+
+#: The fewest elements that gain from vectors.
+_LEAST_ALIGNED = 2048
 
 
 class Argument(NamedTuple):
@@ -20,10 +26,15 @@ class Argument(NamedTuple):
     #: None for a scalar.
     layout: Layout | None = None
     #: "position": no tensor, but each element's number in an array of that layout.
-    #: "moved": each element is as many further on as the next argument says, which makes a gather.
-    #: A composite finds its own places in a moved argument.
-    #: "guarded": the view reaches outside its storage, where it reads as 0.
-    role: Literal["plain", "position", "moved", "guarded"] = "plain"
+    #: "indirect": each element is as many further on as the next argument says, which makes a gather.
+    #: A composite finds its own addresses in an indirect argument.
+    role: Literal["plain", "position", "indirect"] = "plain"
+    #: In a join, for each axis: where it starts in the result, and what lies beyond its ends.
+    window: tuple[tuple[int, Border], ...] = ()
+
+
+#: Each element comes from the last argument that is valid there. The first is valid wherever no other is.
+JOIN = ScalarOp("join", {}, cost=0, exact=True)
 
 
 class Operation:
@@ -38,6 +49,8 @@ class Operation:
         "function",
         "is_update",
         "kind",
+        "layouts",
+        "offset_kinds",
         "outline",
         "result",
         "scatters",
@@ -47,8 +60,8 @@ class Operation:
 
     def __init__(
         self,
-        kind: Literal["map", "reduce", "scan"],
-        function: ScalarOp | Reducer | Composite,
+        kind: Literal["map", "reduce", "scan", "call"],
+        function: ScalarOp | Reducer | Composite | Call,
         arguments: tuple[Argument, ...],
         dtype: DType,
         result: Layout,
@@ -62,6 +75,20 @@ class Operation:
         self.kind = kind
         self.function = function
         self.arguments = arguments
+        #: For each input: the view that it is read or updated through, unless that is indirect.
+        self.layouts = [
+            layout if role == "plain" else None
+            for _, layout, role, _ in arguments
+            if layout and role != "position"
+        ]
+        if is_update:
+            self.layouts.append(None if scatters else result)
+        #: For each input: if it is a small part of an array, a number that only equal views have. Its offset
+        #: is compared with theirs alone, and its alignment is ignored, which spares a loop many plans.
+        is_small = math.prod(result.shape if shape is None else shape) < _LEAST_ALIGNED
+        self.offset_kinds = [
+            id(own) if is_small and own and own.size < _LEAST_ALIGNED else 0 for own in self.layouts
+        ]
         #: The dtype that `function` gives, which is then cast to that of `result`.
         self.dtype = dtype
         #: A new dense array; or, for an update, the view that is written in place.
@@ -84,7 +111,7 @@ class Operation:
     @property
     def is_elementwise(self) -> bool:
         """Whether it can be given any values, at any positions."""
-        if type(self.function) is not ScalarOp or self.scatters:
+        if type(self.function) is not ScalarOp or self.scatters or self.function is JOIN:
             return False
         return {argument.role for argument in self.arguments} == {"plain"}
 
@@ -92,19 +119,31 @@ class Operation:
         """What is left of it without its sizes, and those. `outline` keeps them."""
         result, sizes = self.result.outline or self.result.outlined()
         form = [self.kind, self.function, self.dtype, self.axes, result, len(self.shape)]
-        form += self.is_update, self.collides, self.scatters, self.avoids_update
+        form += (
+            self.is_update,
+            self.collides,
+            self.scatters,
+            self.avoids_update,
+            tuple(map(bool, self.offset_kinds)),
+        )
         sizes = [*sizes, *self.shape]
-        for dtype, layout, role in self.arguments:
+        for dtype, layout, role, window in self.arguments:
             own, own_sizes = (layout.outline or layout.outlined()) if layout else (None, ())
             form += dtype, role, own
             sizes += own_sizes
+            for start, border in window:
+                form.append(border)
+                sizes.append(start)
         self.outline = tuple(form), sizes
         return self.outline
 
     def resized(self, size: Callable[[int], Any], layout: Callable[[Layout], Layout]) -> "Operation":
         """A stand-in whose sizes and layouts have gone through these functions."""
         new = copy.copy(self)
-        new.arguments = tuple(a._replace(layout=a.layout and layout(a.layout)) for a in self.arguments)
+        new.arguments = tuple(
+            a._replace(layout=a.layout and layout(a.layout), window=tuple((size(n), b) for n, b in a.window))
+            for a in self.arguments
+        )
         new.result, new.shape, new.outline = layout(self.result), tuple(map(size, self.shape)), None
         return new
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from clarray.codegen import families
 from clarray.codegen.user_code import UserOp
-from clarray.engine import cuts, dispatch, plan, shortcuts, slicing
+from clarray.engine import cuts, dispatch, placement, plan as plans, shortcuts, slicing
 from clarray.engine.batch import Batch
 from clarray.engine.caches import Cache
 from clarray.engine.operation import Operation
@@ -22,7 +22,17 @@ from clarray.spec.layout import MOST_CACHED, Layout
 
 _MOST_FORMS = 4096  # and traces of them
 _MOST_SHORTCUTS = 512
-_MOST_BRIEF = 1 << 18  # elements
+_MOST_BRIEF = 1 << 19  # elements for each compute unit: a few milliseconds at most
+
+
+class _ByOffsets:
+    """Stands for the plans of a key, if they depend on the offsets with these numbers."""
+
+    def __init__(self, numbers: list[int]) -> None:
+        self._numbers = numbers
+
+    def key(self, batch: Batch) -> tuple[Any, ...]:
+        return self, *map(batch.offsets.__getitem__, self._numbers)
 
 
 class Planner:
@@ -38,23 +48,46 @@ class Planner:
         #: By the last operation and the length of a tape: the shortcut that last fitted such a tape.
         self.shortcuts = Cache(_MOST_SHORTCUTS)
         self._rounds = cuts.Rounds()
+        #: Whether the batch at hand is known to come again with other sizes.
+        self.sizes_change = False
 
-    def plan(self, batch: Batch, may_cut: bool) -> Plan | int:
-        """Call this for a batch that is not among `plans`."""
+    def plan(self, batch: Batch, found: Any, may_cut: bool) -> Plan | int:
+        """Call this for a batch for which `plans` has no plan, but what was `found`."""
+        if isinstance(found, int):
+            return found
+        if found and (plan := self.plans.get(found.key(batch))):
+            return plan
+        placement.place(batch)
         (outline, numbering), weight = _outline(batch), len(batch.entries)
-        if (known := self._outlines.get(outline)) is None:
+        if is_new := (known := self._outlines.get(outline)) is None:
             cut = self._rounds.cut(batch.entries) if may_cut else None
             known = self._outlines.keep(outline, cut or Replays(compares_sizes=True), weight)
         if isinstance(known, int):
             return self.plans.keep(batch.key, known, weight)
         replays: Replays[Any] = known
-        if (made := replays.replay(sizes := tuple(numbering))) is None:
-            made = plan.make(batch, self._features)
-            if replays.note_miss(
-                sizes, lambda own: plan.make(_resized(batch, numbering, own), self._features)
-            ):
+        numbers = [number for number in batch.known if number]
+        offsets = [batch.offsets[number] for number in numbers]
+        if (made := replays.replay(sizes := (*numbering, *offsets))) is None:
+            if is_new and not self.sizes_change:  # planning with symbols takes longer
+                made = plans.make(batch, self._features)
+            else:
+                made = replays.traced(
+                    sizes,
+                    lambda own: plans.make(_resized(batch, numbering, own), self._features),
+                    len(offsets),
+                )
                 self._outlines.keep(outline, replays, weight)  # each trace takes room
-        return self.plans.keep(batch.key, Plan(made[0], made[1], all(map(_is_brief, batch.entries))), weight)
+        key: Any = batch.key
+        if offsets:
+            found = found or self.plans.keep(key, _ByOffsets(numbers), weight)
+            key = found.key(batch)
+        return self.plans.keep(key, Plan(made[0], made[1], all(map(self._is_brief, batch.entries))), weight)
+
+    def _is_brief(self, entry: Value) -> bool:
+        """A user's code may loop for any time."""
+        function = entry.operation.function
+        is_known = not isinstance(getattr(function, "op", function), UserOp)
+        return is_known and math.prod(entry.operation.shape) <= _MOST_BRIEF * self._features.compute_units
 
     def note_whole_run(self, batch: Batch, plan: Plan) -> None:
         """Call this when `plan` has run all that was on the tape."""
@@ -87,13 +120,6 @@ class Planner:
         return bound
 
 
-def _is_brief(entry: Value) -> bool:
-    """A user's code may loop for any time."""
-    function = entry.operation.function
-    is_known = not isinstance(getattr(function, "op", function), UserOp)
-    return is_known and math.prod(entry.operation.shape) <= _MOST_BRIEF
-
-
 def _outline(batch: Batch) -> tuple[Any, Numbering]:
     """A batch's key with its sizes left out, but for which of them are equal; and those sizes."""
     forms = list(batch.key)
@@ -103,7 +129,7 @@ def _outline(batch: Batch) -> tuple[Any, Numbering]:
             forms[at], own = item.outline or item.outlined()
             sizes += own
     numbering = Numbering(sizes)
-    return (tuple(forms), tuple(map(numbering.__getitem__, sizes))), numbering
+    return (tuple(forms), tuple(map(numbering.__getitem__, sizes)), batch.placed), numbering
 
 
 def _resized(batch: Batch, numbering: Numbering, sizes: Sequence[Any]) -> Batch:
@@ -120,6 +146,8 @@ def _resized(batch: Batch, numbering: Numbering, sizes: Sequence[Any]) -> Batch:
         entry.operation = entry.operation.resized(size, layout)
         entry.inputs = [values[value] for value in entry.inputs]
     resized = copy.copy(batch)
+    offsets = iter(sizes[len(numbering) :])
+    resized.known = {number: number and next(offsets) for number in batch.known}
     resized.values = list(values.values())
     resized.entries = resized.values[: len(batch.entries)]
     resized.slots = {value: slot for slot, value in enumerate(resized.values)}

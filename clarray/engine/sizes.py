@@ -34,7 +34,7 @@ class Numbering(dict[Any, int]):
 class Replays(Generic[Result]):
     """The traces of one computation, whose only input is the sizes of a `Numbering`.
 
-    With `compares_sizes`, it may put sizes in sets and dicts, so long as no other number above 1 meets them.
+    With `compares_sizes`, it may put sizes in sets and dicts. There they equal no plain int but 0 and 1.
     """
 
     __slots__ = ("_compares_sizes", "_functions", "_misses")
@@ -55,10 +55,17 @@ class Replays(Generic[Result]):
         self._misses += 1
         if self._misses % _MISSES_FOR_A_TRACE:
             return False
+        self.traced(sizes, compute)
+        return True
+
+    def traced(self, sizes: Sequence[int], compute: Callable[[Sequence[Any]], Result], free: int = 0) -> Any:
+        """The result for `sizes`, of which the last `free` are not of the numbering, and may be anything."""
         trace = _Trace(sizes, self._compares_sizes)
+        for size in trace.given[: len(trace.given) - free]:
+            size.is_numbered = True
         function = trace.compiled(compute((0, 1, *trace.given)))
         self._functions = [function, *self._functions[: _MOST_REPLAYS - 1]]
-        return True
+        return function(sizes)
 
 
 class _Trace:
@@ -153,8 +160,8 @@ def _comparison(symbol: str, function: Callable[[Any, Any], bool]) -> Callable[[
             return function(operator.index(self), other) if hasattr(other, "__float__") else NotImplemented
         text, value = _parts(other)
         outcome = function(self.value, value)
-        is_numbered = not other.operands if isinstance(other, Size) else other in (0, 1)
-        if other is self or (symbol == "==" and is_numbered and not self.operands):
+        is_numbered = other.is_numbered if isinstance(other, Size) else other in (0, 1)
+        if other is self or (symbol == "==" and is_numbered and self.is_numbered):
             return outcome  # the numbering says which are equal
         return self.trace.guard(f"{self.name} {symbol} {text}", outcome, self, other)
 
@@ -164,7 +171,7 @@ def _comparison(symbol: str, function: Callable[[Any, Any], bool]) -> Callable[[
 class Size:
     """Acts as the integer `value`, and tells its trace what is done with it."""
 
-    __slots__ = ("factor", "is_needed", "name", "operands", "trace", "value")
+    __slots__ = ("factor", "is_needed", "is_numbered", "name", "operands", "trace", "value")
 
     def __init__(self, trace: _Trace, name: str, value: int, operands: Sequence[Size | int] = ()) -> None:
         self.trace, self.name, self.value = trace, name, value
@@ -172,7 +179,7 @@ class Size:
         self.operands = operands
         #: The constant that its first operand was multiplied by, if that is how it was made.
         self.factor: int | None = None
-        self.is_needed = False
+        self.is_needed = self.is_numbered = False
 
     __add__, __radd__ = _arithmetic("+", operator.add)
     __sub__, __rsub__ = _arithmetic("-", operator.sub)
@@ -204,12 +211,9 @@ class Size:
         return self.value
 
     def __hash__(self) -> int:
-        if not self.trace.compares_sizes:
+        if not self.trace.compares_sizes or self in (0, 1):
             return hash(operator.index(self))
-        if self.operands:  # it may equal a given size next time
-            for size in (self, *self.trace.given):
-                operator.index(size)
-        return hash(self.value)
+        return -1  # so that a dict compares it with every other size, which makes the guards
 
     def __repr__(self) -> str:
         return str(operator.index(self))

@@ -19,10 +19,10 @@ _DOUBLE_COST = 16
 
 def count(job: Job, features: Features) -> int:
     """How many launches the work of a job needs."""
-    if not features.watchdog:
+    if not features.watchdog or job.call:
         return 1
     cost = 1
-    for instruction in job.body.instructions:
+    for instruction in job.body.usual:
         own = instruction.source.cost if isinstance(instruction.source, ScalarOp) else 1
         own *= 4 if instruction.dtype.kind == "c" else 1
         cost += own * (_DOUBLE_COST if instruction.dtype.char in "dD" else 1)

@@ -8,12 +8,13 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from clarray.engine import cuts, set_aside, widening
+from clarray.engine import cuts, set_aside
 from clarray.engine.batch import Batch
 from clarray.engine.caches import Cache
 from clarray.engine.executor import Execution
 from clarray.engine.host_copy import HostCopy, Span
 from clarray.engine.operation import Operation
+from clarray.engine.plan import Plan
 from clarray.engine.planner import Planner
 from clarray.engine.storage import (
     LENT,
@@ -53,8 +54,9 @@ class Tape:
         self.recipes = Cache(MOST_CACHED)
         #: Something that whoever records would like to keep, but only until the tape runs.
         self.scrap: Any = None
-        self.least_widened = widening.least_size(self.features)
-        self._planner = Planner(device)
+        self._planner, self._bodies = Planner(device), cuts.Bodies()
+        #: Whether the tape ends with a round of a loop. It runs at the next entry, when temporaries are gone.
+        self._is_due = False
         self._pinned: list[weakref.ref[Storage]] = []
         #: Whether any storage was ever pinned, coded or on the host. Until then, none needs to be asked.
         self.is_watchful = False
@@ -88,7 +90,7 @@ class Tape:
         value.owner = _weak(storage)
         with self.lock:
             is_immediate = False
-            if self.is_watchful or len(self.entries) >= self.length or self.length == 1:
+            if self.is_watchful or len(self.entries) >= self.length or self.length == 1 or self._is_due:
                 is_immediate = self._make_way(storage, operands)
             for operand in operands:
                 source = operand._storage
@@ -119,15 +121,9 @@ class Tape:
                         is_part = operation.is_update and not operation.scatters
                         span = byte_bounds(operation.result, operands[-1]._offset) if is_part else None
                         storage.host.refresh(self._computed(storage).buffer, span)
-            elif operation.is_update and operation.result.size >= self.least_widened:
-                self._widen(storage)
+            elif operation.is_update:
+                self._is_due = self._bodies.ends(self.entries)
         return storage
-
-    def _widen(self, updated: Storage) -> None:
-        if entries := widening.widened(self.entries, self.recipes):
-            new = entries[-1]
-            new.owner, new.flags = updated.value.owner, 0
-            self.entries[-1:], updated.value = entries, new
 
     def _make_way(self, result: Storage, operands: Sequence[Tensor]) -> bool:
         """Run what must precede a new entry, and say whether that must run at once too.
@@ -137,7 +133,7 @@ class Tape:
         is_immediate = self.length == 1
         if self.is_watchful:
             is_immediate |= self._open([result, *(x._storage for x in operands)]) or result.host is not None
-        if is_immediate:
+        if is_immediate or self._is_due:
             self.run()
         elif len(self.entries) >= self.length:
             self._run_prefix(cuts.middle(self.entries))
@@ -187,7 +183,9 @@ class Tape:
     def run(self) -> None:
         """Start all pending work. What fails is set aside, and raises for whoever needs its result."""
         with self.lock:
-            self.scrap = None
+            if not self._is_due:
+                self._bodies.forget()
+            self.scrap, self._planner.sizes_change, self._is_due = None, self._is_due, False
             if count := len(entries := self.entries):
                 shortcut = self._planner.shortcuts.get((entries[-1].operation, count))
                 try:
@@ -363,7 +361,8 @@ class Tape:
         if not batch.is_runnable:
             self.entries = set_aside.with_ancestors(entries)
             return
-        plan = planner.plans.get(batch.key) or planner.plan(batch, may_cut=not staying)
+        if type(plan := planner.plans.get(batch.key)) is not Plan:
+            plan = planner.plan(batch, plan, may_cut=not staying)
         if isinstance(plan, int):
             self._run_prefix(plan, raises)
             return

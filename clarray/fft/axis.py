@@ -2,13 +2,13 @@
 
 import itertools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from clarray.core import conversion, elementwise
+from clarray.codegen.calls import Call
+from clarray.core import calls, conversion, elementwise
 from clarray.core.array import ClArray
-from clarray.engine import direct
 from clarray.engine.tape import Tape
 from clarray.fft import passes, plan, tables
 from clarray.fft.passes import Kind, Problem
@@ -33,34 +33,31 @@ _kept: dict[Tape, dict[Plan, _Constants]] = {}
 
 
 def transform(
-    source: ClArray, target: ClArray, axis: int, n: int, kind: Kind, is_inverse: bool, scale: float
-) -> None:
-    """Fill `target` with `scale` times the transform of `n` points, for which `source` is cut or padded.
+    source: ClArray, target: Layout, axis: int, n: int, kind: Kind, is_inverse: bool, scale: float
+) -> ClArray:
+    """`scale` times the transform of `n` points, for which `source` is cut or padded, laid out as `target`.
 
-    Neither is empty, and they have one precision. `target` is a whole storage, other than that of `source`.
+    Neither is empty, and they have one precision.
     """
     tape, view = source._storage.tape, source._layout
     is_aligned = source._offset % (2 * view.dtype.itemsize) == 0
     span = source._storage.value.layout.nbytes // view.dtype.itemsize
-    key = (transform, view, target._layout, axis, n, kind, is_inverse, is_aligned, span)
-    if (known := tape.recipes.get((key, scale))) is None:
+    key = (transform, view, target, axis, n, kind, is_inverse, is_aligned, span)
+    known: Any = tape.recipes.get((key, scale))
+    if known is None:
         problem = _problem(*key[1:], tape)
-        factors = [] if problem is None else passes.factors(problem, scale)
-        known = tape.recipes.keep((key, scale), (problem, factors))
-    problem, factors = known
+        known = tape.recipes.keep((key, scale), [problem, problem and passes.factors(problem, scale), None])
+    problem, factors, operation = known
     if problem is None:
-        dense = layout.dense(view.shape, view.dtype, tuple(_order(target._layout)))
-        transform(elementwise.cast(source, dense), target, axis, n, kind, is_inverse, scale)
-        return
+        dense = layout.dense(view.shape, view.dtype, tuple(_order(target)))
+        return transform(elementwise.cast(source, dense), target, axis, n, kind, is_inverse, scale)
     constants = _constants(problem.plan, tape)
+    inputs = [source, constants.table, constants.spectrum]
+    if operation is None:
+        call = Call("fft", passes.offer, (problem, constants.contents), fuses=True)
+        operation = known[2] = calls.prepared(call, inputs, target, 1 + len(factors))
     itemsize = problem.plan.dtype.itemsize // (2 if problem.source.form in ("REAL", "PAIRS") else 1)
-    direct.run(
-        passes.offer,
-        (problem, constants.contents),
-        [source, target, constants.table, constants.spectrum],
-        [1],
-        [source._offset // itemsize, *factors],
-    )
+    return calls.record(operation, inputs, [source._offset // itemsize, *factors])
 
 
 def _problem(
@@ -142,6 +139,5 @@ def _made(chosen: Plan, tape: Tape) -> _Constants:
     if not chosen.convolves:
         return _Constants(table, contents, table, table.nbytes)
     taps = conversion.from_host(tables.chirp_filter(host, contents, chosen), tape)
-    spectrum = conversion.new(taps._layout, tape)
-    transform(taps, spectrum, 0, chosen.size, "complex", False, 1 / chosen.size)
+    spectrum = transform(taps, taps._layout, 0, chosen.size, "complex", False, 1 / chosen.size)
     return _Constants(table, contents, spectrum, table.nbytes + spectrum.nbytes)

@@ -4,6 +4,7 @@ import math
 from typing import Any, Literal, NamedTuple
 
 from clarray.codegen import choices
+from clarray.codegen.calls import Fusion
 from clarray.codegen.job import BufferSlot, Launch, Offer, ScalarSlot, Schedule
 from clarray.fft import sources
 from clarray.fft.plan import Plan
@@ -18,7 +19,7 @@ from clarray.spec.tuning import Choice, Parameters, Tunable
 #: Complex numbers to as many; real numbers to half of their spectrum; and back.
 Kind = Literal["complex", "from_real", "to_real"]
 
-_SOURCE, _TARGET, _TABLE, _SPECTRUM, _SCRATCH = range(5)
+_SOURCE, _TABLE, _SPECTRUM, _TARGET, _SCRATCH = range(5)
 _LONGEST_INT_SPAN = 1 << 30
 
 
@@ -51,15 +52,15 @@ class _Step(NamedTuple):
     chirps_last: bool = False
 
 
-def offer(problem: Problem, contents: Contents, features: Features, habits: Habits) -> Offer:
-    """The buffers are the source, the dense target, the tables and the spectrum of Bluestein's filter.
+def offer(problem: Problem, contents: Contents, fusion: Fusion, features: Features, habits: Habits) -> Offer:
+    """The buffers are the source, the tables, the spectrum of Bluestein's filter and the dense target.
 
     The scalars are the source's offset in its elements, and the `factors`.
     """
     plan, steps = problem.plan, _steps(problem)
     size = problem.outer * plan.size * problem.inner
     index = "int" if max(2 * size + 2, problem.span) < _LONGEST_INT_SPAN else "long"
-    sides = _sides(problem, len(steps))
+    sides = _sides(problem, len(steps), fusion.has_result)
     scratch = (size * plan.dtype.itemsize,) * len({side.buffer for side in sides} - {_SOURCE, _TARGET})
     # The kernels transform forwards. Swapping the parts inverts that; a real transform conjugates instead.
     swaps = problem.kind == "to_real" or (problem.kind == "complex" and problem.is_inverse)
@@ -71,6 +72,7 @@ def offer(problem: Problem, contents: Contents, features: Features, habits: Habi
         radices = () if step.number is None else plan.passes[step.number]
         length, done = math.prod(radices), math.prod(map(math.prod, plan.passes[: step.number or 0]))
         columns = plan.points // 2 + 1 if step.number is None else plan.size // length
+        load, store = fusion.load if is_first else None, fusion.store if is_last else None
         variant = Variant(
             plan.dtype,
             index,
@@ -84,6 +86,7 @@ def offer(problem: Problem, contents: Contents, features: Features, habits: Habi
             chirps_first=step.chirps_first,
             filters=step.filters,
             chirps_last=step.chirps_last,
+            fused=sources.fused(load, store, features),
         )
         if step.number is None:
             shaped = sources.untangling(variant, local)
@@ -101,6 +104,7 @@ def offer(problem: Problem, contents: Contents, features: Features, habits: Habi
             *(own.roots_at, own.twists_at, contents.halves_at, contents.chirp_at),
             *(length, own.twist_bits, own.twist_pitch, int(swaps and is_first), int(swaps and is_last)),
             *(sign, ScalarSlot(1 + at, None)),
+            *sources.fused_arguments(load, store),
         )
         return Launch(shaped.source, (-(-lines // shaped.lines) * shaped.local,), (shaped.local,), arguments)
 
@@ -157,7 +161,7 @@ def _steps(problem: Problem) -> list[_Step]:
     return [*steps, _Step(None)] if is_tangled else steps
 
 
-def _sides(problem: Problem, steps: int) -> list[Side]:
+def _sides(problem: Problem, steps: int, has_target: bool) -> list[Side]:
     """What the first step reads, and what each step writes."""
     plan, inner = problem.plan, problem.inner
 
@@ -171,7 +175,7 @@ def _sides(problem: Problem, steps: int) -> list[Side]:
     else:
         form = "COMPLEX"
     # The steps write two buffers in turn. The target is one of them if it is large enough.
-    is_roomy = not plan.convolves and form not in ("HALF", "REAL")
+    is_roomy = has_target and not plan.convolves and form not in ("HALF", "REAL")
     buffers = (_SCRATCH, _TARGET if is_roomy else _SCRATCH + 1)
     between = [dense(buffers[left % 2], "COMPLEX", plan.size) for left in reversed(range(steps - 1))]
     return [problem.source, *between, dense(_TARGET, form, _needed(form, plan.points))]

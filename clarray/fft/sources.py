@@ -2,9 +2,11 @@
 
 import itertools
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from clarray.codegen import spelling, templates
+from clarray.codegen.calls import Function
 from clarray.fft import butterflies, plan, tables
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
@@ -40,6 +42,8 @@ class Variant(NamedTuple):
     chirps_first: bool
     filters: bool
     chirps_last: bool
+    #: The placeholders for the work that is fused into its loads and its stores.
+    fused: tuple[tuple[str, Any], ...]
 
     @property
     def real(self) -> str:
@@ -56,6 +60,33 @@ class Shaped(NamedTuple):
     #: The work-items of a group, and the lines that it takes.
     local: int
     lines: int
+
+
+def fused(load: Function | None, store: Function | None, features: Features) -> tuple[tuple[str, Any], ...]:
+    sources = [function.source for function in (load, store) if function]
+    declared = {
+        p.name: text for own in sources for p, text in zip(own.parameters, own.declarations, strict=True)
+    }
+    placeholders: dict[str, Any] = {
+        "FUSED": "".join(f"{source.text}\n\n" for source in sources),
+        "FUSED_PARAMETERS": "".join(f", {text}" for text in declared.values()),
+        "FUSED_FIELDS": "".join(f"\n    {text.removeprefix('const ')};" for text in declared.values()),
+        "FUSED_ARGUMENTS": "".join(f", {name}" for name in declared),
+        "rounds_correctly": features.correct_rounding or not sources,
+    }
+    for name, function in (("LOAD", load), ("STORE", store)):
+        placeholders[f"{name}_PARTS"] = 0 if function is None else 1 + function.is_complex
+        parameters = function.source.parameters if function else ()
+        placeholders[f"{name}_ARGUMENTS"] = "".join(f", pass->{parameter.name}" for parameter in parameters)
+    return tuple(placeholders.items())
+
+
+def fused_arguments(load: Function | None, store: Function | None) -> Iterable[Any]:
+    """What a launch passes for the parameters that `fused` declares."""
+    functions = [function for function in (load, store) if function]
+    return {
+        p.name: own for f in functions for p, own in zip(f.source.parameters, f.arguments, strict=True)
+    }.values()
 
 
 def untangling(variant: Variant, local: int) -> Shaped:
@@ -168,5 +199,6 @@ def _kernel(file: str, name: str, variant: Variant, **placeholders: Any) -> Kern
         GUARDS=int(variant.dtype == dtypes.COMPLEX64),
         HEADROOM=HEADROOM,
         **flags,
+        **dict(variant.fused),
         **placeholders,
     )

@@ -12,7 +12,6 @@ from clarray.core import conversion, elementwise, indexing, views
 from clarray.core.array import ClArray
 from clarray.core.registry import routine_in
 from clarray.core.warning import warn
-from clarray.engine.storage import CodedStorage
 from clarray.fft.axis import transform
 from clarray.fft.passes import Kind
 from clarray.routines.operands import promoted
@@ -173,8 +172,7 @@ def _along(a: ClArray, n: Any, axis: int, norm: Norm, out: Out, kind: Kind, is_i
         result = conversion.filled(made, 0, tape)
     else:
         source = views.in_memory(a) if a.dtype == taken else views.astype(a, taken)
-        result = out if out is not None and _can_take(out, made, source) else conversion.new(made, tape)
-        transform(source, result, axis, n, kind, is_inverse, scale)
+        result = transform(source, made, axis, n, kind, is_inverse, scale)
     if out is None:
         return result if returned == made.dtype else views.astype(result, returned)
     indexing.assign(out, result)
@@ -210,12 +208,3 @@ def _check_out(out: ClArray, made: Layout, axis: int) -> None:
         raise TypeError(
             f"Cannot cast the output from {made.dtype} to {out.dtype} with casting rule 'same_kind'"
         )
-
-
-def _can_take(out: ClArray, made: Layout, source: ClArray) -> bool:
-    """Whether the kernels can write `out` as they would a new array."""
-    if isinstance(storage := out._storage, CodedStorage):
-        return False
-    return (
-        out._layout is made and storage.value.layout.nbytes == made.nbytes and storage is not source._storage
-    )

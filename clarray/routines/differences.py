@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import DTypeLike
 
-from clarray.core import conversion, views
+from clarray.core import conversion, joins, views
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
@@ -64,7 +64,13 @@ def _spacing(given: Any, f: ClArray, axis: int) -> Any:
 
 
 def _derivative(f: ClArray, axis: int, spacing: Any, edge_order: int) -> ClArray:
-    is_even = type(spacing) is not ClArray or not spacing.ndim
+    is_even, like = type(spacing) is not ClArray or not spacing.ndim, views.layout_like(f._layout, f.dtype)
+    if is_even:
+        inside = (along(f, axis, 2, None) - along(f, axis, None, -2)) / (2.0 * spacing)
+        if edge_order < 2:
+            first = (along(f, axis, 1, 2) - along(f, axis, 0, 1)) / spacing
+            last = (along(f, axis, -1, None) - along(f, axis, -2, -1)) / spacing
+            return joins.in_a_row([first, inside, last], axis, like)
     # Weighted slopes can cancel, so they are not rounded to a narrow dtype before they are added.
     wide = promoted(f, f.dtype, FLOAT32, getattr(spacing, "dtype", FLOAT32))
     spacing = spacing if is_even else spacing.astype(promoted(f, spacing.dtype, FLOAT32), copy=False)
@@ -84,17 +90,11 @@ def _derivative(f: ClArray, axis: int, spacing: Any, edge_order: int) -> ClArray
             near = near + (near - far) * (0.5 if is_even else 1 / (1 + gaps(*places[1]) / gaps(*places[0])))
         return near if inwards > 0 else 0 - near
 
-    if is_even:
-        inside = (values(2, None, False) - values(None, -2, False)) / (2.0 * spacing)
-    else:  # the slope on each side counts by the width of the other side
+    if not is_even:  # the slope on each side counts by the width of the other side
         before, after = gaps(None, -1), gaps(1, None)
         rising = (values(1, -1) - values(None, -2)) * (after / before)
         inside = (rising + (values(2, None) - values(1, -1)) * (before / after)) / (before + after)
-    result = conversion.new(views.layout_like(f._layout, f.dtype), f._storage.tape)
-    along(result, axis, 1, -1)[...] = inside
-    along(result, axis, None, 1)[...] = end_slope(0, 1)
-    along(result, axis, -1, None)[...] = end_slope(-1, -1)
-    return result
+    return joins.in_a_row([end_slope(0, 1), inside, end_slope(-1, -1)], axis, like)
 
 
 @routine

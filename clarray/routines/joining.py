@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
-from clarray.core import conversion, indexing, precision, views
+from clarray.core import conversion, joins, precision, views
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array
 from clarray.core.registry import routine
@@ -63,11 +63,7 @@ def concatenate(
         if not precision.can_cast(given, wanted, casting, tape):
             raise TypeError(f"Cannot cast from {given!r} to {wanted!r} according to the rule {casting!r}")
     order = layout.memory_order(len(shape), [part._layout.broadcast_strides(part.shape) for part in parts])
-    result, start = conversion.new(layout.dense(shape, wanted, order), tape), 0
-    for part in parts:
-        indexing.assign(along(result, axis, start, start + part.shape[axis]), part)
-        start += part.shape[axis]
-    return delivered(result, out)
+    return delivered(joins.in_a_row(parts, axis, layout.dense(shape, wanted, order)), out)
 
 
 concat = routine(concatenate, "concat")

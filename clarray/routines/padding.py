@@ -1,20 +1,20 @@
 """`pad`, in all its modes."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from clarray.core import conversion, indirect, primitives, ufuncs, views
+from clarray.core import conversion, joins, scalars, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.registry import routine, routines
+from clarray.ir.index import Border
 from clarray.routines.creation import linspace
 from clarray.routines.execution import asnumpy
 from clarray.routines.joining import concatenate
-from clarray.routines.lines import along, steps_along
+from clarray.routines.lines import along
 from clarray.routines.operands import is_on_device
 from clarray.routines.shapes import flip, moveaxis
-from clarray.spec import layout
 from clarray.spec.layout import Layout
 
 Widths = list[list[int]]
@@ -36,7 +36,7 @@ def pad(array: Any, pad_width: Any, mode: str | Callable[..., Any] = "constant",
     """A copy that is longer at both ends of each axis. `mode` says what the new elements are."""
     a = conversion.as_array_beside(array, *kwargs.values())
     widths = _widths(pad_width, a.ndim)
-    shape = tuple(n + sum(pair) for n, pair in zip(a.shape, widths, strict=True))
+    shape = tuple([n + before + after for n, (before, after) in zip(a.shape, widths, strict=True)])
     padded = views.layout_like(a._layout, a.dtype, "A", shape)
     if callable(mode):
         return _by_function(a, widths, mode, kwargs)
@@ -50,12 +50,19 @@ def pad(array: Any, pad_width: Any, mode: str | Callable[..., Any] = "constant",
         if any(not n and any(pair) for n, pair in zip(a.shape, widths, strict=True)):
             raise ValueError("only the modes 'constant' and 'empty' can extend an empty axis")
         return conversion.new(padded, a._storage.tape)
+    corner, tape = tuple([before for before, _ in widths]), a._storage.tape
     if mode in ("edge", "wrap", "reflect", "symmetric") and option != "odd":
-        return _by_gather(a, widths, mode, padded)
+        return joins.join([(a, corner, cast(Border, mode))], padded, tape)
+    if mode == "constant" and type(option) in scalars.KINDS and a.ndim and padded.size > a.size:
+        cell = np.empty((), a.dtype)
+        cell[()] = np.array(option)[()]  # as NumPy sets it
+        return joins.join([(a, corner, "inside")], padded, tape, cell[()])
     return _by_sides(a, widths, mode, option, padded)
 
 
 def _widths(given: Any, ndim: int) -> Widths:
+    if type(given) is int and given >= 0:
+        return [[given, given]] * ndim
     if isinstance(given, dict):
         pairs = [[0, 0]] * ndim
         for axis, width in given.items():
@@ -71,24 +78,6 @@ def _lengths(given: Any, ndim: int) -> Widths:
     if (lengths < 0).any():
         raise ValueError("a width or a length cannot be negative")
     return np.broadcast_to(lengths, (ndim, 2)).tolist()
-
-
-def _by_gather(a: ClArray, widths: Widths, mode: str, padded: Layout) -> ClArray:
-    """The modes that only repeat elements. One gather does all the axes, and fuses with its reader."""
-    tape, dtype = a._storage.tape, indirect.place_dtype(a)
-    places = conversion.filled(layout.dense((), dtype), 0, tape)
-    for axis, (n, (before, _)) in enumerate(zip(a.shape, widths, strict=True)):
-        index = primitives.counter((padded.shape[axis],), dtype, tape) - before
-        if mode == "edge" or n == 1:
-            index = ufuncs.minimum(ufuncs.maximum(index, 0), n - 1)
-        elif mode == "wrap":
-            index = index % n
-        else:
-            repeats_edge = int(mode == "symmetric")
-            period = 2 * (n - 1 + repeats_edge)
-            index = ufuncs.minimum(index % period, (-repeats_edge - index) % period)
-        places = places + steps_along(a, axis, index)
-    return indirect.gather(indirect.anchored(a), places, padded)
 
 
 def _by_sides(a: ClArray, widths: Widths, mode: str, option: Any, padded: Layout) -> ClArray:

@@ -1,12 +1,13 @@
 """Repeating, rotating, inserting and removing elements."""
 
+import functools
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import DTypeLike
 
-from clarray.core import compaction, indirect, primitives, sorting, ufuncs, views
+from clarray.core import compaction, indirect, joins, primitives, sorting, ufuncs, views
 from clarray.core.array import WRITABLE, ClArray
 from clarray.core.choosing import select
 from clarray.core.conversion import as_array, as_array_beside
@@ -65,7 +66,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> ClArray:
     if counts.size <= 1:
         steps = [(n, n) for n in a.shape]
         steps.insert(axis + 1, (1, least))
-        return _copies(a, steps, [*before, length * least, *after])
+        return views.owning(_copies(a, steps, [*before, length * least, *after]))
     ends = as_array_beside(repeats, a).cumsum(dtype=INT64)
     return taken(a, axis, searchsorted(ends, arange(total, device=a.device), "right"))
 
@@ -76,24 +77,29 @@ def roll(a: Any, shift: Any, axis: Any = None) -> ClArray:
     a = as_array(a)
     if axis is None:
         return roll(a.reshape(-1), shift, 0).reshape(a.shape)
-    axes = normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)
-    pairs = np.broadcast(asnumpy(shift), np.array(axes, INT64))
-    if pairs.ndim > 1:
-        raise ValueError("shift and axis must be scalars or lines")
-    totals = [0] * a.ndim
-    for amount, moved in pairs:
-        totals[moved] += int(amount)
-    tape, dtype = a._storage.tape, indirect.place_dtype(a)
-    places = None
-    for moved, (length, total) in enumerate(zip(a.shape, totals, strict=True)):
-        if a.size and (amount := total % length):
-            # A gather fuses with what reads it, which copying the two parts would not.
-            wraps = primitives.counter((length,), dtype, tape) < amount
-            steps = steps_along(a, moved, select(wraps, dtype.type(length - amount), dtype.type(-amount)))
-            places = steps if places is None else places + steps
-    if places is None:
-        return array(a)
-    return indirect.gather(a, places, views.layout_like(a._layout, a.dtype))
+    if not (_is_plain(shift) and _is_plain(axis)):
+        if (shift := asnumpy(shift)).ndim > 1:
+            raise ValueError("shift and axis must be scalars or lines")
+        shift, axis = tuple(map(int, shift.flat)), normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)
+    corner, like = _rolled(a._layout, shift, axis)
+    return joins.join([(a, corner, "wrap")], like, a._storage.tape)
+
+
+def _is_plain(numbers: Any) -> bool:
+    return type(numbers) is int or (type(numbers) is tuple and all(type(n) is int for n in numbers))
+
+
+@functools.lru_cache(maxsize=1024)
+def _rolled(source: layout.Layout, shift: Any, axis: Any) -> tuple[layout.Shape, layout.Layout]:
+    """Where the first element goes, and the layout of the result."""
+    axes, totals = (
+        normalize_axis_tuple(axis, len(source.shape), allow_duplicate=True),
+        [0] * len(source.shape),
+    )
+    for amount, moved in np.broadcast(np.array(shift, object), np.array(axes, INT64)):
+        totals[moved] += amount
+    corner = tuple(total % (length or 1) for length, total in zip(source.shape, totals, strict=True))
+    return corner, views.layout_like(source, source.dtype)
 
 
 @routine

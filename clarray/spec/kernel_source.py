@@ -25,3 +25,12 @@ class KernelSource(NamedTuple):
     text: str
     parameters: tuple[Parameter, ...]
     options: tuple[str, ...] = ()
+
+
+class FunctionSource(NamedTuple):
+    """A function, with the arguments that a kernel must take to call it."""
+
+    name: str
+    text: str
+    parameters: tuple[Parameter, ...]
+    declarations: tuple[str, ...]

@@ -42,14 +42,14 @@ class Layout:
         itemsize, sizes = self.dtype.itemsize, [self.size, *self.shape]
         for stride in self.strides:
             sizes.append(stride // itemsize)
-        self.outline = (self.dtype, len(sizes)), sizes
+        self.outline = (self.dtype, len(sizes), self.is_dense), sizes
         return self.outline
 
     def resized(self, size: Callable[[int], Any]) -> "Layout":
         """A stand-in whose sizes, as `outlined` lists them, have gone through `size`."""
         new, itemsize = object.__new__(Layout), self.dtype.itemsize
         new.dtype, new.size, new.shape = self.dtype, size(self.size), tuple(map(size, self.shape))
-        new.nbytes = new.size * itemsize
+        new.nbytes, new.is_dense = new.size * itemsize, self.is_dense
         new.strides = tuple(size(stride // itemsize) * itemsize for stride in self.strides)
         return new
 

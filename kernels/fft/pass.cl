@@ -28,14 +28,20 @@ typedef $INDEX Index;
 #define SHRUNK 0x1p-32f
 #define HUGE_PART 0x1p96f
 
-typedef struct {
+// Elementwise work may stand in for the source's and the target's buffer. It gives or takes elements of so many parts.
+#define LOAD_PARTS $LOAD_PARTS
+#define STORE_PARTS $STORE_PARTS
+#define FUSED_LOAD(at) fused_load(at$LOAD_ARGUMENTS)
+#define FUSED_STORE(at, value) fused_store(at, value$STORE_ARGUMENTS)
+
+${FUSED}typedef struct {
     global const Real *source;
     global Real *target;
     global const Complex *roots, *twists, *halves, *chirp, *spectrum;
     Index lines, inner, columns, done, count, available;
     Index source_start, source_inner, source_step, source_outer, target_outer;
     int length, twist_bits, twist_pitch, swaps_first, swaps_last;
-    Real sign, scale;
+    Real sign, scale;$FUSED_FIELDS
 } Pass;
 
 typedef struct {
@@ -69,22 +75,46 @@ static inline Line locate(const Pass *pass, const Index number) {
 
 // The loads do not branch, so that a work-item has all of them under way at once.
 INLINE Real read_real(const Pass *pass, const Line *line, const Index at) {
-    const Real value = pass->source[line->source + ($PADS ? min(at, pass->available - 1) : at) * pass->source_step];
+    const Index place = line->source + ($PADS ? min(at, pass->available - 1) : at) * pass->source_step;
+#if LOAD_PARTS == 1
+    const Real value = FUSED_LOAD(place);
+#else
+    const Real value = pass->source[place];
+#endif
     return !$PADS || at < pass->available ? value : 0;
 }
 
 INLINE Complex read_complex(const Pass *pass, const Line *line, const Index at) {
     const Index place = line->source + ($PADS ? min(at, pass->available - 1) : at) * pass->source_step;
+#if LOAD_PARTS == 2
+    const Complex value = FUSED_LOAD(place);
+#elif LOAD_PARTS == 1
+    const Complex value = (Complex)(FUSED_LOAD(2 * place), FUSED_LOAD(2 * place + 1));
+#else
     const Complex value = ((global const Complex *)pass->source)[place];
+#endif
     return !$PADS || at < pass->available ? value : (Complex)(0);
 }
 
 INLINE void write_real(const Pass *pass, const Line *line, const Index at, const Real value) {
-    pass->target[line->target + ($HAS_INNER ? at * pass->inner : at)] = value;
+    const Index place = line->target + ($HAS_INNER ? at * pass->inner : at);
+#if STORE_PARTS == 1
+    FUSED_STORE(place, value);
+#else
+    pass->target[place] = value;
+#endif
 }
 
 INLINE void write_complex(const Pass *pass, const Line *line, const Index at, const Complex value) {
-    ((global Complex *)pass->target)[line->target + ($HAS_INNER ? at * pass->inner : at)] = value;
+    const Index place = line->target + ($HAS_INNER ? at * pass->inner : at);
+#if STORE_PARTS == 2
+    FUSED_STORE(place, value);
+#elif STORE_PARTS == 1
+    FUSED_STORE(2 * place, value.x);
+    FUSED_STORE(2 * place + 1, value.y);
+#else
+    ((global Complex *)pass->target)[place] = value;
+#endif
 }
 
 // exp(-i pi k / count)

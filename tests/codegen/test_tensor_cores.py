@@ -4,7 +4,7 @@ import pytest
 
 from clarray.codegen import families
 from clarray.core import products
-from clarray.engine import plan
+from clarray.engine import placement, plan
 from clarray.engine.batch import Batch
 from clarray.engine.storage import Value, nobody
 from clarray.engine.tape import tape_of
@@ -28,7 +28,8 @@ def offer(left, right, stored, dtype=None, features=HOPPER):
         tape_of(), *layouts, dtype and dtypes.canonical(dtype), False
     )
     product.scalars, product.offsets, product.flags, product.owner = (), None, 0, nobody
-    (step,), (sizes,) = plan.make(Batch([product]), features)
+    placement.place(batch := Batch([product]))
+    (step,), (sizes,) = plan.make(batch, features)
     return families.offer(step.job(sizes), features, Habits(256, 16, 64))
 
 

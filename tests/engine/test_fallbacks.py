@@ -119,5 +119,5 @@ def test_an_error_of_every_kernel_is_raised_and_blames_no_ability(real_device, r
         refused = refuse(lambda text: True)
         with pytest.raises(ca.CompileError, match="said no") as raised:
             (ca.asarray(np.ones(4, "f4")) + 1).get()
-    assert refused == [raised.value.source]
+    assert refused == [raised.value.source] * 2  # when the tape runs, and again for the read
     assert not device._stream.programs.fallbacks

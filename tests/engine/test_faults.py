@@ -14,6 +14,7 @@ from clarray.runtime import stream
 def pool():
     ca.synchronize()
     pool = ca.get_default_memory_pool()
+    pool.free_all_blocks()  # or a limit would free the tables of transforms
     yield pool
     pool.set_limit(0)
 

@@ -20,7 +20,7 @@ from program_scope import outcome
 from stencil_author import StencilAuthor
 
 import clarray as ca
-from clarray.engine import shortcuts, sizes, widening
+from clarray.engine import placement, shortcuts, sizes
 from clarray.engine.tape import LENGTH, tape_of
 
 SHORTENING_SECONDS = 20
@@ -38,8 +38,7 @@ def seeds():
 
 def lower_thresholds(monkeypatch):
     """What waits for large arrays or frequent batches happens at once."""
-    monkeypatch.setattr(tape_of(), "least_widened", 2)
-    monkeypatch.setattr(widening, "LEAST_SHARE", 0)
+    monkeypatch.setattr(placement, "LEAST_SIZE", 2)
     monkeypatch.setattr(shortcuts, "RUNS_FOR_A_SHORTCUT", 1)
     monkeypatch.setattr(sizes, "_MISSES_FOR_A_TRACE", 1)
 

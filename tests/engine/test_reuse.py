@@ -66,6 +66,7 @@ CHANGING = {
     "gather": lambda xp, a, k: a[xp.arange(k) * 5 % 24, k:],
     "joined": lambda xp, a, k: xp.concatenate([a[k, :k], a[:, k] + 1, a[0, k:]]),
     "elimination": elimination,
+    "stencil": lambda xp, a, k: xp.diff(xp.pad(a[k % 3 :] * 2, k, "wrap"), axis=k % 2),
 }
 
 
@@ -84,6 +85,24 @@ def test_a_loop_over_changing_shapes_stops_planning(real_device, planner, monkey
     assert totals == [(host[:n] * host[1 : n + 1]).sum() for n in range(2100, 2500)]
     assert 0 < len(plans) < 10
     assert 0 < len(binds) < 60
+
+
+def test_a_loop_s_body_is_planned_once(planner, monkeypatch):
+    def program(xp, a):
+        for i, j in itertools.product(range(1, 20), repeat=2):
+            a[i, j] -= a[i, :j] @ a[:j, j]
+        return a
+
+    plans = counted(monkeypatch, plan, "make")
+    check(program, sample((20, 20), "int32"))
+    assert 0 < len(plans) <= 5
+
+
+def test_a_stencil_over_changing_shapes_stops_planning(each_simulator, planner, monkeypatch):
+    plans, host = counted(monkeypatch, plan, "make"), sample(700, "int32")
+    for n in range(500, 560):
+        check(lambda xp, a, n=n: xp.diff(xp.roll(a[:n] * 3, n // 2)), host)
+    assert 0 < len(plans) < 30
 
 
 def test_a_cache_forgets_its_oldest_entries_by_weight():
@@ -171,6 +190,7 @@ def test_a_shortcut_gives_way_to_another_tuner(planner, monkeypatch):
 def test_a_shortcut_without_memory_sets_the_work_aside(planner):
     x, pool = ca.array(host := sample(1024)), ca.get_default_memory_pool()
     repeated(lambda: x * 2)
+    pool.free_all_blocks()  # or the limit would free the tables of transforms
     pool.set_limit(pool.used_bytes() + 100)
     try:
         doubled = x * 2

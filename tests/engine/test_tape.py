@@ -54,7 +54,7 @@ FUSIONS = {
     "constants and ramps": (1, lambda xp, a: (a * xp.ones(24, "f4") + xp.arange(48, dtype="f4")[::-2],)),
     "a small costly operand comes first": (2, lambda xp, a: (a * xp.exp(a[0]),)),
     "unconnected work": (2, lambda xp, a: (a + 1, xp.arange(a.size).reshape(a.shape) * 2)),
-    "in place": (2, in_place_chain),
+    "in place": (1, in_place_chain),
     "part in place": (1, update_of_a_part),
     "overlap": (2, shifted_update),
     "scan": (1, lambda xp, a: ((a * 2).cumsum(1) + a,)),

@@ -8,8 +8,7 @@ import pytest
 from comparing import assert_same, check, sample
 
 import clarray as ca
-from clarray.engine import widening
-from clarray.engine.tape import tape_of
+from clarray.engine import placement
 from clarray.spec.layout import are_apart
 
 
@@ -54,14 +53,13 @@ def test_reads_that_an_update_leaves_alone_share_its_kernel(each_simulator, stat
 
 @pytest.fixture
 def widens(each_device, monkeypatch):
-    monkeypatch.setattr(tape_of(), "least_widened", 2)
-    monkeypatch.setattr(widening, "LEAST_SHARE", 0.5)
+    monkeypatch.setattr(placement, "LEAST_SIZE", 2)
 
 
 STENCIL = "u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2] - 4 * u[1:-1, 1:-1]"
 
 
-@pytest.mark.parametrize("shape", [(12, 32), (11, 19)])
+@pytest.mark.parametrize("shape", [(12, 32), (17, 19)])
 @pytest.mark.parametrize(
     "statement",
     [
@@ -96,7 +94,7 @@ def test_widened_updates_have_numpy_s_values(widens, statement, dtype):
     assert launches(statement, (sample((7, 9), "int8") // 16).astype(dtype)) > 0
 
 
-def test_a_loop_of_stencils_stores_one_array_a_step(widens):
+def test_a_loop_of_stencils_stores_one_array_for_two_steps(widens):
     def program(xp, u):
         for _ in range(4):
             c = u[1:-1, 1:-1]
@@ -108,7 +106,7 @@ def test_a_loop_of_stencils_stores_one_array_a_step(widens):
     before = ca.get_default_memory_pool().used_bytes()
     with ca.profile() as counts:
         assert_same(program(ca, u), program(np, host))
-    assert (counts.launches, counts.peak_bytes - before) == (4, host.nbytes)
+    assert (counts.launches, counts.peak_bytes - before) == (2, host.nbytes)
 
 
 def test_a_mask_is_counted_once_for_all_its_selections():

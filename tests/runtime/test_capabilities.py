@@ -83,7 +83,8 @@ def test_a_simulator_that_claims_every_type_is_no_cpu():
     ],
 )
 def test_a_mask_hides_its_feature_and_no_other(mask, hidden):
-    assert abilities(query(extensions=EVERYTHING)) - abilities(query(mask, extensions=EVERYTHING)) == hidden
+    able = {"extensions": EVERYTHING, "single_fp_config": cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT}
+    assert abilities(query(**able)) - abilities(query(mask, **able)) == hidden
 
 
 def test_an_unknown_mask_is_refused():

@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 from clarray.codegen import spelling, templates
 from clarray.codegen.formulas import Term
 from clarray.codegen.fused import FusedKernel, Site
-from clarray.codegen.index import bare
 from clarray.codegen.products.problem import Factor, Frame
-from clarray.spec import dtypes
 
 # Groups that run together take a band of this many tiles down, and so share their factors in the cache.
 _BAND = 8
@@ -71,10 +69,6 @@ class ProductKernel(FusedKernel):
         self._split = writer._named(writer.group_id(1), "split")
         self.start = writer._named(self._split * self.size("chunk"), "chunk_start")
         self.end = self.least("chunk_end", self.start + self.size("chunk"), self.dims[-1])
-
-    def least(self, hint: str, first: Any, second: Any) -> Any:
-        name = dtypes.c_name(self.writer.index_dtype)
-        return self.index(hint, f"min(({name})({bare(first)}), ({name})({bare(second)}))")
 
     def include(self, files: str | tuple[str, ...], **placeholders: Any) -> None:
         self.writer._preambles[templates.filled(files, **placeholders)] = None

@@ -9,6 +9,7 @@ from clarray.codegen import reduce, teams
 from clarray.codegen.job import Offer, Operand, Schedule, Store
 from clarray.codegen.space import Pattern, Space, is_aligned
 from clarray.codegen.spelling import power_of_two_above
+from clarray.codegen.tile import MAX_WIDTH
 from clarray.spec import tuning
 from clarray.spec.dtypes import INT32
 from clarray.spec.features import Features
@@ -160,7 +161,10 @@ class Problem:
             i for i, *walk in walks if self.features.is_cpu or not is_aligned(space.operands[i], *walk)
         }
         special = space.specialized(columns_axis, 1)
-        tensors = tuple(t._replace(aligned=i not in unaligned) for i, t in enumerate(special.pattern.tensors))
+        tensors = tuple(
+            t._replace(alignment=1 if i in unaligned else MAX_WIDTH)
+            for i, t in enumerate(special.pattern.tensors)
+        )
         pattern = special.pattern._replace(tensors=tensors, ragged=self.features.is_cpu)
         launch = special.launch(
             write(Frame(pattern, tuple(factors), width, self.features)),
