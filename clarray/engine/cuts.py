@@ -79,22 +79,25 @@ def _longest_repeat(tokens: Sequence[int]) -> tuple[int, int, int]:
 
 
 class Bodies:
-    """Finds the ends of the rounds of a loop whose shapes change, so that one plan serves them all.
+    """Finds the ends of the rounds of nested loops whose shapes change, so that one plan serves them all.
 
-    Such a round ends with its only write to a part of an array, which nothing after it could fuse with.
+    Such a round ends with its only write, of one shape, which nothing after it could fuse with.
+    A single loop needs no such cuts, which cost time: its windows of the tape differ in their sizes alone.
     """
 
     def __init__(self) -> None:
-        #: By the tokens of a round: the first different operations that it had.
-        self._rounds: dict[tuple[int, ...], set[tuple[Operation, ...]]] = {}
+        #: By the tokens of a round: its first different operations, or None once those came again.
+        self._rounds: dict[tuple[int, ...], set[tuple[Operation, ...]] | None] = {}
         self._tokens: tuple[int, ...] = ()
+        self._update: Operation | None = None
 
     def forget(self) -> None:
         self._rounds.clear()
 
     def ends(self, entries: Sequence[Value]) -> bool:
         """Whether the last entry, an update, ends a round."""
-        if len(entries) < 2 or entries[-2].operation.is_update:
+        last, self._update = self._update, entries[-1].operation
+        if last is not self._update or len(entries) < 2 or entries[-2].operation.is_update:
             self._tokens = ()
             return False
         operations = [entries[-1].operation]
@@ -103,7 +106,12 @@ class Bodies:
                 break
             operations.append(entry.operation)
         before, self._tokens = self._tokens, tuple([operation.token for operation in operations])
-        seen = self._rounds.setdefault(self._tokens, set())
+        if self._tokens != before:
+            return False
+        if (seen := self._rounds.setdefault(before, set())) is None:
+            return True
         if len(seen) < _LEAST_SHAPES:
             seen.add(tuple(operations))
-        return len(seen) == _LEAST_SHAPES and self._tokens == before
+        elif tuple(operations) in seen:
+            self._rounds[before] = None
+        return False

@@ -30,9 +30,7 @@ def unrolled(node: Node, nodes: Nodes) -> Node:
     if math.prod(node.result_space) < drawbacks.LARGE or math.prod(lengths) > _MOST_ELEMENTS:
         return node
     kept = tuple(stride for axis, stride in enumerate(view.strides) if axis not in node.axes)
-    # Work-items that take whole rows read short rows of memory better.
-    is_by_rows = view.slot not in nodes and 1 not in kept
-    if is_by_rows or dtype.kind == "c" or _is_revisited(node, nodes):
+    if (1 not in kept and _reads_rows(node, nodes)) or dtype.kind == "c" or _is_revisited(node, nodes):
         return node
     steps = itertools.product(*(range(operator.index(n)) for n in lengths))
     starts = (
@@ -44,6 +42,21 @@ def unrolled(node: Node, nodes: Nodes) -> Node:
         "map", folding, operation.arguments[:1] * len(terms), operation.dtype, operation.result
     )
     return Node(node.slot, stand_in, terms, node.result, None, node.is_held, node.is_wanted)
+
+
+def _reads_rows(node: Node, nodes: Nodes) -> bool:
+    """Whether it walks along the short rows of a large array in memory, which a reduction does better."""
+    waiting, seen = [node], set[Node]()
+    while waiting:
+        for _, view in (reader := waiting.pop()).views:
+            source = nodes.get(view.slot)
+            is_map = source and source.operation.kind == "map" and not source.is_kept
+            if source and is_map and reader.edge_from(source, view).kind == "same":
+                waiting += {source} - seen
+                seen.add(source)
+            elif view.span >= drawbacks.LARGE and any(view.strides[axis] for axis in node.axes):
+                return True
+    return False
 
 
 def _is_revisited(node: Node, nodes: Nodes) -> bool:
