@@ -9,6 +9,7 @@ from comparing import narrowed, sample
 from conftest import large
 
 import clarray as ca
+from clarray.codegen.calls import Fusion
 from clarray.fft import axis, passes, plan, roots, sources, tables
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Habits
@@ -84,7 +85,7 @@ def test_small_work_groups(altered, limit):
 
 def test_a_kernel_whose_work_group_is_smaller_than_the_plan_expects(altered, monkeypatch):
     limited, offer = Features(max_work_group_size=2), passes.offer
-    monkeypatch.setattr(passes, "offer", lambda *given: offer(*given[:2], limited, given[3]))
+    monkeypatch.setattr(passes, "offer", lambda *given: offer(*given[:3], limited, given[4]))
     with altered("gpu"):
         assert_accurate("rfft", (3, 120), "float32")
 
@@ -165,7 +166,7 @@ def test_passes_over_memory_on_a_large_gpu(kind, count, inner, launches):
         "TANGLED" if kind == "to_real" else "COMPLEX", count, (count * inner, inner, 1)
     )
     problem = passes.Problem(chosen, kind, False, 64, inner, source, 64 * count * inner)
-    offer = passes.offer(problem, tables.make(chosen)[1], H100, Habits(256, 16, 64))
+    offer = passes.offer(problem, tables.make(chosen)[1], Fusion(), H100, Habits(256, 16, 64))
     assert len(offer.schedule(offer.tunable.heuristic).launches) == launches
 
 
