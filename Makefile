@@ -6,11 +6,11 @@ BIN := $(VENV)/bin
 # Prints what is wrong, and exits with 3, if no device can do real work.
 define CHECK_DEVICE
 import sys
-from clarray.runtime import drivers
+from clarray.runtime.drivers import discovery
 
-reasons = [drivers.unusable_reason(d) for d in drivers.find_devices() if not drivers.is_simulator(d)]
+reasons = [discovery.unusable_reason(d) for d in discovery.find_devices() if not discovery.is_simulator(d)]
 if None not in reasons:
-    print("No usable OpenCL device.", *(reasons or [drivers.driver_advice()]), file=sys.stderr)
+    print("No usable OpenCL device.", *(reasons or [discovery.driver_advice()]), file=sys.stderr)
     sys.exit(3)
 endef
 export CHECK_DEVICE

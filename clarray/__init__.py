@@ -83,10 +83,10 @@ from numpy import (
 )
 
 from clarray import codegen as codegen, fft as fft, lib as lib, linalg as linalg, random as random
+from clarray.core import methods as _methods, operators as _operators  # noqa: F401 (they complete ClArray)
 from clarray.core.array import ClArray as ClArray
-from clarray.core.flat import flatiter as flatiter
 from clarray.core.guard import transfer_guard as transfer_guard
-from clarray.core.ufunc import ufunc as ufunc
+from clarray.core.indexing.flat import flatiter as flatiter
 from clarray.core.ufuncs import (
     abs as abs,
     absolute as absolute,
@@ -189,6 +189,7 @@ from clarray.core.ufuncs import (
     true_divide as true_divide,
     trunc as trunc,
 )
+from clarray.core.ufuncs.classes import ufunc as ufunc
 from clarray.custom.elementwise_kernel import ElementwiseKernel as ElementwiseKernel
 from clarray.custom.raw import RawKernel as RawKernel
 from clarray.custom.reduction_kernel import ReductionKernel as ReductionKernel
@@ -197,31 +198,28 @@ from clarray.custom.written import Kernel as Kernel
 from clarray.interop import (  # noqa: F401 (they register themselves)
     einops_backend as _einops_backend,
     pandas_keys as _pandas_keys,
+    protocols as _protocols,
     scipy_outputs as _scipy_outputs,
 )
 from clarray.interop.dlpack import from_dlpack as from_dlpack
 from clarray.interop.host_names import host_attribute as _host_attribute
 from clarray.interop.pyopencl_arrays import from_pyopencl as from_pyopencl, to_pyopencl as to_pyopencl
-from clarray.routines import ufunc_methods as _ufunc_methods  # noqa: F401 (it registers them)
-from clarray.routines.applying import apply_along_axis as apply_along_axis, apply_over_axes as apply_over_axes
-from clarray.routines.averages import average as average, ptp as ptp
-from clarray.routines.bits import packbits as packbits, unpackbits as unpackbits
-from clarray.routines.cases import choose as choose, piecewise as piecewise, select as select
-from clarray.routines.closeness import (
-    allclose as allclose,
-    array_equal as array_equal,
-    array_equiv as array_equiv,
-    isclose as isclose,
-    iscomplex as iscomplex,
-    iscomplexobj as iscomplexobj,
-    isneginf as isneginf,
-    isposinf as isposinf,
-    isreal as isreal,
-    isrealobj as isrealobj,
+from clarray.lib.fitting import polyfit as polyfit
+from clarray.lib.polynomials import (
+    poly as poly,
+    poly1d as poly1d,
+    polyadd as polyadd,
+    polyder as polyder,
+    polydiv as polydiv,
+    polyint as polyint,
+    polymul as polymul,
+    polysub as polysub,
+    polyval as polyval,
+    roots as roots,
 )
-from clarray.routines.convolution import convolve as convolve, correlate as correlate
-from clarray.routines.covariance import corrcoef as corrcoef, cov as cov
-from clarray.routines.creation import (
+from clarray.routines import methods as _routine_methods  # noqa: F401 (as above)
+from clarray.routines.bits import packbits as packbits, unpackbits as unpackbits
+from clarray.routines.creation.arrays import (
     arange as arange,
     array as array,
     asanyarray as asanyarray,
@@ -242,22 +240,35 @@ from clarray.routines.creation import (
     zeros as zeros,
     zeros_like as zeros_like,
 )
-from clarray.routines.cross_product import cross as cross
-from clarray.routines.differences import (
-    cumulative_prod as cumulative_prod,
-    cumulative_sum as cumulative_sum,
-    diff as diff,
-    ediff1d as ediff1d,
-    gradient as gradient,
-    trapezoid as trapezoid,
+from clarray.routines.creation.grids import (
+    c_ as c_,
+    fromfunction as fromfunction,
+    geomspace as geomspace,
+    indices as indices,
+    ix_ as ix_,
+    logspace as logspace,
+    meshgrid as meshgrid,
+    mgrid as mgrid,
+    ogrid as ogrid,
+    r_ as r_,
 )
-from clarray.routines.einstein import einsum as einsum, einsum_path as einsum_path
-from clarray.routines.execution import (
-    asnumpy as asnumpy,
-    evaluate as evaluate,
-    explain as explain,
-    get_array_module as get_array_module,
-    synchronize as synchronize,
+from clarray.routines.creation.matrices import (
+    diag as diag,
+    diag_indices as diag_indices,
+    diag_indices_from as diag_indices_from,
+    diagflat as diagflat,
+    diagonal as diagonal,
+    fill_diagonal as fill_diagonal,
+    mask_indices as mask_indices,
+    trace as trace,
+    tri as tri,
+    tril as tril,
+    tril_indices as tril_indices,
+    tril_indices_from as tril_indices_from,
+    triu as triu,
+    triu_indices as triu_indices,
+    triu_indices_from as triu_indices_from,
+    vander as vander,
 )
 from clarray.routines.files import (
     array2string as array2string,
@@ -275,41 +286,50 @@ from clarray.routines.files import (
     savez as savez,
     savez_compressed as savez_compressed,
 )
-from clarray.routines.fitting import polyfit as polyfit
-from clarray.routines.grids import (
-    c_ as c_,
-    fromfunction as fromfunction,
-    geomspace as geomspace,
-    indices as indices,
-    ix_ as ix_,
-    logspace as logspace,
-    meshgrid as meshgrid,
-    mgrid as mgrid,
-    ogrid as ogrid,
-    r_ as r_,
+from clarray.routines.functional import (
+    apply_along_axis as apply_along_axis,
+    apply_over_axes as apply_over_axes,
 )
-from clarray.routines.histograms import (
-    histogram as histogram,
-    histogram2d as histogram2d,
-    histogram_bin_edges as histogram_bin_edges,
-    histogramdd as histogramdd,
+from clarray.routines.indexing.piecewise import choose as choose, piecewise as piecewise, select as select
+from clarray.routines.indexing.taking import (
+    compress as compress,
+    extract as extract,
+    place as place,
+    put as put,
+    put_along_axis as put_along_axis,
+    putmask as putmask,
+    take as take,
+    take_along_axis as take_along_axis,
 )
-from clarray.routines.inspection import (
-    __array_namespace_info__ as __array_namespace_info__,
-    show_config as show_config,
+from clarray.routines.linear_algebra.contraction import einsum as einsum, einsum_path as einsum_path
+from clarray.routines.linear_algebra.cross_product import cross as cross
+from clarray.routines.linear_algebra.products import (
+    dot as dot,
+    inner as inner,
+    kron as kron,
+    outer as outer,
+    tensordot as tensordot,
+    vdot as vdot,
 )
-from clarray.routines.interpolation import interp as interp
-from clarray.routines.introspection import (
-    broadcast as broadcast,
-    can_cast as can_cast,
-    common_type as common_type,
-    isfortran as isfortran,
-    may_share_memory as may_share_memory,
-    min_scalar_type as min_scalar_type,
-    result_type as result_type,
-    shares_memory as shares_memory,
+from clarray.routines.linear_algebra.stacked_products import (
+    matmul as matmul,
+    matvec as matvec,
+    vecdot as vecdot,
+    vecmat as vecmat,
 )
-from clarray.routines.joining import (
+from clarray.routines.logic import (
+    allclose as allclose,
+    array_equal as array_equal,
+    array_equiv as array_equiv,
+    isclose as isclose,
+    iscomplex as iscomplex,
+    iscomplexobj as iscomplexobj,
+    isneginf as isneginf,
+    isposinf as isposinf,
+    isreal as isreal,
+    isrealobj as isrealobj,
+)
+from clarray.routines.manipulation.joining import (
     append as append,
     array_split as array_split,
     atleast_1d as atleast_1d,
@@ -330,77 +350,8 @@ from clarray.routines.joining import (
     vsplit as vsplit,
     vstack as vstack,
 )
-from clarray.routines.matrices import (
-    diag as diag,
-    diag_indices as diag_indices,
-    diag_indices_from as diag_indices_from,
-    diagflat as diagflat,
-    diagonal as diagonal,
-    fill_diagonal as fill_diagonal,
-    mask_indices as mask_indices,
-    trace as trace,
-    tri as tri,
-    tril as tril,
-    tril_indices as tril_indices,
-    tril_indices_from as tril_indices_from,
-    triu as triu,
-    triu_indices as triu_indices,
-    triu_indices_from as triu_indices_from,
-    vander as vander,
-)
-from clarray.routines.nan_reductions import (
-    nanargmax as nanargmax,
-    nanargmin as nanargmin,
-    nancumprod as nancumprod,
-    nancumsum as nancumsum,
-    nanmax as nanmax,
-    nanmean as nanmean,
-    nanmin as nanmin,
-    nanprod as nanprod,
-    nanstd as nanstd,
-    nansum as nansum,
-    nanvar as nanvar,
-)
-from clarray.routines.ordering import (
-    argsort as argsort,
-    digitize as digitize,
-    lexsort as lexsort,
-    searchsorted as searchsorted,
-    sort as sort,
-    sort_complex as sort_complex,
-)
-from clarray.routines.padding import pad as pad
-from clarray.routines.partitioning import argpartition as argpartition, partition as partition
-from clarray.routines.polynomials import (
-    poly as poly,
-    poly1d as poly1d,
-    polyadd as polyadd,
-    polyder as polyder,
-    polydiv as polydiv,
-    polyint as polyint,
-    polymul as polymul,
-    polysub as polysub,
-    polyval as polyval,
-    roots as roots,
-)
-from clarray.routines.products import (
-    dot as dot,
-    inner as inner,
-    kron as kron,
-    outer as outer,
-    tensordot as tensordot,
-    vdot as vdot,
-)
-from clarray.routines.quantiles import (
-    median as median,
-    nanmedian as nanmedian,
-    nanpercentile as nanpercentile,
-    nanquantile as nanquantile,
-    percentile as percentile,
-    quantile as quantile,
-)
-from clarray.routines.quantizing import dequantize as dequantize, quantize as quantize
-from clarray.routines.rearranging import (
+from clarray.routines.manipulation.padding import pad as pad
+from clarray.routines.manipulation.rearranging import (
     asarray_chkfinite as asarray_chkfinite,
     delete as delete,
     fliplr as fliplr,
@@ -416,55 +367,7 @@ from clarray.routines.rearranging import (
     tile as tile,
     trim_zeros as trim_zeros,
 )
-from clarray.routines.reductions import (
-    all as all,
-    amax as amax,
-    amin as amin,
-    any as any,
-    argmax as argmax,
-    argmin as argmin,
-    cumprod as cumprod,
-    cumsum as cumsum,
-    max as max,
-    min as min,
-    prod as prod,
-    sum as sum,
-)
-from clarray.routines.rounding import (
-    around as around,
-    fix as fix,
-    nan_to_num as nan_to_num,
-    real_if_close as real_if_close,
-    round as round,
-)
-from clarray.routines.searching import (
-    argwhere as argwhere,
-    count_nonzero as count_nonzero,
-    flatnonzero as flatnonzero,
-    nonzero as nonzero,
-    ravel_multi_index as ravel_multi_index,
-    unravel_index as unravel_index,
-)
-from clarray.routines.selection import (
-    clip as clip,
-    copyto as copyto,
-    imag as imag,
-    real as real,
-    where as where,
-)
-from clarray.routines.sets import (
-    intersect1d as intersect1d,
-    isin as isin,
-    setdiff1d as setdiff1d,
-    setxor1d as setxor1d,
-    union1d as union1d,
-    unique as unique,
-    unique_all as unique_all,
-    unique_counts as unique_counts,
-    unique_inverse as unique_inverse,
-    unique_values as unique_values,
-)
-from clarray.routines.shapes import (
+from clarray.routines.manipulation.shapes import (
     broadcast_arrays as broadcast_arrays,
     broadcast_to as broadcast_to,
     expand_dims as expand_dims,
@@ -480,32 +383,134 @@ from clarray.routines.shapes import (
     swapaxes as swapaxes,
     transpose as transpose,
 )
-from clarray.routines.special import (
+from clarray.routines.math.convolution import convolve as convolve, correlate as correlate
+from clarray.routines.math.differences import (
+    cumulative_prod as cumulative_prod,
+    cumulative_sum as cumulative_sum,
+    diff as diff,
+    ediff1d as ediff1d,
+    gradient as gradient,
+    trapezoid as trapezoid,
+)
+from clarray.routines.math.elementwise_functions import (
+    clip as clip,
+    copyto as copyto,
+    imag as imag,
+    real as real,
+    where as where,
+)
+from clarray.routines.math.interpolation import interp as interp
+from clarray.routines.math.nan_reductions import (
+    nanargmax as nanargmax,
+    nanargmin as nanargmin,
+    nancumprod as nancumprod,
+    nancumsum as nancumsum,
+    nanmax as nanmax,
+    nanmean as nanmean,
+    nanmin as nanmin,
+    nanprod as nanprod,
+    nanstd as nanstd,
+    nansum as nansum,
+    nanvar as nanvar,
+)
+from clarray.routines.math.reductions import (
+    all as all,
+    amax as amax,
+    amin as amin,
+    any as any,
+    argmax as argmax,
+    argmin as argmin,
+    cumprod as cumprod,
+    cumsum as cumsum,
+    max as max,
+    min as min,
+    prod as prod,
+    sum as sum,
+)
+from clarray.routines.math.rounding import (
+    around as around,
+    fix as fix,
+    nan_to_num as nan_to_num,
+    real_if_close as real_if_close,
+    round as round,
+)
+from clarray.routines.math.special import (
     angle as angle,
     i0 as i0,
     kaiser as kaiser,
     sinc as sinc,
     unwrap as unwrap,
 )
-from clarray.routines.stacked_products import (
-    matmul as matmul,
-    matvec as matvec,
-    vecdot as vecdot,
-    vecmat as vecmat,
+from clarray.routines.quantizing import dequantize as dequantize, quantize as quantize
+from clarray.routines.sets import (
+    intersect1d as intersect1d,
+    isin as isin,
+    setdiff1d as setdiff1d,
+    setxor1d as setxor1d,
+    union1d as union1d,
+    unique as unique,
+    unique_all as unique_all,
+    unique_counts as unique_counts,
+    unique_inverse as unique_inverse,
+    unique_values as unique_values,
 )
-from clarray.routines.statistics import mean as mean, std as std, var as var
-from clarray.routines.taking import (
-    compress as compress,
-    extract as extract,
-    place as place,
-    put as put,
-    put_along_axis as put_along_axis,
-    putmask as putmask,
-    take as take,
-    take_along_axis as take_along_axis,
+from clarray.routines.sorting.partitioning import argpartition as argpartition, partition as partition
+from clarray.routines.sorting.searching import (
+    argwhere as argwhere,
+    count_nonzero as count_nonzero,
+    flatnonzero as flatnonzero,
+    nonzero as nonzero,
+    ravel_multi_index as ravel_multi_index,
+    unravel_index as unravel_index,
 )
-from clarray.routines.tallies import bincount as bincount
-from clarray.routines.timing import benchmark as benchmark
+from clarray.routines.sorting.sorts import (
+    argsort as argsort,
+    digitize as digitize,
+    lexsort as lexsort,
+    searchsorted as searchsorted,
+    sort as sort,
+    sort_complex as sort_complex,
+)
+from clarray.routines.statistics.averages import average as average, ptp as ptp
+from clarray.routines.statistics.counts import bincount as bincount
+from clarray.routines.statistics.covariance import corrcoef as corrcoef, cov as cov
+from clarray.routines.statistics.histograms import (
+    histogram as histogram,
+    histogram2d as histogram2d,
+    histogram_bin_edges as histogram_bin_edges,
+    histogramdd as histogramdd,
+)
+from clarray.routines.statistics.moments import mean as mean, std as std, var as var
+from clarray.routines.statistics.quantiles import (
+    median as median,
+    nanmedian as nanmedian,
+    nanpercentile as nanpercentile,
+    nanquantile as nanquantile,
+    percentile as percentile,
+    quantile as quantile,
+)
+from clarray.routines.support.execution import (
+    asnumpy as asnumpy,
+    evaluate as evaluate,
+    explain as explain,
+    get_array_module as get_array_module,
+    synchronize as synchronize,
+)
+from clarray.routines.support.inspection import (
+    __array_namespace_info__ as __array_namespace_info__,
+    show_config as show_config,
+)
+from clarray.routines.support.introspection import (
+    broadcast as broadcast,
+    can_cast as can_cast,
+    common_type as common_type,
+    isfortran as isfortran,
+    may_share_memory as may_share_memory,
+    min_scalar_type as min_scalar_type,
+    result_type as result_type,
+    shares_memory as shares_memory,
+)
+from clarray.routines.support.timing import benchmark as benchmark
 from clarray.routines.windows import (
     bartlett as bartlett,
     blackman as blackman,
@@ -520,7 +525,7 @@ from clarray.runtime.device import (
     is_available as is_available,
 )
 from clarray.runtime.profiler import profile as profile
-from clarray.runtime.tuner import Tuner as Tuner, get_tuner as get_tuner, set_tuner as set_tuner
+from clarray.runtime.tuning.tuner import Tuner as Tuner, get_tuner as get_tuner, set_tuner as set_tuner
 from clarray.spec.errors import (
     CompileError as CompileError,
     DeviceError as DeviceError,

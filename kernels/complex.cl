@@ -1,4 +1,4 @@
-// Complex numbers: x is the real part and y the imaginary. codegen/helpers.py explains the placeholders.
+// Complex numbers: x is the real part and y the imaginary. codegen/writer/helpers.py explains the placeholders.
 
 inline int complex_isnan_$T($T a) {
     return a.x != a.x || a.y != a.y;

@@ -1,5 +1,5 @@
 // The transcendental functions of complex numbers, with the branch cuts and special values of C99's
-// Annex G, as in NumPy. codegen/helpers.py explains the placeholders.
+// Annex G, as in NumPy. codegen/writer/helpers.py explains the placeholders.
 
 inline $T complex_times_i_$T($T a) {
     return ($T)(-a.y, a.x);

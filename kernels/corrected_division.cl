@@ -1,5 +1,5 @@
 // Takes the place of division.cl for float32, where the driver's own may be some ULPs off.
-// codegen/helpers.py explains the placeholders.
+// codegen/writer/helpers.py explains the placeholders.
 
 // In integers, for results and operands near the ends of the range.
 inline $T far_quotient_$T($T a, $T b) {

@@ -1,4 +1,4 @@
-// Division and the square root, where the driver rounds them correctly. codegen/helpers.py explains the placeholders.
+// Division and the square root, where the driver rounds them correctly. codegen/writer/helpers.py explains the placeholders.
 
 inline $T quotient_$T($T a, $T b) {
     return a / b;

@@ -1,4 +1,4 @@
-// Real functions that OpenCL lacks or defines otherwise. codegen/helpers.py explains the placeholders.
+// Real functions that OpenCL lacks or defines otherwise. codegen/writer/helpers.py explains the placeholders.
 
 // The nearest float16, ties to even. Adding a power of two pushes out the bits that a half has no room for.
 inline $T round_to_half_$T($T x) {

@@ -1,5 +1,5 @@
 // Integer operations where C traps, truncates or is undefined and NumPy is not.
-// codegen/helpers.py explains the placeholders.
+// codegen/writer/helpers.py explains the placeholders.
 
 inline $T signed_absolute_$T($T a) {
     return as_$T(abs(a));

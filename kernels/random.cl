@@ -1,4 +1,4 @@
-// Random numbers. codegen/helpers.py explains the placeholders.
+// Random numbers. codegen/writer/helpers.py explains the placeholders.
 //
 // Each is a pure function of an element's `place` and a `key`. One that needs more than 64 bits goes on to the
 // next keys. Every loop is bounded, so that it ends for any argument; for a valid one, 256 rejections in a

@@ -1,4 +1,4 @@
-// Trigonometric functions of float32 vectors, for CPUs. codegen/helpers.py explains the placeholders.
+// Trigonometric functions of float32 vectors, for CPUs. codegen/writer/helpers.py explains the placeholders.
 //
 // PoCL's own take up to four times as long. These use no fused multiply-add, which not every CPU has. Each
 // polynomial is a minimax fit of the relative error.

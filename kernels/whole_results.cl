@@ -1,6 +1,6 @@
 // Powers, roots and logarithms that are exact where the true result is a whole number. OpenCL lets the driver's
 // miss by some ULPs, and NVIDIA's do. A result that is within half an ULP before its last rounding cannot miss,
-// so most of these carry a low part beside each large term. codegen/helpers.py explains the placeholders.
+// so most of these carry a low part beside each large term. codegen/writer/helpers.py explains the placeholders.
 
 // Adding it rounds a number to a whole one, which is then also in the last bits of the sum.
 inline $T rounding_term_$T(void) {

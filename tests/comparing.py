@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import clarray as ca
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers.discovery import cl
 from clarray.spec.dtypes import NARROWED
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]

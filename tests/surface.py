@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import clarray as ca
-from clarray.codegen.tile import Variable
+from clarray.codegen.writer.tile import Variable
 from clarray.core.flags import Flags
-from clarray.routines.timing import Timing
+from clarray.routines.support.timing import Timing
 from clarray.runtime.memory import MemoryPool
 from clarray.runtime.profiler import KernelRun, Profile
 from clarray.spec.features import Features

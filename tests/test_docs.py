@@ -8,7 +8,7 @@ import pytest
 
 import clarray as ca
 from clarray.core.registry import routines
-from clarray.runtime import tuner
+from clarray.runtime.tuning import tuner
 from docs import make_api, make_coverage
 from tests import surface
 

@@ -15,7 +15,7 @@ from comparing import DTYPES, assert_same, sample
 
 import clarray as ca
 from clarray.codegen import KernelWriter, Sampler
-from clarray.routines import subscripts
+from clarray.routines.linear_algebra import subscripts
 from clarray.runtime import programs
 
 SAMPLE = Path(__file__).parent / "runtime/data/tuner-v1.json"

@@ -6,7 +6,9 @@ import shutil
 from pathlib import Path
 
 from clarray.cli import text
-from clarray.runtime import pocl_folder, program_cache, tuner, tuner_file
+from clarray.runtime import program_cache
+from clarray.runtime.drivers import pocl_folder
+from clarray.runtime.tuning import tuner, tuner_file
 from clarray.spec import settings
 from clarray.spec.errors import TunerFileError
 

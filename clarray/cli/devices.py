@@ -2,7 +2,7 @@
 
 import clarray as ca
 from clarray.cli import text
-from clarray.runtime import drivers
+from clarray.runtime.drivers import discovery
 
 _ABILITIES = {
     "fp16": "float16",
@@ -43,6 +43,6 @@ def _facts(device: ca.Device) -> list[tuple[str, str]]:
     for heading, wanted in (("has", True), ("lacks", False)):
         if labels := [label for name, label in _ABILITIES.items() if getattr(features, name) == wanted]:
             facts.append((heading, ", ".join(labels)))
-    if reason := drivers.unusable_reason(device._handle):
+    if reason := discovery.unusable_reason(device._handle):
         facts.append(("unusable", reason))
     return facts

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import clarray as ca
-from clarray.runtime import drivers
+from clarray.runtime.drivers import discovery
 from clarray.spec import settings
 
 _CHECKS: dict[str, Callable[[Any, Any], Any]] = {
@@ -23,7 +23,7 @@ _CHECKS: dict[str, Callable[[Any, Any], Any]] = {
 
 def run() -> int:
     print(
-        f"clarray {ca.__version__}, NumPy {np.__version__}, pyopencl {drivers.cl.VERSION_TEXT}, "
+        f"clarray {ca.__version__}, NumPy {np.__version__}, pyopencl {discovery.cl.VERSION_TEXT}, "
         f"Python {platform.python_version()} on {platform.system()} {platform.machine()}"
     )
     settings.tune_level()  # these raise if they are wrongly set

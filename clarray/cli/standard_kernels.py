@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import clarray as ca
-from clarray.runtime import drivers
+from clarray.runtime.drivers import discovery
 
 Program = Callable[[ca.ClArray, ca.ClArray], Any]
 
@@ -79,7 +79,7 @@ class Suite(NamedTuple):
 
 def suites(device: ca.Device, level: str) -> list[Suite]:
     single, double = np.dtype(np.float32), np.dtype(np.float64)
-    if drivers.is_simulator(device._handle):
+    if discovery.is_simulator(device._handle):
         return [Suite(single, 16, _MAIN)]
     chosen = []
     # A program and its tuning hold up to six matrices.
@@ -94,7 +94,7 @@ def suites(device: ca.Device, level: str) -> list[Suite]:
 
 def _large_bytes(device: ca.Device) -> int:
     """A matrix that no cache holds. GPUs do not report their last cache, but it grows with their memory."""
-    if device.features.is_cpu or drivers.shares_host_memory(device._handle):
+    if device.features.is_cpu or discovery.shares_host_memory(device._handle):
         wanted = min(2 * device._handle.global_mem_cache_size, 256 << 20, device.memory // 16)
     else:
         wanted = min(device.memory // 64, 1 << 30)

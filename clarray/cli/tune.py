@@ -9,8 +9,8 @@ from tqdm import tqdm
 import clarray as ca
 from clarray.cli import standard_kernels, text
 from clarray.compat import script as scripts
-from clarray.runtime.search import Outcome
-from clarray.runtime.tuner import cache_path
+from clarray.runtime.tuning.search import Outcome
+from clarray.runtime.tuning.tuner import cache_path
 from clarray.spec.tuning import Parameters, Tunable
 
 

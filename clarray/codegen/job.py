@@ -1,8 +1,9 @@
 """The work that the engine asks for, and the launches that it gets back."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
+from clarray.ir.ops.instructions import Instruction
 from clarray.spec.dtypes import DType
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Parameters, Tunable
@@ -29,22 +30,6 @@ class Operand(NamedTuple):
     start: int = 0
     #: In a case: the steps along each axis from its origin, which it shares with its neighbours, to itself.
     shift: tuple[int, ...] = ()
-
-
-class Instruction(NamedTuple):
-    """One value, computed for each element, or (`per_row`) once for each result of the reductions."""
-
-    kind: Literal[
-        "load", "gather", "position", "scalar", "literal", "case", "call", "cast", "apply", "reduce", "scan"
-    ]
-    dtype: DType
-    per_row: bool = False
-    inputs: tuple[int, ...] = ()
-    #: The operand of a load, a gather or a position, the number of a scalar or of the cases' output,
-    #: a literal's value, a `ScalarOp`, or a `Reducer`.
-    source: Any = None
-    #: Whether a gather's address is known to be inside, so that its load need not wait for a test.
-    is_inside: bool = False
 
 
 class Store(NamedTuple):

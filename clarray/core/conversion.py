@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from clarray.core import elementwise, flat, guard, precision, scalars, views
-from clarray.core.array import WRITABLE, ClArray, wrap
+from clarray.core import guard, orders, precision, scalars
+from clarray.core.array import WRITABLE, ClArray, Elements, wrap
 from clarray.engine.storage import CodedStorage
-from clarray.engine.tape import Tape, tape_of
+from clarray.engine.tape.recorder import Tape, tape_of
+from clarray.ir.operation import Argument, Operation
+from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL
 from clarray.spec.layout import Layout
@@ -20,12 +22,6 @@ from clarray.spec.layout import Layout
 def new(dense: Layout, tape: Tape) -> ClArray:
     """An array of undefined values."""
     return wrap(tape.allocate(dense), dense, 0, WRITABLE)
-
-
-def filled(dense: Layout, value: Any, tape: Tape) -> ClArray:
-    """An array of one scalar. It takes no memory until something needs it there."""
-    with tape.device:
-        return elementwise.cast(value, dense)
 
 
 def from_host(data: Any, tape: Tape, dtype: DTypeLike | None = None, order: Any = "K") -> ClArray:
@@ -43,8 +39,19 @@ def from_host(data: Any, tape: Tape, dtype: DTypeLike | None = None, order: Any 
     order = tuple(sorted(range(host.ndim), key=lambda axis: -host.strides[axis]))
     dense = layout.dense(host.shape, stored, None if host.flags.c_contiguous else order)
     if host.size == 1 and stored != BOOL and not np.isnan(host):  # a scalar argument would lose odd bits
-        return filled(dense, host.reshape(())[()], tape)
+        return _constant(dense, host.reshape(())[()], tape)
     return wrap(tape.allocate(dense, _bytes_of(host)), dense, 0, WRITABLE)
+
+
+def _constant(dense: Layout, value: Any, tape: Tape) -> ClArray:
+    operation, convert = tape.recipes.get(key := (_constant, dense)) or tape.recipes.keep(
+        key,
+        (
+            Operation("map", OPS["copy"], (Argument(dense.dtype),), dense.dtype, dense),
+            scalars.converter(type(value), dense.dtype),
+        ),
+    )
+    return wrap(tape.record(operation, (), (convert(value),)), dense, 0, WRITABLE)
 
 
 def to_host(array: ClArray, out: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -100,7 +107,7 @@ def from_operand(data: Any, tape: Tape | None, dtype: DTypeLike | None = None) -
 
 def from_nested(data: Any, tape: Tape | None, dtype: DTypeLike | None = None, order: Any = "K") -> ClArray:
     """Like `from_host`, but arrays inside lists stay on their device."""
-    if type(data) is flat.flatiter:
+    if isinstance(data, Elements):
         return data.copy() if dtype is None else data.copy().astype(dtype)
     inner = _first_array(data) if isinstance(data, list | tuple) else None
     if inner is None:
@@ -111,7 +118,7 @@ def from_nested(data: Any, tape: Tape | None, dtype: DTypeLike | None = None, or
         raise ValueError("setting an array element with a sequence: the parts have different shapes")
     common = np.result_type(*{part.dtype for part in parts}) if dtype is None else dtype
     shape = (len(parts), *parts[0].shape)
-    axes = tuple(reversed(range(len(shape)))) if views.order_letter(order) == "F" else None
+    axes = tuple(reversed(range(len(shape)))) if orders.order_letter(order) == "F" else None
     stacked = new(layout.dense(shape, precision.on_device(common, tape, asked=dtype is not None), axes), tape)
     for index, part in enumerate(parts):
         stacked[index] = part
@@ -153,8 +160,3 @@ def as_mask(where: Any, beside: ClArray | None) -> ClArray:
     if mask.dtype != BOOL:
         raise TypeError(f"a mask must have dtype bool, not {mask.dtype}")
     return mask
-
-
-def as_mask_over(where: Any, array: ClArray) -> ClArray:
-    """A `where=` argument, with one value for each element of `array`."""
-    return views.broadcast_to(as_mask(where, array), array.shape)

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from clarray.codegen.scalar_ops import OPS
-from clarray.codegen.type_rules import Loop
 from clarray.core import conversion, precision, scalars
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
 from clarray.core.warning import warn
-from clarray.engine.operation import Argument, Operation
 from clarray.engine.storage import CodedStorage
-from clarray.engine.tape import Tape, tape_of
+from clarray.engine.tape.recorder import Tape, tape_of
+from clarray.ir.operation import Argument, Operation
+from clarray.ir.ops.scalar_ops import OPS
+from clarray.ir.ops.type_rules import Loop
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, FLOAT16, DType
 from clarray.spec.layout import Layout
@@ -157,6 +157,12 @@ def cast(source: Any, like: Layout) -> ClArray:
     result = apply(copying, (source,), None, like)
     result._mode = WRITABLE
     return result
+
+
+def filled(dense: Layout, value: Any, tape: Tape) -> ClArray:
+    """An array of one scalar. It takes no memory until something needs it there."""
+    with tape.device:
+        return cast(value, dense)
 
 
 def _recipe(

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 from numpy._core.umath import _extobj_contextvar
 
-from clarray.core import conversion, views
+from clarray.core import conversion, elementwise
 from clarray.core.array import ClArray
-from clarray.core.registry import routines
-from clarray.engine.tape import Tape
+from clarray.engine.tape.recorder import Tape
+from clarray.spec import layout
 from clarray.spec.dtypes import DType
 
 #: NumPy's current settings, as an opaque object. `geterr` would take as long as recording an operation.
@@ -35,7 +35,7 @@ _REPORTING = frozenset(
     """array asarray astype copyto sum prod cumsum cumprod cumulative_sum cumulative_prod nansum nanprod
     nancumsum nancumprod mean var std average ptp trace diff ediff1d gradient trapezoid cross polyval corrcoef
     dot vecdot matvec vecmat inner outer kron matmul imatmul tensordot round around norm vector_norm
-    matrix_norm""".split()  # noqa: SIM905
+    matrix_norm reduce accumulate reduceat at""".split()  # noqa: SIM905
 )
 
 
@@ -90,7 +90,7 @@ def checked_method(name: str, method: str, run: Callable[..., Any], *args: Any, 
             is_cast = method == "at" and any(map(_is_inexact, args))
             is_fine = not (is_cast or name in _DIVISIONS)
         elif name in _KEEPING_INFINITIES and not (with_underflow and name == "multiply" and method == "at"):
-            is_fine = bool(routines["all"](np.isfinite(result)))
+            is_fine = bool(np.isfinite(result).all())
         else:
             is_fine = False
     if not is_fine:
@@ -131,7 +131,7 @@ def check_sum(result: ClArray, repeat: Callable[..., Any], *operands: ClArray) -
     """For a reduction, a scan or a product, which `repeat` computes in NumPy."""
     if result.dtype.kind in "fc" and type(result._storage.tape) is Tape:
         with np.errstate(all="ignore"):
-            is_fine = bool(routines["all"](np.isfinite(result)))
+            is_fine = bool(np.isfinite(result).all())
         if not is_fine:
             repeat(*(x.get() for x in operands))
 
@@ -160,5 +160,8 @@ def _picked(suspects: Any, operands: Sequence[Any]) -> list[Any] | None:
     if not suspects.any():
         return None
     return [
-        views.broadcast_to(x, suspects.shape)[suspects].get() if type(x) is ClArray else x for x in operands
+        elementwise.cast(x, layout.dense(suspects.shape, x.dtype))[suspects].get()
+        if type(x) is ClArray
+        else x
+        for x in operands
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from clarray.core.warning import warn
-from clarray.engine.tape import Tape
+from clarray.engine.tape.recorder import Tape
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
 from clarray.spec.errors import PrecisionWarning

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clarray.core import decoration, quantized, views
+from clarray.core import views
 from clarray.core.array import SCALAR, ClArray
+from clarray.core.quantization import decoration, quantized
 from clarray.spec import layout
 
 

@@ -1,4 +1,4 @@
-"""NumPy's functions by name: how `ClArray`'s methods and `__array_function__` reach the routines above."""
+"""NumPy's functions by name, for `__array_function__` and the script runner."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

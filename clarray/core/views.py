@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,9 @@ from numpy.typing import DTypeLike
 
 from clarray.core import elementwise, float_errors, precision
 from clarray.core.array import READ_ONLY, SCALAR, ClArray, wrap
+from clarray.core.orders import has_order, layout_like, order_letter
 from clarray.engine.storage import CodedStorage
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import DType
 from clarray.spec.layout import Layout, Shape
 
 
@@ -35,38 +34,6 @@ def _rearranged(array: ClArray, view: Layout) -> ClArray:
 def scalar_if_0d(array: ClArray) -> ClArray:
     """What a ufunc would return: without dimensions, a scalar."""
     return array if array._layout.shape else array[()]
-
-
-def order_letter(order: Any, allowed: str = "CFAK", default: str = "C") -> str:
-    if order is not None and not isinstance(order, str):
-        raise TypeError(f"order must be a string, not {type(order).__name__}")
-    letter = default if order is None else order.upper()
-    if len(letter) != 1 or letter not in allowed:
-        raise ValueError(f"order must be one of {', '.join(allowed)}, not {order!r}")
-    return letter
-
-
-def layout_like(source: Layout, dtype: DType, order: Any = "K", shape: Shape | None = None) -> Layout:
-    """The dense layout of a copy in `order`."""
-    return _layout_like(
-        source, dtype, order_letter(order, default="K"), source.shape if shape is None else shape
-    )
-
-
-@functools.lru_cache(maxsize=layout.MOST_CACHED)
-def _layout_like(source: Layout, dtype: DType, order: str, shape: Shape) -> Layout:
-    axes: Sequence[int] = range(len(shape))
-    is_free = order in "AK" and not source.c_contiguous and (order == "A" or len(shape) == len(source.shape))
-    if order == "F" or (is_free and source.f_contiguous):
-        axes = axes[::-1]
-    elif is_free and order == "K":
-        axes = sorted(axes, key=lambda axis: -abs(source.strides[axis]))
-    return layout.dense(shape, dtype, tuple(axes))
-
-
-def has_order(view: Layout, order: Any) -> bool:
-    letter = order_letter(order, default="K")
-    return letter == "K" or (letter in "CA" and view.c_contiguous) or (letter in "FA" and view.f_contiguous)
 
 
 def in_order(array: ClArray, order: Any) -> ClArray:

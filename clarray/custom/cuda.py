@@ -2,7 +2,7 @@
 
 import re
 
-from clarray.codegen.user_code import _OVERLOADED
+from clarray.ir.ops.user_code import _OVERLOADED
 from clarray.spec import kernel_files
 
 _PREAMBLE = """

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Mapping
 
-from clarray.codegen.user_code import MARKER
+from clarray.ir.ops.user_code import MARKER
 from clarray.spec.errors import CompileError
 
 _MOST_QUOTED = 5

@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from clarray.codegen.user_code import Declared, Module, Snippet
 from clarray.core.array import ClArray
 from clarray.custom import signature
 from clarray.custom.snippets import FLAT_INDEX, Program
-from clarray.engine.tape import Tape
+from clarray.engine.tape.recorder import Tape
+from clarray.ir.ops.user_code import Declared, Module, Snippet
 from clarray.routines.operands import tape_beside
 from clarray.spec import layout
 from clarray.spec.dtypes import INT64

@@ -7,12 +7,12 @@ from clarray.codegen.job import BufferSlot, Launch, Offer, ScalarSlot, Schedule
 from clarray.core.array import ClArray
 from clarray.custom import work_sizes
 from clarray.custom.work_sizes import Sizes
-from clarray.engine import dispatch
 from clarray.engine.caches import Cache
-from clarray.engine.tape import Tape
+from clarray.engine.execute import dispatch
+from clarray.engine.tape.recorder import Tape
 from clarray.runtime.images import Attached, ImageShape
-from clarray.runtime.trials import Written
-from clarray.runtime.tuner import get_tuner
+from clarray.runtime.tuning.trials import Written
+from clarray.runtime.tuning.tuner import get_tuner
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Parameters

@@ -12,7 +12,7 @@ from clarray.core.array import ClArray
 from clarray.custom import diagnostics, numbers, work_sizes
 from clarray.custom.launcher import Launcher, Memory
 from clarray.custom.signature import check_name_length, check_texts, checked_options
-from clarray.engine.tape import Tape
+from clarray.engine.tape.recorder import Tape
 from clarray.routines.operands import tape_beside
 from clarray.runtime import programs
 from clarray.runtime.programs import Declaration

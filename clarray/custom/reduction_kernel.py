@@ -5,13 +5,14 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from clarray.codegen.reducers import UserReducer
-from clarray.codegen.user_code import Declared, Module, Snippet, type_name
-from clarray.core import precision, primitives, views
+from clarray.core import precision, views
 from clarray.core.array import WRITABLE, ClArray, wrap
+from clarray.core.primitives import reducing
 from clarray.custom import signature
 from clarray.custom.snippets import FLAT_INDEX, Program
-from clarray.engine.tape import Tape
+from clarray.engine.tape.recorder import Tape
+from clarray.ir.ops.reducers import UserReducer
+from clarray.ir.ops.user_code import Declared, Module, Snippet, type_name
 from clarray.routines.operands import as_given, tape_beside
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import INT64, DType
@@ -111,7 +112,7 @@ class ReductionKernel:
         inputs, outputs, kinds = operands[: self.nin], operands[self.nin :], signature.kinds_of(operands)
         pairs = list(zip(self._signature.inputs, inputs, strict=True))
         shape = layout.broadcast_shapes(*(x.shape for f, x in pairs if type(x) is ClArray and not f.is_raw))
-        axes = primitives.as_axes(tuple(axis) if isinstance(axis, list) else axis, len(shape))
+        axes = reducing.as_axes(tuple(axis) if isinstance(axis, list) else axis, len(shape))
         kept = tuple(1 if a in axes else n for a, n in enumerate(shape) if keepdims or a not in axes)
         length = math.prod(shape[a] for a in axes)
         if any(output.shape != kept for output in outputs):
@@ -124,7 +125,7 @@ class ReductionKernel:
         indices = [_index_array(name, shape, axes, tape) for name in self._indices]
         (mapped,) = program.run(_MAP, [*inputs, *sizes, *indices], (), shape)
         if length > 1 and sizes[1]:
-            total = primitives.reduce(reducer, mapped, axes, dtype, keepdims)
+            total = reducing.reduce(reducer, mapped, axes, dtype, keepdims)
         else:
             (total,) = program.run(_IDENTITY, (), (), kept)
             if length == 1:
@@ -184,6 +185,6 @@ def _index_array(name: str, shape: Shape, axes: tuple[int, ...], tape: Tape) -> 
     if name == "_j":
         results = _index_array("_i", shape, axes, tape)
         return results + _index_array("_J", shape, axes, tape) * results.size
-    return primitives.counter(
+    return reducing.counter(
         tuple(n if (a in axes) == (name == "_J") else 1 for a, n in enumerate(shape)), INT64, tape
     )

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clarray.codegen.user_code import Declared
 from clarray.core import conversion, precision, scalars
 from clarray.core.array import ClArray
-from clarray.engine.tape import Tape
+from clarray.engine.tape.recorder import Tape
+from clarray.ir.ops.user_code import Declared
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
 

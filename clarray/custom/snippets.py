@@ -5,16 +5,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from clarray.codegen import spelling
-from clarray.codegen.sampler import Sampler
-from clarray.codegen.type_rules import Loop
-from clarray.codegen.user_code import Declared, Module
-from clarray.codegen.writer import KernelWriter
-from clarray.core import conversion, elementwise, indexing, primitives, views
+from clarray.codegen.writer.kernel_writer import KernelWriter
+from clarray.codegen.writer.sampler import Sampler
+from clarray.core import conversion, elementwise, views
 from clarray.core.array import WRITABLE, ClArray
+from clarray.core.indexing import basic
+from clarray.core.primitives import reducing
 from clarray.custom import diagnostics, numbers
 from clarray.custom.written import Kernel
-from clarray.engine.tape import Tape
+from clarray.engine.tape.recorder import Tape
+from clarray.ir.ops import spelling
+from clarray.ir.ops.type_rules import Loop
+from clarray.ir.ops.user_code import Declared, Module
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, DType
 from clarray.spec.layout import Shape
@@ -75,7 +77,7 @@ class Program:
     ) -> list[ClArray]:
         loops = self._loops[number]
         # A snippet may read its outputs, or leave them as they are. The compiler drops what it ignores.
-        operands = [primitives.counter(shape, INT64, self._tape) if x is FLAT_INDEX else x for x in inputs]
+        operands = [reducing.counter(shape, INT64, self._tape) if x is FLAT_INDEX else x for x in inputs]
         operands += outputs or [0] * len(loops)
         if len(outputs) == 1:
             return [elementwise.apply_into(outputs[0], elementwise.given_loop, operands, loops[0])]
@@ -87,7 +89,7 @@ class Program:
         for result in results:
             result._mode = WRITABLE
         for output, result in zip(outputs, results, strict=False):
-            indexing.assign(output, result)
+            basic.assign(output, result)
         return list(outputs or results)
 
     def _run_direct(self, number: int, inputs: list[Any], outputs: list[ClArray], shape: Shape) -> None:
@@ -109,7 +111,7 @@ class Program:
         self._direct[key](*(x for x in passed if x is not FLAT_INDEX), global_size=size)
         for output, filled in zip(outputs, passed[len(inputs) :], strict=True):
             if filled._storage is not output._storage:
-                indexing.assign(output, filled)
+                basic.assign(output, filled)
 
 
 def _unshared(value: Any, outputs: Sequence[ClArray]) -> Any:

@@ -9,13 +9,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from clarray.codegen.formulas import ScalarOp
-from clarray.codegen.type_rules import Loop
 from clarray.core import conversion, elementwise, precision, scalars
 from clarray.core.array import SCALAR, ClArray, wrap
-from clarray.engine.operation import Operation
 from clarray.engine.storage import Storage, Tensor, Value
-from clarray.engine.tape import Tape
+from clarray.engine.tape.recorder import Tape
+from clarray.ir.operation import Operation
+from clarray.ir.ops.formulas import ScalarOp
+from clarray.ir.ops.type_rules import Loop
 from clarray.routines.operands import tape_beside
 from clarray.spec import dtypes, layout
 

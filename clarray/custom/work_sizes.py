@@ -6,8 +6,8 @@ import re
 import zlib
 from typing import Any
 
-from clarray.codegen.choices import local_sizes, powers_of_two
-from clarray.codegen.spelling import power_of_two_above
+from clarray.codegen.fused.choices import local_sizes, powers_of_two
+from clarray.ir.ops.spelling import power_of_two_above
 from clarray.runtime.device import Device
 from clarray.spec import layout, tuning
 from clarray.spec.features import Features

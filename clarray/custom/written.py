@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from clarray.codegen.tensor_argument import TensorDeclaration
-from clarray.codegen.writer import KernelWriter
-from clarray.core import elementwise, indexing
+from clarray.codegen.writer.kernel_writer import KernelWriter
+from clarray.codegen.writer.tensor_argument import TensorDeclaration
+from clarray.core import elementwise
 from clarray.core.array import ClArray
+from clarray.core.indexing import basic
 from clarray.custom import diagnostics, numbers, work_sizes
 from clarray.custom.launcher import Launcher, Memory
 from clarray.custom.signature import check_name_length, check_texts
-from clarray.engine.tape import Tape
+from clarray.engine.tape.recorder import Tape
 from clarray.routines.operands import tape_beside
 from clarray.runtime import images
 from clarray.spec import dtypes
@@ -82,7 +83,7 @@ class Kernel:
         launcher([_argument(parameter, values, whole) for parameter in source.parameters], whole, local)
         for name in self._written:
             if values[name].array is not given[name]:
-                indexing.assign(given[name], values[name].array)
+                basic.assign(given[name], values[name].array)
 
     def _tensor(self, name: str, declared: TensorDeclaration, array: Any) -> Memory:
         tensor, dims, is_contiguous = declared

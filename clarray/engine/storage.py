@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from clarray.engine.host_copy import HostCopy
-from clarray.engine.operation import Operation
+from clarray.ir.operation import Operation
 from clarray.runtime.mapping import Mapping
 from clarray.runtime.memory import Block
 from clarray.spec.layout import Layout
 
 if TYPE_CHECKING:
-    from clarray.engine.tape import Tape
+    from clarray.engine.tape.recorder import Tape
 
 # A value's state when the tape runs.
 HELD = 1  # the program, or work that stays on the tape, can still read it

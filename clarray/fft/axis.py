@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from clarray.codegen.calls import Call
-from clarray.core import calls, conversion, elementwise
+from clarray.codegen.library.fft import passes, plan, tables
+from clarray.codegen.library.fft.passes import Kind, Problem
+from clarray.codegen.library.fft.plan import Plan
+from clarray.core import conversion, elementwise
 from clarray.core.array import ClArray
-from clarray.engine.tape import Tape
-from clarray.fft import passes, plan, tables
-from clarray.fft.passes import Kind, Problem
-from clarray.fft.plan import Plan
+from clarray.core.primitives import calls
+from clarray.engine.tape.recorder import Tape
+from clarray.ir.operation import Call
 from clarray.spec import dtypes, layout
 from clarray.spec.layout import Layout
 

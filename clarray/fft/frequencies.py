@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from clarray.core.array import ClArray
-from clarray.core.choosing import select
 from clarray.core.conversion import as_array
+from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
-from clarray.routines.creation import Where, arange
-from clarray.routines.rearranging import roll
+from clarray.routines.creation.arrays import Where, arange
+from clarray.routines.manipulation.rearranging import roll
 
 _routine = routine_in("fft")
 

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from clarray.core import conversion, elementwise, indexing, views
+from clarray.codegen.library.fft.passes import Kind
+from clarray.core import conversion, elementwise, orders, views
 from clarray.core.array import ClArray
+from clarray.core.indexing import basic
 from clarray.core.registry import routine_in
 from clarray.core.warning import warn
 from clarray.fft.axis import transform
-from clarray.fft.passes import Kind
 from clarray.routines.operands import promoted
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import DType
@@ -169,13 +170,13 @@ def _along(a: ClArray, n: Any, axis: int, norm: Norm, out: Out, kind: Kind, is_i
         _check_out(out, made, axis)
 
     if not (a.size and made.size):
-        result = conversion.filled(made, 0, tape)
+        result = elementwise.filled(made, 0, tape)
     else:
         source = views.in_memory(a) if a.dtype == taken else views.astype(a, taken)
         result = transform(source, made, axis, n, kind, is_inverse, scale)
     if out is None:
         return result if returned == made.dtype else views.astype(result, returned)
-    indexing.assign(out, result)
+    basic.assign(out, result)
     return out
 
 
@@ -195,7 +196,7 @@ def _types(a: ClArray, n: int, axis: int, kind: Kind) -> tuple[DType, Layout, DT
     real = dtypes.canonical(dtypes.real_part(complex_dtype))
     taken = complex_dtype if a.dtype.kind == "c" or kind == "to_real" else real
     shape = (*a.shape[:axis], n // 2 + 1 if kind == "from_real" else n, *a.shape[axis + 1 :])
-    made = views.layout_like(a._layout, real if kind == "to_real" else complex_dtype, "K", shape)
+    made = orders.layout_like(a._layout, real if kind == "to_real" else complex_dtype, "K", shape)
     return taken, made, a.dtype if kind == "to_real" and a.dtype.kind == "f" else made.dtype
 
 

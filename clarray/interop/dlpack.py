@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import adoption, conversion, precision
+from clarray.core import conversion, precision
 from clarray.core.array import SCALAR, WRITABLE, ClArray
-from clarray.core.quantized import Quantized
+from clarray.core.quantization.quantized import Quantized
 from clarray.core.registry import routine
-from clarray.engine.tape import tape_of
+from clarray.core.sharing import adoption
+from clarray.engine.tape.recorder import tape_of
 from clarray.interop import capsules
 from clarray.interop.capsules import Place
-from clarray.routines.creation import array
+from clarray.routines.creation.arrays import array
 from clarray.runtime import foreign
 from clarray.runtime.device import Device, devices
 from clarray.spec import layout
@@ -28,14 +29,13 @@ class DeviceType(enum.IntEnum):
 _HOST = (DeviceType.CPU, 0)
 
 
-@routine
 def dlpack_device(x: ClArray) -> Place:
     return DeviceType.OPENCL, x.device.index
 
 
-@routine
 def to_dlpack(
     x: ClArray,
+    /,
     *,
     stream: None = None,
     max_version: tuple[int, int] | None = None,

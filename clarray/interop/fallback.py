@@ -7,7 +7,6 @@ import numpy as np
 
 from clarray.core.array import ClArray
 from clarray.core.guard import announce_fallback
-from clarray.core.registry import routine
 from clarray.interop.host_copies import HostCopies, leaves
 
 
@@ -29,7 +28,6 @@ def announce(name: str, arguments: Any) -> None:
     announce_fallback(name)
 
 
-@routine
 def on_host(function: Callable[..., Any], args: Sequence[Any], options: dict[str, Any]) -> Any:
     """Announce the fallback, and call `function` on host copies of its arrays."""
     announce(name_of(function), (args, options))

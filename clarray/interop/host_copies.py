@@ -8,9 +8,9 @@ from numpy.lib.array_utils import byte_bounds
 
 from clarray.core import conversion, views
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
-from clarray.core.flat import flatiter
+from clarray.core.indexing.flat import flatiter
 from clarray.engine.storage import CodedStorage, Storage
-from clarray.engine.tape import Tape, tape_of
+from clarray.engine.tape.recorder import Tape, tape_of
 from clarray.spec import dtypes, layout
 
 _NESTS = (list, tuple, dict)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core.registry import routine
+from clarray import lib
 from clarray.interop import fallback
 from clarray.interop.host_copies import HostCopies, fetched
 
@@ -25,7 +25,6 @@ _UNCHANGED = (
 _WITHHELD = ("asmatrix", "bmat", "get_include", "info", "nested_iters", "show_runtime", "test")
 
 
-@routine
 @functools.cache
 def host_attribute(path: str) -> Any:
     """What stands for `numpy.<path>`, which clarray lacks."""
@@ -153,3 +152,6 @@ class nditer:  # noqa: N801
 
 
 _ITERATORS = {"nditer": nditer, "ndenumerate": HostFunction("ndenumerate", np.ndenumerate)}
+
+
+vars(lib)["__getattr__"] = lambda name: host_attribute(f"lib.{name}")

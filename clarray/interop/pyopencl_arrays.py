@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from clarray.core import adoption, conversion, precision
+from clarray.core import conversion, precision
 from clarray.core.array import ClArray
-from clarray.core.quantized import Quantized
+from clarray.core.quantization.quantized import Quantized
+from clarray.core.sharing import adoption
 from clarray.runtime import foreign
 from clarray.spec import layout
 

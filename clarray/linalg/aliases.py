@@ -9,7 +9,9 @@ from numpy.typing import DTypeLike
 from clarray.core.array import ClArray
 from clarray.core.registry import routine_in
 from clarray.linalg import operands
-from clarray.routines import cross_product, matrices, products, rearranging, stacked_products
+from clarray.routines.creation import matrices
+from clarray.routines.linear_algebra import cross_product, products, stacked_products
+from clarray.routines.manipulation import rearranging
 
 routine = routine_in("linalg")
 

@@ -11,8 +11,8 @@ from clarray.core.array import ClArray
 from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.registry import routine_in
 from clarray.linalg import operands, solving
-from clarray.routines.creation import eye
-from clarray.routines.products import dot
+from clarray.routines.creation.arrays import eye
+from clarray.routines.linear_algebra.products import dot
 
 routine = routine_in("linalg")
 

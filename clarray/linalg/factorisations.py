@@ -5,14 +5,15 @@ Nothing here waits for the device. Where a matrix is singular or indefinite, a f
 
 from __future__ import annotations
 
+from clarray.codegen.library.linalg import blocking, panel_kernels, small_kernels
+from clarray.codegen.library.linalg.blocking import DOUBTFUL, SINGULAR, Blocking, Workspace
 from clarray.core import products, ufuncs, views
 from clarray.core.array import ClArray
-from clarray.engine import direct
-from clarray.linalg import blocking, operands, panel_offers, scaling, small_offers
-from clarray.linalg.blocking import DOUBTFUL, SINGULAR, Blocking, Workspace
+from clarray.engine.execute import direct
+from clarray.linalg import operands, scaling
 from clarray.linalg.operands import empty
-from clarray.routines.creation import eye
-from clarray.routines.matrices import diagonal, tril, triu
+from clarray.routines.creation.arrays import eye
+from clarray.routines.creation.matrices import diagonal, tril, triu
 from clarray.spec import dtypes
 from clarray.spec.dtypes import BOOL, INT32, UINT8
 
@@ -32,7 +33,7 @@ def solve(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
         solutions, outcomes = empty((batch, n, columns), a.dtype, a), empty((batch,), UINT8, a)
         problem, sides = (batch, n, columns, b is None, a.dtype, sizes), a if b is None else b
         places = (*_places(a), *_places(sides))
-        direct.run(small_offers.solve, problem, [a, sides, solutions, outcomes], [2, 3], places)
+        direct.run(small_kernels.solve, problem, [a, sides, solutions, outcomes], [2, 3], places)
         return solutions, outcomes
 
     space = Workspace(batch, n, n + columns, a.dtype, sizes)
@@ -43,7 +44,7 @@ def solve(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
     while stop:
         is_last = columns <= _FEW_COLUMNS or batch * stop * columns <= sizes.rest
         start = 0 if is_last else (stop - 1) // sizes.block * sizes.block
-        direct.run(panel_offers.substitute, (space, start, stop, n, True), [work], [], updated=[0])
+        direct.run(panel_kernels.substitute, (space, start, stop, n, True), [work], [], updated=[0])
         if start:
             products.subtract_product(
                 work[:, n:, :start], work[:, n:, start:stop], work[:, start:stop, :start]
@@ -80,14 +81,14 @@ def determinant(a: ClArray, splits: bool) -> list[ClArray]:
     results = [empty((batch,), dtype, a) for dtype in (a.dtype, dtypes.real_part(a.dtype))[: 1 + splits]]
     if n <= sizes.small:
         problem = (batch, n, splits, a.dtype, sizes)
-        direct.run(small_offers.determinant, problem, [a, *results], range(1, 2 + splits), _places(a))
+        direct.run(small_kernels.determinant, problem, [a, *results], range(1, 2 + splits), _places(a))
     else:
         space = Workspace(batch, n, n, a.dtype, sizes)
         work = _workspace(space, a)
         shifts = scaling.balance(space, work, blocking.DETERMINANT_TOP)[1] if scaling.is_single(a) else None
         exchanges = _eliminate(space, work)
         tensors = [work, exchanges, exchanges if shifts is None else shifts, *results]
-        direct.run(panel_offers.multiply_pivots, (space, splits), tensors, range(3, 4 + splits))
+        direct.run(panel_kernels.multiply_pivots, (space, splits), tensors, range(3, 4 + splits))
     return results
 
 
@@ -98,7 +99,7 @@ def cholesky(a: ClArray, upper: bool) -> tuple[ClArray, ClArray]:
     a, indefinite = a.mT if upper else a, empty((batch,), BOOL, a)
     if n <= sizes.small:
         factors, problem = empty(a.shape, a.dtype, a), (batch, n, upper, a.dtype, sizes)
-        direct.run(small_offers.cholesky, problem, [a, factors, indefinite], [1, 2], _places(a))
+        direct.run(small_kernels.cholesky, problem, [a, factors, indefinite], [1, 2], _places(a))
         return factors, indefinite
 
     space = Workspace(batch, n, n, a.dtype, sizes)
@@ -119,7 +120,9 @@ def _factor_columns(space: Workspace, work: ClArray, indefinite: ClArray, start:
     """Cholesky by halves, which makes the products few and deep, and spends little on the unused triangle."""
     n, sizes, width = space.n, space.blocking, stop - start
     if width <= sizes.block or space.batch * (n - start) * width <= sizes.rest:
-        direct.run(panel_offers.factor_cholesky, (space, start, stop), [work, indefinite], [], updated=[0, 1])
+        direct.run(
+            panel_kernels.factor_cholesky, (space, start, stop), [work, indefinite], [], updated=[0, 1]
+        )
         return
     middle = start + -(-width // (2 * sizes.block)) * sizes.block
     _factor_columns(space, work, indefinite, start, middle)
@@ -140,14 +143,14 @@ def _eliminate(space: Workspace, work: ClArray) -> ClArray:
     exchanges = empty((space.batch,), INT32, work)
     while n - start > sizes.block and space.batch * (n - start) * (space.columns - start) > sizes.rest:
         stop = start + sizes.block
-        direct.run(panel_offers.factor_lu, (space, start, stop, stop), [work, exchanges], [], updated=[0, 1])
-        direct.run(panel_offers.substitute, (space, start, stop, stop, False), [work], [], updated=[0])
+        direct.run(panel_kernels.factor_lu, (space, start, stop, stop), [work, exchanges], [], updated=[0, 1])
+        direct.run(panel_kernels.substitute, (space, start, stop, stop, False), [work], [], updated=[0])
         products.subtract_product(
             work[:, stop:, stop:n], work[:, stop:, start:stop], work[:, start:stop, stop:n]
         )
         start = stop
     direct.run(
-        panel_offers.factor_lu, (space, start, n, space.columns), [work, exchanges], [], updated=[0, 1]
+        panel_kernels.factor_lu, (space, start, n, space.columns), [work, exchanges], [], updated=[0, 1]
     )
     return exchanges
 

@@ -10,15 +10,15 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from clarray.core import ufuncs, views
 from clarray.core.array import ClArray
-from clarray.core.choosing import select
 from clarray.core.conversion import as_array
-from clarray.core.primitives import Axes
+from clarray.core.primitives.choosing import select
+from clarray.core.primitives.reducing import Axes
 from clarray.core.registry import routine_in
 from clarray.linalg import scaling, solving
 from clarray.linalg.operands import LinAlgError
 from clarray.linalg.orthogonal import stacks, svdvals
+from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.operands import as_inexact
-from clarray.routines.shapes import moveaxis
 from clarray.spec import dtypes
 from clarray.spec.dtypes import FLOAT16, FLOAT32
 

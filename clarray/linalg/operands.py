@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.linalg import LinAlgError as LinAlgError
 
-from clarray.core import conversion, views
+from clarray.core import conversion, elementwise, views
 from clarray.core.array import ClArray
 from clarray.routines.operands import promoted
 from clarray.spec import layout
@@ -60,7 +60,7 @@ def empty(shape: Shape, dtype: DType, beside: ClArray) -> ClArray:
 
 
 def filled(shape: Shape, value: int, dtype: DType, beside: ClArray) -> ClArray:
-    return conversion.filled(layout.dense(shape, dtype), value, beside._storage.tape)
+    return elementwise.filled(layout.dense(shape, dtype), value, beside._storage.tape)
 
 
 def adjoint(matrices: ClArray) -> ClArray:

@@ -5,12 +5,12 @@ All scaling is by powers of two, and so exact. A matrix of ordinary sizes is lef
 
 from __future__ import annotations
 
+from clarray.codegen.library.linalg import panel_kernels
+from clarray.codegen.library.linalg.blocking import SAFE_EXPONENT, Workspace
 from clarray.core import ufuncs
 from clarray.core.array import ClArray
-from clarray.core.choosing import select
-from clarray.engine import direct
-from clarray.linalg import panel_offers
-from clarray.linalg.blocking import SAFE_EXPONENT, Workspace
+from clarray.core.primitives.choosing import select
+from clarray.engine.execute import direct
 from clarray.linalg.operands import empty
 from clarray.spec import dtypes
 from clarray.spec.dtypes import FLOAT32, INT32
@@ -55,7 +55,7 @@ def balance(space: Workspace, work: ClArray, top: int) -> tuple[ClArray, ClArray
     """
     largest = sizes(work[:, : space.n, : space.n]).max((1, 2))
     shifts, totals = empty((space.batch, 2, space.n), INT32, work), empty((space.batch,), INT32, work)
-    direct.run(panel_offers.balance, (space, top), [work, largest, shifts, totals], [2, 3], updated=[0])
+    direct.run(panel_kernels.balance, (space, top), [work, largest, shifts, totals], [2, 3], updated=[0])
     return shifts, totals
 
 

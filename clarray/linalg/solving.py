@@ -7,12 +7,12 @@ import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from clarray.codegen.library.linalg.blocking import DOUBTFUL, SINGULAR
 from clarray.core import conversion, ufuncs, views
 from clarray.core.array import ClArray
-from clarray.core.choosing import select
+from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
 from clarray.linalg import factorisations, operands, scaling
-from clarray.linalg.blocking import DOUBTFUL, SINGULAR
 from clarray.linalg.operands import LinAlgError, filled, stacked
 from clarray.routines.operands import promoted
 from clarray.spec import dtypes, layout

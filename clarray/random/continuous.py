@@ -7,7 +7,7 @@ from clarray.core import elementwise, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.random.draws import Draws, Sampler
 from clarray.random.parameters import holds, logarithm, non_negative, positive, real, refuse
-from clarray.routines.selection import where
+from clarray.routines.math.elementwise_functions import where
 
 
 def _delivered(values: ClArray, out: ClArray | None) -> ClArray:

@@ -8,8 +8,8 @@ from clarray.core import conversion, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.random.draws import Sampler, as_shape
 from clarray.random.parameters import count, holds, positive, probability, real, refuse
+from clarray.routines.math.elementwise_functions import where
 from clarray.routines.operands import as_given
-from clarray.routines.selection import where
 from clarray.spec import dtypes
 from clarray.spec.dtypes import BOOL, INT64, UINT64, DType
 

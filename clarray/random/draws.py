@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from clarray.codegen import random_ops
-from clarray.core import conversion, elementwise, precision, primitives, ufuncs
+from clarray.core import conversion, elementwise, precision, ufuncs
 from clarray.core.array import ClArray
-from clarray.core.choosing import select
-from clarray.engine.tape import Tape
+from clarray.core.primitives import reducing
+from clarray.core.primitives.choosing import select
+from clarray.engine.tape.recorder import Tape
+from clarray.ir.ops import random_ops
 from clarray.random.bit_generator import BitGenerator
 from clarray.routines.operands import tape_beside
 from clarray.spec import layout
@@ -53,7 +54,7 @@ class Draws:
     ) -> ClArray:
         loop = random_ops.loop(name, self.dtype if dtype is None else dtype)
         start, key = stream or self.source._next_stream()
-        places = primitives.counter(self.shape, UINT64, self.tape) + start
+        places = reducing.counter(self.shape, UINT64, self.tape) + start
         like = layout.dense(self.shape, loop.result)
         return elementwise.apply(elementwise.given_loop, (places, key, *parameters), loop, like)
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import conversion, products, ufuncs, views
+from clarray import linalg
+from clarray.core import conversion, elementwise, products, ufuncs, views
 from clarray.core.array import ClArray
-from clarray.core.registry import routines
 from clarray.core.warning import warn
 from clarray.random.draws import Draws, Sampler, as_shape
 from clarray.random.parameters import count, logarithm, non_negative, probability, real, refuse
+from clarray.routines.math.elementwise_functions import where
 from clarray.routines.operands import as_given, tape_beside
-from clarray.routines.selection import where
 from clarray.spec import layout
 from clarray.spec.dtypes import INT64
 
@@ -26,7 +26,7 @@ def _square_root(cov: ClArray) -> ClArray:
     # As correlations, small variances are not lost in the rounding of large ones.
     spreads = ufuncs.sqrt(abs(cov.diagonal()))
     units = where(spreads > 0, spreads, 1)
-    values, vectors = routines["linalg.eigh"](cov / units[:, None] / units)
+    values, vectors = linalg.eigh(cov / units[:, None] / units)
     noise = abs(values).max() * (4 * len(cov) * float(np.finfo(cov.dtype).eps))
     roots = where(abs(values) > noise, ufuncs.sqrt(abs(values)), 0)
     return products.matmul(vectors * roots, vectors.T) * spreads
@@ -35,7 +35,7 @@ def _square_root(cov: ClArray) -> ClArray:
 def _factored(cov: ClArray, may_be_singular: bool) -> ClArray:
     """Rows whose outer products add up to `cov`, if that is a covariance matrix."""
     try:
-        return routines["linalg.cholesky"](cov).T
+        return linalg.cholesky(cov).T
     except np.linalg.LinAlgError:
         if not may_be_singular:
             raise
@@ -52,7 +52,7 @@ def _padded(weights: ClArray) -> ClArray:
     """Zeros make the last axis a power of two long."""
     *batch, length = weights.shape
     dense = layout.dense((*batch, 1 << (length - 1).bit_length()), weights.dtype)
-    padded = conversion.filled(dense, 0, weights._storage.tape)
+    padded = elementwise.filled(dense, 0, weights._storage.tape)
     padded[..., :length] = weights
     return padded
 

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from clarray.core import conversion, indirect, sorting, ufuncs, views
+from clarray.core import conversion, elementwise, ufuncs, views
 from clarray.core.array import ClArray
-from clarray.engine.tape import Tape
+from clarray.core.primitives import indirect, sorting
+from clarray.engine.tape.recorder import Tape
 from clarray.random.bit_generator import BitGenerator
 from clarray.random.draws import Draws, as_shape, is_single
 from clarray.random.parameters import real, refuse
-from clarray.routines.lines import taken
+from clarray.routines.manipulation.shapes import moveaxis
+from clarray.routines.manipulation.slicing import taken
 from clarray.routines.operands import as_given, tape_beside
-from clarray.routines.shapes import moveaxis
 from clarray.spec import layout
 from clarray.spec.dtypes import INT64, UINT8, UINT64
 
@@ -46,7 +47,7 @@ def _distinct(draws: Draws, population: int, wanted: int) -> ClArray:
     drawn = draws.shaped((2 * wanted + 64,)).up_to(population - 1)
     order = sorting.order_of([drawn], (population - 1).bit_length())
     ordered = sorting.take_along_rows(drawn, order)
-    repeats = conversion.filled(layout.dense(drawn.shape, UINT8), 0, draws.tape)
+    repeats = elementwise.filled(layout.dense(drawn.shape, UINT8), 0, draws.tape)
     indirect.scatter(indirect.anchored(repeats), order[1:], (ordered[1:] == ordered[:-1]).astype(UINT8))
     return sorting.take_along_rows(drawn, sorting.order_of([repeats], 1)[:wanted])
 

@@ -3,15 +3,15 @@
 import operator
 from typing import Any
 
-from clarray.core import primitives
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array
+from clarray.core.primitives import reducing
 from clarray.core.registry import routine
-from clarray.routines.creation import zeros
-from clarray.routines.introspection import isfortran
-from clarray.routines.joining import with_dims
-from clarray.routines.lines import with_axis_last
-from clarray.routines.shapes import moveaxis
+from clarray.routines.creation.arrays import zeros
+from clarray.routines.manipulation.joining import with_dims
+from clarray.routines.manipulation.shapes import moveaxis
+from clarray.routines.manipulation.slicing import with_axis_last
+from clarray.routines.support.introspection import isfortran
 from clarray.spec.dtypes import BOOL, UINT8
 
 
@@ -19,7 +19,7 @@ def _shifts(bitorder: str, beside: ClArray) -> ClArray:
     """Which bit of a byte each of eight flags is."""
     if bitorder not in ("big", "little"):
         raise ValueError(f"bitorder must be 'big' or 'little', not {bitorder!r}")
-    shifts = primitives.counter((8,), UINT8, beside._storage.tape)
+    shifts = reducing.counter((8,), UINT8, beside._storage.tape)
     return 7 - shifts if bitorder == "big" else shifts
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from clarray.core import conversion
 from clarray.core.array import READ_ONLY, ClArray
 from clarray.core.registry import routine
-from clarray.engine.tape import Tape, tape_of
-from clarray.routines.creation import device_like
+from clarray.engine.tape.recorder import Tape, tape_of
+from clarray.routines.creation.arrays import device_like
 from clarray.runtime.device import Device
 from clarray.spec import dtypes
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from clarray.core import conversion, precision
 from clarray.core.array import ClArray
-from clarray.core.flat import flatiter
-from clarray.engine.tape import Tape, tape_of
+from clarray.core.indexing.flat import flatiter
+from clarray.engine.tape.recorder import Tape, tape_of
 from clarray.spec.dtypes import DType
 
 

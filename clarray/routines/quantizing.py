@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import conversion, decoration, sorting, ufuncs
+from clarray.core import conversion, ufuncs
 from clarray.core.array import ClArray
-from clarray.core.choosing import select
-from clarray.routines.joining import concatenate
+from clarray.core.primitives import sorting
+from clarray.core.primitives.choosing import select
+from clarray.core.quantization import decoration
+from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.operands import promoted
 from clarray.spec import layout
 from clarray.spec.dtypes import FLOAT16, FLOAT32, INT8, UINT8

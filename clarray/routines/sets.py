@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from clarray.core import compaction, conversion, indirect, primitives, sorting
+from clarray.core import conversion, elementwise
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
+from clarray.core.primitives import compaction, indirect, reducing, sorting
 from clarray.core.registry import routine
-from clarray.routines.joining import concatenate
-from clarray.routines.lines import taken
-from clarray.routines.ordering import searchsorted, sort
-from clarray.routines.shapes import moveaxis
+from clarray.routines.manipulation.joining import concatenate
+from clarray.routines.manipulation.shapes import moveaxis
+from clarray.routines.manipulation.slicing import taken
+from clarray.routines.sorting.sorts import searchsorted, sort
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT64, UINT32
 
@@ -67,7 +68,7 @@ def _of_line(line: ClArray, wanted: _Wanted, equal_nan: bool) -> list[ClArray]:
         ordered = sort(line)
     if needs_order:
         ordered = sorting.take_along_rows(line, order)
-    is_first = conversion.filled(layout.dense(line.shape, BOOL), True, line._storage.tape)
+    is_first = elementwise.filled(layout.dense(line.shape, BOOL), True, line._storage.tape)
     is_first[1:] = ordered[1:] != ordered[:-1]
     if equal_nan and line.dtype.kind in "fc":  # only more NaNs follow a NaN
         is_first[1:] &= ordered[:-1] == ordered[:-1]
@@ -98,7 +99,7 @@ def _of_runs(is_first: ClArray, total: int, order: ClArray | None, wanted: _Want
         results.append(conversion.new(layout.dense(order.shape, INT64), tape))
         indirect.scatter(indirect.anchored(results[-1]), order, is_first.cumsum() - 1)
     if wanted.counts:
-        starts = compaction.compress(is_first, primitives.counter(is_first.shape, INT64, tape), total)
+        starts = compaction.compress(is_first, reducing.counter(is_first.shape, INT64, tape), total)
         results.append(is_first.size - starts)
         results[-1][:-1] = starts[1:] - starts[:-1]
     return results
@@ -111,14 +112,14 @@ def _row_order(rows: ClArray) -> ClArray:
     """
     count, tape = len(rows), rows._storage.tape
     if not rows.size:
-        return primitives.counter((count,), INT64, tape)
+        return reducing.counter((count,), INT64, tape)
     while (width := rows.shape[1]) > 1:
         values, numbers = _of_line(rows.reshape(-1), _Wanted(inverse=True), True)
         bits = values.size.bit_length()
         group = min(width, max(2, 63 // bits))
-        padded = conversion.filled(layout.dense((count, width + -width % group), INT64), 0, tape)
+        padded = elementwise.filled(layout.dense((count, width + -width % group), INT64), 0, tape)
         padded[:, :width] = numbers.reshape(rows.shape)
-        shifts = (group - 1 - primitives.counter((group,), INT64, tape)) * bits
+        shifts = (group - 1 - reducing.counter((group,), INT64, tape)) * bits
         rows = (padded.reshape(count, -1, group) << shifts).sum(2)
     return sorting.order_of(sorting.key_columns(rows[:, 0]))
 
@@ -128,7 +129,7 @@ def _of_slices(ar: ClArray, axis: int, wanted: _Wanted) -> list[ClArray]:
     rows = slices.reshape(len(slices), math.prod(slices.shape[1:]))
     order = _row_order(rows)
     ordered = taken(rows, 0, order)
-    is_first = conversion.filled(layout.dense(order.shape, BOOL), True, ar._storage.tape)
+    is_first = elementwise.filled(layout.dense(order.shape, BOOL), True, ar._storage.tape)
     is_first[1:] = (ordered[1:] != ordered[:-1]).any(1)
     first, *others = _of_runs(is_first, compaction.count(is_first), order, wanted._replace(first=True))
     return [moveaxis(taken(slices, 0, first), 0, axis), *([first] if wanted.first else []), *others]

@@ -7,7 +7,7 @@ import numpy as np
 from clarray.core import ufuncs
 from clarray.core.array import ClArray
 from clarray.core.registry import routine
-from clarray.routines.creation import arange, ones
+from clarray.routines.creation.arrays import arange, ones
 
 
 def _window(length: float, shape: Callable[[ClArray], ClArray]) -> ClArray:

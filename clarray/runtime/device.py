@@ -9,8 +9,9 @@ import operator
 import threading
 from contextvars import ContextVar
 
-from clarray.runtime import capabilities, deferred, drivers
-from clarray.runtime.drivers import cl
+from clarray.runtime import deferred
+from clarray.runtime.drivers import capabilities, discovery
+from clarray.runtime.drivers.discovery import cl
 from clarray.runtime.memory import MemoryPool
 from clarray.runtime.stream import Stream
 from clarray.runtime.transfers import Transfers
@@ -130,12 +131,12 @@ class Device:
     def _open(self, queue: cl.CommandQueue | None = None) -> tuple[Stream, Transfers]:
         with _lock:
             if self._opened is None:
-                if reason := drivers.unusable_reason(self._handle):
+                if reason := discovery.unusable_reason(self._handle):
                     raise DeviceError(f"{self.name} cannot be used. {reason}")
                 stream = Stream(self._handle, self.features, queue)
                 # Oclgrind claims memory of its own, but crashes under the threads that would feed it.
-                is_on_host = self.features.is_cpu or drivers.is_simulator(self._handle)
-                has_own_memory = not (is_on_host or drivers.shares_host_memory(self._handle))
+                is_on_host = self.features.is_cpu or discovery.is_simulator(self._handle)
+                has_own_memory = not (is_on_host or discovery.shares_host_memory(self._handle))
                 self._opened = stream, Transfers(stream, has_own_memory)
                 _opened.append(self)
                 atexit.register(_leave, self)
@@ -151,7 +152,7 @@ def _leave(device: Device) -> None:
 
 @functools.cache
 def _discovered() -> tuple[Device, ...]:
-    return tuple(Device._wrap(index, handle) for index, handle in enumerate(drivers.find_devices()))
+    return tuple(Device._wrap(index, handle) for index, handle in enumerate(discovery.find_devices()))
 
 
 def opened_devices() -> list[Device]:
@@ -169,9 +170,9 @@ def devices() -> list[Device]:
 def _default() -> Device:
     found, choice = devices(), settings.device_choice()
     if not choice:
-        if not found or drivers.is_simulator(found[0]._handle):
-            raise DeviceError(f"no OpenCL device was found. {drivers.driver_advice()}")
-        if reason := drivers.unusable_reason(found[0]._handle):
+        if not found or discovery.is_simulator(found[0]._handle):
+            raise DeviceError(f"no OpenCL device was found. {discovery.driver_advice()}")
+        if reason := discovery.unusable_reason(found[0]._handle):
             raise DeviceError(f"{found[0].name} cannot be used. {reason}")
         return found[0]
     if choice.isdecimal() and int(choice) < len(found):
@@ -186,7 +187,7 @@ def _default() -> Device:
 
 def _listing(found: list[Device]) -> str:
     listed = "; ".join(f"{device.index}: {device.name} ({device.platform})" for device in found)
-    return f"The devices are {listed}." if found else f"None was found. {drivers.driver_advice()}"
+    return f"The devices are {listed}." if found else f"None was found. {discovery.driver_advice()}"
 
 
 def current_device() -> Device:

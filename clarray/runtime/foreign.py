@@ -3,7 +3,7 @@
 import importlib
 from typing import Any, NamedTuple
 
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers.discovery import cl
 from clarray.runtime.memory import Block
 from clarray.runtime.stream import Stream
 from clarray.spec.dtypes import UINT8

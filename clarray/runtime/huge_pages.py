@@ -9,7 +9,7 @@ import mmap
 
 import numpy as np
 
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers.discovery import cl
 
 _SMALLEST = 4 << 20
 

@@ -6,7 +6,7 @@ import sys
 from typing import Any, NamedTuple
 
 from clarray.runtime.device import Device
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers.discovery import cl
 from clarray.spec.dtypes import DType
 from clarray.spec.errors import DeviceError
 

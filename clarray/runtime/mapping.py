@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from clarray.runtime import drivers
 from clarray.runtime.device import Device
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers import discovery
+from clarray.runtime.drivers.discovery import cl
 from clarray.runtime.foreign import ForeignBlock
 from clarray.runtime.memory import Block
 from clarray.runtime.stream import Stream
@@ -52,7 +52,7 @@ class _HostBlock(ForeignBlock):
 def opened(device: Device, block: Block, nbytes: int, may_move: bool) -> Mapping | None:
     """None where the host needs a copy. The mapping's block takes the place of `block`."""
     stream, is_cpu = device._stream, device.features.is_cpu
-    if drivers.is_simulator(device._handle) or not (is_cpu or drivers.shares_host_memory(device._handle)):
+    if discovery.is_simulator(device._handle) or not (is_cpu or discovery.shares_host_memory(device._handle)):
         return None
     if is_cpu:
         stream.pool._retire(block)

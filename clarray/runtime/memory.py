@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 
 from clarray.runtime import huge_pages
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers.discovery import cl
 from clarray.spec.errors import OutOfMemoryError
 
 _SMALLEST = 256

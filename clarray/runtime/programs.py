@@ -9,8 +9,9 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from clarray.runtime import drivers, pocl, pocl_zen, profiler, program_cache
-from clarray.runtime.drivers import cl
+from clarray.runtime import profiler, program_cache
+from clarray.runtime.drivers import discovery, pocl, pocl_zen
+from clarray.runtime.drivers.discovery import cl
 from clarray.spec.dtypes import DType
 from clarray.spec.errors import CompileError, DeviceError
 from clarray.spec.features import Features
@@ -48,7 +49,7 @@ class Kernel:
         #: The local size that the source demands, if it does.
         self.required_local_size: tuple[int, ...] | None = tuple(required) if any(required) else None
         # NVIDIA reports 256 for every kernel, but fits the registers of one that demands a size to that size.
-        if self.required_local_size and drivers.is_nvidias(device):
+        if self.required_local_size and discovery.is_nvidias(device):
             self.max_local_size = min(math.prod(required), device.max_work_group_size)
 
 
@@ -114,7 +115,7 @@ class Programs:
 
     def _compile(self, text: str, options: list[str]) -> cl.Program:
         pocl_zen.restore()
-        if quick := drivers.quick_build(self._device, text):
+        if quick := discovery.quick_build(self._device, text):
             with contextlib.suppress(cl.Error), _quietly():
                 return self._from_source(quick[0], options + quick[1])
         try:

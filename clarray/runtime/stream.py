@@ -9,8 +9,9 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
-from clarray.runtime import drivers, profiler, waiting
-from clarray.runtime.drivers import cl
+from clarray.runtime import profiler, waiting
+from clarray.runtime.drivers import discovery
+from clarray.runtime.drivers.discovery import cl
 from clarray.runtime.memory import MemoryPool
 from clarray.runtime.programs import Kernel, Programs
 from clarray.spec.errors import DeviceError, OutOfMemoryError
@@ -33,7 +34,7 @@ class Stream:
             self.queue = cl.CommandQueue(self.context, device) if queue is None else queue
         except cl.Error as error:
             raise DeviceError(f"cannot open {device.name}: {error}") from None
-        self.pool = MemoryPool(self.context, device, exact_sizes=drivers.is_simulator(device))
+        self.pool = MemoryPool(self.context, device, exact_sizes=discovery.is_simulator(device))
         self.programs = Programs(self.context, device, features)
         #: Why nothing can run here any more, if that is so.
         self.failure: str | None = None
@@ -195,7 +196,7 @@ def _hint(error: cl.Error) -> str:
 
 def _seconds(event: cl.Event) -> float:
     ticks = event.profile.end - event.profile.start
-    return float(ticks) * drivers.seconds_per_tick(event.command_queue.device)
+    return float(ticks) * discovery.seconds_per_tick(event.command_queue.device)
 
 
 _streams: "weakref.WeakSet[Stream]" = weakref.WeakSet()

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clarray.runtime import profiler, waiting
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers.discovery import cl
 from clarray.runtime.stream import Stream
 from clarray.spec.dtypes import UINT8
 from clarray.spec.errors import OutOfMemoryError

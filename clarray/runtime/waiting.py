@@ -6,7 +6,7 @@ import queue
 import threading
 import time
 
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers.discovery import cl
 
 #: For so many seconds the event is polled, which adds no delay. On a CPU that takes a core from the kernel.
 GPU_SPIN, CPU_SPIN = 0.02, 0.0

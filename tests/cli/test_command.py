@@ -10,8 +10,10 @@ import pytest
 
 import clarray as ca
 from clarray.cli import doctor, main, standard_kernels
-from clarray.runtime import device as device_module, drivers, trials, tuner, tuner_file
-from clarray.runtime.tuner_file import DeviceKey
+from clarray.runtime import device as device_module
+from clarray.runtime.drivers import discovery
+from clarray.runtime.tuning import trials, tuner, tuner_file
+from clarray.runtime.tuning.tuner_file import DeviceKey
 from clarray.spec.tuning import size_class
 
 
@@ -104,7 +106,7 @@ def test_without_a_device_the_cure_is_given(command, monkeypatch, name):
         patch.delenv("CLARRAY_DEVICE", raising=False)
         patch.setattr(device_module, "_discovered", tuple)
         patch.setattr(ca, "current_device", device_module._default.__wrapped__)
-        assert drivers.driver_advice() in command(name, status=1)
+        assert discovery.driver_advice() in command(name, status=1)
 
 
 # tune
@@ -117,7 +119,7 @@ def quick(monkeypatch):
 
 
 def test_tune_stores_what_it_shows(command, device, folder, tmp_path, quick):
-    if not drivers.is_simulator(device._handle):
+    if not discovery.is_simulator(device._handle):
         pytest.skip("the standard kernels take too long at their real sizes")
     printed = command("tune", "--level", "rapid", "--output", tmp_path / "table.json")
     (table,) = tuner_file.read(tmp_path / "table.json").values()

@@ -12,7 +12,7 @@ import variants
 from comparing import check, sample
 
 import clarray as ca
-from clarray.linalg import blocking
+from clarray.codegen.library.linalg import blocking
 
 LONE = {"max_work_group_size": 1, "max_work_item_sizes": (1, 1, 1)}
 MODELS = {

@@ -2,12 +2,12 @@
 
 import pytest
 
-from clarray.codegen import families
+from clarray.codegen.fused import families
 from clarray.core import products
-from clarray.engine import placement, plan
 from clarray.engine.batch import Batch
+from clarray.engine.schedule import placement, plan
 from clarray.engine.storage import Value, nobody
-from clarray.engine.tape import tape_of
+from clarray.engine.tape.recorder import tape_of
 from clarray.spec import dtypes, layout
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Habits

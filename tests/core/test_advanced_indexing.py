@@ -5,7 +5,7 @@ import pytest
 from comparing import assert_same, check, sample
 
 import clarray as ca
-from clarray.core import advanced_indexing
+from clarray.core.indexing import advanced
 
 ROWS, MASK = np.array([3, -1, 0, 3, 1]), sample((4, 5), "bool")
 KEYS = {
@@ -131,7 +131,7 @@ def test_a_failed_write_changes_nothing(write):
 
 
 def test_few_writes_to_a_large_array_take_little_memory(monkeypatch):
-    monkeypatch.setattr(advanced_indexing, "_SMALL_TABLE", 0)
+    monkeypatch.setattr(advanced, "_SMALL_TABLE", 0)
     x, rows = ca.asarray(np.zeros((4000, 2), "uint8")), ca.asarray([[7, 3], [-1, 7]])
     before = ca.get_default_memory_pool().used_bytes()
     with ca.profile() as counts:

@@ -9,7 +9,7 @@ from comparing import assert_same, sample
 
 import clarray as ca
 from clarray import TensorInfo
-from clarray.runtime import drivers
+from clarray.runtime.drivers import discovery
 
 
 def test_a_decoration_shares_the_buffer_and_runs_nothing():
@@ -123,7 +123,7 @@ def test_a_gpu_that_shares_memory_never_runs_beside_a_mapping(real_device, monke
         pytest.skip("a simulator gets copies")
     gpu = ca.Device._wrap(real_device.index, real_device._handle)
     gpu.features = dataclasses.replace(gpu.features, is_cpu=False)
-    monkeypatch.setattr(drivers, "shares_host_memory", lambda handle: True)
+    monkeypatch.setattr(discovery, "shares_host_memory", lambda handle: True)
     with gpu:
         x = ca.arange(5000, dtype="int32")
         with ca.profile() as counts, x.map() as host:

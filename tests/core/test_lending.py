@@ -5,7 +5,7 @@ import pytest
 from comparing import assert_same
 
 import clarray as ca
-from clarray.core import lending
+from clarray.core.sharing import lending
 
 
 def test_both_sides_see_each_other_while_a_loan_lives(each_device):

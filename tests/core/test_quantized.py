@@ -10,7 +10,7 @@ from comparing import assert_same, sample
 from conftest import RUNS_LARGE
 
 import clarray as ca
-from clarray.core import indirect
+from clarray.core.primitives import indirect
 
 LIMITS = {
     "uint8": (0, 255),

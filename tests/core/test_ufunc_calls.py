@@ -10,7 +10,7 @@ import pytest
 from comparing import DTYPES, assert_same, check, held, narrowed, sample, table
 
 import clarray as ca
-from clarray.core.ufunc import by_name
+from clarray.core.ufuncs.classes import by_name
 
 ARITHMETIC = ["add", "sub", "mul", "truediv", "floordiv", "mod", "and_", "or_", "xor", "lshift", "rshift"]
 COMPARISONS = ["lt", "le", "gt", "ge", "eq", "ne"]

@@ -7,8 +7,9 @@ import pytest
 from comparing import COMPLEXES, DTYPES, FLOATS, INTEGERS, flushes_subnormals, held, sample
 
 import clarray as ca
-from clarray.codegen import helpers
-from clarray.core.ufunc import by_name
+from clarray.codegen.writer import helpers
+from clarray.core.ufuncs.classes import by_name
+from clarray.ir.ops import spelling
 
 # What OpenCL guarantees, in ULPs. The other real functions give NumPy's bits.
 BOUNDS = {
@@ -403,6 +404,6 @@ def test_the_sign_of_an_extreme_complex_number_has_modulus_one(dtype):
 
 def test_single_precision_helpers_need_no_float64():
     for name, template in helpers._templates(helpers._FILES).items():
-        text = re.sub(r"(?s)#if 32 == 64.*?#else", "", template.substitute(helpers.placeholders("float2")))
+        text = re.sub(r"(?s)#if 32 == 64.*?#else", "", template.substitute(spelling.placeholders("float2")))
         assert "double" not in text, name
         assert not re.findall(r"(?<![\w.])(?:\d+\.\d*|0x1p-?\d+)(?![\w.])", re.sub("//.*", "", text)), name

@@ -8,7 +8,7 @@ from variants import variant
 
 import clarray as ca
 from clarray.runtime import programs
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers.discovery import cl
 
 HOPPER = {
     "is_cpu": False,

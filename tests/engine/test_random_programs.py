@@ -20,8 +20,10 @@ from program_scope import outcome
 from stencil_author import StencilAuthor
 
 import clarray as ca
-from clarray.engine import placement, shortcuts, sizes
-from clarray.engine.tape import LENGTH, tape_of
+from clarray.engine.execute import shortcuts
+from clarray.engine.schedule import placement
+from clarray.engine.tape.recorder import LENGTH, tape_of
+from clarray.ir import sizes
 
 SHORTENING_SECONDS = 20
 #: A real driver takes ten times as long to compile, and checks no bounds.

@@ -7,11 +7,13 @@ import pytest
 from comparing import assert_same, check, sample
 
 import clarray as ca
-from clarray.engine import dispatch, plan, shortcuts, sizes
 from clarray.engine.batch import Batch
 from clarray.engine.caches import Cache
-from clarray.engine.planner import Planner
-from clarray.engine.tape import tape_of
+from clarray.engine.execute import dispatch, shortcuts
+from clarray.engine.execute.planner import Planner
+from clarray.engine.schedule import plan
+from clarray.engine.tape.recorder import tape_of
+from clarray.ir import sizes
 from clarray.runtime import stream
 
 

@@ -7,7 +7,7 @@ import pytest
 from comparing import assert_same, sample
 
 import clarray as ca
-from clarray.engine import slicing
+from clarray.engine.execute import slicing
 
 
 @pytest.mark.parametrize(

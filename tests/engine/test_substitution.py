@@ -7,9 +7,9 @@ import pytest
 from comparing import assert_same, sample
 
 import clarray as ca
-from clarray.engine import drawbacks, fusion
-from clarray.engine.planner import Planner
-from clarray.engine.tape import tape_of
+from clarray.engine.execute.planner import Planner
+from clarray.engine.schedule import fusion, fusion_costs
+from clarray.engine.tape.recorder import tape_of
 
 HELPERS = """
 def lap(u): return xp.roll(u, 1, 0) + xp.roll(u, -1, 0) + xp.roll(u, 1, 1) + xp.roll(u, -1, 1) - 4 * u
@@ -88,12 +88,12 @@ def test_a_large_stencil_is_stored_beside_its_total_and_its_extreme(each_simulat
     ],
 )
 def test_a_reduction_of_few_elements_is_a_map(each_device, monkeypatch, expression):
-    monkeypatch.setattr(drawbacks, "LARGE", 1024)
+    monkeypatch.setattr(fusion_costs, "LARGE", 1024)
     assert launches(expression, (25, 72), "int32") == 1
 
 
 def test_the_first_nan_or_extreme_of_few_elements_wins(each_simulator, monkeypatch):
-    monkeypatch.setattr(drawbacks, "LARGE", 16)
+    monkeypatch.setattr(fusion_costs, "LARGE", 16)
     host = np.random.default_rng(0).choice(np.array([np.nan, 1, 1, 2, 2, -np.inf], "float32"), (4, 61))
     for name in ("argmin", "argmax", "max", "min", "sum"):
         assert_same(getattr(ca.array(host), name)(0), getattr(host, name)(0))

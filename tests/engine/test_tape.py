@@ -7,8 +7,8 @@ import pytest
 from comparing import assert_same, check, sample
 
 import clarray as ca
-from clarray.engine import tape as tapes
-from clarray.engine.planner import Planner
+from clarray.engine.execute.planner import Planner
+from clarray.engine.tape import recorder as tapes
 
 
 def launches(function, *hosts):

@@ -8,7 +8,7 @@ import pytest
 from comparing import assert_same, check, sample
 
 import clarray as ca
-from clarray.engine import placement
+from clarray.engine.schedule import placement
 from clarray.spec.layout import are_apart
 
 

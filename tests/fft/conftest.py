@@ -5,7 +5,7 @@ import functools
 import pytest
 import variants
 
-from clarray.fft import plan
+from clarray.codegen.library.fft import plan
 
 MODELS = {
     "gpu": {"is_cpu": False, "local_memory": 1024, "max_work_group_size": 64},

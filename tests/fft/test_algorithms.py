@@ -9,8 +9,9 @@ from comparing import narrowed, sample
 from conftest import large
 
 import clarray as ca
-from clarray.codegen.calls import Fusion
-from clarray.fft import axis, passes, plan, roots, sources, tables
+from clarray.codegen.fused.calls import Fusion
+from clarray.codegen.library.fft import passes, plan, roots, sources, tables
+from clarray.fft import axis
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Habits
 

@@ -11,7 +11,7 @@ from comparing import DTYPES, assert_same, sample
 
 import clarray as ca
 from clarray.interop import capsules
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers.discovery import cl
 
 VIEWS = [np.s_[...], np.s_[1:, ::2], np.s_[::-1, 1], np.s_[1, 2, ...], np.s_[:0], np.s_[:, None]]
 

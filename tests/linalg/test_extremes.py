@@ -8,7 +8,7 @@ import variants
 from comparing import flushes_subnormals, sample
 
 import clarray as ca
-from clarray.linalg import blocking
+from clarray.codegen.library.linalg import blocking
 
 #: The powers of two that scale the rows and the columns of a well-conditioned matrix, in turn.
 SCALINGS = {

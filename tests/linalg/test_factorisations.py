@@ -7,7 +7,8 @@ from comparing import assert_same, narrowed, sample
 from conftest import large
 
 import clarray as ca
-from clarray.linalg import blocking, factorisations
+from clarray.codegen.library.linalg import blocking
+from clarray.linalg import factorisations
 
 LinAlgError = np.linalg.LinAlgError
 

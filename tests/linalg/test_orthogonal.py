@@ -9,8 +9,9 @@ from comparing import narrowed, sample, tolerance
 from conftest import large
 
 import clarray as ca
+from clarray.codegen.library.linalg import householder_kernels
 from clarray.linalg import orthogonal
-from clarray.linalg.orthogonal import bands, householder, householder_kernels
+from clarray.linalg.orthogonal import bands, householder
 
 DEVICES = {
     "gpu": {"max_work_group_size": 8},

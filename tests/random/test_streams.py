@@ -9,8 +9,8 @@ import pytest
 import variants
 
 import clarray as ca
-from clarray.codegen import random_ops
 from clarray.core import elementwise
+from clarray.ir.ops import random_ops
 from clarray.random import Generator, Philox, RandomState, default_rng
 
 # From the kat_vectors of Random123: two words of the counter, the key, and two words of the result.

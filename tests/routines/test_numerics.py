@@ -7,7 +7,7 @@ from comparing import assert_same, sample
 from snippets import LAYOUTS, agree, each
 
 import clarray as ca
-from clarray.routines import convolution
+from clarray.routines.math import convolution
 
 INPUTS = {
     "a": sample((3, 4, 3)),

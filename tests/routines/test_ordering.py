@@ -5,7 +5,7 @@ import pytest
 from comparing import DTYPES, assert_same, check, sample, table
 
 import clarray as ca
-from clarray.core import sorting
+from clarray.core.primitives import sorting
 
 SPECIAL = [np.nan, -np.inf, 0.0, -0.0, np.inf, -np.nan, 0.0, -0.0]
 

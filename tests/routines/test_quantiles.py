@@ -6,7 +6,8 @@ from comparing import assert_same, sample, tolerance
 from snippets import agree, each
 
 import clarray as ca
-from clarray.routines import quantiles, ranking
+from clarray.routines.sorting import selection
+from clarray.routines.statistics import quantiles
 
 INPUTS = {
     "a": sample((2, 3, 4)),
@@ -51,8 +52,8 @@ def test_like_numpy(code):
 
 @pytest.mark.parametrize("dtype", ["float32", "int8", "uint16"])
 def test_selection_by_digits_stays_on_the_device(dtype, monkeypatch):
-    monkeypatch.setattr(ranking, "_SHORTEST_LINE", 1)
-    monkeypatch.setattr(ranking, "_WIDEST_DIGIT", 7)
+    monkeypatch.setattr(selection, "_SHORTEST_LINE", 1)
+    monkeypatch.setattr(selection, "_WIDEST_DIGIT", 7)
     host, q = sample(40, dtype)[np.arange(50) % 40], [0, 0.5, 0.51, 1]
     x = ca.array(host)
     with ca.profile() as seen:

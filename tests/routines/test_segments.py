@@ -6,9 +6,9 @@ import variants
 from comparing import assert_same, check, sample
 
 import clarray as ca
-from clarray.codegen import segments
-from clarray.codegen.reducers import BY_UFUNC, SUM
-from clarray.core.segments import reduce_segments
+from clarray.codegen.library import segments
+from clarray.core.primitives.segments import reduce_segments
+from clarray.ir.ops.reducers import BY_UFUNC, SUM
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Habits
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import clarray as ca
-from clarray.runtime import capabilities
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers import capabilities
+from clarray.runtime.drivers.discovery import cl
 
 EVERYTHING = (
     "cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups cl_arm_non_uniform_work_group_size "

@@ -14,8 +14,9 @@ import numpy as np
 import pytest
 
 import clarray as ca
-from clarray.runtime import device as device_module, drivers, intel_cpu, pocl, pocl_zen, stream
-from clarray.runtime.drivers import cl
+from clarray.runtime import device as device_module, stream
+from clarray.runtime.drivers import discovery, intel_cpu, pocl, pocl_zen
+from clarray.runtime.drivers.discovery import cl
 
 ROOT = Path(__file__).parents[2]
 WHEEL = "OpenCL 3.0 PoCL 3.0-rc2  Linux, Release, RELOC, LLVM 14.0.6, SLEEF, DISTRO, POCL_DEBUG"
@@ -23,8 +24,8 @@ POCL = "Portable Computing Language"
 
 ON_THE_WHEEL = """
 import json, os
-from clarray.runtime import drivers, pocl
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers import discovery as drivers, pocl
+from clarray.runtime.drivers.discovery import cl
 device = next(filter(pocl.is_wheel, drivers.find_devices()))
 
 def launch():
@@ -65,8 +66,8 @@ def fail():
 
 @pytest.fixture(scope="module")
 def wheel():
-    for device in drivers.find_devices():
-        if pocl.is_wheel(device) and drivers.unusable_reason(device) is None:
+    for device in discovery.find_devices():
+        if pocl.is_wheel(device) and discovery.unusable_reason(device) is None:
             return device
     pytest.skip("needs a working PoCL wheel")
 
@@ -74,7 +75,7 @@ def wheel():
 def test_import_turns_the_caches_off_and_starts_no_driver(tmp_path):
     code = """
 import json, os, pathlib
-from clarray.runtime.drivers import cl
+from clarray.runtime.drivers.discovery import cl
 import pyopencl.invoker
 maps = pathlib.Path("/proc/self/maps")
 print(json.dumps([
@@ -104,12 +105,12 @@ def test_devices_come_best_first(monkeypatch):
     platforms = [SimpleNamespace(get_devices=fail), SimpleNamespace(get_devices=lambda: expected[::-1])]
     monkeypatch.setattr(cl, "get_platforms", lambda: platforms)
     monkeypatch.setattr(intel_cpu, "library", lambda: None)
-    assert [device.name for device in drivers.find_devices()] == [device.name for device in expected]
+    assert [device.name for device in discovery.find_devices()] == [device.name for device in expected]
 
 
 def ranked(monkeypatch, devices):
-    monkeypatch.setattr(drivers, "_platforms", lambda: [SimpleNamespace(get_devices=lambda: devices)])
-    return drivers.find_devices()
+    monkeypatch.setattr(discovery, "_platforms", lambda: [SimpleNamespace(get_devices=lambda: devices)])
+    return discovery.find_devices()
 
 
 @pytest.mark.parametrize(
@@ -155,8 +156,8 @@ def test_the_advice_for_amd_names_a_mesa_that_can_serve(monkeypatch, tmp_path):
     (tmp_path / "slot").mkdir()
     (tmp_path / "slot/class").write_text("0x030000\n")
     (tmp_path / "slot/vendor").write_text("0x1002\n")
-    monkeypatch.setattr(drivers, "Path", lambda _: tmp_path)
-    (advice,) = drivers._linux_gpu_advice()
+    monkeypatch.setattr(discovery, "Path", lambda _: tmp_path)
+    (advice,) = discovery._linux_gpu_advice()
     assert "23.1 or later" in advice
     assert "bookworm-backports" in advice
 
@@ -180,7 +181,7 @@ def test_intel_is_found_when_the_loader_ignores_its_name(tmp_path):
         pytest.skip("needs Oclgrind's wheel")
     code = f"""
 import clarray as ca
-from clarray.runtime import drivers, intel_cpu
+from clarray.runtime.drivers import discovery as drivers, intel_cpu
 intel_cpu.library = lambda: {str(library)!r}
 drivers.cl.get_platforms = list
 with ca.Device(0):
@@ -193,7 +194,7 @@ def test_windows_advice_does_not_offer_what_is_installed(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
         patch.setattr(intel_cpu, "library", lambda: r"C:\env\intelocl64.dll")
-        advice = drivers.driver_advice()
+        advice = discovery.driver_advice()
     assert "pip install" not in advice
     assert "elevated" in advice
     assert r"C:\env\intelocl64.dll" in advice
@@ -202,7 +203,7 @@ def test_windows_advice_does_not_offer_what_is_installed(monkeypatch):
 def test_no_platform_gives_no_devices(monkeypatch):
     monkeypatch.setattr(cl, "get_platforms", fail)
     monkeypatch.setattr(intel_cpu, "library", lambda: None)
-    assert drivers.find_devices() == []
+    assert discovery.find_devices() == []
 
 
 def test_intel_joins_the_drivers_that_the_user_named(monkeypatch, tmp_path):
@@ -213,7 +214,7 @@ def test_intel_joins_the_drivers_that_the_user_named(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     monkeypatch.setenv("OCL_ICD_FILENAMES", "libmine.so")
     monkeypatch.setattr(cl, "get_platforms", lambda: seen.append(os.environ["OCL_ICD_FILENAMES"]) or [])
-    drivers.find_devices()
+    discovery.find_devices()
     assert seen == [f"libmine.so{os.pathsep}{library}"]
     assert os.environ["OCL_ICD_FILENAMES"] == "libmine.so"
 
@@ -233,13 +234,13 @@ def test_advice_offers_intel_only_where_it_exists(monkeypatch, system, machine, 
         patch.setattr(sys, "platform", system)
         patch.setattr(intel_cpu, "library", lambda: None)
         patch.setattr("platform.machine", lambda: machine)
-        advice = drivers.driver_advice()
+        advice = discovery.driver_advice()
     assert (".[intel]" in advice) == offers_intel
 
 
 def test_an_unknown_cpu_names_both_cures():
     version = "OpenCL 3.0 PoCL HSTR: pthread-x86_64-unknown-linux-gnu-generic"
-    reason = drivers.unusable_reason(fake("cpu", "CPU", driver=POCL, driver_version=WHEEL, version=version))
+    reason = discovery.unusable_reason(fake("cpu", "CPU", driver=POCL, driver_version=WHEEL, version=version))
     assert "pocl-opencl-icd" in reason
     assert ".[intel]" in reason
 
@@ -250,7 +251,7 @@ def test_zen_4_is_refused_if_pocl_was_loaded_with_its_own_built_ins(monkeypatch)
 
     def reason(cpu, width):
         fields = {"version": f"PoCL HSTR: pthread-x86_64-{cpu}", "native_vector_width_float": width}
-        return drivers.unusable_reason(fake("cpu", "CPU", driver=POCL, driver_version=WHEEL, **fields))
+        return discovery.unusable_reason(fake("cpu", "CPU", driver=POCL, driver_version=WHEEL, **fields))
 
     assert "Import clarray before" in reason("znver3", 16)
     assert reason("znver3", 8) is reason("skylake-avx512", 16) is None
@@ -280,7 +281,7 @@ def test_the_links_for_zen_4_lead_to_avx2_or_are_refused(tmp_path):
 def test_a_noexec_cache_is_reported(monkeypatch, tmp_path):
     monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(os, "statvfs", lambda _: SimpleNamespace(f_flag=os.ST_NOEXEC))
-    assert "noexec" in drivers.unusable_reason(fake("cpu", "CPU", driver=POCL))
+    assert "noexec" in discovery.unusable_reason(fake("cpu", "CPU", driver=POCL))
 
 
 @pytest.mark.usefixtures("wheel")
@@ -397,15 +398,15 @@ class TestQuickBuild:
 
     @pytest.mark.parametrize("options", [[], ["-cl-std=CL1.2"]])
     def test_results_and_line_numbers_are_unchanged(self, wheel, options):
-        source, extra = drivers.quick_build(wheel, BUILT_INS)
+        source, extra = discovery.quick_build(wheel, BUILT_INS)
         assert self.results(wheel, source, options + extra) == self.results(wheel, BUILT_INS, options)
 
     def test_the_prototypes_add_no_warnings(self, wheel):
-        source, extra = drivers.quick_build(wheel, "kernel void k(global double *x) { *x = exp(*x); }")
+        source, extra = discovery.quick_build(wheel, "kernel void k(global double *x) { *x = exp(*x); }")
         cl.Program(cl.Context([wheel]), source).build([*extra, "-Werror"])
 
     def test_a_function_that_was_left_out_is_an_error(self, wheel):
-        source, extra = drivers.quick_build(wheel, "kernel void k(global float *x) { *x = F(*x); }")
+        source, extra = discovery.quick_build(wheel, "kernel void k(global float *x) { *x = F(*x); }")
         with pytest.raises(cl.RuntimeError, match="implicit declaration"):
             cl.Program(cl.Context([wheel]), source).build([*extra, "-DF=sqrt"])
 
@@ -424,12 +425,12 @@ class TestQuickBuild:
 
     def test_it_does_not_apply_elsewhere(self):
         newer = fake("cpu", "CPU", driver=POCL, driver_version="OpenCL 3.0 PoCL 6.0 Linux, RELOC, LLVM 18.1")
-        assert drivers.quick_build(newer, BUILT_INS) is None
-        assert drivers.quick_build(fake("gpu"), BUILT_INS) is None
-        assert drivers.quick_build(fake("cpu", driver_version=WHEEL), '#include "mine.h"') is None
+        assert discovery.quick_build(newer, BUILT_INS) is None
+        assert discovery.quick_build(fake("gpu"), BUILT_INS) is None
+        assert discovery.quick_build(fake("cpu", driver_version=WHEEL), '#include "mine.h"') is None
 
 
 def test_a_simulator_takes_a_large_array_from_one_thread(device):
-    if not drivers.is_simulator(device._handle):
+    if not discovery.is_simulator(device._handle):
         pytest.skip("needs a simulator")
     assert not device._transfers._is_staged(np.empty(32 << 20, np.uint8))

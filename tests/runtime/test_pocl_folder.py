@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import clarray as ca
-from clarray.runtime import pocl
+from clarray.runtime.drivers import pocl
 
 START = "import clarray as ca, numpy as np; x = ca.asarray(np.arange(3, dtype='i4'))\n"
 ADD = START + "with ca.profile() as p: print((x + x).tolist(), p.compiles)\n"
@@ -87,7 +87,7 @@ def test_a_running_process_keeps_its_folder_and_a_killed_one_does_not(start, tmp
 
 def test_a_long_process_keeps_to_the_limit(start, tmp_path):
     code = """
-from clarray.runtime import pocl_folder, program_cache
+from clarray.runtime import program_cache; from clarray.runtime.drivers import pocl_folder
 pocl_folder._BUILDS_BETWEEN_TRIMS, program_cache.MOST_BYTES = 1, 0
 source = "kernel void twice(global int *x) { x[get_global_id(0)] *= 2; }"
 import pyopencl as cl

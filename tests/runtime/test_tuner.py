@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import clarray as ca
-from clarray.runtime import search, trials, tuner as tuner_module, tuner_file
-from clarray.runtime.tuner_file import DeviceKey
+from clarray.runtime.tuning import search, trials, tuner as tuner_module, tuner_file
+from clarray.runtime.tuning.tuner_file import DeviceKey
 from clarray.spec.kernel_source import KernelSource, Parameter
 from clarray.spec.tuning import LEVELS, Choice, Tunable
 
@@ -470,7 +470,7 @@ PROGRAM = """
 import json, sys
 import numpy as np
 import clarray as ca
-from clarray.runtime.trials import Trials
+from clarray.runtime.tuning.trials import Trials
 
 Trials.time = lambda self, parameters: 1e-3 if parameters["local"] == (128,) else 2e-3
 x = ca.asarray(np.arange(100, dtype=sys.argv[1]))

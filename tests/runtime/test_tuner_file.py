@@ -11,8 +11,8 @@ import filelock
 import numpy as np
 import pytest
 
-from clarray.runtime import tuner_file
-from clarray.runtime.tuner_file import DeviceKey, merge_into, merge_into_cache, read, read_cache
+from clarray.runtime.tuning import tuner_file
+from clarray.runtime.tuning.tuner_file import DeviceKey, merge_into, merge_into_cache, read, read_cache
 from clarray.spec.errors import TunerFileError
 
 pytestmark = pytest.mark.filterwarnings("error")

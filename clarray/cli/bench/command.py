@@ -14,7 +14,7 @@ from clarray.cli.bench.timing import Trial, memory_floor
 from clarray.cli.bench.view_workloads import VIEW_WORKLOADS
 from clarray.cli.bench.whole_programs import WHOLE_PROGRAMS
 from clarray.cli.bench.workloads import WORKLOADS
-from clarray.runtime import drivers
+from clarray.runtime.drivers import discovery
 
 _SECONDS = 0.2  # of repeating each call
 _SIMULATED_SIDE = 8
@@ -24,7 +24,7 @@ def run() -> int:
     device = ca.current_device()
     device._open()
     print(f"Timing on {device.name} ({device.target}).", flush=True)
-    is_simulated = drivers.is_simulator(device._handle)
+    is_simulated = discovery.is_simulator(device._handle)
     libraries = [Clarray(), NumPy(), *([CuPy()] if has_cupy() else [])]
     found: list[Result] = []
     with tqdm(_cases(is_simulated), unit="program", leave=False, disable=None) as progress:

@@ -10,7 +10,7 @@ from typing import Any
 import clarray as ca
 from clarray.compat.runner import importing, state
 from clarray.compat.runner.arrays import proxy
-from clarray.core import lending
+from clarray.core.sharing import lending
 from clarray.spec import settings as variables
 
 

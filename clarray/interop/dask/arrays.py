@@ -14,8 +14,8 @@ from dask.array import backends, dispatch
 from clarray.core.array import ClArray
 from clarray.random.bit_generator import Philox
 from clarray.random.legacy import RandomState
-from clarray.routines.creation import asarray, empty, full
-from clarray.routines.execution import asnumpy
+from clarray.routines.creation.arrays import asarray, empty, full
+from clarray.routines.support.execution import asnumpy
 
 
 def _creator(name: str, sample: str = "meta") -> Any:

@@ -14,8 +14,9 @@ from distributed.spill import SpillBuffer
 from distributed.system import MEMORY_LIMIT
 from distributed.worker_memory import parse_memory_limit, worker_logger
 
-from clarray.runtime import device as runtime, drivers
+from clarray.runtime import device as runtime
 from clarray.runtime.device import Device
+from clarray.runtime.drivers import discovery
 from clarray.spec import settings
 
 #: The share of a device's memory that finished chunks may fill. The running task needs the rest.
@@ -94,8 +95,8 @@ def _chunk_store(worker_local_directory: str, limit: int, memory_limit: Any) -> 
 
 
 def _default_devices() -> list[Device]:
-    usable = [each for each in runtime.devices() if not drivers.unusable_reason(each._handle)]
-    fast = [each for each in usable if not (each.features.is_cpu or drivers.is_simulator(each._handle))]
+    usable = [each for each in runtime.devices() if not discovery.unusable_reason(each._handle)]
+    fast = [each for each in usable if not (each.features.is_cpu or discovery.is_simulator(each._handle))]
     return fast if fast and not settings.device_choice() else [runtime._default()]
 
 

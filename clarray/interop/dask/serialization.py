@@ -6,7 +6,7 @@ from distributed.protocol.serialize import dask_deserialize, dask_serialize, pic
 
 from clarray.core import views
 from clarray.core.array import ClArray
-from clarray.core.quantized import Quantized
+from clarray.core.quantization.quantized import Quantized
 from clarray.engine.storage import Storage
 
 

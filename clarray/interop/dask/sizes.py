@@ -12,8 +12,8 @@ from typing import Any
 from dask.sizeof import sizeof
 
 from clarray.core.array import ClArray
-from clarray.core.quantized import Quantized
-from clarray.routines.execution import synchronize
+from clarray.core.quantization.quantized import Quantized
+from clarray.routines.support.execution import synchronize
 from clarray.spec.errors import CompileError, DeviceError
 
 #: The share of a worker's memory limit that the pool may keep for reuse, where that is the host's memory.

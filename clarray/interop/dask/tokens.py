@@ -7,7 +7,7 @@ from dask.hashing import hash_buffer_hex
 from dask.tokenize import normalize_token
 
 from clarray.core.array import SCALAR, ClArray
-from clarray.core.quantized import Quantized
+from clarray.core.quantization.quantized import Quantized
 
 #: The values come to the host in pieces of at most this size.
 _PIECE_BYTES = 64 << 20

@@ -6,11 +6,11 @@ are wanted. `failures` has an int32 for each matrix, which is set if an iteratio
 
 from __future__ import annotations
 
+from clarray.codegen.library.linalg import band_kernels
 from clarray.core import products
 from clarray.core.array import ClArray
-from clarray.engine import direct
+from clarray.engine.execute import direct
 from clarray.linalg import operands
-from clarray.linalg.orthogonal import band_kernels
 from clarray.spec.dtypes import DType
 
 #: The largest matrix that is not divided.

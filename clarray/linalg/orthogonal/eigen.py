@@ -8,8 +8,8 @@ import numpy as np
 
 from clarray.core import conversion, ufuncs
 from clarray.core.array import ClArray
-from clarray.core.choosing import select
 from clarray.core.guard import announce_fallback
+from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
 from clarray.linalg import operands
 from clarray.linalg.orthogonal import bands, householder, stacks

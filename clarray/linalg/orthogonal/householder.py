@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from clarray.codegen.library.linalg import householder_kernels
 from clarray.core import products
 from clarray.core.array import ClArray
-from clarray.engine import direct
+from clarray.engine.execute import direct
 from clarray.linalg import operands
-from clarray.linalg.orthogonal import householder_kernels, stacks
+from clarray.linalg.orthogonal import stacks
 
 #: How many reflectors are applied as one block, and how many bytes a row of its triangle may have.
 BLOCK, _BLOCK_BYTES = 64, 512

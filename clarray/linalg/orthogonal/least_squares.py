@@ -12,7 +12,7 @@ import numpy as np
 
 from clarray.core import conversion, products, ufuncs
 from clarray.core.array import ClArray
-from clarray.core.choosing import select
+from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
 from clarray.linalg import operands, scaling
 from clarray.linalg.orthogonal import singular, stacks

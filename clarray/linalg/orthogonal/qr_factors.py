@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clarray.core.array import ClArray
-from clarray.core.choosing import select
+from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
 from clarray.core.warning import warn
 from clarray.linalg import operands

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from clarray.core import sorting, ufuncs
+from clarray.core import ufuncs
 from clarray.core.array import ClArray
-from clarray.core.choosing import select
+from clarray.core.primitives import sorting
+from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
 from clarray.linalg import operands
 from clarray.linalg.orthogonal import bands, eigen, householder, stacks
-from clarray.routines import ordering
+from clarray.routines.sorting import sorts
 from clarray.spec.dtypes import INT32
 
 
@@ -29,7 +30,7 @@ def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: 
     """
     (a,) = operands.as_arrays(a)
     if hermitian:
-        return _from_eigenvectors(a) if compute_uv else ordering.sort(abs(eigen.eigvalsh(a)))[..., ::-1]
+        return _from_eigenvectors(a) if compute_uv else sorts.sort(abs(eigen.eigvalsh(a)))[..., ::-1]
     operands.require_stacked(a)
     stack = operands.stacked(a, operands.common_dtype(a))
     results = [stacks.unstacked(x, a) for x in _decompose(stack, bool(full_matrices), bool(compute_uv))]
@@ -44,7 +45,7 @@ def svdvals(x: Any, /) -> ClArray:
 
 def _from_eigenvectors(a: ClArray) -> SVDResult:
     values, vectors = eigen.eigh(a)
-    order = ordering.argsort(abs(values))[..., ::-1]
+    order = sorts.argsort(abs(values))[..., ::-1]
     values = sorting.take_along_rows(values, order)
     u = sorting.take_along_rows(vectors, order[..., None, :])
     return SVDResult(u, abs(values), operands.adjoint(select(values[..., None, :] < 0, -u, u)))

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from clarray.core import primitives, ufuncs, views
+from clarray.core import ufuncs, views
 from clarray.core.array import ClArray
-from clarray.core.choosing import select
+from clarray.core.primitives import reducing
+from clarray.core.primitives.choosing import select
 from clarray.linalg import scaling
 from clarray.linalg.operands import empty
 from clarray.spec import dtypes
@@ -21,7 +22,7 @@ def unstacked(stack: ClArray, like: ClArray) -> ClArray:
 def above_diagonal(rows: int, columns: int, beside: ClArray) -> ClArray:
     """How far above the diagonal each entry of a matrix is."""
     tape, index = beside._storage.tape, INT32 if max(rows, columns) < 2**31 else INT64
-    return primitives.counter((columns,), index, tape) - primitives.counter((rows, 1), index, tape)
+    return reducing.counter((columns,), index, tape) - reducing.counter((rows, 1), index, tape)
 
 
 def identities(batch: int, rows: int, columns: int, dtype: DType, beside: ClArray) -> ClArray:
@@ -33,7 +34,7 @@ def identities(batch: int, rows: int, columns: int, dtype: DType, beside: ClArra
 def largest_part(stack: ClArray, axes: tuple[int, ...]) -> ClArray:
     """The largest real or imaginary part in size, or NaN if there is one. The axes are kept."""
     sizes = scaling.sizes(stack)
-    return primitives.reduce(primitives.MAXIMUM, sizes, axes, sizes.dtype, True)
+    return reducing.reduce(reducing.MAXIMUM, sizes, axes, sizes.dtype, True)
 
 
 def power_towards(largest: ClArray, exponent: int = 0) -> ClArray:

@@ -1,6 +1,6 @@
 // What the Householder kernels share. A crew is $TEAMS teams of $LANES work-items, and a team takes one
 // vector at a time. A crew of one has no barriers, so many of those may share a work-group.
-// The other placeholders are explained in clarray/linalg/orthogonal/launching.py.
+// The other placeholders are explained in clarray/codegen/library/linalg/orthogonal.py.
 
 #pragma OPENCL FP_CONTRACT ON
 

@@ -9,7 +9,7 @@ import numpy as np
 from clarray.compat.runner import state
 from clarray.compat.runner.arrays import doubles, proxy, room
 from clarray.compat.runner.state import LARGE
-from clarray.core import lending
+from clarray.core.sharing import lending
 
 _ndarray = np.ndarray
 _NESTS = frozenset((dict, list, tuple))

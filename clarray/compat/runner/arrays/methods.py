@@ -17,7 +17,7 @@ from clarray.compat.runner.arrays.placing import ALL, FIRST, NOTHING, Function, 
 from clarray.compat.runner.arrays.proxy import Proxy, lent, wrap
 from clarray.core import scalars
 from clarray.core.array import ClArray
-from clarray.core.lending import is_lent
+from clarray.core.sharing.lending import is_lent
 from clarray.interop.host_copies import mapped
 
 _ARITHMETIC = "add and floordiv lshift matmul mod mul or pow rshift sub truediv xor"

@@ -16,9 +16,10 @@ from clarray.compat.runner.arrays import doubles, float_warnings, proxy, room
 from clarray.compat.runner.arrays.adoption import received
 from clarray.compat.runner.arrays.proxy import Proxy, wrap
 from clarray.compat.runner.state import LARGE
-from clarray.core import lending, scalars
+from clarray.core import scalars
 from clarray.core.array import ClArray
 from clarray.core.guard import announce_fallback
+from clarray.core.sharing import lending
 from clarray.interop.host_copies import leaves, mapped
 from clarray.runtime import profiler
 from clarray.spec import settings

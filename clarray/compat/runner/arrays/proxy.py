@@ -11,8 +11,8 @@ import numpy as np
 from clarray.compat.runner import callers, ledger, state
 from clarray.compat.runner.arrays import room
 from clarray.compat.runner.state import LARGE
-from clarray.core import lending
 from clarray.core.array import ClArray
+from clarray.core.sharing import lending
 
 _MOST_WINDOWS = 16
 #: A trip to the device takes about as long as a transfer of this many bytes.

@@ -22,7 +22,7 @@ from clarray.compat.runner.calls import borrowing, draws, stand_ins, texts
 from clarray.compat.runner.calls.borrowing import Pending, holds_proxies, lent
 from clarray.compat.runner.source import originals
 from clarray.compat.runner.state import LARGE, codes
-from clarray.core import lending
+from clarray.core.sharing import lending
 
 __all__ = ["lent", "operator", "received", "serving_cupy", "state"]
 

@@ -1,0 +1,1 @@
+"""The kernel families that elementwise work fuses into."""

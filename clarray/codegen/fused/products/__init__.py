@@ -1,0 +1,25 @@
+"""Matrix products in tiles, with the elementwise work on their results."""
+
+from clarray.codegen.fused.products import blocks, tensor_cores, tiles
+from clarray.codegen.fused.products.problem import Problem
+from clarray.codegen.fused.space import Space
+from clarray.codegen.job import Job, Offer
+from clarray.ir.ops.reducers import MATMUL
+from clarray.spec.features import Features
+from clarray.spec.heuristics import Habits
+
+_MOST_UNTILED_RESULTS = 32
+_LEAST_FOR_BLOCKS = 32 << 10  # bytes of local memory, in which the smallest blocks of any dtype fit
+
+
+def has_tiles(job: Job) -> bool:
+    """Whether `job` is a product whose matrices are worth tiles. A tiny one is an ordinary reduction."""
+    is_matmul = any(instruction.source is MATMUL for instruction in job.body.instructions)
+    return is_matmul and job.extents[-3] * job.extents[-2] > _MOST_UNTILED_RESULTS
+
+
+def offer(job: Job, features: Features, habits: Habits) -> Offer:
+    problem = Problem(Space(job, is_matmul=True), features, habits)
+    if features.is_cpu and features.local_memory >= _LEAST_FOR_BLOCKS:
+        return blocks.offer(problem)
+    return tensor_cores.offer(problem) or tiles.offer(problem)

@@ -1,0 +1,1 @@
+"""Kernels whose algorithm is fixed."""

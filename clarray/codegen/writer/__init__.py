@@ -1,0 +1,1 @@
+"""Writes OpenCL C, statement by statement or from templates."""

@@ -1,0 +1,36 @@
+"""Kernels whose algorithm is fixed, from the templates in `kernels/`."""
+
+import functools
+import re
+from string import Template
+from typing import Any
+
+from clarray.codegen.writer import helpers
+from clarray.spec import dtypes, kernel_files
+from clarray.spec.kernel_source import KernelSource, Parameter
+
+_DTYPES = {dtypes.c_name(dtype): dtype for dtype in dtypes.SUPPORTED if dtype.kind in "iuf"}
+
+
+def filled(files: str | tuple[str, ...], **placeholders: Any) -> str:
+    parts = [kernel_files.read(file) for file in ((files,) if isinstance(files, str) else files)]
+    return Template("\n".join(parts)).substitute(placeholders)
+
+
+@functools.lru_cache(maxsize=512)
+def kernel(
+    files: str | tuple[str, ...], name: str, rounds_correctly: bool = True, **placeholders: Any
+) -> KernelSource:
+    """The kernel `name` of a template, or of several in a row. It takes pointers and real numbers."""
+    text = filled(files, **placeholders)
+    signature = re.findall(
+        rf"void {name}\((.*?)\) \{{", re.sub(r"(?s)#if 0\n.*?#endif|#if 1|#endif", "", text), re.S
+    )[0]
+    parameters = []
+    for declaration in signature.split(","):
+        *_, c_type, own = declaration.split()
+        is_pointer = "*" in declaration
+        parameters.append(
+            Parameter(own, "buffer" if is_pointer else "scalar", own, None if is_pointer else _DTYPES[c_type])
+        )
+    return KernelSource(name, helpers.completed(text, rounds_correctly), tuple(parameters))

@@ -1,0 +1,254 @@
+"""The operations between a quantized tensor's real values and its stored ones.
+
+Each is a function of an element's position in the dense tensor of real values, so it serves every view.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from clarray.codegen.fused.space import reciprocal
+from clarray.engine.storage import Recipe, Storage
+from clarray.ir.operation import Argument, Operation
+from clarray.ir.ops import spelling
+from clarray.ir.ops.composite import Composite, formula
+from clarray.ir.ops.formulas import Lanewise, ScalarOp
+from clarray.ir.ops.instructions import Instruction
+from clarray.ir.ops.scalar_ops import OPS
+from clarray.spec import layout
+from clarray.spec.dtypes import BOOL, FLOAT16, FLOAT32, INT8, INT32, UINT8, UINT32, DType, canonical
+from clarray.spec.layout import Layout
+from clarray.spec.stored_types import StoredType
+
+_QUICK_DIVIDE = ScalarOp("divide", {"u": Lanewise("quick_divide_int($a, $b, $c)")})
+
+
+class Digit(NamedTuple):
+    """The part `position // below % length // block * step` of an index."""
+
+    below: int
+    length: int
+    block: int
+    step: int
+
+
+class Table(NamedTuple):
+    """Where in a storage each position has an element of `dtype`."""
+
+    storage: Storage
+    dtype: DType
+    first: int
+    digits: tuple[Digit, ...]
+
+
+class Scheme(NamedTuple):
+    """All that says what a quantized tensor's values are."""
+
+    stored: StoredType
+    #: The dense tensor of real values.
+    real: Layout
+    index_dtype: DType
+    #: It counts elements of the stored type; for one with blocks, from the byte `origin` on.
+    codes: Table
+    origin: int
+    scale: Table | float
+    zero: Table | int
+
+
+def simplified(digits: Iterable[Digit]) -> tuple[Digit, ...]:
+    """The same index in as few divisions as can be."""
+    kept: list[Digit] = []
+    for digit in sorted(digits):
+        if digit.length % digit.block == 0:
+            digit = Digit(digit.below * digit.block, digit.length // digit.block, 1, digit.step)
+        if digit.length <= digit.block or not digit.step:
+            continue
+        inner = kept[-1] if kept else None
+        follows = inner and (digit.below, digit.step) == (
+            inner.below * inner.length,
+            inner.step * inner.length,
+        )
+        if inner and follows and inner.block == digit.block == 1:
+            kept[-1] = inner._replace(length=inner.length * digit.length)
+        else:
+            kept.append(digit)
+    return tuple(kept)
+
+
+def decoding(scheme: Scheme) -> Recipe:
+    """Gives the whole tensor of real values. As from a gather, a position outside it gives 0."""
+    steps = _Steps(scheme, Argument(scheme.index_dtype, scheme.real, "position"))
+    held = spelling.held_as(scheme.real.dtype)
+    if scheme.stored.limits is None:
+        value = _block_value(steps)
+    else:
+        moved = steps.apply(OPS["subtract"], INT32, _code(steps), steps.looked_up(scheme.zero, INT32))
+        value = steps.formula("$a * $b", steps.cast(moved, held), steps.looked_up(scheme.scale, held))
+    steps.apply(OPS["where"], held, steps.is_inside, value, steps.scalar(0.0, held))
+    return steps.recipe("dequantize", scheme.real)
+
+
+def encoding(scheme: Scheme, positions: Layout, values: Layout, work: DType) -> Recipe:
+    """Gives the codes of values at positions, which are the first two operands. It divides in `work`."""
+    assert scheme.stored.limits is not None
+    steps = _Steps(scheme, Argument(scheme.index_dtype, positions))
+    ratio = steps.apply(
+        OPS["divide"], work, steps.load(Argument(work, values)), steps.looked_up(scheme.scale, work)
+    )
+    held = spelling.held_as(work)
+    rounded = steps.formula("$a == $a ? rint($a) : ($T)(0)", steps.cast(ratio, held))
+    limits = (steps.scalar(float(limit), held) for limit in scheme.stored.limits)
+    code = steps.formula("clamp($a + $b, $c, $d)", rounded, steps.looked_up(scheme.zero, held), *limits)
+    steps.cast(code, scheme.stored.unit)
+    return steps.recipe("quantize", layout.dense(positions.shape, scheme.stored.unit))
+
+
+def locating(scheme: Scheme, positions: Layout) -> Recipe:
+    """Gives the number of the code at each position, which is the first operand; -2 for one outside."""
+    steps = _Steps(scheme, Argument(scheme.index_dtype, positions))
+    steps.apply(
+        OPS["where"], scheme.index_dtype, steps.is_inside, steps.index_in(scheme.codes), steps.whole(-2)
+    )
+    return steps.recipe("locate", layout.dense(positions.shape, scheme.index_dtype))
+
+
+def _code(steps: _Steps) -> int:
+    stored, codes = steps.scheme.stored, steps.scheme.codes
+    if stored.block == 1:
+        return steps.looked_up(codes, INT32)
+    at = steps.index_in(codes)
+    pair = steps.cast(steps.gather(codes.storage, UINT8, steps.formula("$a >> 1", at)), INT32)
+    nibble = steps.formula("($a >> ($b & 1) * 4) & 15", pair, steps.cast(at, INT32))
+    return steps.formula("($a ^ 8) - 8", nibble) if stored.name == "int4" else nibble
+
+
+def _block_value(steps: _Steps) -> int:
+    """The layouts of GGUF. A block starts with its float16 scale."""
+    stored, storage = steps.scheme.stored, steps.scheme.codes.storage
+    at = steps.index_in(steps.scheme.codes)
+    shift = stored.block.bit_length() - 1
+    start = steps.formula(
+        f"($a >> {shift}) * {stored.block_bytes} + $b", at, steps.whole(steps.scheme.origin)
+    )
+    low = steps.cast(at, INT32)
+
+    def half(number: int) -> int:
+        return steps.cast(
+            steps.gather(storage, FLOAT16, steps.formula(f"($a >> 1) + {number}", start)), FLOAT32
+        )
+
+    def byte(place: str, dtype: DType = UINT8) -> int:
+        return steps.cast(steps.gather(storage, dtype, steps.formula(f"$a + {place}", start, at)), INT32)
+
+    def product(first: int, whole: int) -> int:
+        return steps.formula("$a * $b", first, steps.cast(whole, FLOAT32))
+
+    if stored.name == "q8_0":
+        return product(half(0), byte("2 + ($b & 31)", INT8))
+    if stored.name == "q4_0":  # the low nibbles are the first 16 elements
+        return product(
+            half(0), steps.formula("(($a >> (($b >> 2) & 4)) & 15) - 8", byte("2 + ($b & 15)"), low)
+        )
+    # Each of 8 runs has a scale and a minimum of 6 bits. Those of the last four are spread over two bytes.
+    scales, minima, spill = (byte(f"{first} + (($b >> 5) & 3)") for first in (4, 8, 12))
+    scale = steps.formula("($c & 128) == 0 ? $a & 63 : ($b & 15) | (($a >> 6) << 4)", scales, spill, low)
+    least = steps.formula("($c & 128) == 0 ? $a & 63 : ($b >> 4) | (($a >> 6) << 4)", minima, spill, low)
+    code = steps.formula("($a >> (($b >> 3) & 4)) & 15", byte("16 + (($b >> 1) & 96) + ($b & 31)"), low)
+    return steps.formula("$a - $b", product(product(half(0), scale), code), product(half(1), least))
+
+
+class _Steps:
+    """Builds a composite, with the storages and the numbers that it takes. A value is a step's number."""
+
+    def __init__(self, scheme: Scheme, positions: Argument) -> None:
+        self.scheme = scheme
+        self._steps: list[Instruction] = []
+        self._arguments: list[Argument] = []
+        self._storages: list[Storage] = []
+        self._numbers: list[Any] = []
+        self._wholes: dict[tuple[Storage, DType], int] = {}
+        self._indices: dict[tuple[int, tuple[Digit, ...]], int] = {}
+        given, unsigned = self.load(positions), f"u{scheme.index_dtype.itemsize}"
+        bounds = (self.cast(value, unsigned) for value in (given, self.whole(scheme.real.size)))
+        self.is_inside = self.apply(OPS["less"], BOOL, *bounds)
+        #: Always inside, and so is every index that comes from it.
+        self.position = self.apply(OPS["where"], scheme.index_dtype, self.is_inside, given, self.whole(0))
+
+    def recipe(self, name: str, result: Layout) -> Recipe:
+        composite = Composite(name, tuple(self._steps))
+        operation = _operation(composite, tuple(self._arguments), result)
+        return Recipe(operation, tuple(self._storages), tuple(self._numbers))
+
+    def load(self, argument: Argument) -> int:
+        self._arguments.append(argument)
+        return self._add(Instruction("load", argument.dtype, source=len(self._arguments) - 1))
+
+    def scalar(self, number: Any, dtype: DType) -> int:
+        self._numbers.append(number)
+        return self.load(Argument(dtype))
+
+    def whole(self, number: int) -> int:
+        return self.scalar(number, self.scheme.index_dtype)
+
+    def apply(self, op: ScalarOp, dtype: Any, *inputs: int) -> int:
+        return self._add(Instruction("apply", canonical(dtype), inputs=inputs, source=op))
+
+    def formula(self, text: str, *inputs: int) -> int:
+        return self.apply(formula("code", text), self._steps[inputs[0]].dtype, *inputs)
+
+    def cast(self, value: int, dtype: Any) -> int:
+        if self._steps[value].dtype == dtype:
+            return value
+        return self._add(Instruction("cast", canonical(dtype), inputs=(value,)))
+
+    def gather(self, storage: Storage, dtype: DType, index: int) -> int:
+        if (storage, dtype) not in self._wholes:
+            self._wholes[storage, dtype] = len(self._arguments)
+            self._arguments.append(Argument(dtype, layout.dense((), dtype), "indirect"))
+            self._storages.append(storage)
+        return self._add(
+            Instruction("gather", dtype, inputs=(index,), source=self._wholes[storage, dtype], is_inside=True)
+        )
+
+    def looked_up(self, table: Table | float, dtype: DType) -> int:
+        if not isinstance(table, Table):
+            return self.scalar(table, dtype)
+        return self.cast(self.gather(table.storage, table.dtype, self.index_in(table)), dtype)
+
+    def index_in(self, table: Table) -> int:
+        if (key := (table.first, table.digits)) not in self._indices:
+            total = self.whole(table.first)
+            for below, length, block, step in table.digits:
+                digit = self._quotient(self.position, below)
+                if below * length < self.scheme.real.size:
+                    digit = self.formula(
+                        "$a - $b * $c", digit, self._quotient(digit, length), self.whole(length)
+                    )
+                digit = self._quotient(digit, block)
+                if step == 1:
+                    total = self.formula("$a + $b", total, digit)
+                else:
+                    total = self.formula("$a + $b * $c", total, digit, self.whole(step))
+            self._indices[key] = total
+        return self._indices[key]
+
+    def _quotient(self, value: int, divisor: int) -> int:
+        if divisor == 1:
+            return value
+        if divisor.bit_count() == 1:
+            return self.formula("$a >> $b", value, self.whole(divisor.bit_length() - 1))
+        if self.scheme.index_dtype != INT32:
+            return self.formula("$a / $b", value, self.whole(divisor))
+        return self.apply(_QUICK_DIVIDE, INT32, value, *(self.scalar(n, UINT32) for n in reciprocal(divisor)))
+
+    def _add(self, step: Instruction) -> int:
+        self._steps.append(step)
+        return len(self._steps) - 1
+
+
+@functools.lru_cache(maxsize=4096)
+def _operation(composite: Composite, arguments: tuple[Argument, ...], result: Layout) -> Operation:
+    """Tensors that differ only in their data get one operation, and so share their plans."""
+    return Operation("map", composite, arguments, composite.steps[-1].dtype, result)

@@ -1,0 +1,179 @@
+"""Products of quantized matrices that have something faster than decoding each element by its position."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from clarray.codegen.library import quantized as kernels
+from clarray.core import conversion, views
+from clarray.core.array import READ_ONLY, ClArray, wrap
+from clarray.core.primitives import contraction, reducing
+from clarray.core.quantization import decoration, quantized
+from clarray.engine.execute import direct
+from clarray.spec import layout
+from clarray.spec.dtypes import FLOAT16, FLOAT32, INT32, DType
+from clarray.spec.tensor_info import TensorInfo
+
+_MOST_VECTORS = 4
+_MOST_NOTES = 64
+#: The bytes that a line must start at a multiple of.
+_ALIGNMENTS = {"int8": 8, "uint8": 8, "int4": 4, "uint4": 4, "q8_0": 2, "q4_0": 2, "q4_k": 4}
+
+
+class _Call(NamedTuple):
+    problem: tuple[kernels.Matrix, int]
+    tables: list[ClArray]
+    scalars: tuple[Any, ...]
+    result: layout.Layout
+    #: Whether the vectors lie as the kernel reads them.
+    is_ready: bool
+
+
+def matmul(left: ClArray, right: ClArray, dtype: DType) -> ClArray | None:
+    """`left @ right` for shapes that fit and are not empty; None if there is no better way than the usual."""
+    is_left, is_right = (type(x._storage) is quantized.Quantized for x in (left, right))
+    if is_left and is_right and (result := _of_integers(left, right, dtype)) is not None:
+        return result
+    if is_right and right.ndim == 2 and (result := _times_vectors(right.T, left, dtype)) is not None:
+        return result
+    if not is_left or left.ndim != 2 or right.ndim > 2:
+        return None
+    if right.ndim == 1:
+        return _times_vectors(left, right, dtype)
+    return None if (result := _times_vectors(left, right.T, dtype)) is None else result.T.copy()
+
+
+def _info(array: ClArray) -> TensorInfo | None:
+    try:
+        return array.info if isinstance(array._storage, quantized.Quantized) else None
+    except ValueError:
+        return None
+
+
+def _of_integers(left: ClArray, right: ClArray, dtype: DType) -> ClArray | None:
+    """Bytes by bytes, summed in int32. Zero points and scales must not change along the depth."""
+    is_real = dtype.kind == "f" and dtype.itemsize >= max(left.itemsize, right.itemsize)
+    if not is_real or min(left.ndim, right.ndim) < 2:
+        return None
+    first, second, depth = _as_bytes(left, -1), _as_bytes(right, -2), left.shape[-1]
+    if first is None or second is None or depth * first.reach * second.reach >= 2**31:
+        return None
+    # The parts may wrap, as long as the whole does not.
+    total = contraction.record(
+        first.codes, second.codes, *contraction.prepared(first.codes, second.codes, INT32)
+    )
+    if _is_set(second.zero):
+        total = total - second.zero * first.codes.sum(-1, INT32, keepdims=True)
+    if _is_set(first.zero):
+        total = total - first.zero * (second.codes.sum(-2, INT32, keepdims=True) - second.zero * depth)
+    work = FLOAT32 if dtype == FLOAT16 else dtype
+    left_scale, right_scale = (
+        x.astype(work) if type(x) is ClArray else x for x in (first.scale, second.scale)
+    )
+    return (total.astype(work) * (left_scale * right_scale)).astype(dtype, "C", copy=False)
+
+
+class _Bytes(NamedTuple):
+    codes: ClArray
+    scale: Any
+    zero: Any
+    #: The farthest that a code can be from its zero point.
+    reach: int
+
+
+def _as_bytes(array: ClArray, depth_axis: int) -> _Bytes | None:
+    info = _info(array)
+    if info is None or info.quantization is None or str(info.dtype) not in ("int8", "uint8"):
+        return None
+    backing = decoration.backing_of(array)
+    storage = array._storage if info is array._storage.info else quantized.Quantized(backing, info)
+    assert isinstance(storage, quantized.Quantized)
+    if storage.axis is not None and (
+        storage.quantization.block_size or storage.axis == depth_axis % info.ndim
+    ):
+        return None
+    shape = [n if axis == storage.axis else 1 for axis, n in enumerate(info.shape)]
+    scale, zero = (x.reshape(shape) if type(x) is ClArray else x for x in (storage.scale, storage.zero))
+    codes = wrap(backing, layout.strided(info.shape, info.dtype, info.strides), info.offset, READ_ONLY)
+    reach = 128 if info.dtype.kind == "i" and not _is_set(zero) else 255
+    return _Bytes(codes, scale, zero.astype(INT32) if type(zero) is ClArray else zero, reach)
+
+
+def _is_set(zero: Any) -> bool:
+    return type(zero) is ClArray or zero != 0
+
+
+def _times_vectors(matrix: ClArray, vectors: ClArray, dtype: DType) -> ClArray | None:
+    """`vectors @ matrix.T`. Generating text spends its time here, so the checks are remembered."""
+    storage: Any = matrix._storage
+    if (key := (matrix._layout, matrix._offset, vectors._layout, dtype)) not in storage.notes:
+        if len(storage.notes) >= _MOST_NOTES:
+            storage.notes.clear()
+        storage.notes[key] = _call(matrix, vectors._layout, dtype)
+    if (call := storage.notes[key]) is None:
+        return None
+    if not call.is_ready or vectors._offset or type(vectors._storage) is quantized.Quantized:
+        vectors = views.astype(vectors.astype(dtype, copy=False), FLOAT32, "C")
+    out = conversion.new(call.result, storage.tape)
+    direct.run(kernels.offer, call.problem, [*call.tables, vectors, out], (4,), call.scalars)
+    if not call.problem[0].is_along:
+        out = reducing.reduce(reducing.SUM, out, (0,), FLOAT32, False)
+    return out if dtype is FLOAT32 else out.astype(dtype)
+
+
+def _call(matrix: ClArray, vectors: layout.Layout, dtype: DType) -> _Call | None:
+    """How the kernel reads a matrix whose last axis is summed over; None if it cannot."""
+    # It never rounds weights to float16, which only a result of float16 hides.
+    is_single, count = dtype in (FLOAT16, FLOAT32) and matrix.dtype == dtype, math.prod(vectors.shape[:-1])
+    if not is_single or count > _MOST_VECTORS:
+        return None
+    if (info := _info(matrix)) is None or (name := str(info.dtype)) not in _ALIGNMENTS:
+        return None
+    storage = quantized.Quantized(decoration.backing_of(matrix), info)
+    along = int(storage.steps[1] == 1 and info.shape[1] > 1)
+    lines, length, pitch = info.shape[1 - along], info.shape[along], info.strides[1 - along]
+    is_aligned = not (info.offset % _ALIGNMENTS[name] or pitch % _ALIGNMENTS[name] or length % kernels.UNIT)
+    block = (storage.quantization.block_size or 1) if storage.axis is not None else 1
+    if storage.steps[along] != 1 or not is_aligned or block.bit_count() != 1 or max(lines, length) >= 2**30:
+        return None
+    scale, zero = (x if type(x) is ClArray else None for x in (storage.scale, storage.zero))
+    places = {(x._offset // x.itemsize, storage.steps_in(x)) for x in (scale, zero) if x is not None}
+    first, steps = places.pop() if places else (0, (0, 0))
+    own_block, step = block if storage.axis == along else 1, steps[along]
+    if own_block >= length:
+        step = 0
+    if places or step not in (0, 1) or (step and 1 < own_block < kernels.UNIT):
+        return None
+    if step and own_block == 1 and (first % kernels.UNIT or steps[1 - along] % kernels.UNIT):
+        return None
+    line_block = block if storage.axis == 1 - along else 1
+    described = kernels.Matrix(
+        name,
+        lines,
+        length,
+        along == 1,
+        "SAME" if not step else "EACH" if own_block == 1 else "BLOCKS",
+        max(own_block // kernels.UNIT, 1).bit_length() - 1 if step else 0,
+        min(line_block, 16) if steps[1 - along] else 16,
+        None if scale is None else scale.dtype,
+        None if zero is None else zero.dtype,
+    )
+    codes = wrap(storage.backing, storage.backing.value.layout, 0, READ_ONLY)
+    scalars = (
+        int(info.offset),
+        int(pitch),
+        first,
+        steps[1 - along],
+        line_block.bit_length() - 1,
+        storage.scale if scale is None else 1.0,
+        storage.zero if zero is None else 0,
+    )
+    chunks = () if along else (-(-lines // kernels.chunk_length(described, storage.tape.features)),)
+    return _Call(
+        (described, count),
+        [codes, *(codes if x is None else x for x in (scale, zero))],
+        scalars,
+        layout.dense((*chunks, *vectors.shape[:-1], matrix.shape[0]), FLOAT32),
+        vectors.dtype == FLOAT32 == dtype and vectors.c_contiguous,
+    )

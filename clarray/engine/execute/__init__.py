@@ -1,0 +1,1 @@
+"""Finds a batch's plan, builds its kernels and launches them."""

@@ -1,0 +1,214 @@
+"""From a generator's offer to built kernels: the tuner chooses, within the driver's limits."""
+
+import contextlib
+import copy
+import dataclasses
+import functools
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from clarray.codegen.job import BufferSlot, Launch, Offer, OffsetSlot, ScalarSlot
+from clarray.engine.execute import slicing
+from clarray.runtime.device import Device
+from clarray.runtime.images import ImageShape
+from clarray.runtime.programs import Kernel
+from clarray.runtime.tuning.image_trials import ImageTrials
+from clarray.runtime.tuning.trials import Command, Trials, Written
+from clarray.runtime.tuning.tuner import Tuner
+from clarray.spec import tuning
+from clarray.spec.errors import CompileError, DeviceError
+from clarray.spec.features import Features
+from clarray.spec.kernel_source import KernelSource
+from clarray.spec.tuning import Parameters
+
+_PARTS = {None: "", 0: ".real", 1: ".imag"}
+
+
+class BoundLaunch(NamedTuple):
+    """A built kernel with its sizes. Only buffers, scalars and offsets are left to fill in."""
+
+    kernel: Kernel
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...]
+    sizes: tuple[int, ...]
+    #: Gives the kernel's arguments, from the buffers, the scalars, the offsets and `sizes`.
+    fill: Callable[..., Sequence[Any]]
+    #: The global offset, if this is a slice of a long launch.
+    start: tuple[int, ...] | None
+
+    def arguments(
+        self, buffers: Sequence[Any], scalars: Sequence[Any], offsets: Sequence[int]
+    ) -> Sequence[Any]:
+        return self.fill(buffers, scalars, offsets, self.sizes)
+
+
+def bound_launch(launch: Launch, kernel: Kernel, start: tuple[int, ...] | None = None) -> BoundLaunch:
+    sizes: list[int] = []
+    terms = []
+    for slot in launch.arguments:
+        if isinstance(slot, BufferSlot):
+            terms.append(f"buffers[{slot.number}]")
+        elif isinstance(slot, ScalarSlot):
+            terms.append(f"scalars[{slot.number}]{_PARTS[slot.part]}")
+        elif isinstance(slot, OffsetSlot):
+            terms.append(f"offsets[{slot.number}] // {slot.itemsize} + sizes[{len(sizes)}]")
+            sizes.append(slot.start)
+        else:
+            terms.append(f"sizes[{len(sizes)}]")
+            sizes.append(slot)
+    fill = _filler(", ".join(terms))
+    return BoundLaunch(kernel, launch.global_size, launch.local_size, tuple(sizes), fill, start)
+
+
+@functools.lru_cache(maxsize=1024)
+def _filler(terms: str) -> Callable[..., Sequence[Any]]:
+    """One expression is several times as fast as a loop over the slots, and this runs at every launch."""
+    return eval(f"lambda buffers, scalars, offsets, sizes: [{terms}]")
+
+
+class Bound(NamedTuple):
+    launches: tuple[BoundLaunch, ...]
+    scratch: tuple[int, ...]
+
+
+class Call(NamedTuple):
+    """The data of one run, which the tuner times its candidates on."""
+
+    buffers: Sequence[Any]
+    scalars: Sequence[Any]
+    offsets: Sequence[int]
+    written: Mapping[int, Written]
+    #: The buffers that the kernel sees as images.
+    images: Mapping[int, ImageShape] | None = None
+
+
+class _BeyondLimitError(DeviceError):
+    """A built kernel allows a smaller work-group than the device does."""
+
+    def __init__(self, kernel: Kernel, local_size: tuple[int, ...]) -> None:
+        super().__init__(
+            f"{kernel.name} allows {kernel.max_local_size} work-items in a group, not {local_size}"
+        )
+        self.limit = kernel.max_local_size
+
+
+def bind(
+    make_offer: Callable[[Features], Offer], device: Device, tuner: Tuner, call: Call | None, slices: int = 1
+) -> Bound:
+    """Choose parameters and build the kernels. With a `call`, a tuner that is set to may tune them first.
+
+    If the driver refuses a kernel, the generator is asked again, as for a device with fewer abilities.
+    """
+    fallbacks, binder = device._stream.programs.fallbacks, _Binder(make_offer, device, tuner, call, slices)
+    kind, refusal = binder.offer.tunable.key, None
+    if kind in fallbacks:
+        binder.use(fallbacks[kind])
+    while True:
+        features = binder.features
+        try:
+            bound = binder.bind()
+            break
+        except (CompileError, DeviceError) as error:
+            if (plainer := _plainer(features)) == features or device._stream.failure:
+                raise
+            refusal = refusal or str(error)
+        binder.use(plainer)
+    if refusal:  # only now is it known that the abilities were at fault, and not a user's snippet
+        fallbacks[kind] = features
+        warnings.warn(f"{kind} uses a slower kernel, because {refusal}", RuntimeWarning, stacklevel=2)
+    return bound
+
+
+def _plainer(features: Features) -> Features:
+    """The next step towards plain OpenCL C. The precisions stay, since the results' types depend on them."""
+    if features.ptx_arch >= 90:  # Ampere's kernels keep to the local memory that the driver reports
+        return dataclasses.replace(features, ptx_arch=80)
+    precisions = frozenset(name for name in features.extensions if name.endswith(("_fp16", "_fp64")))
+    return dataclasses.replace(features, ptx=False, ptx_arch=0, subgroups=False, extensions=precisions)
+
+
+class _Binder:
+    """Builds what a generator gives for some features, which start as the device's own."""
+
+    def __init__(
+        self,
+        make_offer: Callable[[Features], Offer],
+        device: Device,
+        tuner: Tuner,
+        call: Call | None,
+        slices: int,
+    ) -> None:
+        self._make_offer, self._device, self._tuner = make_offer, device, tuner
+        self._call, self._slices = call, slices
+        #: Most generators give the same source for fewer abilities, which need not fail twice.
+        self._refused: dict[KernelSource, CompileError] = {}
+        self.use(device.features)
+
+    def use(self, features: Features) -> None:
+        self.features, self.offer = features, self._make_offer(features)
+
+    def bind(self) -> Bound:
+        tunable = self.offer.tunable
+        may_tune = self._call and tunable.choices and self._slices == 1
+        parameters = self._tuner._parameters(self._device, tunable, self._bench if may_tune else None)
+        while True:
+            try:
+                return self._built(parameters)
+            except _BeyondLimitError as beyond:
+                if beyond.limit >= self.features.max_work_group_size:
+                    raise DeviceError(str(beyond)) from None
+                self.use(dataclasses.replace(self.features, max_work_group_size=beyond.limit))
+            if self.offer.tunable.key != tunable.key:  # another kernel, which has other parameters
+                tunable = self.offer.tunable
+                parameters = tunable.heuristic
+            parameters = parameters | {"local": tuning.fitted(parameters["local"], self.features)}
+
+    def _built(self, parameters: Parameters) -> Bound:
+        schedule, slices, launches = self.offer.schedule(parameters), self._slices, []
+        for whole in schedule.launches:
+            parts = slicing.sliced(whole, slices, self.features) if slices > 1 else [(whole, None)]
+            for launch, start in parts:
+                kernel = self._kernel(launch.source)
+                if math.prod(launch.local_size) > kernel.max_local_size:
+                    raise _BeyondLimitError(kernel, launch.local_size)
+                launches.append(bound_launch(launch, kernel, start))
+        return Bound(tuple(launches), schedule.scratch)
+
+    def _kernel(self, source: KernelSource) -> Kernel:
+        if self._refused and source in self._refused:
+            raise copy.copy(self._refused[source])
+        try:
+            return self._device._stream.programs.kernel(source)
+        except CompileError as error:
+            self._refused[source] = copy.copy(error)  # without the traceback, whose frames hold buffers
+            raise
+
+    def _bench(self) -> Trials:
+        call, device = self._call, self._device
+        assert call is not None
+        candidate = functools.cache(lambda items: self._built(dict(items)))
+        # If the default is refused, tune the fallback, and not the few small variants that still build.
+        with contextlib.suppress(_BeyondLimitError):
+            candidate(tuple(self._tuner._parameters(device, self.offer.tunable, None).items()))
+        scratch_blocks = functools.lru_cache(4)(
+            lambda sizes: [device._stream.pool._allocate(n) for n in sizes]
+        )
+
+        def commands(parameters: Parameters, buffers: Sequence[Any]) -> list[Command]:
+            launches, scratch = candidate(tuple(parameters.items()))
+            buffers = [*buffers, *(block.buffer for block in scratch_blocks(scratch))]
+            return [
+                Command(
+                    each.kernel,
+                    each.global_size,
+                    each.local_size,
+                    each.arguments(buffers, call.scalars, call.offsets),
+                )
+                for each in launches
+            ]
+
+        if call.images:
+            return ImageTrials(device, call.buffers, call.written, commands, call.images)
+        return Trials(device, call.buffers, call.written, self.offer.is_exact, commands)

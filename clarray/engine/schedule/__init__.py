@@ -1,0 +1,1 @@
+"""Fuses a batch into kernels, and plans their buffers."""

@@ -1,0 +1,117 @@
+"""Where to cut a long tape, so that little is stored and a loop keeps meeting the same kernels."""
+
+import itertools
+from collections.abc import Sequence
+
+from clarray.engine.caches import Cache
+from clarray.engine.storage import Value
+from clarray.ir.operation import Operation
+
+_CONTEXT = 8  # operations before a cut that identify it
+_FREE_COUNTS = 3  # round counts of one loop that get kernels of their own
+_MOST_LOOPS = 1024
+_LEAST_SHAPES = 8  # fewer may be the fields or the walls of one step
+
+
+def middle(entries: Sequence[Value]) -> int:
+    """The length of the prefix to run when the tape is full."""
+    return _cheapest(entries, range(max(1, len(entries) // 4), len(entries) * 3 // 4 + 1))
+
+
+def _cheapest(entries: Sequence[Value], places: range) -> int:
+    """The place that the fewest bytes cross. Ties go by what precedes it, so a loop is always cut alike."""
+    last_read = {value: index for index, entry in enumerate(entries) for value in entry.inputs}
+    changes = [0] * (len(entries) + 2)
+    for index, entry in enumerate(entries):
+        if entry in last_read and not entry.operation.is_update:  # an update is in memory anyway
+            changes[index + 1] += entry.layout.nbytes
+            changes[last_read[entry] + 1] -= entry.layout.nbytes
+    crossing = list(itertools.accumulate(changes))
+    least = min(crossing[place] for place in places)
+    tokens = tuple(entry.operation.token for entry in entries)
+    # Unlike that of a string, the hash of a tuple of ints is the same in every process.
+    tied = (place for place in reversed(places) if crossing[place] == least)
+    return min(tied, key=lambda place: hash(tokens[max(0, place - _CONTEXT) : place]))
+
+
+class Rounds:
+    """Runs a loop whose length keeps changing in powers of two, which bounds the number of its kernels.
+
+    A loop's first few lengths stay whole: a polynomial looks like a loop too, and must be one kernel.
+    """
+
+    def __init__(self) -> None:
+        #: By the operations of a round: the counts that ran whole.
+        self._counts = Cache(_MOST_LOOPS)
+
+    def cut(self, entries: Sequence[Value]) -> int | None:
+        """The length of the prefix to run first, or None to run all at once."""
+        slots = {entry: index for index, entry in enumerate(entries)}
+        tokens = [
+            hash((entry.operation.token, *(index - slots.get(value, index) for value in entry.inputs)))
+            for index, entry in enumerate(entries)
+        ]
+        start, period, count = _longest_repeat(tokens)
+        if count < 3:
+            return None
+        body = tuple(sorted(tokens[start : start + period]))
+        seen: set[int] = self._counts.get(body) or self._counts.keep(body, set())
+        if len(seen) < _FREE_COUNTS:
+            seen.add(count)
+        if count in seen:
+            return None
+        end = start + (period << (count - 1).bit_length() - 1)
+        return _cheapest(entries, range(end - period + 1, end + 1))
+
+
+def _longest_repeat(tokens: Sequence[int]) -> tuple[int, int, int]:
+    """The start, the period and the number of rounds of the longest stretch that repeats."""
+    best = (0, 1, 0)
+    for period in range(1, len(tokens) // 3 + 1):
+        start = 0
+        for is_equal, run in itertools.groupby(map(int.__eq__, tokens, tokens[period:])):
+            length = len(list(run))
+            count = length // period + 1
+            if is_equal and count >= 3 and length > best[1] * best[2]:
+                best = (start, period, count)
+            start += length
+    return best
+
+
+class Bodies:
+    """Finds the ends of the rounds of nested loops whose shapes change, so that one plan serves them all.
+
+    Such a round ends with its only write, of one shape, which nothing after it could fuse with.
+    A single loop needs no such cuts, which cost time: its windows of the tape differ in their sizes alone.
+    """
+
+    def __init__(self) -> None:
+        #: By the tokens of a round: its first different operations, or None once those came again.
+        self._rounds: dict[tuple[int, ...], set[tuple[Operation, ...]] | None] = {}
+        self._tokens: tuple[int, ...] = ()
+        self._update: Operation | None = None
+
+    def forget(self) -> None:
+        self._rounds.clear()
+
+    def ends(self, entries: Sequence[Value]) -> bool:
+        """Whether the last entry, an update, ends a round."""
+        last, self._update = self._update, entries[-1].operation
+        if last is not self._update or len(entries) < 2 or entries[-2].operation.is_update:
+            self._tokens = ()
+            return False
+        operations = [entries[-1].operation]
+        for entry in itertools.islice(reversed(entries), 1, None):
+            if entry.operation.is_update:
+                break
+            operations.append(entry.operation)
+        before, self._tokens = self._tokens, tuple([operation.token for operation in operations])
+        if self._tokens != before:
+            return False
+        if (seen := self._rounds.setdefault(before, set())) is None:
+            return True
+        if len(seen) < _LEAST_SHAPES:
+            seen.add(tuple(operations))
+        elif tuple(operations) in seen:
+            self._rounds[before] = None
+        return False

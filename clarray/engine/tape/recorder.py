@@ -1,0 +1,436 @@
+"""A device's tape: operations are recorded here, and run when a result is needed."""
+
+from __future__ import annotations
+
+import operator
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from clarray.engine.batch import Batch
+from clarray.engine.caches import Cache
+from clarray.engine.execute.executor import Execution
+from clarray.engine.execute.planner import Planner
+from clarray.engine.host_copy import HostCopy, Span
+from clarray.engine.schedule import cuts
+from clarray.engine.schedule.plan import Plan
+from clarray.engine.storage import (
+    LENT,
+    RETAINED,
+    SPARED,
+    CodedStorage,
+    Storage,
+    Tensor,
+    Value,
+    nobody,
+    pending,
+)
+from clarray.engine.tape import set_aside
+from clarray.ir.operation import Operation
+from clarray.runtime import deferred
+from clarray.runtime.device import Device, current_device
+from clarray.runtime.memory import Block
+from clarray.runtime.transfers import Bytes
+from clarray.spec import settings
+from clarray.spec.errors import CompileError, DeviceError
+from clarray.spec.layout import MOST_CACHED, Layout, byte_bounds
+
+LENGTH = 128
+#: The tape runs early when buffers that only it keeps alive exceed this.
+MOST_ORPHANED_BYTES = 16 << 20
+
+_weak = weakref.ref
+_offset_of = operator.attrgetter("_offset")
+
+
+class Tape:
+    def __init__(self, device: Device) -> None:
+        self.device, self.features, self.stream = device, device.features, device._stream
+        self.lock = self.stream.lock
+        self.entries: list[Value] = []
+        #: A prefix runs when there are this many entries.
+        self.length = LENGTH if settings.fusion_enabled() else 1
+        #: Checked operations, cached here by whoever records them, since they depend on the device.
+        self.recipes = Cache(MOST_CACHED)
+        #: Something that whoever records would like to keep, but only until the tape runs.
+        self.scrap: Any = None
+        self._planner, self._bodies = Planner(device), cuts.Bodies()
+        #: Whether the tape ends with a round of a loop. It runs at the next entry, when temporaries are gone.
+        self._is_due = False
+        self._pinned: list[weakref.ref[Storage]] = []
+        #: Whether any storage was ever pinned, coded or on the host. Until then, none needs to be asked.
+        self.is_watchful = False
+        #: The results that were set aside without an error, since nothing needed them then.
+        self._unreported: list[Callable[[], Storage | None]] = []
+        self._allocated_since_check = 0
+
+    def record(
+        self,
+        operation: Operation,
+        operands: Sequence[Tensor],
+        scalars: Sequence[Any],
+        target: Storage | None = None,
+    ) -> Storage:
+        """Add an entry, whose result is a new storage or the next version of `target`.
+
+        For an update, the last operand is the view of `target` that it writes.
+        """
+        value = Value()
+        value.operation = operation
+        value.scalars = scalars
+        value.layout = operation.result
+        value.block = value.offsets = None
+        value.flags = 0
+        value.inputs = inputs = []
+        if target is None:
+            storage = Storage()
+            storage.tape = self
+        elif (storage := target).tape is not self:
+            raise self._mixed_devices(storage.tape)
+        value.owner = _weak(storage)
+        with self.lock:
+            is_immediate = False
+            if self.is_watchful or len(self.entries) >= self.length or self.length == 1 or self._is_due:
+                is_immediate = self._make_way(storage, operands)
+            for operand in operands:
+                source = operand._storage
+                if source.tape is not self:
+                    return source.tape.record_for(self, operation, operands, scalars, target)
+                inputs.append(source.value)
+                if operand._offset and not value.offsets:
+                    value.offsets = [*map(_offset_of, operands)]
+            if self.is_watchful:
+                self._decode(operands, inputs)
+            if target is not None:
+                old = target.value
+                if operation.is_update:
+                    value.layout, value.flags = old.layout, old.flags & LENT
+                old.owner = nobody
+                old.flags |= SPARED
+            storage.value = value
+            self.entries.append(value)
+            if is_immediate:
+                try:
+                    self._computed(storage)
+                except Exception:
+                    if target is not None:
+                        target.value, old.owner = old, value.owner
+                    raise
+                finally:
+                    if storage.host and storage.value is value:  # the host must see it, even after Ctrl-C
+                        is_part = operation.is_update and not operation.scatters
+                        span = byte_bounds(operation.result, operands[-1]._offset) if is_part else None
+                        storage.host.refresh(self._computed(storage).buffer, span)
+            elif operation.is_update:
+                self._is_due = self._bodies.ends(self.entries)
+        return storage
+
+    def _make_way(self, result: Storage, operands: Sequence[Tensor]) -> bool:
+        """Run what must precede a new entry, and say whether that must run at once too.
+
+        This comes before the entry is added: if it raises, the operation has not happened.
+        """
+        is_immediate = self.length == 1
+        if self.is_watchful:
+            is_immediate |= self._open([result, *(x._storage for x in operands)]) or result.host is not None
+        if is_immediate or self._is_due:
+            self.run()
+        elif len(self.entries) >= self.length:
+            self._run_prefix(cuts.middle(self.entries))
+            # Or a loop would pile up work behind a result that cannot be had.
+            for storage in (x._storage for x in operands) if self._unreported else ():
+                if storage.value.block is None and storage.value.flags & RETAINED:
+                    storage.tape.evaluate(storage)
+        return is_immediate
+
+    def record_for(self, other: Tape, *entry: Any) -> Storage:
+        """Called when an entry for the `other` tape has an operand of this one."""
+        raise self._mixed_devices(other)
+
+    def allocate(self, layout: Layout, host: Bytes | None = None) -> Storage:
+        """A new storage for a dense layout, holding the bytes of `host` or anything."""
+        storage, value = Storage(), Value()
+        storage.tape, storage.value = self, value
+        value.layout, value.owner, value.flags, value.inputs, value.block = (
+            layout,
+            _weak(storage),
+            0,
+            (),
+            None,
+        )
+        if layout.nbytes:
+            with self.lock:
+                self.stream.check()
+                value.block = self._new_block(layout.nbytes)
+                if host is not None:
+                    self.device._transfers.upload(value.block.buffer, host)
+        return storage
+
+    def adopt(self, entry: Value) -> Storage:
+        """A storage that names an entry which is on the tape already."""
+        storage = Storage()
+        storage.tape, storage.value, entry.owner = self, entry, _weak(storage)
+        return storage
+
+    def read(self, storage: Storage, offset: int, host: Bytes) -> None:
+        with self.lock:
+            copy, end = storage.host, offset + host.size
+            if copy and copy.covers((offset, end)) and not (storage.mappings or storage.is_pinned):
+                host[:] = copy.memory[offset:end]
+                return
+            self.device._transfers.download(host, self.evaluate(storage).buffer, offset)
+
+    def run(self) -> None:
+        """Start all pending work. What fails is set aside, and raises for whoever needs its result."""
+        with self.lock:
+            if not self._is_due:
+                self._bodies.forget()
+            self.scrap, self._planner.sizes_change, self._is_due = None, self._is_due, False
+            if count := len(entries := self.entries):
+                shortcut = self._planner.shortcuts.get((entries[-1].operation, count))
+                try:
+                    if shortcut and not self.stream.failure and shortcut(entries):
+                        return
+                except Exception:
+                    if not entries:  # else the general way meets the same error, and sets the work aside
+                        raise
+            while count := len(self.entries):
+                self._run_prefix(count if count <= LENGTH else cuts.middle(self.entries[:LENGTH]))
+
+    def report_failures(self) -> None:
+        """Raise, once, if a result that the program holds was set aside and still cannot be computed."""
+        with self.lock:
+            while self._unreported:
+                if (storage := self._unreported.pop(0)()) is not None:
+                    self._computed(storage)
+
+    def evaluate(self, storage: Storage) -> Block:
+        """Start all pending work, also on `storage` if that was set aside. It must not be empty."""
+        with self.lock:
+            if self.is_watchful:
+                if isinstance(storage, CodedStorage):
+                    blocks = [self.evaluate(source) for source in storage.decoding.storages]
+                    return blocks[0]
+                self._open([storage])
+            return self._computed(storage)
+
+    def _computed(self, storage: Storage) -> Block:
+        self.run()
+        while (block := storage.value.block) is None:
+            self.entries = set_aside.with_ancestors([storage.value])
+            while self.entries:
+                self._reporting(self._run_prefix, min(len(self.entries), LENGTH), True)
+        return block
+
+    def _reporting(self, attempt: Callable[..., Any], *arguments: Any) -> Any:
+        """An error that the program has seen does not come back from the work that failed along with it."""
+        try:
+            return attempt(*arguments)
+        except Exception:
+            self.run()
+            self._unreported.clear()
+            raise
+
+    def blocks_for(self, storages: Sequence[Storage], written: Sequence[Storage] = ()) -> list[Any]:
+        """Their buffers, up to date, to enqueue work on. Hold the lock and the result until that is done.
+
+        `written` are among `storages`; call `note_written` after the work. An empty one has None, and a
+        coded one a temporary of decoded values.
+        """
+        if self.stream.failure or self.entries:
+            self.stream.check()
+            self.run()
+        if self.is_watchful:
+            self._open([storage for storage in storages if storage.tape is self])
+        for storage in written:
+            if isinstance(storage, CodedStorage):
+                raise ValueError(
+                    "a quantized array has no buffer of real values to write to: dequantize it first"
+                )
+            self._make_writable(storage)
+        blocks = []
+        for storage in storages:
+            if storage.tape is not self:
+                raise self._mixed_devices(storage.tape)
+            if (block := storage.value.block) is None and storage.value.layout.nbytes:
+                block = self._computed(
+                    self._decoded_copy(storage) if isinstance(storage, CodedStorage) else storage
+                )
+            blocks.append(block)
+        return blocks
+
+    def note_written(self, storages: Sequence[Storage]) -> None:
+        for storage in storages:
+            if storage.host:
+                storage.host.refresh(self._computed(storage).buffer)
+
+    def _make_writable(self, storage: Storage) -> None:
+        if storage.value.flags & RETAINED:  # work that was set aside needs the old contents
+            kept, old = self._computed(storage), storage.value
+            new = self.allocate(old.layout).value
+            assert new.block is not None
+            self.stream.copy(new.block.buffer, kept.buffer, old.layout.nbytes)
+            old.block, new.block, storage.value = new.block, kept, new
+            old.owner, new.owner, new.flags = nobody, old.owner, old.flags & LENT
+        storage.value.notes = {}
+
+    def pin(self, storage: Storage) -> Block:
+        """Keep a storage in its buffer for good, and defer nothing that reads or writes it."""
+        with self.lock:
+            (block,) = self.blocks_for([storage], [storage])
+            if not storage.is_pinned:
+                self.stream.pool._retire(block)
+                self._pinned = [*map(_weak, self.pinned()), _weak(storage)]
+                storage.is_pinned = self.is_watchful = True
+            return block
+
+    def pinned(self) -> list[Storage]:
+        return [storage for reference in self._pinned if (storage := reference()) is not None]
+
+    def host_copy(self, storage: Storage, span: Span, is_written: bool) -> HostCopy:
+        """The host's copy of a storage, valid within `span`. A span that is there needs no device."""
+        with self.lock:
+            if storage.is_pinned and storage.host and not (storage.mappings or storage.host.is_lent):
+                self.bring_back(storage)  # others may have changed the buffer
+            block = storage.value.block if storage.host else self._computed(storage)
+            assert block is not None
+            copy = storage.host or HostCopy(storage.value.layout.nbytes, self.device._transfers)
+            self.is_watchful, storage.host = True, copy
+            copy.cover(block.buffer, span, is_written)
+            return copy
+
+    def bring_back(self, storage: Storage) -> None:
+        """Bring the device up to date with the host's copy, which goes unless it is lent."""
+        if copy := storage.host:
+            is_lent = copy.is_lent  # asked first, since another thread may write and then let go
+            if copy.written:
+                self.run()  # what is pending reads the old contents
+                self._make_writable(storage)
+                copy.send(self._computed(storage).buffer)
+            if not is_lent:
+                storage.host = None
+
+    def notes_on(self, storage: Storage) -> dict[Any, Any]:
+        """A place for facts about a storage's contents, which is forgotten when they change."""
+        if self.is_watchful and (
+            storage.is_pinned or storage.mappings or storage.host or isinstance(storage, CodedStorage)
+        ):
+            return {}
+        if not hasattr(value := storage.value, "notes"):
+            value.notes = {}
+        return value.notes
+
+    def _open(self, storages: list[Storage]) -> bool:
+        """Make storages ready for the device, and say whether any is pinned."""
+        is_pinned, hosted = False, set()
+        for storage in storages:
+            if isinstance(storage, CodedStorage):
+                storages += storage.decoding.storages
+            elif storage.mappings:
+                storage.check_unmapped()
+            elif storage.host and storage not in hosted:
+                hosted.add(storage)
+                storage.tape.bring_back(storage)
+            is_pinned |= storage.is_pinned
+        return is_pinned
+
+    def _decode(self, operands: Sequence[Tensor], inputs: list[Value]) -> None:
+        """Put an entry in `inputs` for each coded operand. Nothing holds those; their readers repeat them."""
+        made: dict[Storage, Value] = {}
+        for number, operand in enumerate(operands):
+            if isinstance(storage := operand._storage, CodedStorage):
+                inputs[number] = made[storage] = made.get(storage) or self._decoding(storage)
+
+    def _decoding(self, coded: CodedStorage) -> Value:
+        operation, sources, scalars = coded.decoding
+        value = pending(operation, [source.value for source in sources], scalars)
+        self.entries.append(value)
+        return value
+
+    def _decoded_copy(self, coded: CodedStorage) -> Storage:
+        self._open([coded])
+        return self.adopt(self._decoding(coded))
+
+    def _run_prefix(self, count: int, raises: bool = False) -> None:
+        """Run the first `count` entries, or make way for that. Whatever happens, the rest stays pending."""
+        if self.stream.failure:
+            self.stream.check()
+        entries, planner = self.entries, self._planner
+        staying = entries[count:]
+        batch = Batch(entries[:count] if staying else entries, staying)
+        if not batch.is_runnable:
+            self.entries = set_aside.with_ancestors(entries)
+            return
+        if type(plan := planner.plans.get(batch.key)) is not Plan:
+            plan = planner.plan(batch, plan, may_cut=not staying)
+        if isinstance(plan, int):
+            self._run_prefix(plan, raises)
+            return
+        execution = Execution(self.stream, planner, batch, plan)
+        try:
+            execution.run()
+            self.entries = staying
+        except BaseException as error:
+            failed, left = (
+                [batch.values[slot] for slot in execution.culprits],
+                execution.left_over() + staying,
+            )
+            self.entries = set_aside.without(left, failed)
+            is_its_own = (
+                isinstance(error, MemoryError | CompileError | DeviceError) and not self.stream.failure
+            )
+            if raises or not (failed and is_its_own):
+                raise
+            self._unreported = [owner for owner in self._unreported if owner()]
+            self._unreported += [value.owner for value in set(left).difference(self.entries) if value.owner()]
+        else:
+            if not staying:
+                planner.note_whole_run(batch, plan)
+        finally:
+            for entry in batch.entries:
+                if entry.block is not None:
+                    entry.inputs = ()
+
+    def _new_block(self, nbytes: int) -> Block:
+        self._allocated_since_check += nbytes
+        if self.entries and self._allocated_since_check > MOST_ORPHANED_BYTES // 4:
+            self._allocated_since_check = 0
+            inputs = {value for entry in self.entries for value in entry.inputs}
+            if sum(v.block.size for v in inputs if v.block and v.owner() is None) > MOST_ORPHANED_BYTES:
+                self.run()
+        try:
+            return self.stream.pool._allocate(nbytes)
+        except MemoryError:
+            self.run()  # which may free what only the tape holds
+        return self._reporting(self.stream.pool._allocate, nbytes)
+
+    def _mixed_devices(self, other: Tape) -> ValueError:
+        return ValueError(f"one operation mixes arrays on {self.device} and on {other.device}: use to_device")
+
+
+_tapes: dict[Device, Tape] = {}
+_opening = threading.Lock()
+
+
+def tape_of(device: Device | None = None) -> Tape:
+    """The tape of a device, by default of the current one."""
+    device = device or current_device()
+    if device not in _tapes:
+        with _opening:
+            if device not in _tapes:
+                _tapes[device] = Tape(device)
+    return _tapes[device]
+
+
+def start_all(needs_all: bool = False) -> list[Tape]:
+    """Run every device's tape, and return the tapes."""
+    tapes = [*_tapes.values()]
+    for tape in tapes:
+        tape.run()
+        if needs_all:
+            tape.report_failures()
+    return tapes
+
+
+deferred.starters.append(start_all)

@@ -1,0 +1,164 @@
+"""What a tape entry does, apart from the data that it does it to."""
+
+import copy
+import functools
+import math
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from clarray.ir.index import Border
+from clarray.ir.ops.composite import Composite
+from clarray.ir.ops.formulas import ScalarOp
+from clarray.ir.ops.reducers import Reducer
+from clarray.spec.dtypes import DType
+from clarray.spec.layout import Layout, Shape, may_overlap_itself
+
+#: The fewest elements that gain from vectors.
+_LEAST_ALIGNED = 2048
+
+
+class Argument(NamedTuple):
+    """An operand, and the dtype that it is cast to first."""
+
+    dtype: DType
+    #: None for a scalar.
+    layout: Layout | None = None
+    #: "position": no tensor, but each element's number in an array of that layout.
+    #: "indirect": each element is as many further on as the next argument says, which makes a gather.
+    #: A composite finds its own addresses in an indirect argument.
+    role: Literal["plain", "position", "indirect"] = "plain"
+    #: In a join, for each axis: where it starts in the result, and what lies beyond its ends.
+    window: tuple[tuple[int, Border], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """`family(*problem, features, habits)` gives kernels whose buffers are the inputs and the result."""
+
+    name: str
+    family: Callable[..., Any]
+    problem: tuple[Any, ...]
+    #: Whether the family also takes a `Fusion`, for its first input and for its result.
+    fuses: bool = False
+
+
+#: Each element comes from the last argument that is valid there. The first is valid wherever no other is.
+JOIN = ScalarOp("join", {}, cost=0, exact=True)
+
+
+class Operation:
+    """A checked operation on operands of known layouts. Callers cache it, and plans key on its identity."""
+
+    __slots__ = (
+        "arguments",
+        "avoids_update",
+        "axes",
+        "collides",
+        "dtype",
+        "function",
+        "is_update",
+        "kind",
+        "layouts",
+        "offset_kinds",
+        "outline",
+        "result",
+        "scatters",
+        "shape",
+        "token",
+    )
+
+    def __init__(
+        self,
+        kind: Literal["map", "reduce", "scan", "call"],
+        function: ScalarOp | Reducer | Composite | Call,
+        arguments: tuple[Argument, ...],
+        dtype: DType,
+        result: Layout,
+        *,
+        shape: Shape | None = None,
+        axes: tuple[int, ...] = (),
+        is_update: bool = False,
+        scatters: Literal["set", "max", "add"] | None = None,
+        avoids_update: bool = False,
+    ) -> None:
+        self.kind = kind
+        self.function = function
+        self.arguments = arguments
+        #: For each input: the view that it is read or updated through, unless that is indirect.
+        self.layouts = [
+            layout if role == "plain" else None
+            for _, layout, role, _ in arguments
+            if layout and role != "position"
+        ]
+        if is_update:
+            self.layouts.append(None if scatters else result)
+        #: For each input: if it is a small part of an array, a number that only equal views have. Its offset
+        #: is compared with theirs alone, and its alignment is ignored, which spares a loop many plans.
+        is_small = math.prod(result.shape if shape is None else shape) < _LEAST_ALIGNED
+        self.offset_kinds = [
+            id(own) if is_small and own and own.size < _LEAST_ALIGNED else 0 for own in self.layouts
+        ]
+        #: The dtype that `function` gives, which is then cast to that of `result`.
+        self.dtype = dtype
+        #: A new dense array; or, for an update, the view that is written in place.
+        self.result = result
+        #: The shape that the arguments are broadcast to, and the axes of it that are reduced or scanned.
+        self.shape = result.shape if shape is None else shape
+        self.axes = axes
+        self.is_update = is_update
+        #: Whether it may write one element from several positions, so that it must not read any of them.
+        self.collides = is_update and not scatters and may_overlap_itself(result)
+        #: If its last argument moves each result: how that meets what is there. Unless it is an update,
+        #: the results fill a new line.
+        self.scatters = scatters
+        #: A promise that it reads no element that the next update of its inputs writes.
+        self.avoids_update = avoids_update
+        #: A hash that is the same in every process, and for all sizes.
+        self.token = _token(kind, function.name, dtype.char, axes, arguments[-1].layout is None)
+        self.outline: tuple[Any, Sequence[int]] | None = None
+
+    @property
+    def is_elementwise(self) -> bool:
+        """Whether it can be given any values, at any positions."""
+        if type(self.function) is not ScalarOp or self.scatters or self.function is JOIN:
+            return False
+        return {argument.role for argument in self.arguments} == {"plain"}
+
+    def outlined(self) -> tuple[Any, Sequence[int]]:
+        """What is left of it without its sizes, and those. `outline` keeps them."""
+        result, sizes = self.result.outline or self.result.outlined()
+        form = [self.kind, self.function, self.dtype, self.axes, result, len(self.shape)]
+        form += (
+            self.is_update,
+            self.collides,
+            self.scatters,
+            self.avoids_update,
+            tuple(map(bool, self.offset_kinds)),
+        )
+        sizes = [*sizes, *self.shape]
+        for dtype, layout, role, window in self.arguments:
+            own, own_sizes = (layout.outline or layout.outlined()) if layout else (None, ())
+            form += dtype, role, own
+            sizes += own_sizes
+            for start, border in window:
+                form.append(border)
+                sizes.append(start)
+        self.outline = tuple(form), sizes
+        return self.outline
+
+    def resized(self, size: Callable[[int], Any], layout: Callable[[Layout], Layout]) -> "Operation":
+        """A stand-in whose sizes and layouts have gone through these functions."""
+        new = copy.copy(self)
+        new.arguments = tuple(
+            a._replace(layout=a.layout and layout(a.layout), window=tuple((size(n), b) for n, b in a.window))
+            for a in self.arguments
+        )
+        new.result, new.shape, new.outline = layout(self.result), tuple(map(size, self.shape)), None
+        return new
+
+
+@functools.lru_cache(maxsize=1024)
+def _token(*traits: Any) -> int:
+    return zlib.crc32(repr(traits).encode())

@@ -1,0 +1,1 @@
+"""The table of operations: their formulas, type rules and reducers."""

@@ -1,0 +1,199 @@
+"""Scalar operations, and how their C expressions are applied to vectors of any width."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from string import Template
+from typing import NamedTuple
+
+import numpy as np
+
+from clarray.ir.ops import spelling
+from clarray.spec.dtypes import BOOL, FLOAT16, FLOAT64, INT32, INT64, UINT32, UINT64, DType
+
+
+class Term(NamedTuple):
+    """An operand: a variable, a literal or a bracketed expression."""
+
+    text: str
+    dtype: DType
+    width: int
+
+    def widened(self, width: int) -> str:
+        return self.text if self.width == width else f"({spelling.pack(self.dtype, width, [self.text])})"
+
+    def lane(self, index: int) -> str:
+        return spelling.lane(self.text, index, self.width)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """An expression of $a, $b, ... that is valid for scalars and vectors alike.
+
+    It may use `spelling.placeholders`, which describe the type of $a.
+    """
+
+    text: str
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        return self._filled([term.widened(width) for term in terms], terms[0].dtype, width)
+
+    def _filled(self, operands: Sequence[str], dtype: DType, width: int) -> str:
+        names = dict(zip("abcd", operands, strict=False))
+        return Template(self.text).substitute(
+            spelling.placeholders(spelling.type_name(dtype, width)), **names
+        )
+
+
+class Wrapping(Formula):
+    """Integer arithmetic, done unsigned: a compiler may assume that signed arithmetic never overflows."""
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        # A narrow scalar would be promoted to a signed int.
+        unsigned = np.dtype(f"u{result.itemsize if width > 1 else max(4, result.itemsize)}")
+        if unsigned == result:
+            return super().render(terms, result, width, math_width)
+
+        def retyped(text: str, dtype: DType) -> str:
+            name = spelling.type_name(dtype, width)
+            return f"({name})({text})" if width == 1 else f"as_{name}({text})"
+
+        operands = [retyped(term.widened(width), unsigned) for term in terms]
+        return retyped(self._filled(operands, unsigned, width), result)
+
+
+class Bits(Formula):
+    """An expression whose bits are taken as the result's type."""
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        return f"as_{spelling.type_name(result, width)}({super().render(terms, result, width, math_width)})"
+
+
+class Test(Formula):
+    """A condition. C makes it 1 for a scalar but -1 in a vector; a bool is always 0 or 1."""
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        if math_width == 1:  # a GPU keeps single conditions in predicates, but not vectors of them
+            return Lanewise(self.text).render(terms, result, width, math_width)
+        condition = super().render(terms, result, width, math_width)
+        return condition if width == 1 else f"{spelling.convert(condition, BOOL, width)} & (uchar{width})(1)"
+
+
+class Lanewise(Formula):
+    """An expression for scalars only."""
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        parts = [self._filled([term.lane(i) for term in terms], terms[0].dtype, 1) for i in range(width)]
+        if width > 1 and result.itemsize < 4:
+            parts = [spelling.convert(part, result, 1) for part in parts]
+        return spelling.pack(result, width, parts)
+
+
+class Math(Lanewise):
+    """A math function. It is always called at `math_width`, so its bits do not depend on the kernel."""
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        if math_width == 1:
+            return super().render(terms, result, width, math_width)
+
+        def call(first: int) -> str:
+            wanted = [min(first + i, width - 1) for i in range(math_width)]
+            operands = [
+                term.widened(math_width)
+                if term.width in (1, math_width)
+                else spelling.lanes(term.text, wanted)
+                for term in terms
+            ]
+            return self._filled(operands, terms[0].dtype, math_width)
+
+        if width < math_width:
+            return spelling.lanes(f"({call(0)})", range(width))
+        calls = [call(first) for first in range(0, width, math_width)]
+        return calls[0] if len(calls) == 1 else spelling.pack(result, width, calls)
+
+
+class VectorMath(Math):
+    """A built-in function for which `kernels/vector_math.cl` has a better one for vectors of floats."""
+
+    def _filled(self, operands: Sequence[str], dtype: DType, width: int) -> str:
+        if width == 1 or dtype == FLOAT64:
+            return super()._filled(operands, dtype, width)
+        return Formula(f"vector_{self.text.replace('(', '_$T(')}")._filled(operands, dtype, width)
+
+
+class WithScalar(Formula):
+    """An expression whose last operand is a kernel's scalar, and stays one beside vectors."""
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        operands = [*(term.widened(width) for term in terms[:-1]), terms[-1].text]
+        return self._filled(operands, terms[0].dtype, width)
+
+
+class Choose(Formula):
+    """`$a ? $b : $c` for a bool $a. In a vector the condition must be as wide as the values."""
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        condition, *values = terms
+        if math_width == 1 and condition.width > 1:
+            return Lanewise(self.text).render(terms, result, width, math_width)
+        if_true, if_false = (value.widened(width) for value in values)
+        if condition.width == 1:
+            return self._filled([condition.text, if_true, if_false], result, width)
+        mask = spelling.convert(condition.text, spelling.mask_type(result), width)
+        return f"select({if_false}, {if_true}, -{mask})"
+
+
+@dataclass(frozen=True, eq=False)
+class ScalarOp:
+    """An operation on single values."""
+
+    name: str
+    #: The formula for each dtype kind of the last operand; "e" is float16, where it differs from "f".
+    formulas: Mapping[str, Formula]
+    #: Roughly how many instructions it takes.
+    cost: int = 1
+    #: Whether the result is always representable, so that float16 needs no rounding after it.
+    exact: bool = False
+    #: C that the formulas need at file scope.
+    preamble: str = ""
+
+    def formula(self, dtype: DType) -> Formula:
+        found = self.formulas.get("e") if dtype == FLOAT16 else None
+        found = found or self.formulas.get(dtype.kind)
+        if found is None:
+            raise TypeError(f"{self.name} is not supported for dtype {dtype}")
+        return found
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        text = self.formula(terms[-1].dtype).render(terms, result, width, math_width)
+        return _rounded_to_half(text, result, width) if result == FLOAT16 and not self.exact else text
+
+
+def _rounded_to_half(text: str, held: DType, width: int) -> str:
+    return f"round_to_half_{spelling.type_name(held, width)}({text})"
+
+
+def render_cast(term: Term, dtype: DType, math_width: int = 1) -> str:
+    """`term` converted as NumPy's `astype` converts it."""
+    text, source, width = term
+    if source.kind == "c":
+        if dtype.kind == "c":
+            return f"convert_{spelling.type_name(dtype)}({text})"
+        if dtype == BOOL:
+            return f"{text}.x != 0 || {text}.y != 0"
+        return render_cast(Term(f"{text}.x", np.dtype(f"f{source.itemsize // 2}"), 1), dtype)
+    if dtype.kind == "c":
+        real = spelling.convert(text, np.dtype(f"f{dtype.itemsize // 2}"), 1)
+        return f"({spelling.type_name(dtype)})({real}, 0)"
+    if dtype == BOOL:
+        return Test("$a != ($T)(0)").render([term], BOOL, width, math_width)
+    if dtype == FLOAT16:
+        if source == FLOAT64:  # going through float would round twice
+            return spelling.convert(_rounded_to_half(text, source, width), dtype, width)
+        return _rounded_to_half(spelling.convert(text, dtype, width), dtype, width)
+    if source.kind == "f" and dtype.kind in "iu":
+        # Through a wider signed type, so that -1.0 wraps to 255 as it does in NumPy, and does not saturate.
+        if dtype == UINT64:
+            return Lanewise("wrap_to_ulong_$T($a)").render([term], dtype, width, 1)
+        if dtype.itemsize < 4 or dtype == UINT32:
+            text = spelling.convert(text, INT64 if dtype == UINT32 else INT32, width)
+    return spelling.convert(text, dtype, width)

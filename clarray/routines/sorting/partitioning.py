@@ -1,0 +1,89 @@
+"""Partitioning. One long line is split around selected elements; anything else is sorted."""
+
+from typing import Any
+
+from numpy.lib.array_utils import normalize_axis_index
+
+from clarray.core import conversion, elementwise, views
+from clarray.core.array import ClArray
+from clarray.core.primitives import indirect, reducing, sorting
+from clarray.core.primitives.choosing import select
+from clarray.core.registry import routine
+from clarray.routines.operands import as_given
+from clarray.routines.sorting import selection
+from clarray.routines.sorting.sorts import argsort, sort
+from clarray.spec import layout
+from clarray.spec.dtypes import INT32, INT64, UINT8
+
+
+def _ranks(a: ClArray, kth: Any, axis: int | None, kind: str, order: Any) -> ClArray | None:
+    """Check the arguments, and give `kth` as a line of ranks if selecting those beats sorting."""
+    if order is not None:
+        raise ValueError("Cannot specify order when the array has no fields.")
+    if kind != "introselect":
+        raise ValueError(f"select kind must be 'introselect' (got {kind!r})")
+    ranks = as_given(kth, a)
+    if ranks.dtype.kind not in "iu":
+        raise (ValueError if ranks.dtype.kind == "b" else TypeError)("kth must hold integers")
+    length = a.size if axis is None else a.shape[normalize_axis_index(axis, a.ndim)]
+    if ranks.ndim > 1 or (a.size and ((ranks < -length) | (ranks >= length)).any()):
+        raise ValueError(f"kth must be one index, or a line of them, in bounds for the length {length}")
+    if not selection.can_select(a, length, ranks.size):
+        return None
+    return conversion.as_array_beside(kth, a).astype(INT64).reshape(-1) % length
+
+
+def _partitioned(line: ClArray, ranks: ClArray, moves_indices: bool) -> ClArray:
+    """The elements of a line, or their indices, in an order that has those of the ranks in their places."""
+    pivots = sorting.to_keys(selection.at_ranks(line, ranks), merges_zeros=False)
+    if ranks.size == 1 and line.size < 2**30:
+        return _split(line, pivots.reshape(()), moves_indices)
+    order = sorting.order_of([_intervals(line, pivots)], (2 * ranks.size).bit_length())
+    return order.astype(INT64, copy=False) if moves_indices else sorting.take_along_rows(line, order)
+
+
+def _split(line: ClArray, pivot: ClArray, moves_indices: bool) -> ClArray:
+    """What is below the pivot, then what equals it, and from the far end what is above, by one scan."""
+    tape, keys = line._storage.tape, sorting.to_keys(line, merges_zeros=False)
+    below = (keys < pivot).sum(dtype=INT32)
+    keys = sorting.to_keys(line, merges_zeros=False)  # anew, so that no two kernels share them
+    running = (select(keys > pivot, 1 << 32, 0) + (keys < pivot)).cumsum()
+    lower, higher = running.astype(INT32), (running >> 32).astype(INT32)
+    equal = reducing.counter(line.shape, INT32, tape) - lower - higher
+    places = select(keys < pivot, lower - 1, select(keys > pivot, line.size - higher, below + equal))
+    moved = reducing.counter(line.shape, INT64, tape) if moves_indices else line
+    result = conversion.new(layout.dense(line.shape, moved.dtype), tape)
+    indirect.scatter(indirect.anchored(result), places, moved)
+    return result
+
+
+def _intervals(line: ClArray, pivots: ClArray) -> ClArray:
+    """For each element, a number that goes up by one at every pivot, and again just past it."""
+    keys = sorting.to_keys(line, merges_zeros=False)
+    numbers = elementwise.filled(layout.dense((), UINT8), 0, line._storage.tape)
+    for place in range(pivots.size):
+        numbers = numbers + (keys >= pivots[place, ...]) + (keys > pivots[place, ...])
+    return numbers
+
+
+@routine
+def partition(
+    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: Any = None
+) -> ClArray:
+    """A copy with nothing greater before the `kth` element, and nothing less after it."""
+    a = conversion.as_array(a)
+    if (ranks := _ranks(a, kth, axis, kind, order)) is None:
+        return sort(a, axis)
+    return views.owning(_partitioned(a.reshape(-1), ranks, False).reshape(-1 if axis is None else a.shape))
+
+
+@routine
+def argpartition(
+    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: Any = None
+) -> ClArray:
+    """The indices that would partition `a`."""
+    a = conversion.as_array(a)
+    a = a if a.ndim else a[None]
+    if (ranks := _ranks(a, kth, axis, kind, order)) is None:
+        return argsort(a, axis)
+    return _partitioned(a.reshape(-1), ranks, True).reshape(-1 if axis is None else a.shape)

@@ -1,0 +1,143 @@
+"""Sorting, and searching in what is sorted."""
+
+from typing import Any
+
+import numpy as np
+
+from clarray.core import conversion, elementwise, orders, views
+from clarray.core.array import SCALAR, ClArray
+from clarray.core.primitives import indirect, sorting
+from clarray.core.registry import routine
+from clarray.routines.manipulation.shapes import moveaxis
+from clarray.routines.manipulation.slicing import with_axis_last
+from clarray.routines.operands import as_given, promoted
+from clarray.routines.sorting.searching import indices_on, is_any_outside
+from clarray.spec import layout
+from clarray.spec.dtypes import INT64
+
+
+def _is_stable(kind: str | None, order: Any, stable: bool | None) -> bool:
+    if order is not None:
+        raise ValueError("Cannot specify order when the array has no fields.")
+    np.sort([0], kind=kind, stable=stable)  # type: ignore[arg-type]  # NumPy checks the pair
+    return bool(stable) or kind in ("stable", "mergesort")
+
+
+@routine
+def sort(
+    a: Any,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: Any = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+) -> ClArray:
+    """A sorted copy, with NaN last, also if `descending`. It is a radix sort of any `kind`."""
+    rows, axis = with_axis_last(conversion.as_array(a), axis)
+    # Sorting the keys alone is faster, but puts -0.0 before 0.0 whichever came first.
+    if (_is_stable(kind, order, stable) and rows.dtype.kind == "f") or rows.dtype.kind == "c" or descending:
+        ordered = sorting.take_along_rows(rows, sorting.order_of(sorting.key_columns(rows, descending)))
+    else:
+        ordered = sorting.from_keys(sorting.sort_keys(sorting.to_keys(rows, merges_zeros=False)), rows.dtype)
+    like = orders.layout_like(moveaxis(rows, -1, axis)._layout, rows.dtype)
+    moved = moveaxis(ordered, -1, axis)
+    return views.owning(moved) if moved.strides == like.strides else elementwise.cast(moved, like)
+
+
+@routine
+def argsort(
+    a: Any,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: Any = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+) -> ClArray:
+    """The indices that would sort `a`. Equal elements always keep their order."""
+    _is_stable(kind, order, stable)
+    a = conversion.as_array(a)
+    rows, axis = with_axis_last(a if a.ndim else a[None], axis)
+    return moveaxis(sorting.order_of(sorting.key_columns(rows, descending)), -1, axis).astype(INT64, "C")
+
+
+@routine
+def lexsort(keys: Any, axis: int = -1) -> ClArray:
+    """The indices that sort by several keys, of which the last counts most."""
+    beside = keys if isinstance(keys, list | tuple) else ()
+    arrays = [conversion.as_array_beside(key, *beside) for key in keys]
+    if not arrays:
+        raise TypeError("need sequence of keys with len > 0 in lexsort")
+    if any(key.shape != arrays[0].shape for key in arrays):
+        raise ValueError("all keys need to be the same shape")
+    if not arrays[0].ndim:
+        return argsort(arrays[0])[0]
+    columns = [column for key in arrays for column in sorting.key_columns(with_axis_last(key, axis)[0])]
+    return moveaxis(sorting.order_of(columns), -1, axis).astype(INT64, "C")
+
+
+@routine
+def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> ClArray:
+    """Where each of `v` would have to go for the sorted line `a` to stay sorted."""
+    if side not in ("left", "right"):
+        raise ValueError(f"search side must be 'left' or 'right' (got {side!r})")
+    a = conversion.as_array_beside(a, v)
+    v = conversion.as_array_beside(v, a)
+    if a.ndim != 1:
+        raise ValueError(f"searchsorted looks in an array of one dimension, not {a.ndim}")
+    if sorter is not None:
+        sorter = as_given(sorter, a)
+        if sorter.dtype.kind not in "iu":
+            raise TypeError("sorter must only contain integers")
+        if sorter.shape != a.shape or is_any_outside(sorter, a.size):
+            raise ValueError("sorter must have an index in range for each element of a")
+        a = sorting.take_along_rows(a, indices_on(a._storage.tape, sorter.astype(INT64)))
+    common = promoted(a, a.dtype, v.dtype)
+    a, v = (x.astype(common, copy=False) for x in (a, v))
+    if a.dtype.kind == "c":
+        found = _search_by_sorting(a, v, side == "right")
+    else:
+        found = sorting.search(sorting.to_keys(a), sorting.to_keys(v), side == "right")
+    if not found.ndim:
+        found._mode = SCALAR
+    return found
+
+
+def _search_by_sorting(a: ClArray, v: ClArray, is_right: bool) -> ClArray:
+    """For values that no single key orders: sort both together, and count the elements of `a` before each."""
+    both = conversion.new(layout.dense((a.size + v.size,), a.dtype), a._storage.tape)
+    first = 0 if is_right else v.size  # among equals, the earlier comes first
+    theirs = slice(a.size, None) if is_right else slice(v.size)
+    both[first : first + a.size], both[theirs] = a, v.reshape(-1)
+    order = sorting.order_of(sorting.key_columns(both))
+    before = conversion.new(layout.dense(both.shape, INT64), a._storage.tape)
+    indirect.scatter(indirect.anchored(before), order, ((order >= first) & (order < first + a.size)).cumsum())
+    return before[theirs].reshape(v.shape).copy()
+
+
+@routine
+def sort_complex(a: Any) -> ClArray:
+    """A complex copy, sorted by the real parts and then by the imaginary ones."""
+    ordered = sort(a)
+    if ordered.dtype.kind == "c":
+        return ordered
+    wanted = np.complex64 if ordered.dtype.char in "bBhH" else np.complex128
+    return ordered.astype(promoted(ordered, wanted))
+
+
+@routine
+def digitize(x: Any, bins: Any, right: bool = False) -> ClArray:
+    """The number of the interval that each of `x` is in, between edges that rise or fall."""
+    x = conversion.as_array_beside(x, bins)
+    given, bins = as_given(bins, x), conversion.as_array_beside(bins, x)
+    if "c" in (x.dtype.kind, bins.dtype.kind):
+        raise TypeError("digitize takes no complex numbers")
+    if bins.ndim != 1:
+        raise ValueError(f"bins must have one dimension, not {bins.ndim}")
+    side = "left" if right else "right"
+    if not (given[1:] < given[:-1]).any():
+        return searchsorted(bins, x, side)
+    if (given[1:] > given[:-1]).any():
+        raise ValueError("bins must be monotonically increasing or decreasing")
+    return bins.size - searchsorted(bins[::-1], x, side)

@@ -1,0 +1,60 @@
+"""Counts and sums by bin number. No float is added atomically, so sums are repeatable."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from clarray.core import elementwise
+from clarray.core.array import ClArray
+from clarray.core.conversion import as_array_beside
+from clarray.core.primitives import reducing, sorting
+from clarray.core.primitives.choosing import select
+from clarray.core.primitives.segments import reduce_segments
+from clarray.core.registry import routine
+from clarray.ir.ops.reducers import SUM
+from clarray.routines.operands import default_float
+from clarray.routines.sorting.searching import as_integers
+from clarray.spec import layout
+from clarray.spec.dtypes import FLOAT16, FLOAT32, INT64
+
+# Up to this many bins, a masked sum for each is cheaper than sorting.
+_FEW_BINS = 16
+
+
+def sum_by_bin(numbers: ClArray, weights: ClArray, bins: int) -> ClArray:
+    """For two lines, the sum of the weights with each number below `bins`. The number `bins` is left out."""
+    tape = numbers._storage.tape
+    weights = weights.astype(FLOAT32) if weights.dtype == FLOAT16 else weights
+    if not (numbers.size and bins):
+        return elementwise.filled(layout.dense((bins,), weights.dtype), 0, tape)
+    if bins <= _FEW_BINS:
+        is_inside = numbers == reducing.counter((bins, 1), INT64, tape)
+        return select(is_inside, weights, weights.dtype.type(0)).sum(1, weights.dtype)
+    order = sorting.order_of([numbers.astype(np.min_scalar_type(bins))], bins.bit_length())
+    counts = sorting.count_values(numbers, bins)
+    zeros, ends = elementwise.filled(layout.dense((bins,), weights.dtype), 0, tape), counts.cumsum()
+    return reduce_segments(SUM, zeros, sorting.take_along_rows(weights, order), ends - counts, ends)
+
+
+@routine
+def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> ClArray:
+    """How often each integer from 0 on occurs, or the sum of the weights where it does."""
+    x, bins = as_integers(x, weights, convert=as_array_beside), operator.index(minlength)
+    if x.ndim != 1:
+        raise ValueError(f"bincount takes an array of one dimension, not {x.ndim}")
+    if bins < 0:
+        raise ValueError("'minlength' must not be negative")
+    if not x.size:
+        return sorting.count_values(x, bins)
+    low, high = x.min(), x.max()
+    if int(low) < 0:
+        raise ValueError("bincount takes no negative elements")
+    bins = max(bins, int(high) + 1)
+    if weights is None:
+        return sorting.count_values(x, bins)
+    weights = as_array_beside(weights, x)
+    if weights.shape != x.shape:
+        raise ValueError(f"the weights have shape {weights.shape}, but the integers have {x.shape}")
+    real = default_float(x)
+    return sum_by_bin(x, weights.astype(real, casting="same_kind", copy=False), bins)

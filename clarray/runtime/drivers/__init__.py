@@ -1,0 +1,1 @@
+"""Finding drivers, and what each needs of its own."""
