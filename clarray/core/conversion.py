@@ -48,7 +48,7 @@ def _constant(dense: Layout, value: Any, tape: Tape) -> ClArray:
         key,
         (
             Operation("map", OPS["copy"], (Argument(dense.dtype),), dense.dtype, dense),
-            scalars.converter(type(value), dense.dtype),
+            scalars.converter(value.__class__, dense.dtype),
         ),
     )
     return wrap(tape.record(operation, (), (convert(value),)), dense, 0, WRITABLE)

@@ -87,7 +87,7 @@ def _as_bytes(array: ClArray, depth_axis: int) -> _Bytes | None:
     if info is None or info.quantization is None or str(info.dtype) not in ("int8", "uint8"):
         return None
     backing = decoration.backing_of(array)
-    storage = array._storage if info is array._storage.info else quantized.Quantized(backing, info)
+    storage = array._storage if info is array._storage.info else quantized.Quantized(backing, info)  # type: ignore[attr-defined]
     assert isinstance(storage, quantized.Quantized)
     if storage.axis is not None and (
         storage.quantization.block_size or storage.axis == depth_axis % info.ndim
