@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from clarray.ir.ops.instructions import Instruction
 from clarray.spec.dtypes import DType
-from clarray.spec.kernel_source import KernelSource
+from clarray.spec.kernel_source import ImageShape, KernelSource
 from clarray.spec.tuning import Parameters, Tunable
 
 #: The alignment in bytes of a buffer's start. OpenCL promises that of its largest type.
@@ -92,9 +92,8 @@ class Job(NamedTuple):
     buffers: int
     #: Where each case but the last is right: a range of each axis.
     boxes: tuple[tuple[tuple[int, int], ...], ...] = ()
-    #: The `Call` that gives the "call" instruction its values, and the job's number for each of its buffers.
-    #: Its job has one axis, and a case only for the first input.
-    call: Any = None
+    #: For a call: the job's number for each of its outputs and its inputs. If work is fused into it, the
+    #: job has one axis, and a case only for the first input.
     call_buffers: tuple[int, ...] = ()
 
 
@@ -123,11 +122,19 @@ class Launch(NamedTuple):
     arguments: tuple[int | BufferSlot | OffsetSlot | ScalarSlot, ...]
 
 
+class Image(NamedTuple):
+    buffer: int
+    shape: ImageShape
+    is_written: bool
+
+
 class Schedule(NamedTuple):
     """The launches that do a job, and the sizes in bytes of the scratch buffers between them."""
 
     launches: tuple[Launch, ...]
     scratch: tuple[int, ...] = ()
+    #: Buffers that the kernels also see as images, which are numbered after the scratch buffers.
+    images: tuple[Image, ...] = ()
 
 
 class Offer(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from clarray.core import elementwise
 from clarray.core.array import ClArray
 from clarray.custom import diagnostics, numbers, work_sizes
-from clarray.custom.launcher import Launcher, Memory
+from clarray.custom.calling import Caller, Memory
 from clarray.custom.signature import check_name_length, check_texts, checked_options
 from clarray.engine.tape.recorder import Tape
 from clarray.routines.operands import tape_beside
@@ -37,7 +37,7 @@ class RawKernel:
         check_texts(source=source, name=name)
         check_name_length(name)
         self.source, self.name, self.options = source, name, checked_options(options)
-        self._built: dict[Tape, tuple[list[Declaration], Launcher]] = {}
+        self._built: dict[Tape, tuple[list[Declaration], Caller]] = {}
 
     def __repr__(self) -> str:
         return f"<clarray.RawKernel {self.name}>"
@@ -45,7 +45,7 @@ class RawKernel:
     def __call__(self, *args: Any, global_size: Any, local_size: Any = None) -> None:
         tape = tape_beside(*args)
         whole, local = work_sizes.checked(global_size, local_size, tape.features)
-        signature, launcher = self._built.get(tape) or self._build(tape)
+        signature, caller = self._built.get(tape) or self._build(tape)
         if len(args) != len(signature):
             names = ", ".join(declaration.name for declaration in signature)
             raise TypeError(f"{self.name} takes {len(signature)} arguments ({names}), but got {len(args)}")
@@ -54,15 +54,15 @@ class RawKernel:
         arguments, most = list(map(_argument, signature, args)), tape.features.local_memory
         if sum(int(x) for x, d in zip(args, signature, strict=True) if d.space == "local") > most:
             raise ValueError(f"{self.name} is given more local memory than the device's {most} bytes")
-        launcher(arguments, whole, local)
+        caller(arguments, whole, local)
 
-    def _build(self, tape: Tape) -> tuple[list[Declaration], Launcher]:
+    def _build(self, tape: Tape) -> tuple[list[Declaration], Caller]:
         text, options = self.source, (programs.SIGNATURE_OPTION, *self.options)
         with diagnostics.quoting(), tape.lock:
             signature = tape.stream.programs.signature(self.name, text, options)
             parameters = tuple(Parameter(d.name, "scalar", d.name, _scalar_dtype(d)) for d in signature)
-            launcher = Launcher(tape, KernelSource(self.name, text, parameters, options), is_guarded=False)
-        self._built[tape] = signature, launcher
+            caller = Caller(tape, KernelSource(self.name, text, parameters, options), is_guarded=False)
+        self._built[tape] = signature, caller
         return self._built[tape]
 
 

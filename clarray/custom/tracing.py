@@ -150,6 +150,9 @@ class _Trace(Tape):
         result = elementwise.apply(elementwise.given_loop, given, loop)
         return self.stand_in(result.astype(operation.result.dtype, copy=False))._storage
 
+    def record_call(self, operations: Sequence[Operation], *entry: Any) -> Any:
+        return self.record(operations[0], (), ())
+
     def record_for(self, other: Tape, *entry: Any) -> Storage:
         return self.record(*entry)
 

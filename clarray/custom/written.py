@@ -8,12 +8,12 @@ from clarray.core import elementwise
 from clarray.core.array import ClArray
 from clarray.core.indexing import basic
 from clarray.custom import diagnostics, numbers, work_sizes
-from clarray.custom.launcher import Launcher, Memory
+from clarray.custom.calling import Caller, Memory
 from clarray.custom.signature import check_name_length, check_texts
 from clarray.engine.tape.recorder import Tape
 from clarray.routines.operands import tape_beside
 from clarray.runtime import images
-from clarray.spec import dtypes
+from clarray.spec import dtypes, kernel_source
 from clarray.spec.kernel_source import Parameter
 
 # Room for the coordinates of a tile that hangs over the edge.
@@ -54,7 +54,7 @@ class Kernel:
         self._with_strides = {name for name, role in used if role == "stride"}
         #: The users' texts within the source, which a compiler's messages can point into.
         self._snippets: dict[str, str] = {}
-        self._launchers: dict[tuple[Tape, int], Launcher] = {}
+        self._callers: dict[tuple[Tape, int], Caller] = {}
 
     def __repr__(self) -> str:
         return f"<clarray.Kernel {self.name}({', '.join(self._declared)})>"
@@ -77,10 +77,10 @@ class Kernel:
             for name, declared in self._declared.items()
         }
         source = self._sources[len(whole)]
-        if (launcher := self._launchers.get((tape, len(whole)))) is None:
+        if (caller := self._callers.get((tape, len(whole)))) is None:
             with diagnostics.quoting(self._snippets):
-                self._launchers[tape, len(whole)] = launcher = Launcher(tape, source, self._is_guarded)
-        launcher([_argument(parameter, values, whole) for parameter in source.parameters], whole, local)
+                self._callers[tape, len(whole)] = caller = Caller(tape, source, self._is_guarded)
+        caller([_argument(parameter, values, whole) for parameter in source.parameters], whole, local)
         for name in self._written:
             if values[name].array is not given[name]:
                 basic.assign(given[name], values[name].array)
@@ -116,12 +116,12 @@ def _as_image(array: ClArray, is_written: bool) -> Memory:
     images.check(device, array.dtype, height, width)
     row = width * array.itemsize
     if array._offset == 0 and not array.flags.c_contiguous and array.strides[1] == array.itemsize:
-        padded = images.ImageShape(array.dtype, height, width, array.strides[0])
+        padded = kernel_source.ImageShape(array.dtype, height, width, array.strides[0])
         fits = row <= padded.pitch <= array._storage.value.layout.nbytes // height
         if fits and images.can_share(device, padded):
             return Memory(array, is_written, padded)
     dense = array if array._offset == 0 and array.flags.c_contiguous else array.copy()
-    return Memory(dense, is_written, images.ImageShape(array.dtype, height, width, row))
+    return Memory(dense, is_written, kernel_source.ImageShape(array.dtype, height, width, row))
 
 
 def _argument(parameter: Parameter, values: dict[str, Any], whole: tuple[int, ...]) -> Any:

@@ -26,7 +26,18 @@ nobody: Callable[[], None] = type(None)
 class Value:
     """One version of a storage's contents: in a buffer, or still the tape entry that computes it."""
 
-    __slots__ = ("block", "flags", "inputs", "layout", "notes", "offsets", "operation", "owner", "scalars")
+    __slots__ = (
+        "block",
+        "flags",
+        "inputs",
+        "layout",
+        "notes",
+        "offsets",
+        "operation",
+        "outputs",
+        "owner",
+        "scalars",
+    )
 
     block: Block | None
     flags: int
@@ -40,6 +51,8 @@ class Value:
     #: The byte offset that goes with each input, or None if all are 0.
     offsets: Sequence[int] | None
     scalars: Sequence[Any]
+    #: For a call that is set aside: the entries of its further outputs.
+    outputs: Sequence[Value]
     #: What has been found out about these contents, if anything. See `Tape.notes_on`.
     notes: dict[Any, Any]
 

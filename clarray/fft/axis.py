@@ -13,7 +13,6 @@ from clarray.core import conversion, elementwise
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.engine.tape.recorder import Tape
-from clarray.ir.operation import Call
 from clarray.spec import dtypes, layout
 from clarray.spec.layout import Layout
 
@@ -47,18 +46,18 @@ def transform(
     known: Any = tape.recipes.get((key, scale))
     if known is None:
         problem = _problem(*key[1:], tape)
-        known = tape.recipes.keep((key, scale), [problem, problem and passes.factors(problem, scale), None])
-    problem, factors, operation = known
+        known = tape.recipes.keep((key, scale), (problem, problem and passes.factors(problem, scale)))
+    problem, factors = known
     if problem is None:
         dense = layout.dense(view.shape, view.dtype, tuple(_order(target)))
         return transform(elementwise.cast(source, dense), target, axis, n, kind, is_inverse, scale)
     constants = _constants(problem.plan, tape)
-    inputs = [source, constants.table, constants.spectrum]
-    if operation is None:
-        call = Call("fft", passes.offer, (problem, constants.contents), fuses=True)
-        operation = known[2] = calls.prepared(call, inputs, target, 1 + len(factors))
     itemsize = problem.plan.dtype.itemsize // (2 if problem.source.form in ("REAL", "PAIRS") else 1)
-    return calls.record(operation, inputs, [source._offset // itemsize, *factors])
+    tensors, scalars = (
+        (source, constants.table, constants.spectrum, target),
+        [source._offset // itemsize, *factors],
+    )
+    return calls.run(passes.offer, (problem, constants.contents), tensors, scalars, fuses=True)[0]
 
 
 def _problem(

@@ -35,13 +35,23 @@ class Argument(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Call:
-    """`family(*problem, features, habits)` gives kernels whose buffers are the inputs and the result."""
+    """Kernels with an algorithm of their own: `family(*problem, features, habits)` gives them.
 
-    name: str
+    Each array that they write is an entry. The first has all the inputs, and the others follow it at once.
+    """
+
     family: Callable[..., Any]
     problem: tuple[Any, ...]
-    #: Whether the family also takes a `Fusion`, for its first input and for its result.
+    #: For each buffer of the kernels: its number among those entries, and then the inputs.
+    buffers: tuple[int, ...]
+    #: Whether the family also takes a `Fusion`, for its first input and for its only result.
     fuses: bool = False
+    #: Whether it starts at once, so that its caller gets any error.
+    is_urgent: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.family.__name__
 
 
 #: Each element comes from the last argument that is valid there. The first is valid wherever no other is.
@@ -71,7 +81,7 @@ class Operation:
 
     def __init__(
         self,
-        kind: Literal["map", "reduce", "scan", "call"],
+        kind: Literal["map", "reduce", "scan", "call", "output"],
         function: ScalarOp | Reducer | Composite | Call,
         arguments: tuple[Argument, ...],
         dtype: DType,
@@ -116,7 +126,7 @@ class Operation:
         #: A promise that it reads no element that the next update of its inputs writes.
         self.avoids_update = avoids_update
         #: A hash that is the same in every process, and for all sizes.
-        self.token = _token(kind, function.name, dtype.char, axes, arguments[-1].layout is None)
+        self.token = _token(kind, function.name, dtype.char, axes, not (arguments and arguments[-1].layout))
         self.outline: tuple[Any, Sequence[int]] | None = None
 
     @property
@@ -129,7 +139,9 @@ class Operation:
     def outlined(self) -> tuple[Any, Sequence[int]]:
         """What is left of it without its sizes, and those. `outline` keeps them."""
         result, sizes = self.result.outline or self.result.outlined()
-        form = [self.kind, self.function, self.dtype, self.axes, result, len(self.shape)]
+        call = self.function if isinstance(self.function, Call) else None
+        function = (call.buffers, call.fuses) if call else self.function  # a plan knows no more of a call
+        form = [self.kind, function, self.dtype, self.axes, result, len(self.shape)]
         form += (
             self.is_update,
             self.collides,

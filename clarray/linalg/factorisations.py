@@ -5,17 +5,20 @@ Nothing here waits for the device. Where a matrix is singular or indefinite, a f
 
 from __future__ import annotations
 
+from typing import Any
+
 from clarray.codegen.library.linalg import blocking, panel_kernels, small_kernels
 from clarray.codegen.library.linalg.blocking import DOUBTFUL, SINGULAR, Blocking, Workspace
 from clarray.core import products, ufuncs, views
 from clarray.core.array import ClArray
-from clarray.engine.execute import direct
+from clarray.core.primitives import calls
 from clarray.linalg import operands, scaling
 from clarray.linalg.operands import empty
 from clarray.routines.creation.arrays import eye
 from clarray.routines.creation.matrices import diagonal, tril, triu
 from clarray.spec import dtypes
 from clarray.spec.dtypes import BOOL, INT32, UINT8
+from clarray.spec.layout import dense
 
 # One team solves for this many right-hand sides at most, unless there are enough teams to fill the device.
 _MOST_SMALL_COLUMNS = 1024
@@ -30,10 +33,14 @@ def solve(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
     columns = n if b is None else b.shape[2]
     has_teams = batch >= _TEAMS_PER_UNIT * a._storage.tape.features.compute_units
     if n <= sizes.small and (columns <= _MOST_SMALL_COLUMNS or has_teams):
-        solutions, outcomes = empty((batch, n, columns), a.dtype, a), empty((batch,), UINT8, a)
-        problem, sides = (batch, n, columns, b is None, a.dtype, sizes), a if b is None else b
-        places = (*_places(a), *_places(sides))
-        direct.run(small_kernels.solve, problem, [a, sides, solutions, outcomes], [2, 3], places)
+        tensors: Any = [
+            a,
+            sides := a if b is None else b,
+            dense((batch, n, columns), a.dtype),
+            dense((batch,), UINT8),
+        ]
+        problem, places = (batch, n, columns, b is None, a.dtype, sizes), (*_places(a), *_places(sides))
+        solutions, outcomes = calls.run(small_kernels.solve, problem, tensors, places)
         return solutions, outcomes
 
     space = Workspace(batch, n, n + columns, a.dtype, sizes)
@@ -44,7 +51,7 @@ def solve(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
     while stop:
         is_last = columns <= _FEW_COLUMNS or batch * stop * columns <= sizes.rest
         start = 0 if is_last else (stop - 1) // sizes.block * sizes.block
-        direct.run(panel_kernels.substitute, (space, start, stop, n, True), [work], [], updated=[0])
+        operands.change(panel_kernels.substitute, (space, start, stop, n, True), [work], 0)
         if start:
             products.subtract_product(
                 work[:, n:, :start], work[:, n:, start:stop], work[:, start:stop, :start]
@@ -78,32 +85,30 @@ def solve_balanced(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
 def determinant(a: ClArray, splits: bool) -> list[ClArray]:
     """The determinants; or, if it `splits` them, their signs and the logarithms of their moduli."""
     (batch, n, _), sizes = a.shape, _blocking(a)
-    results = [empty((batch,), dtype, a) for dtype in (a.dtype, dtypes.real_part(a.dtype))[: 1 + splits]]
+    results = [dense((batch,), dtype) for dtype in (a.dtype, dtypes.real_part(a.dtype))[: 1 + splits]]
     if n <= sizes.small:
         problem = (batch, n, splits, a.dtype, sizes)
-        direct.run(small_kernels.determinant, problem, [a, *results], range(1, 2 + splits), _places(a))
-    else:
-        space = Workspace(batch, n, n, a.dtype, sizes)
-        work = _workspace(space, a)
-        shifts = scaling.balance(space, work, blocking.DETERMINANT_TOP)[1] if scaling.is_single(a) else None
-        exchanges = _eliminate(space, work)
-        tensors = [work, exchanges, exchanges if shifts is None else shifts, *results]
-        direct.run(panel_kernels.multiply_pivots, (space, splits), tensors, range(3, 4 + splits))
-    return results
+        return calls.run(small_kernels.determinant, problem, [a, *results], _places(a))
+    space = Workspace(batch, n, n, a.dtype, sizes)
+    work = _workspace(space, a)
+    shifts = scaling.balance(space, work, blocking.DETERMINANT_TOP)[1] if scaling.is_single(a) else None
+    exchanges = _eliminate(space, work)
+    inputs = [work, exchanges, exchanges if shifts is None else shifts]
+    return calls.run(panel_kernels.multiply_pivots, (space, splits), [*inputs, *results])
 
 
 def cholesky(a: ClArray, upper: bool) -> tuple[ClArray, ClArray]:
     """The factors, from the same triangle of `a`; and which matrices have a tiny or negative pivot."""
     (batch, n, _), sizes = a.shape, _blocking(a)
     # The upper factor is the transpose of the lower factor of the transpose.
-    a, indefinite = a.mT if upper else a, empty((batch,), BOOL, a)
+    a = a.mT if upper else a
     if n <= sizes.small:
-        factors, problem = empty(a.shape, a.dtype, a), (batch, n, upper, a.dtype, sizes)
-        direct.run(small_kernels.cholesky, problem, [a, factors, indefinite], [1, 2], _places(a))
+        problem, results = (batch, n, upper, a.dtype, sizes), [dense(a.shape, a.dtype), dense((batch,), BOOL)]
+        factors, indefinite = calls.run(small_kernels.cholesky, problem, [a, *results], _places(a))
         return factors, indefinite
 
     space = Workspace(batch, n, n, a.dtype, sizes)
-    work = _workspace(space, a)
+    work, indefinite = _workspace(space, a), empty((batch,), BOOL, a)
     _factor_columns(space, work, indefinite, 0, n)
     return views.in_order(triu(work[..., :n]) if upper else tril(work[..., :n].mT), "C"), indefinite
 
@@ -120,9 +125,7 @@ def _factor_columns(space: Workspace, work: ClArray, indefinite: ClArray, start:
     """Cholesky by halves, which makes the products few and deep, and spends little on the unused triangle."""
     n, sizes, width = space.n, space.blocking, stop - start
     if width <= sizes.block or space.batch * (n - start) * width <= sizes.rest:
-        direct.run(
-            panel_kernels.factor_cholesky, (space, start, stop), [work, indefinite], [], updated=[0, 1]
-        )
+        operands.change(panel_kernels.factor_cholesky, (space, start, stop), [work, indefinite], 0, 1)
         return
     middle = start + -(-width // (2 * sizes.block)) * sizes.block
     _factor_columns(space, work, indefinite, start, middle)
@@ -143,15 +146,13 @@ def _eliminate(space: Workspace, work: ClArray) -> ClArray:
     exchanges = empty((space.batch,), INT32, work)
     while n - start > sizes.block and space.batch * (n - start) * (space.columns - start) > sizes.rest:
         stop = start + sizes.block
-        direct.run(panel_kernels.factor_lu, (space, start, stop, stop), [work, exchanges], [], updated=[0, 1])
-        direct.run(panel_kernels.substitute, (space, start, stop, stop, False), [work], [], updated=[0])
+        operands.change(panel_kernels.factor_lu, (space, start, stop, stop), [work, exchanges], 0, 1)
+        operands.change(panel_kernels.substitute, (space, start, stop, stop, False), [work], 0)
         products.subtract_product(
             work[:, stop:, stop:n], work[:, stop:, start:stop], work[:, start:stop, stop:n]
         )
         start = stop
-    direct.run(
-        panel_kernels.factor_lu, (space, start, n, space.columns), [work, exchanges], [], updated=[0, 1]
-    )
+    operands.change(panel_kernels.factor_lu, (space, start, n, space.columns), [work, exchanges], 0, 1)
     return exchanges
 
 

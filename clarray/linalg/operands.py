@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numpy.linalg import LinAlgError as LinAlgError
 
 from clarray.core import conversion, elementwise, views
 from clarray.core.array import ClArray
+from clarray.core.primitives import calls
 from clarray.routines.operands import promoted
 from clarray.spec import layout
 from clarray.spec.dtypes import FLOAT16, FLOAT64, DType
-from clarray.spec.layout import Shape
+from clarray.spec.layout import Layout, Shape
 
 
 def as_arrays(*operands: Any) -> list[ClArray]:
@@ -66,3 +68,10 @@ def filled(shape: Shape, value: int, dtype: DType, beside: ClArray) -> ClArray:
 def adjoint(matrices: ClArray) -> ClArray:
     """The conjugate transposes. For real matrices that is a view."""
     return matrices.mT.conj()
+
+
+def change(
+    family: Callable[..., Any], problem: tuple[Any, ...], tensors: Sequence[ClArray | Layout], *updated: int
+) -> list[ClArray]:
+    """A call that works in place. It starts at once, so the device is busy while the next is recorded."""
+    return calls.run(family, problem, tensors, (), updated, is_urgent=True)

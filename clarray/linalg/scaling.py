@@ -10,9 +10,8 @@ from clarray.codegen.library.linalg.blocking import SAFE_EXPONENT, Workspace
 from clarray.core import ufuncs
 from clarray.core.array import ClArray
 from clarray.core.primitives.choosing import select
-from clarray.engine.execute import direct
-from clarray.linalg.operands import empty
-from clarray.spec import dtypes
+from clarray.linalg.operands import change, empty
+from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import FLOAT32, INT32
 
 # Beyond the exponent of any float, however it is shifted.
@@ -54,8 +53,8 @@ def balance(space: Workspace, work: ClArray, top: int) -> tuple[ClArray, ClArray
     Returns the shifts, of the shape (batch, 2, n) with those of the rows first, and each matrix's total.
     """
     largest = sizes(work[:, : space.n, : space.n]).max((1, 2))
-    shifts, totals = empty((space.batch, 2, space.n), INT32, work), empty((space.batch,), INT32, work)
-    direct.run(panel_kernels.balance, (space, top), [work, largest, shifts, totals], [2, 3], updated=[0])
+    results = [layout.dense((space.batch, 2, space.n), INT32), layout.dense((space.batch,), INT32)]
+    shifts, totals = change(panel_kernels.balance, (space, top), [work, largest, *results], 0)
     return shifts, totals
 
 

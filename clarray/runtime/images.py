@@ -3,23 +3,16 @@
 import ctypes
 import functools
 import sys
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from clarray.runtime.device import Device
 from clarray.runtime.drivers.discovery import cl
 from clarray.spec.dtypes import DType
 from clarray.spec.errors import DeviceError
+from clarray.spec.kernel_source import ImageShape
 
 _CHANNEL_TYPES = {"float16": "UNSIGNED_INT16", "float32": "FLOAT"}
-
-
-class ImageShape(NamedTuple):
-    """A matrix at the start of a buffer, whose rows are `pitch` bytes apart."""
-
-    dtype: DType
-    height: int
-    width: int
-    pitch: int
 
 
 def check(device: Device, dtype: DType, height: int, width: int) -> None:
@@ -52,7 +45,7 @@ def _pitch_alignment(device: Device) -> int:
     return 0 if failed else pixels.value
 
 
-class Attached:
+class _Attached:
     """An image that stands for a buffer. Where it is a copy, the buffer's rows must have no gaps."""
 
     def __init__(self, device: Device, buffer: cl.Buffer, shape: ImageShape) -> None:
@@ -84,3 +77,23 @@ class Attached:
         if not self._is_shared:
             with self._stream.doing("copy between a buffer and an image"):
                 cl.enqueue_copy(self._stream.queue, target, source, **self._region)
+
+
+class Attachments:
+    """The images of one launch. Each is given by its buffer's number, its shape and whether it is written."""
+
+    def __init__(
+        self, device: Device, buffers: Sequence[Any], images: Sequence[tuple[int, ImageShape, bool]]
+    ) -> None:
+        self._images = [(_Attached(device, buffers[n], shape), is_written) for n, shape, is_written in images]
+        self.handles = [attached.image for attached, _ in self._images]
+
+    def load(self) -> None:
+        """Also into an image to write: the kernel may leave some pixels alone."""
+        for attached, _ in self._images:
+            attached.load()
+
+    def save(self) -> None:
+        for attached, is_written in self._images:
+            if is_written:
+                attached.save()

@@ -34,3 +34,12 @@ class FunctionSource(NamedTuple):
     text: str
     parameters: tuple[Parameter, ...]
     declarations: tuple[str, ...]
+
+
+class ImageShape(NamedTuple):
+    """A matrix at the start of a buffer, whose rows are `pitch` bytes apart."""
+
+    dtype: DType
+    height: int
+    width: int
+    pitch: int

@@ -9,6 +9,7 @@ from clarray.codegen.job import BufferSlot, Job, Offer, Schedule
 from clarray.codegen.writer.index import Index
 from clarray.codegen.writer.sampler import Sampler
 from clarray.codegen.writer.tile import Tile
+from clarray.ir.operation import Call
 from clarray.ir.ops import spelling
 from clarray.spec import dtypes
 from clarray.spec.features import Features
@@ -40,8 +41,8 @@ class _Own(NamedTuple):
     number: int
 
 
-def offer(job: Job, features: Features, habits: Habits) -> Offer:
-    call, buffers = job.call, job.call_buffers
+def offer(call: Call, job: Job, features: Features, habits: Habits) -> Offer:
+    buffers = [job.call_buffers[number] for number in call.buffers]
     fusion = [_fusion(job, features)] if call.fuses else []
     own = call.family(*call.problem, *fusion, features, habits)
 
@@ -52,16 +53,19 @@ def offer(job: Job, features: Features, habits: Habits) -> Offer:
         return BufferSlot(buffers[slot.number] if scratch < 0 else job.buffers + scratch)
 
     def schedule(parameters: Parameters) -> Schedule:
-        launches, scratch = own.schedule(parameters)
+        launches, scratch, images = own.schedule(parameters)
         return Schedule(
-            tuple(x._replace(arguments=tuple(map(renumbered, x.arguments))) for x in launches), scratch
+            tuple(x._replace(arguments=tuple(map(renumbered, x.arguments))) for x in launches),
+            scratch,
+            tuple(image._replace(buffer=buffers[image.buffer]) for image in images),
         )
 
     return own._replace(schedule=schedule)
 
 
 def _fusion(job: Job, features: Features) -> Fusion:
-    body = job.body
+    if not (body := job.body).stores:
+        return Fusion()
     (result,) = body.of_kind("call")
     has_store = [store.value for store in body.stores] != [result]
     if not (body.cases or has_store):

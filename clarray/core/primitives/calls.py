@@ -1,33 +1,88 @@
-"""The call primitive: kernels of the library, such as a transform's, that make a new array."""
+"""The call primitive: kernels with an algorithm of their own, such as a sort's or a user's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from clarray.core.array import WRITABLE, ClArray, wrap
+from clarray.engine.storage import CodedStorage, Storage
+from clarray.engine.tape.recorder import Tape
 from clarray.ir.operation import Argument, Call, Operation
 from clarray.spec import layout
-from clarray.spec.dtypes import INT64
+from clarray.spec.dtypes import INT64, UINT8
 from clarray.spec.layout import Layout
 
-
-def prepared(call: Call, inputs: Sequence[ClArray], result: Layout, scalars: int = 0) -> Operation:
-    """Callers keep it, since plans go by its identity. The kernels must write all of the dense `result`."""
-    arguments = [Argument(x.dtype, layout.dense((), x.dtype), "indirect") for x in inputs]
-    return Operation("call", call, (*arguments, *[Argument(INT64)] * scalars), result.dtype, result)
-
-
-def record(operation: Operation, inputs: Sequence[ClArray], scalars: Sequence[Any] = ()) -> ClArray:
-    """No input is empty. The kernels get whole buffers, so a view's offset must be among the `scalars`."""
-    storage = inputs[0]._storage.tape.record(operation, inputs, scalars)
-    return wrap(storage, operation.result, 0, WRITABLE)
+_WHOLE = Argument(UINT8, layout.dense((), UINT8), "indirect")
 
 
 def run(
-    name: str, family: Any, problem: tuple[Any, ...], inputs: Sequence[ClArray], result: Layout, *scalars: Any
-) -> ClArray:
-    """`prepared` and `record` in one."""
-    recipes, key = inputs[0]._storage.tape.recipes, (family, problem, result, *(x.dtype for x in inputs))
-    operation = recipes.get(key) or recipes.keep(
-        key, prepared(Call(name, family, problem), inputs, result, len(scalars))
+    family: Callable[..., Any],
+    problem: tuple[Any, ...],
+    tensors: Sequence[ClArray | Layout],
+    scalars: Sequence[Any] = (),
+    updated: Collection[int] = (),
+    *,
+    fuses: bool = False,
+    is_urgent: bool = False,
+    tape: Tape | None = None,
+) -> list[ClArray]:
+    """Record the kernels of `family(*problem, features, habits)`, and return the new arrays.
+
+    `tensors` has each of their buffers, none empty: an array, or the dense layout of a new one, all of which
+    they write. They change those that `updated` numbers in place. They get whole buffers, so a view's
+    offset must be among the `scalars`. `problem` must be hashable.
+    """
+    arrays = [x for x in tensors if isinstance(x, ClArray)]
+    tape = tape or arrays[0]._storage.tape
+    targets: list[Storage] = []
+    for number in updated:
+        if (storage := tensors[number]._storage) not in targets:  # type: ignore[union-attr]
+            targets.append(storage)
+    kinds = [
+        x if isinstance(x, Layout) else targets.index(x._storage) if x._storage in targets else x.dtype.char
+        for x in tensors
+    ]
+    key = (family, problem, len(scalars), *kinds, *[target.value.layout for target in targets])
+    operations = tape.recipes.get(key) or tape.recipes.keep(
+        key, _operations(family, problem, tensors, targets, len(scalars), fuses, is_urgent)
     )
-    return record(operation, inputs, scalars)
+    if tape.is_watchful and any(isinstance(target, CodedStorage) for target in targets):
+        raise ValueError("a quantized array has no buffer of real values to write to: dequantize it first")
+    made = tape.record_call(operations, arrays, scalars, targets)
+    return [wrap(storage, storage.value.layout, 0, WRITABLE) for storage in made]
+
+
+def _operations(
+    family: Callable[..., Any],
+    problem: tuple[Any, ...],
+    tensors: Sequence[ClArray | Layout],
+    targets: list[Storage],
+    scalars: int,
+    fuses: bool,
+    is_urgent: bool,
+) -> list[Operation]:
+    """One for each new array, and then one for each target."""
+    new = [x for x in tensors if isinstance(x, Layout)]
+    if not (new or targets):  # it only prints, but an entry needs a result
+        new = [layout.dense((), UINT8)]
+    results = [*new, *(target.value.layout for target in targets)]
+    new_numbers, input_numbers = iter(range(len(new))), iter(range(len(results), len(results) + len(tensors)))
+    buffers, arguments = [], []
+    for x in tensors:
+        if isinstance(x, Layout):
+            buffers.append(next(new_numbers))
+            continue
+        arguments.append(Argument(x.dtype, layout.dense((), x.dtype), "indirect"))
+        read = next(input_numbers)
+        buffers.append(len(new) + targets.index(x._storage) if x._storage in targets else read)
+    call = Call(family, problem, tuple(buffers), fuses, is_urgent)
+    return [
+        Operation(
+            "output" if number else "call",
+            call,
+            (_WHOLE,) if number else (*arguments, *[Argument(INT64)] * scalars),
+            result.dtype,
+            result,
+            is_update=number >= len(new),
+        )
+        for number, result in enumerate(results)
+    ]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from clarray.codegen.library import fold
 from clarray.core import precision, views
 from clarray.core.array import ClArray
+from clarray.core.primitives import calls
 from clarray.core.ufuncs.classes import ufunc
-from clarray.engine.execute import direct
 from clarray.spec.dtypes import INT64
 
 
@@ -35,5 +35,5 @@ def folded(
     problem = (loop, totals.dtype, values.dtype, totals.size, mask is not None, is_running)
     for done in range(0, longest if totals.size else 0, fold.STEPS):
         scalars = (totals.size // len(totals), totals.size, done)
-        direct.run(fold.offer, problem, tensors, [], scalars, [0, 1] if is_running else [0])
+        calls.run(fold.offer, problem, tensors, scalars, [0, 1] if is_running else [0])
     return values if is_running else totals

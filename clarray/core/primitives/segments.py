@@ -5,7 +5,7 @@ import math
 from clarray.codegen.library import segments
 from clarray.core import views
 from clarray.core.array import ClArray
-from clarray.engine.execute import direct
+from clarray.core.primitives import calls
 from clarray.ir.ops.reducers import Reducer
 from clarray.spec.dtypes import FLOAT16, FLOAT32, INT64
 
@@ -26,5 +26,5 @@ def reduce_segments(
         del initial
         tensors = [totals, *map(views.packed, inputs)]
         del inputs
-        direct.run(segments.offer, (reducer, dtype, shape, starts.size), tensors, [], updated=[0])
+        calls.run(segments.offer, (reducer, dtype, shape, starts.size), tensors, updated=[0])
     return totals.astype(values.dtype, copy=False)

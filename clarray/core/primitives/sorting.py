@@ -11,7 +11,6 @@ from clarray.core import conversion, elementwise, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls, indirect, reducing
 from clarray.core.primitives.choosing import select
-from clarray.engine.execute import direct
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import INT32, INT64, UINT8, UINT32, DType
 
@@ -96,7 +95,7 @@ def search(keys: ClArray, values: ClArray, is_right: bool) -> ClArray:
     if not (keys.size and values.size):
         return elementwise.filled(found, 0, values._storage.tape)
     problem = (keys.size, found.size, keys.dtype, is_right)
-    return calls.run("search", lookup.search, problem, [views.packed(keys), views.packed(values)], found)
+    return calls.run(lookup.search, problem, [views.packed(keys), views.packed(values), found])[0]
 
 
 def count_values(values: ClArray, bins: int) -> ClArray:
@@ -113,7 +112,7 @@ def count_values(values: ClArray, bins: int) -> ClArray:
         )
         groups = lookup.counting_groups(size, bins, tape.features)
         rows = layout.dense((groups, bins), UINT32)
-        counts = calls.run("count_values", lookup.count_values, (size, bins, groups), [values], rows)
+        (counts,) = calls.run(lookup.count_values, (size, bins, groups), [values, rows])
         return reducing.reduce(reducing.SUM, counts, (0,), INT64, False)
     total, line = elementwise.filled(layout.dense((bins,), INT64), 0, tape), views.reshape(values, -1)
     for start in range(0, size, 2**31):  # so that no 32-bit count overflows
@@ -148,15 +147,13 @@ def _ranked(keys: ClArray, order: ClArray) -> ClArray:
 
 def _radix_sort(keys: ClArray, carried: ClArray | None, bits: int | None) -> list[ClArray]:
     """The sorted keys, and then what is `carried` in their new order."""
-    tape, length = keys._storage.tape, keys.shape[-1]
+    length = keys.shape[-1]
     index = carried.dtype if carried is not None else INT32 if keys.size < 2**30 else INT64
     problem = (keys.size // length, length, keys.dtype, index, carried is not None)
     current = [views.packed(x) for x in (keys, carried) if x is not None]
     del keys, carried
     for shift in range(0, max(1, 8 * current[0].itemsize if bits is None else bits), sort.DIGIT_BITS):
-        moved = [conversion.new(layout.dense(x.shape, x.dtype), tape) for x in current]
-        tensors = [x for pair in zip(current, moved, strict=True) for x in pair]
-        direct.run(sort.offer, problem, tensors, range(1, len(tensors), 2), [shift])
-        current = moved
+        tensors = [each for x in current for each in (x, layout.dense(x.shape, x.dtype))]
+        current = calls.run(sort.offer, problem, tensors, [shift])
         del tensors
     return current

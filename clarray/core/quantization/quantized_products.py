@@ -6,11 +6,10 @@ import math
 from typing import Any, NamedTuple
 
 from clarray.codegen.library import quantized as kernels
-from clarray.core import conversion, views
+from clarray.core import views
 from clarray.core.array import READ_ONLY, ClArray, wrap
-from clarray.core.primitives import contraction, reducing
+from clarray.core.primitives import calls, contraction, reducing
 from clarray.core.quantization import decoration, quantized
-from clarray.engine.execute import direct
 from clarray.spec import layout
 from clarray.spec.dtypes import FLOAT16, FLOAT32, INT32, DType
 from clarray.spec.tensor_info import TensorInfo
@@ -115,8 +114,7 @@ def _times_vectors(matrix: ClArray, vectors: ClArray, dtype: DType) -> ClArray |
         return None
     if not call.is_ready or vectors._offset or type(vectors._storage) is quantized.Quantized:
         vectors = views.astype(vectors.astype(dtype, copy=False), FLOAT32, "C")
-    out = conversion.new(call.result, storage.tape)
-    direct.run(kernels.offer, call.problem, [*call.tables, vectors, out], (4,), call.scalars)
+    (out,) = calls.run(kernels.offer, call.problem, [*call.tables, vectors, call.result], call.scalars)
     if not call.problem[0].is_along:
         out = reducing.reduce(reducing.SUM, out, (0,), FLOAT32, False)
     return out if dtype is FLOAT32 else out.astype(dtype)

@@ -9,10 +9,9 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from clarray.codegen.job import BufferSlot, Launch, Offer, OffsetSlot, ScalarSlot
+from clarray.codegen.job import BufferSlot, Image, Launch, Offer, OffsetSlot, ScalarSlot
 from clarray.engine.execute import slicing
 from clarray.runtime.device import Device
-from clarray.runtime.images import ImageShape
 from clarray.runtime.programs import Kernel
 from clarray.runtime.tuning.image_trials import ImageTrials
 from clarray.runtime.tuning.trials import Command, Trials, Written
@@ -44,7 +43,7 @@ class BoundLaunch(NamedTuple):
         return self.fill(buffers, scalars, offsets, self.sizes)
 
 
-def bound_launch(launch: Launch, kernel: Kernel, start: tuple[int, ...] | None = None) -> BoundLaunch:
+def _bound_launch(launch: Launch, kernel: Kernel, start: tuple[int, ...] | None) -> BoundLaunch:
     sizes: list[int] = []
     terms = []
     for slot in launch.arguments:
@@ -71,17 +70,16 @@ def _filler(terms: str) -> Callable[..., Sequence[Any]]:
 class Bound(NamedTuple):
     launches: tuple[BoundLaunch, ...]
     scratch: tuple[int, ...]
+    images: tuple[Image, ...]
 
 
-class Call(NamedTuple):
+class Data(NamedTuple):
     """The data of one run, which the tuner times its candidates on."""
 
     buffers: Sequence[Any]
     scalars: Sequence[Any]
     offsets: Sequence[int]
     written: Mapping[int, Written]
-    #: The buffers that the kernel sees as images.
-    images: Mapping[int, ImageShape] | None = None
 
 
 class _BeyondLimitError(DeviceError):
@@ -95,13 +93,13 @@ class _BeyondLimitError(DeviceError):
 
 
 def bind(
-    make_offer: Callable[[Features], Offer], device: Device, tuner: Tuner, call: Call | None, slices: int = 1
+    make_offer: Callable[[Features], Offer], device: Device, tuner: Tuner, data: Data | None, slices: int = 1
 ) -> Bound:
-    """Choose parameters and build the kernels. With a `call`, a tuner that is set to may tune them first.
+    """Choose parameters and build the kernels. With `data`, a tuner that is set to may tune them first.
 
     If the driver refuses a kernel, the generator is asked again, as for a device with fewer abilities.
     """
-    fallbacks, binder = device._stream.programs.fallbacks, _Binder(make_offer, device, tuner, call, slices)
+    fallbacks, binder = device._stream.programs.fallbacks, _Binder(make_offer, device, tuner, data, slices)
     kind, refusal = binder.offer.tunable.key, None
     if kind in fallbacks:
         binder.use(fallbacks[kind])
@@ -137,11 +135,11 @@ class _Binder:
         make_offer: Callable[[Features], Offer],
         device: Device,
         tuner: Tuner,
-        call: Call | None,
+        data: Data | None,
         slices: int,
     ) -> None:
         self._make_offer, self._device, self._tuner = make_offer, device, tuner
-        self._call, self._slices = call, slices
+        self._data, self._slices = data, slices
         #: Most generators give the same source for fewer abilities, which need not fail twice.
         self._refused: dict[KernelSource, CompileError] = {}
         self.use(device.features)
@@ -151,7 +149,7 @@ class _Binder:
 
     def bind(self) -> Bound:
         tunable = self.offer.tunable
-        may_tune = self._call and tunable.choices and self._slices == 1
+        may_tune = self._data and tunable.choices and self._slices == 1
         parameters = self._tuner._parameters(self._device, tunable, self._bench if may_tune else None)
         while True:
             try:
@@ -173,8 +171,8 @@ class _Binder:
                 kernel = self._kernel(launch.source)
                 if math.prod(launch.local_size) > kernel.max_local_size:
                     raise _BeyondLimitError(kernel, launch.local_size)
-                launches.append(bound_launch(launch, kernel, start))
-        return Bound(tuple(launches), schedule.scratch)
+                launches.append(_bound_launch(launch, kernel, start))
+        return Bound(tuple(launches), schedule.scratch, schedule.images)
 
     def _kernel(self, source: KernelSource) -> Kernel:
         if self._refused and source in self._refused:
@@ -186,8 +184,8 @@ class _Binder:
             raise
 
     def _bench(self) -> Trials:
-        call, device = self._call, self._device
-        assert call is not None
+        data, device = self._data, self._device
+        assert data is not None
         candidate = functools.cache(lambda items: self._built(dict(items)))
         # If the default is refused, tune the fallback, and not the few small variants that still build.
         with contextlib.suppress(_BeyondLimitError):
@@ -197,18 +195,18 @@ class _Binder:
         )
 
         def commands(parameters: Parameters, buffers: Sequence[Any]) -> list[Command]:
-            launches, scratch = candidate(tuple(parameters.items()))
+            launches, scratch, _ = candidate(tuple(parameters.items()))
             buffers = [*buffers, *(block.buffer for block in scratch_blocks(scratch))]
             return [
                 Command(
                     each.kernel,
                     each.global_size,
                     each.local_size,
-                    each.arguments(buffers, call.scalars, call.offsets),
+                    each.arguments(buffers, data.scalars, data.offsets),
                 )
                 for each in launches
             ]
 
-        if call.images:
-            return ImageTrials(device, call.buffers, call.written, commands, call.images)
-        return Trials(device, call.buffers, call.written, self.offer.is_exact, commands)
+        if images := self.offer.schedule(self.offer.tunable.heuristic).images:
+            return ImageTrials(device, data.buffers, data.written, commands, images)
+        return Trials(device, data.buffers, data.written, self.offer.is_exact, commands)

@@ -8,6 +8,7 @@ from clarray.engine.execute import dispatch
 from clarray.engine.execute.planner import Planner
 from clarray.engine.schedule.plan import Plan, Step
 from clarray.engine.storage import Value
+from clarray.runtime.images import Attachments
 from clarray.runtime.stream import Stream
 from clarray.runtime.tuning.trials import Written
 from clarray.runtime.tuning.tuner import Tuner, get_tuner
@@ -16,10 +17,22 @@ from clarray.runtime.tuning.tuner import Tuner, get_tuner
 class Execution:
     """Small programs spend most of their time here, and plain loops are cheaper than comprehensions."""
 
-    __slots__ = ("_batch", "_done", "_events", "_plan", "_planner", "_prepared", "_stream", "culprits")
+    __slots__ = (
+        "_batch",
+        "_done",
+        "_events",
+        "_images",
+        "_plan",
+        "_planner",
+        "_prepared",
+        "_stream",
+        "culprits",
+    )
 
     #: The current step, with its launches, its blocks and the data of its arguments.
     _prepared: tuple[Step, dispatch.Bound, list[Any], list[Any], list[Any], list[int]]
+
+    _images: Any
 
     def __init__(self, stream: Stream, planner: Planner, batch: Batch, plan: Plan) -> None:
         self._stream = stream
@@ -61,7 +74,7 @@ class Execution:
             try:
                 blocks[number] = allocate(values[slot].layout.nbytes) if donor is None else blocks[donor]
             except MemoryError:
-                self.culprits = [slot]
+                self.culprits = [slot] if step.call is None else ()
                 raise
         for slot in step.preserved:
             old = values[slot]
@@ -75,15 +88,15 @@ class Execution:
         for number in step.offsets:
             offsets.append(batch.offsets[number])
         if self._done == len(known := self._plan.bound):
-            sizes = self._plan.sizes[self._done]
-            known.append(
-                self._planner.replayed(step, sizes, tuner)
-                or self._planner.bound(step, sizes, tuner, self._call(step, buffers, scalars, offsets))
-            )
+            known.append(self._bound(step, tuner, buffers, scalars, offsets))
         bound = known[self._done]
         for nbytes in bound.scratch:
             blocks.append(block := allocate(nbytes))
             buffers.append(block.buffer)
+        self._images = bound.images and Attachments(self._planner.device, buffers, bound.images)
+        if self._images:
+            self._images.load()
+            buffers += self._images.handles
         self._prepared = step, bound, blocks, buffers, scalars, offsets
 
     def _finish(self) -> None:
@@ -95,6 +108,8 @@ class Execution:
             self._stream.launch(
                 kernel, global_size, local_size, arguments, events, start, self._plan.is_brief
             )
+        if self._images:
+            self._images.save()
         for number, slot, _, _ in step.outputs:
             values[slot].block = blocks[number]
         for slot in step.released:
@@ -102,10 +117,17 @@ class Execution:
         self._events, self._done = [], self._done + 1
         del self._prepared  # so that the next step can have the blocks that this one released
 
-    def _call(self, step: Step, *data: Sequence[Any]) -> dispatch.Call:
+    def _bound(self, step: Step, tuner: Tuner, *given: Sequence[Any]) -> dispatch.Bound:
+        planner, sizes = self._planner, self._plan.sizes[self._done]
+        if step.call is None and (bound := planner.replayed(step, sizes, tuner)):
+            return bound
+        values: Any = self._batch.values
         written = {
-            number: Written(dtype, self._batch.values[slot].layout.nbytes, donor is None)
+            number: Written(dtype, values[slot].layout.nbytes, donor is None)
             for number, slot, donor, dtype in step.outputs
         }
-        buffers, scalars, offsets = data
-        return dispatch.Call(buffers, scalars, offsets, written)
+        buffers, scalars, offsets = given
+        data = dispatch.Data(buffers, scalars, offsets, written)
+        if step.call is None:
+            return planner.bound(step, sizes, tuner, data)
+        return planner.bound_call(values[step.call].operation.function, step.job(sizes), tuner, data)

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from clarray.codegen.fused import families
+from clarray.codegen.job import Job
 from clarray.engine.batch import Batch
 from clarray.engine.caches import Cache
 from clarray.engine.execute import dispatch, shortcuts, slicing
 from clarray.engine.schedule import cuts, placement, plan as plans
 from clarray.engine.schedule.plan import Plan, Step
 from clarray.engine.storage import Value
-from clarray.ir.operation import Operation
+from clarray.ir.operation import Call, Operation
 from clarray.ir.ops.user_code import UserOp
 from clarray.ir.sizes import Numbering, Replays
 from clarray.runtime.device import Device
@@ -38,14 +39,14 @@ class _ByOffsets:
 
 class Planner:
     def __init__(self, device: Device) -> None:
-        self._device, self._features = device, device.features
+        self.device, self._features = device, device.features
         self._habits = habits(device.target, device.features.is_cpu)
         #: By a batch's key: its plan, or the length of a prefix to run first. Each tape entry counts.
         self.plans = Cache(MOST_CACHED)
         #: The same by a batch's outline, which is its key without the sizes.
         self._outlines = Cache(MOST_CACHED)
         #: How to launch a job of any sizes, by its form and the tuner's state.
-        self._forms = Cache(_MOST_FORMS)
+        self._forms, self._calls = Cache(_MOST_FORMS), Cache(_MOST_FORMS)
         #: By the last operation and the length of a tape: the shortcut that last fitted such a tape.
         self.shortcuts = Cache(_MOST_SHORTCUTS)
         self._rounds = cuts.Rounds()
@@ -85,16 +86,16 @@ class Planner:
         return self.plans.keep(key, Plan(made[0], made[1], all(map(self._is_brief, batch.entries))), weight)
 
     def _is_brief(self, entry: Value) -> bool:
-        """A user's code may loop for any time."""
+        """A user's code may loop for any time, and the result of a call tells little of its work."""
         function = entry.operation.function
-        is_known = not isinstance(getattr(function, "op", function), UserOp)
+        is_known = getattr(function, "fuses", not isinstance(getattr(function, "op", function), UserOp))
         return is_known and math.prod(entry.operation.shape) <= _MOST_BRIEF * self._features.compute_units
 
     def note_whole_run(self, batch: Batch, plan: Plan) -> None:
         """Call this when `plan` has run all that was on the tape."""
         plan.runs += 1
         if plan.runs == shortcuts.RUNS_FOR_A_SHORTCUT and shortcuts.is_possible(plan):
-            plan.shortcut = shortcuts.write(batch, plan, self._device._stream)
+            plan.shortcut = shortcuts.write(batch, plan, self.device._stream)
         if plan.shortcut:
             key = batch.entries[-1].operation, len(batch.entries)
             if self.shortcuts.get(key) is not plan.shortcut:  # keeping it again would push others out
@@ -108,16 +109,23 @@ class Planner:
             step.stamp = tuner._stamp
         return step.replays.replay(sizes)
 
-    def bound(self, step: Step, sizes: Sequence[int], tuner: Tuner, call: dispatch.Call) -> dispatch.Bound:
+    def bound(self, step: Step, sizes: Sequence[int], tuner: Tuner, data: dispatch.Data) -> dispatch.Bound:
         """The launches of a step that could not be replayed."""
 
-        def bind(sizes: Sequence[Any], call: dispatch.Call | None = None) -> dispatch.Bound:
+        def bind(sizes: Sequence[Any], data: dispatch.Data | None = None) -> dispatch.Bound:
             offer = functools.partial(families.offer, job := step.job(sizes), habits=self._habits)
-            return dispatch.bind(offer, self._device, tuner, call, slicing.count(job, self._device.features))
+            return dispatch.bind(offer, self.device, tuner, data, slicing.count(job, self.device.features))
 
-        bound = bind(sizes, call)
+        bound = bind(sizes, data)
         if step.replays.note_miss(sizes, bind):
             self._forms.keep((step.form, tuner._stamp), step.replays)
+        return bound
+
+    def bound_call(self, call: Call, job: Job, tuner: Tuner, data: dispatch.Data) -> dispatch.Bound:
+        """The launches of a call, whose problem has its sizes."""
+        if (bound := self._calls.get(key := (call, job, tuner._stamp))) is None:
+            offer = functools.partial(families.offer, job, habits=self._habits, call=call)
+            bound = self._calls.keep(key, dispatch.bind(offer, self.device, tuner, data))
         return bound
 
 

@@ -19,7 +19,7 @@ _DOUBLE_COST = 16
 
 def count(job: Job, features: Features) -> int:
     """How many launches the work of a job needs."""
-    if not features.watchdog or job.call:
+    if not features.watchdog or job.call_buffers:
         return 1
     cost = 1
     for instruction in job.body.usual:

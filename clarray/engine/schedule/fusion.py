@@ -80,12 +80,17 @@ class _Fuser:
 
     def add(self, node: Node) -> None:
         """Give `node` a group, and fuse that with those that it reads from, the latest first."""
-        self._group_of[node] = group = Group(node)
-        self.groups.append(group)
+        if node.operation.kind == "output":
+            group = self.groups[-1]
+            group.nodes, group.stored = [*group.nodes, node], [*group.stored, node]
+            group.members |= node.bit
+        else:
+            self.groups.append(group := Group(node))
+        self._group_of[node] = group
         self._placed |= node.bit
         for edge in node.edges:
-            source = self._group_of[edge.source]
-            group.above |= source.members | source.above
+            if (source := self._group_of[edge.source]) is not group:
+                group.above |= source.members | source.above
         for edge in sorted(node.edges, key=lambda edge: -edge.source.slot):
             # Rather store the rows' results than all elements, if those go on to another kind of reduction.
             is_detour = edge.kind == "broadcast" and node.feeds and edge.axes not in node.feeds

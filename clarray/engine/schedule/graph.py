@@ -90,7 +90,11 @@ def _live_nodes(batch: Batch) -> dict[int, Node]:
         if is_wanted or slot in needed:
             nodes.append(_node(batch, slot, first_scalars[slot], is_wanted))
             needed.update(batch.slots[value] for value in batch.entries[slot].inputs)
-    return {node.slot: node for node in reversed(nodes)}
+    live = {node.slot: node for node in nodes}
+    for slot, entry in enumerate(batch.entries):
+        if entry.operation.kind == "output" and batch.slots[entry.inputs[0]] in live and slot not in live:
+            live[slot] = _node(batch, slot, first_scalars[slot], True)  # its kernels write it anyway
+    return dict(sorted(live.items()))
 
 
 def _node(batch: Batch, slot: int, first_scalar: int, is_wanted: bool) -> Node:

@@ -36,6 +36,8 @@ def lowered(group: Group, features: Features, scalar_bytes: Sequence[int]) -> Lo
         return _parameter_bytes(job) + scalars <= features.max_parameter_size
 
     members = {node.slot: node for node in group.nodes}
+    if group.call and not group.call.takes_work:
+        return Lowered(*_called_alone(group, group.call), True)
     if group.call:
         called = _called(group, group.call)
         return Lowered(*called, fits(*called))
@@ -80,6 +82,16 @@ def _job(
     return Job(body, tuple(arguments.operands), group.space, group.axes, len(arguments.slots), boxes)
 
 
+def _called_alone(group: Group, call: Node) -> tuple[Job, Arguments]:
+    arguments = Arguments(1)
+    slots = [*(node.slot for node in group.nodes), *(view.slot for _, view in call.views)]
+    for slot in [*slots, *(node.base for node in group.nodes if node.base is not None)]:
+        number(arguments.slots, slot)
+    arguments.scalars = {own: at for at, own in enumerate(sorted(call.scalars))}
+    buffers = tuple(arguments.slots[slot or 0] for slot in slots)
+    return Job(Body((), ()), (), (), (), len(arguments.slots), call_buffers=buffers), arguments
+
+
 def _called(group: Group, call: Node) -> tuple[Job, Arguments]:
     """The work before and after a call is done for one element at a time, given its number in memory."""
     arguments, cases, span = Arguments(1), [], call.result.span
@@ -102,7 +114,7 @@ def _called(group: Group, call: Node) -> tuple[Job, Arguments]:
     inputs = [
         result if own in call.substituted else arguments.slots[view.slot or 0] for own, view in call.views
     ]
-    return job._replace(extents=(span,), call=call.call, call_buffers=(*inputs, result)), arguments
+    return job._replace(extents=(span,), call_buffers=(result, *inputs)), arguments
 
 
 def _shares_loads(group: Group) -> bool:
@@ -236,4 +248,4 @@ def _parameter_bytes(job: Job) -> int:
     numbers += len({each for o in origins for each in enumerate(o.strides) if not -1 <= each[1] <= TINY})
     numbers += len({end for box in job.boxes for ends in box for end in ends}) + 5 * len(job.extents) + 12
     is_wide = max([math.prod(job.extents), *(o.span for o in origins)]) > NARROW_LIMIT
-    return 12 * pointers + (8 if is_wide else 4) * numbers + (CALL_BYTES if job.call else 0)
+    return 12 * pointers + (8 if is_wide else 4) * numbers + (CALL_BYTES if job.call_buffers else 0)

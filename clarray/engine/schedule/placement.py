@@ -32,7 +32,9 @@ def place(batch: Batch) -> None:
         fusing: set[Value] = set()
         for entry in batch.entries:
             operation = entry.operation
-            if operation.kind in ("map", "call") and not operation.scatters:
+            if (
+                operation.kind == "map" or getattr(operation.function, "fuses", False)
+            ) and not operation.scatters:
                 old = entry.inputs[-1] if operation.is_update else None
                 is_widened = (old in shifted or old in fusing) and is_most(
                     operation.result.size, entry.layout.size

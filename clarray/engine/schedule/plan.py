@@ -39,6 +39,8 @@ class Step:
         self.preserved: list[int] = []
         #: The slots whose buffers nothing needs afterwards.
         self.released: list[int] = []
+        #: The slot of the entry whose `Call` it runs, which is no part of its form.
+        self.call: int | None = None
         #: The planner's ways to launch it, and the state of the tuner that they were chosen under.
         self.replays: Any = None
         self.stamp: object = None
@@ -108,7 +110,7 @@ def _step(group: Group, lowered: jobs.Lowered, sizes: list[int]) -> Step:
     step = Step(
         _resized(job, number), list(arguments.slots), list(arguments.scalars), list(arguments.offsets)
     )
-    step.entries = group.entries
+    step.entries, step.call = group.entries, group.call.slot if group.call else None
     return step
 
 

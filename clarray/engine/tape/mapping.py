@@ -14,7 +14,7 @@ def mapped(storage: Storage, start: int, end: int, is_written: bool) -> Iterator
     tape = storage.tape
     with tape.lock:
         if not storage.mappings and storage.host is None:
-            (block,) = tape.blocks_for([storage], [storage])
+            block = tape.writable_block(storage)
             value = storage.value
             if opened := mapping.opened(tape.device, block, value.layout.nbytes, not storage.is_pinned):
                 storage.mapping, value.block = opened, opened.block

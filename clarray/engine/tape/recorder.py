@@ -92,7 +92,7 @@ class Tape:
         with self.lock:
             is_immediate = False
             if self.is_watchful or len(self.entries) >= self.length or self.length == 1 or self._is_due:
-                is_immediate = self._make_way(storage, operands)
+                is_immediate = self._make_way([storage], operands)
             for operand in operands:
                 source = operand._storage
                 if source.tape is not self:
@@ -111,29 +111,71 @@ class Tape:
             storage.value = value
             self.entries.append(value)
             if is_immediate:
-                try:
-                    self._computed(storage)
-                except Exception:
-                    if target is not None:
-                        target.value, old.owner = old, value.owner
-                    raise
-                finally:
-                    if storage.host and storage.value is value:  # the host must see it, even after Ctrl-C
-                        is_part = operation.is_update and not operation.scatters
-                        span = byte_bounds(operation.result, operands[-1]._offset) if is_part else None
-                        storage.host.refresh(self._computed(storage).buffer, span)
+                is_part = operation.is_update and not operation.scatters
+                span = byte_bounds(operation.result, operands[-1]._offset) if is_part else None
+                self._run_at_once(storage, {} if target is None else {target: old}, span)
             elif operation.is_update:
                 self._is_due = self._bodies.ends(self.entries)
         return storage
 
-    def _make_way(self, result: Storage, operands: Sequence[Tensor]) -> bool:
+    def record_call(
+        self,
+        operations: Sequence[Operation],
+        operands: Sequence[Tensor],
+        scalars: Sequence[Any],
+        targets: Sequence[Storage],
+    ) -> list[Storage]:
+        """Add a call's entries, of which the last ones update `targets`. Returns the others' storages."""
+        for operand in operands:
+            if operand._storage.tape is not self:
+                raise self._mixed_devices(operand._storage.tape)
+        made = [Storage() for _ in range(len(operations) - len(targets))]
+        with self.lock:
+            is_immediate = self._make_way(targets, operands, operations[0].function.is_urgent)  # type: ignore[union-attr]
+            inputs = [operand._storage.value for operand in operands]
+            if self.is_watchful:
+                self._decode(operands, inputs)
+            olds, values = [target.value for target in targets], list[Value]()
+            for operation, storage in zip(operations, written := [*made, *targets], strict=True):
+                value = pending(operation, values[:1] or inputs, () if values else scalars)
+                storage.tape, value.owner, value.flags = self, _weak(storage), 0
+                if operation.is_update:
+                    value.inputs, value.flags = [*value.inputs, storage.value], storage.value.flags & LENT
+                values.append(value)
+            self.entries += values
+            for storage, value in zip(written, values, strict=True):
+                if value.operation.is_update:
+                    storage.value.owner = nobody
+                    storage.value.flags |= SPARED
+                storage.value = value
+            if is_immediate:
+                self._run_at_once(written[0], dict(zip(targets, olds, strict=True)))
+        return made
+
+    def _run_at_once(self, result: Storage, olds: dict[Storage, Value], span: Span | None = None) -> None:
+        """Compute what was just recorded, or give the storages their old versions back."""
+        try:
+            self._computed(result)
+        except Exception:
+            for storage, old in olds.items():
+                old.owner, storage.value = storage.value.owner, old
+            raise
+        finally:
+            for storage, old in olds.items():
+                if storage.host and storage.value is not old:  # the host must see it, even after Ctrl-C
+                    storage.host.refresh(self._computed(storage).buffer, span)
+
+    def _make_way(
+        self, results: Sequence[Storage], operands: Sequence[Tensor], is_urgent: bool = False
+    ) -> bool:
         """Run what must precede a new entry, and say whether that must run at once too.
 
         This comes before the entry is added: if it raises, the operation has not happened.
         """
-        is_immediate = self.length == 1
+        is_immediate = is_urgent or self.length == 1
         if self.is_watchful:
-            is_immediate |= self._open([result, *(x._storage for x in operands)]) or result.host is not None
+            is_pinned = self._open([*results, *(x._storage for x in operands)])
+            is_immediate |= is_pinned or any(result.host for result in results)
         if is_immediate or self._is_due:
             self.run()
         elif len(self.entries) >= self.length:
@@ -232,38 +274,12 @@ class Tape:
             self._unreported.clear()
             raise
 
-    def blocks_for(self, storages: Sequence[Storage], written: Sequence[Storage] = ()) -> list[Any]:
-        """Their buffers, up to date, to enqueue work on. Hold the lock and the result until that is done.
-
-        `written` are among `storages`; call `note_written` after the work. An empty one has None, and a
-        coded one a temporary of decoded values.
-        """
-        if self.stream.failure or self.entries:
-            self.stream.check()
-            self.run()
-        if self.is_watchful:
-            self._open([storage for storage in storages if storage.tape is self])
-        for storage in written:
-            if isinstance(storage, CodedStorage):
-                raise ValueError(
-                    "a quantized array has no buffer of real values to write to: dequantize it first"
-                )
-            self._make_writable(storage)
-        blocks = []
-        for storage in storages:
-            if storage.tape is not self:
-                raise self._mixed_devices(storage.tape)
-            if (block := storage.value.block) is None and storage.value.layout.nbytes:
-                block = self._computed(
-                    self._decoded_copy(storage) if isinstance(storage, CodedStorage) else storage
-                )
-            blocks.append(block)
-        return blocks
-
-    def note_written(self, storages: Sequence[Storage]) -> None:
-        for storage in storages:
-            if storage.host:
-                storage.host.refresh(self._computed(storage).buffer)
+    def writable_block(self, storage: Storage) -> Block:
+        """The buffer of a storage that is not empty, up to date, for others to change. Hold the lock."""
+        self.stream.check()
+        self.evaluate(storage)
+        self._make_writable(storage)
+        return self._computed(storage)
 
     def _make_writable(self, storage: Storage) -> None:
         if storage.value.flags & RETAINED:  # work that was set aside needs the old contents
@@ -278,7 +294,7 @@ class Tape:
     def pin(self, storage: Storage) -> Block:
         """Keep a storage in its buffer for good, and defer nothing that reads or writes it."""
         with self.lock:
-            (block,) = self.blocks_for([storage], [storage])
+            block = self.writable_block(storage)
             if not storage.is_pinned:
                 self.stream.pool._retire(block)
                 self._pinned = [*map(_weak, self.pinned()), _weak(storage)]
@@ -348,15 +364,13 @@ class Tape:
         self.entries.append(value)
         return value
 
-    def _decoded_copy(self, coded: CodedStorage) -> Storage:
-        self._open([coded])
-        return self.adopt(self._decoding(coded))
-
     def _run_prefix(self, count: int, raises: bool = False) -> None:
         """Run the first `count` entries, or make way for that. Whatever happens, the rest stays pending."""
         if self.stream.failure:
             self.stream.check()
         entries, planner = self.entries, self._planner
+        while count < len(entries) and entries[count].operation.kind == "output":
+            count += 1
         staying = entries[count:]
         batch = Batch(entries[:count] if staying else entries, staying)
         if not batch.is_runnable:

@@ -15,12 +15,18 @@ def without(entries: Sequence[Value], failed: Iterable[Value]) -> list[Value]:
     for entry in entries:
         if not aside.isdisjoint(entry.inputs):
             aside.add(entry)
-    unmarked = list(aside)
+    unmarked, outputs = list(aside), dict[Value, list[Value]]()
+    for entry in entries:
+        if entry.operation.kind == "output":
+            outputs.setdefault(entry.inputs[0], []).append(entry)
     while unmarked:
         value = unmarked.pop()
         if not value.flags & RETAINED:
             value.flags |= RETAINED | SPARED
             unmarked += value.inputs if value.block is None else ()
+            if value in outputs:
+                value.outputs = outputs[value]
+                unmarked += value.outputs
     return [entry for entry in entries if entry not in aside]
 
 
@@ -32,7 +38,8 @@ def with_ancestors(wanted: Iterable[Value]) -> list[Value]:
         while path:
             missing = next((v for v in path[-1].inputs if v.block is None and v not in ordered), None)
             if missing is None:
-                ordered[path.pop()] = None
+                ordered[value := path.pop()] = None
+                ordered.update(dict.fromkeys(getattr(value, "outputs", ())))
             else:
                 path.append(missing)
     return list(ordered)

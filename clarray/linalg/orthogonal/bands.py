@@ -9,8 +9,9 @@ from __future__ import annotations
 from clarray.codegen.library.linalg import band_kernels
 from clarray.core import products
 from clarray.core.array import ClArray
-from clarray.engine.execute import direct
+from clarray.core.primitives import calls
 from clarray.linalg import operands
+from clarray.spec import layout
 from clarray.spec.dtypes import DType
 
 #: The largest matrix that is not divided.
@@ -20,18 +21,13 @@ LARGEST_LEAF = 32
 def values_of(bands: ClArray, sides: int, failures: ClArray) -> ClArray:
     """Eigenvalues upwards, or singular values downwards."""
     batch, _, n = bands.shape
-    ordered = operands.empty((batch, n), bands.dtype, bands)
+    shape = layout.dense((batch, n), bands.dtype)
     if n > LARGEST_LEAF:
-        direct.run(band_kernels.bisect, (batch, n, sides, bands.dtype), [bands, ordered], [1])
-        return ordered
-    values = operands.empty((batch, n), bands.dtype, bands)
+        return calls.run(band_kernels.bisect, (batch, n, sides, bands.dtype), [bands, shape])[0]
     # The bands stand in for the vectors, which the kernels do not touch.
-    problem = (batch, n, 1, n, sides, False, bands.dtype)
-    direct.run(band_kernels.leaves, problem, [bands, failures, values, bands], [2], updated=[1])
-    direct.run(
-        band_kernels.arrange, (batch, n, n, sides, False, bands.dtype), [values, bands, ordered, bands], [2]
-    )
-    return ordered
+    leaf, whole = (batch, n, 1, n, sides, False, bands.dtype), (batch, n, n, sides, False, bands.dtype)
+    (values,) = operands.change(band_kernels.leaves, leaf, [bands, failures, shape, bands], 1)
+    return calls.run(band_kernels.arrange, whole, [values, bands, shape, bands])[0]
 
 
 def decompose(bands: ClArray, sides: int, dtype: DType, failures: ClArray) -> tuple[ClArray, ClArray]:
@@ -42,21 +38,20 @@ def decompose(bands: ClArray, sides: int, dtype: DType, failures: ClArray) -> tu
     while blocks * LARGEST_LEAF < n:
         blocks *= 2
     size = -(-n // blocks)
-    values = operands.empty((batch, blocks * size), real, bands)
-    vectors = operands.empty((sides * batch * blocks, size, size), real, bands)
-    tensors = [bands, failures, values, vectors]
-    direct.run(band_kernels.leaves, (batch, n, blocks, size, sides, True, real), tensors, [2, 3], updated=[1])
+    results = [
+        layout.dense(shape, real) for shape in ((batch, blocks * size), (sides * batch * blocks, size, size))
+    ]
+    leaves = (batch, n, blocks, size, sides, True, real)
+    values, vectors = operands.change(band_kernels.leaves, leaves, [bands, failures, *results], 1)
     while blocks > 1:
         blocks, size = blocks // 2, size * 2
-        mixers = operands.empty((len(vectors), size // 2, size), real, bands)
-        tensors = [bands, values, vectors, mixers]
-        direct.run(band_kernels.merge, (batch, n, blocks, size, sides, real), tensors, [3], updated=[1])
+        level, shape = (
+            (batch, n, blocks, size, sides, real),
+            layout.dense((len(vectors), size // 2, size), real),
+        )
+        (mixers,) = operands.change(band_kernels.merge, level, [bands, values, vectors, shape], 1)
         vectors = products.matmul(vectors, mixers).astype(real, "C", copy=False).reshape(-1, size, size)
-    ordered, rows = (
-        operands.empty((batch, n), real, bands),
-        operands.empty((batch * sides, n, n), dtype, bands),
-    )
-    direct.run(
-        band_kernels.arrange, (batch, n, size, sides, True, dtype), [values, vectors, ordered, rows], [2, 3]
-    )
+    results = [layout.dense((batch, n), real), layout.dense((batch * sides, n, n), dtype)]
+    whole = (batch, n, size, sides, True, dtype)
+    ordered, rows = calls.run(band_kernels.arrange, whole, [values, vectors, *results])
     return ordered, rows

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from clarray.codegen.library.linalg import householder_kernels
 from clarray.core import products
 from clarray.core.array import ClArray
-from clarray.engine.execute import direct
+from clarray.core.primitives import calls
 from clarray.linalg import operands
 from clarray.linalg.orthogonal import stacks
+from clarray.spec import layout
 
 #: How many reflectors are applied as one block, and how many bytes a row of its triangle may have.
 BLOCK, _BLOCK_BYTES = 64, 512
@@ -39,15 +40,14 @@ class Reflectors(NamedTuple):
         """Multiply the columns from `first` on by the product of a `block`, or by its adjoint."""
         (batch, count, length), rank = targets.shape, self.taus.shape[1]
         if length - block.start <= LONGEST_UNBLOCKED:
-            problem = (targets.shape, count - first, rank, block, is_adjoint, targets.dtype)
-            direct.run(householder_kernels.reflect, problem, [targets, *self], [], updated=[0])
+            whole = (targets.shape, count - first, rank, block, is_adjoint, targets.dtype)
+            operands.change(householder_kernels.reflect, whole, [targets, *self], 0)
             return
         vectors = self.vectors[:, block.start : block.stop, block.start :]
         conjugates = vectors.conj()
         overlaps = products.matmul(conjugates, vectors.mT).astype(targets.dtype, "C", copy=False)
-        triangles = operands.empty(overlaps.shape, targets.dtype, targets)
-        tensors = [overlaps, self.taus, triangles]
-        direct.run(householder_kernels.block_factor, (batch, rank, block, targets.dtype), tensors, [2])
+        problem, shape = (batch, rank, block, targets.dtype), layout.dense(overlaps.shape, targets.dtype)
+        (triangles,) = calls.run(householder_kernels.block_factor, problem, [overlaps, self.taus, shape])
         changed = targets[:, first:, block.start :]
         weights = products.matmul(changed, conjugates.mT)
         weights = products.matmul(weights, triangles.conj() if is_adjoint else triangles.mT)
@@ -65,7 +65,7 @@ def triangularize(columns: ClArray) -> Reflectors:
     for start in range(0, rank, width):
         block = range(start, min(start + width, rank))
         problem = (columns.shape, start, len(block), dtype)
-        direct.run(householder_kernels.panel, problem, [columns, *q], [], updated=[0, 1, 2])
+        operands.change(householder_kernels.panel, problem, [columns, *q], 0, 1, 2)
         if block.stop < count:
             q.apply_block(block, columns, block.stop, True)
     return q
@@ -79,10 +79,10 @@ def condense(matrices: ClArray, sides: int) -> tuple[ClArray, Reflectors]:
     """
     count, n, _ = matrices.shape
     batch, dtype = count // sides, matrices.dtype
-    q = Reflectors(
-        operands.filled(matrices.shape, 0, dtype, matrices), operands.empty((count, n), dtype, matrices)
+    vectors, sums = (operands.filled(shape, 0, dtype, matrices) for shape in (matrices.shape, (batch, 3, n)))
+    results = [layout.dense((count, n), dtype), layout.dense((batch, 2, n), stacks.real_dtype(matrices))]
+    problem = (batch, n, sides, dtype)
+    taus, bands = operands.change(
+        householder_kernels.condense, problem, [matrices, vectors, *results, sums], 0, 1, 4
     )
-    bands = operands.empty((batch, 2, n), stacks.real_dtype(matrices), matrices)
-    tensors = [matrices, *q, bands, operands.filled((batch, 3, n), 0, dtype, matrices)]
-    direct.run(householder_kernels.condense, (batch, n, sides, dtype), tensors, [2, 3], updated=[0, 1, 4])
-    return bands, q
+    return bands, Reflectors(vectors, taus)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from clarray.runtime.device import Device
-from clarray.runtime.images import Attached, ImageShape
+from clarray.runtime.images import Attachments
 from clarray.runtime.tuning.trials import Command, Trials, Written
+from clarray.spec.kernel_source import ImageShape
 from clarray.spec.tuning import Parameters
 
 
@@ -16,20 +17,18 @@ class ImageTrials(Trials):
         buffers: Sequence[Any],
         written: Mapping[int, Written],
         commands: Callable[[Parameters, Sequence[Any]], Sequence[Command]],
-        shapes: Mapping[int, ImageShape],
+        images: Sequence[tuple[int, ImageShape, bool]],
     ) -> None:
-        def with_images(parameters: Parameters, own: Sequence[Any]) -> Sequence[Command]:
-            return commands(parameters, [images[n].image if n in images else b for n, b in enumerate(own)])
-
-        super().__init__(device, buffers, written, True, with_images)
-        self._images = images = {n: Attached(device, self._buffers[n], shape) for n, shape in shapes.items()}
+        super().__init__(
+            device, buffers, written, True, lambda parameters, own: commands(parameters, [*own, *handles])
+        )
+        self._images = Attachments(device, self._buffers, images)
+        handles = self._images.handles
 
     def _restore(self) -> None:
         super()._restore()
-        for image in self._images.values():
-            image.load()
+        self._images.load()
 
     def _agrees(self) -> bool:
-        for number in self._images.keys() & self._written.keys():
-            self._images[number].save()
+        self._images.save()
         return super()._agrees()
