@@ -3,7 +3,7 @@
 import pytest
 
 from clarray.codegen.fused import families
-from clarray.core import products
+from clarray.core.primitives import contraction
 from clarray.engine.batch import Batch
 from clarray.engine.schedule import placement, plan
 from clarray.engine.storage import Value, nobody
@@ -24,7 +24,7 @@ def offer(left, right, stored, dtype=None, features=HOPPER):
     for value, shape in zip(product.inputs, (left, right), strict=True):
         value.layout, value.block, value.flags, value.owner = layout.dense(shape, stored), object(), 0, nobody
     layouts = (value.layout for value in product.inputs)
-    product.operation, product.layout = products._recipe(
+    product.operation, product.layout = contraction._recipe(
         tape_of(), *layouts, dtype and dtypes.canonical(dtype), False
     )
     product.scalars, product.offsets, product.flags, product.owner = (), None, 0, nobody

@@ -32,7 +32,7 @@ def sorted_pairs(keys, numbers):
     ("work", "kernel"),
     [
         (lambda x: ca.sort(x) + 1, "move_keys"),
-        (lambda x: ca.argsort(x), "move_keys"),
+        (ca.argsort, "move_keys"),
         (lambda x: ca.searchsorted(x, x), "search"),
         (lambda x: ca.linalg.slogdet(x[:9].reshape(3, 3))[1], "determinant"),
         (lambda x: ca.add.reduceat(x, [0, 7]), "segments"),

@@ -242,8 +242,8 @@ def test_an_exported_buffer_keeps_its_place_and_nothing_on_it_waits():
     buffer, seen = x.buffer, np.empty(4, "int32")
     x += 1
     before = x * 1
-    ca.runtime.drivers.cl.enqueue_copy(x.device.queue, seen, buffer)
-    ca.runtime.drivers.cl.enqueue_copy(x.device.queue, buffer, np.zeros(4, "int32"))
+    ca.runtime.drivers.discovery.cl.enqueue_copy(x.device.queue, seen, buffer)
+    ca.runtime.drivers.discovery.cl.enqueue_copy(x.device.queue, buffer, np.zeros(4, "int32"))
     assert (seen.tolist(), before.tolist(), x.tolist()) == ([1, 2, 3, 4], [1, 2, 3, 4], [0] * 4)
     assert x[1:].buffer is buffer
 
