@@ -20,7 +20,7 @@ from clarray.spec.features import Features
 
 MODULES = ["", ".codegen", ".dask", ".fft", ".lib", ".lib.stride_tricks", ".linalg", ".random"]
 #: Classes that are not exported, by the expression that gives a user an instance.
-RETURNED = {
+RETRANSPOSED = {
     "clarray.profile()": Profile,
     "clarray.profile().kernels[i]": KernelRun,
     "clarray.benchmark()": Timing,
@@ -68,7 +68,7 @@ def entries() -> Iterator[Entry]:
                 yield Entry(path, value, _constructor(value), _members(path, value))
             else:
                 yield Entry(path, value)  # another name for a class
-    for path, kind in RETURNED.items():
+    for path, kind in RETRANSPOSED.items():
         yield Entry(path, kind, None, _members(path, kind))
 
 

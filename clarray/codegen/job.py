@@ -137,7 +137,7 @@ class Schedule(NamedTuple):
     images: tuple[Image, ...] = ()
 
 
-class Offer(NamedTuple):
+class Candidates(NamedTuple):
     """A generator's answer to a job: the parameters that it has, and its launches for any of their values."""
 
     tunable: Tunable

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from clarray.core import guard, orders, precision, scalars
 from clarray.core.array import WRITABLE, ClArray, Elements, wrap
-from clarray.engine.storage import CodedStorage
+from clarray.engine.storage import QuantizedStorage
 from clarray.engine.tape.recorder import Tape, tape_of
 from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops.scalar_ops import OPS
@@ -44,7 +44,7 @@ def from_host(data: Any, tape: Tape, dtype: DTypeLike | None = None, order: Any 
 
 
 def _constant(dense: Layout, value: Any, tape: Tape) -> ClArray:
-    operation, convert = tape.recipes.get(key := (_constant, dense)) or tape.recipes.keep(
+    operation, convert = tape.checked.get(key := (_constant, dense)) or tape.checked.keep(
         key,
         (
             Operation("map", OPS["copy"], (Argument(dense.dtype),), dense.dtype, dense),
@@ -56,7 +56,7 @@ def _constant(dense: Layout, value: Any, tape: Tape) -> ClArray:
 
 def to_host(array: ClArray, out: NDArray[Any] | None = None) -> NDArray[Any]:
     """The values in a NumPy array, whose axes lie in the same order unless it is given as `out`."""
-    if isinstance(array._storage, CodedStorage):
+    if isinstance(array._storage, QuantizedStorage):
         array = array.copy("K")
     view = array._layout
     if out is not None:

@@ -10,7 +10,7 @@ import numpy as np
 from clarray.core import conversion, precision, scalars
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
 from clarray.core.warning import warn
-from clarray.engine.storage import CodedStorage
+from clarray.engine.storage import QuantizedStorage
 from clarray.engine.tape.recorder import Tape, tape_of
 from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops.scalar_ops import OPS
@@ -27,17 +27,17 @@ _SCALAR_KINDS = scalars.KINDS
 
 #: The outcome of an operation's checks, which depends only on layouts and scalar types: the operation,
 #: the converters of its scalars, and whether it drops imaginary parts.
-Recipe = tuple[Operation, tuple[Callable[[Any], Any], ...], bool]
+Checked = tuple[Operation, tuple[Callable[[Any], Any], ...], bool]
 
 
 def remember_shortcut(tape: Tape, key: Any, rule: Rule, operands: Sequence[Any]) -> None:
     """After `apply`, keep under `key` what repeats it: the operation, a scalar's converter, and the mode."""
     kinds = [x._layout if type(x) is ClArray else type(x) for x in operands]
-    if recipe := tape.recipes.get((rule, None, None, *kinds)):
+    if recipe := tape.checked.get((rule, None, None, *kinds)):
         operation, converters, drops_imaginary = recipe
         if operation.result.size and not drops_imaginary:
             mode = WRITABLE if operation.result.shape else SCALAR
-            tape.recipes.keep(key, (operation, converters[0] if converters else None, mode))
+            tape.checked.keep(key, (operation, converters[0] if converters else None, mode))
 
 
 def apply(
@@ -58,8 +58,8 @@ def apply(
         else:
             return apply(rule, conversion.as_operands(operands), options, like)
     tape = arrays[0]._storage.tape if arrays else tape_of()
-    operation, converters, drops_imaginary = tape.recipes.get(frozen := tuple(key)) or tape.recipes.keep(
-        frozen, _recipe(tape, rule, options, key[3:], like, False)
+    operation, converters, drops_imaginary = tape.checked.get(frozen := tuple(key)) or tape.checked.keep(
+        frozen, _check(tape, rule, options, key[3:], like, False)
     )
     if numbers:
         numbers = [converters[0](numbers[0])] if len(numbers) == 1 else _converted(converters, numbers)
@@ -78,7 +78,7 @@ def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hasha
     tape = storage.tape
     is_whole = view.is_dense and view.nbytes == storage.value.layout.nbytes
     if tape.is_watchful:
-        if isinstance(storage, CodedStorage):
+        if isinstance(storage, QuantizedStorage):
             given = conversion.as_operands(operands, tape)
             with tape.device:
                 storage.write(out, apply(rule, given, options, layout.dense(view.shape, view.dtype)))
@@ -102,8 +102,8 @@ def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hasha
             return apply_into(out, rule, conversion.as_operands(operands, tape), options)
     if overlaps:
         return _apply_then_copy(out, rule, operands, options)
-    operation, converters, drops_imaginary = tape.recipes.get(frozen := tuple(key)) or tape.recipes.keep(
-        frozen, _recipe(tape, rule, options, key[4:], view, not is_whole)
+    operation, converters, drops_imaginary = tape.checked.get(frozen := tuple(key)) or tape.checked.keep(
+        frozen, _check(tape, rule, options, key[4:], view, not is_whole)
     )
     if operation.collides and any(is_same_view(array, out) for array in arrays):
         return _apply_then_copy(out, rule, operands, options)
@@ -165,14 +165,14 @@ def filled(dense: Layout, value: Any, tape: Tape) -> ClArray:
         return cast(value, dense)
 
 
-def _recipe(
+def _check(
     tape: Tape, rule: Rule, options: Hashable, kinds: Sequence[Any], out: Layout | None, is_update: bool
-) -> Recipe:
+) -> Checked:
     layouts = [kind for kind in kinds if type(kind) is Layout]
     # The types are settled apart from the shapes, which may differ in every round of a loop.
     types = tuple([kind.dtype.char if type(kind) is Layout else kind for kind in kinds])
     key = (_typed, rule, options, types, wanted := None if out is None else out.dtype)
-    typed = tape.recipes.get(key) or tape.recipes.keep(key, _typed(tape, rule, options, kinds, wanted))
+    typed = tape.checked.get(key) or tape.checked.keep(key, _typed(tape, rule, options, kinds, wanted))
     op, inputs, computed, converters, drops_imaginary = typed
     shape = layout.broadcast_shapes(*[each.shape for each in layouts])
     if out is None:
@@ -221,6 +221,6 @@ def is_same_view(first: ClArray, second: ClArray) -> bool:
 def _overlaps(operand: ClArray, out: ClArray) -> bool:
     """Whether writing one element of `out` could change what another element reads."""
     if (storage := operand._storage) is not out._storage:
-        return isinstance(storage, CodedStorage) and out._storage in storage.decoding.storages
+        return isinstance(storage, QuantizedStorage) and out._storage in storage.decoding.storages
     distance = operand._offset - out._offset
     return not (is_same_view(operand, out) or layout.are_apart(out._layout, operand._layout, distance))

@@ -29,7 +29,7 @@ def _operator(name: str, is_reflected: bool = False) -> Operator:
         kind = type(other)
         tape = self._storage.tape
         key = (method, self._layout, other._layout if kind is ClArray else kind)
-        if (known := tape.recipes.get(key)) is not None and float_errors.settings() is float_errors.calm:
+        if (known := tape.checked.get(key)) is not None and float_errors.settings() is float_errors.calm:
             operation, convert, mode = known
             try:
                 numbers = (convert(other),) if convert else ()

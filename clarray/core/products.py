@@ -8,7 +8,7 @@ from clarray.core import float_errors
 from clarray.core.array import ClArray
 from clarray.core.primitives import contraction
 from clarray.core.quantization import quantized_products
-from clarray.engine.storage import CodedStorage
+from clarray.engine.storage import QuantizedStorage
 from clarray.spec.dtypes import DType
 
 
@@ -32,8 +32,8 @@ def subtract_product(target: ClArray, left: ClArray, right: ClArray) -> None:
 
 def _product(left: ClArray, right: ClArray, dtype: DType | None, avoids_update: bool) -> ClArray:
     operation, result = contraction.prepared(left, right, dtype, avoids_update)
-    is_coded = isinstance(left._storage, CodedStorage) or isinstance(right._storage, CodedStorage)
-    if is_coded and result.size and operation.shape[-1] > 1:
+    is_quantized = isinstance(left._storage, QuantizedStorage) or isinstance(right._storage, QuantizedStorage)
+    if is_quantized and result.size and operation.shape[-1] > 1:
         special = quantized_products.matmul(left, right, result.dtype)
         if special is not None:
             return special

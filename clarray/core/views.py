@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from clarray.core import elementwise, float_errors, precision
 from clarray.core.array import READ_ONLY, SCALAR, ClArray, wrap
 from clarray.core.orders import has_order, layout_like, order_letter
-from clarray.engine.storage import CodedStorage
+from clarray.engine.storage import QuantizedStorage
 from clarray.spec import dtypes, layout
 from clarray.spec.layout import Layout, Shape
 
@@ -43,7 +43,7 @@ def in_order(array: ClArray, order: Any) -> ClArray:
 
 def in_memory(array: ClArray) -> ClArray:
     """`array`, or a copy if it is decoded. Else a direct kernel has all of its storage decoded."""
-    return array.copy("K") if isinstance(array._storage, CodedStorage) else array
+    return array.copy("K") if isinstance(array._storage, QuantizedStorage) else array
 
 
 def packed(array: ClArray) -> ClArray:
@@ -112,7 +112,7 @@ def _resolved(shape: Shape, size: int) -> Shape:
 
 
 def ravel(array: ClArray, order: Any = "C", copy: bool = False) -> ClArray:
-    """A contiguous line: a view where the array is contiguous in that order already."""
+    """A contiguous 1-D array: a view where the array is contiguous in that order already."""
     view, letter = array._layout, order_letter(order)
     if letter == "K":
         array = transpose(array, layout.memory_order(len(view.shape), [view.broadcast_strides(view.shape)]))
@@ -134,15 +134,15 @@ def broadcast_to(array: ClArray, shape: Any) -> ClArray:
     layout.check_size(wanted, view.dtype)
     if not layout.broadcasts_to(view.shape, wanted):
         raise ValueError(f"cannot broadcast an array of shape {view.shape} to shape {wanted}")
-    stretched = view_of(array, layout.strided(wanted, view.dtype, view.broadcast_strides(wanted)))
-    stretched._mode = READ_ONLY
-    return stretched
+    broadcast = view_of(array, layout.strided(wanted, view.dtype, view.broadcast_strides(wanted)))
+    broadcast._mode = READ_ONLY
+    return broadcast
 
 
 def reinterpret(array: ClArray, dtype: DTypeLike) -> ClArray:
     """The same bytes as another dtype. If its size differs, the last axis changes its length."""
     view, wanted = array._layout, dtypes.canonical(dtype)
-    if wanted != view.dtype and isinstance(array._storage, CodedStorage):
+    if wanted != view.dtype and isinstance(array._storage, QuantizedStorage):
         raise ValueError(
             f"a view as {wanted} cannot carry a quantized array's scales: use decorate or astype"
         )

@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from clarray.codegen.job import BufferSlot, Image, Launch, Offer, ScalarSlot, Schedule
+from clarray.codegen.job import BufferSlot, Candidates, Image, Launch, ScalarSlot, Schedule
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.custom import work_sizes
 from clarray.custom.work_sizes import Sizes
 from clarray.engine.tape.recorder import Tape
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import ImageShape, KernelSource
 from clarray.spec.tuning import Parameters
 
@@ -49,7 +49,7 @@ class Caller:
                 kinds.append(None)
         if 0 not in whole:
             problem = (tuple(kinds), whole, local)
-            calls.run(self._offer, problem, arrays, scalars, updated, is_urgent=True, tape=self._tape)
+            calls.run(self._candidates, problem, arrays, scalars, updated, is_urgent=True, tape=self._tape)
 
     def _demanded(self, whole: Sizes, local: Sizes | None) -> Sizes | None:
         """The local size that the caller or the source insists on."""
@@ -61,9 +61,14 @@ class Caller:
             raise ValueError(f"global_size {whole} must be a multiple of local_size {local}")
         return local
 
-    def _offer(
-        self, kinds: Sequence[Any], whole: Sizes, demanded: Sizes | None, features: Features, habits: Habits
-    ) -> Offer:
+    def _candidates(
+        self,
+        kinds: Sequence[Any],
+        whole: Sizes,
+        demanded: Sizes | None,
+        features: Features,
+        heuristics: Heuristics,
+    ) -> Candidates:
         """`kinds` has None for a scalar, and else the `image` and `is_written` of a `Memory`."""
         source, memory = self._source, [kind for kind in kinds if kind]
         images = tuple(Image(number, *kind) for number, kind in enumerate(memory) if kind[0])
@@ -79,5 +84,5 @@ class Caller:
             return Schedule((Launch(source, work_sizes.padded(whole, local), local, slots),), images=images)
 
         is_free = self._is_free and not demanded
-        tunable = work_sizes.tunable(source.name, source.text, whole, habits, features, is_free)
-        return Offer(tunable, schedule, is_exact=True)
+        tunable = work_sizes.tunable(source.name, source.text, whole, heuristics, features, is_free)
+        return Candidates(tunable, schedule, is_exact=True)

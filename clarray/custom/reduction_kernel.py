@@ -104,7 +104,7 @@ class ReductionKernel:
         tape, key = tape_beside(*args), None
         if len(args) == self.nin and (axis is None or type(axis) is int):
             key = (self, axis, bool(keepdims), *[x._layout if type(x) is ClArray else None for x in args])
-            if chain := tape.recipes.get(key):
+            if chain := tape.checked.get(key):
                 for operation, numbers in chain:
                     args = (wrap(tape.record(operation, args, numbers), operation.result, 0, WRITABLE),)
                 return args[0]
@@ -136,7 +136,7 @@ class ReductionKernel:
         is_chain = self._is_plain and length > 1 and sizes[1] and all(type(x) is ClArray for x in args)
         if key and is_chain:  # the checks above take ten times as long as the three entries
             entries = [x._storage.value for x in (mapped, total, results[0])]
-            tape.recipes.keep(key, [(entry.operation, entry.scalars) for entry in entries])
+            tape.checked.keep(key, [(entry.operation, entry.scalars) for entry in entries])
         return results[0] if self.nout == 1 else tuple(results)
 
     def _build(self, tape: Tape, kinds: tuple[Any, ...]) -> _Built:

@@ -108,7 +108,7 @@ class _Trace(Tape):
             real.stream,
             real.lock,
         )
-        self.recipes, self._real, self._has_pins = real.recipes, real, False
+        self.checked, self._real, self._has_pins = real.checked, real, False
         self.is_watchful = False
         self._arrays: weakref.WeakKeyDictionary[Storage, ClArray] = weakref.WeakKeyDictionary()
 

@@ -10,7 +10,7 @@ from clarray.codegen.fused.choices import local_sizes, powers_of_two
 from clarray.ir.ops.spelling import power_of_two_above
 from clarray.spec import layout, tuning
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.tuning import Choice, Tunable
 
 Sizes = tuple[int, ...]
@@ -46,11 +46,13 @@ def checked(global_size: Any, local_size: Any, features: Features) -> tuple[Size
     return whole, local
 
 
-def tunable(name: str, text: str, whole: Sizes, habits: Habits, features: Features, is_free: bool) -> Tunable:
+def tunable(
+    name: str, text: str, whole: Sizes, heuristics: Heuristics, features: Features, is_free: bool
+) -> Tunable:
     """Only a kernel that is free of its local size offers others."""
     rank, size = len(whole), tuning.size_class(math.prod(whole))
     key = f"custom/{name}-{zlib.crc32(text.encode()):08x}/{rank}D/{size}"
-    total = habits.local
+    total = heuristics.local
     first = total if rank == 1 else min(total, 32)
     heuristic = tuning.fitted((first, total // first, 1)[:rank], features)
     if rank == 1:

@@ -86,7 +86,7 @@ class Storage:
             raise RuntimeError("an array cannot be used while it is mapped: leave the `with` block first")
 
 
-class Recipe(NamedTuple):
+class Decoding(NamedTuple):
     """An operation, with the whole storages and the scalars that it ends with."""
 
     operation: Operation
@@ -94,7 +94,7 @@ class Recipe(NamedTuple):
     scalars: tuple[Any, ...]
 
 
-class CodedStorage(Storage):
+class QuantizedStorage(Storage):
     """Holds nothing: each of its readers computes the values anew, from what other storages hold by then."""
 
     def __init__(self, decoded: Layout) -> None:
@@ -103,7 +103,7 @@ class CodedStorage(Storage):
         self.tape.is_watchful = True
 
     @property
-    def decoding(self) -> Recipe:
+    def decoding(self) -> Decoding:
         raise NotImplementedError
 
     def write(self, target: Tensor, values: Any, places: Any = None) -> None:

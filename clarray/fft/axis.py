@@ -43,10 +43,10 @@ def transform(
     is_aligned = source._offset % (2 * view.dtype.itemsize) == 0
     span = source._storage.value.layout.nbytes // view.dtype.itemsize
     key = (transform, view, target, axis, n, kind, is_inverse, is_aligned, span)
-    known: Any = tape.recipes.get((key, scale))
+    known: Any = tape.checked.get((key, scale))
     if known is None:
         problem = _problem(*key[1:], tape)
-        known = tape.recipes.keep((key, scale), (problem, problem and passes.factors(problem, scale)))
+        known = tape.checked.keep((key, scale), (problem, problem and passes.factors(problem, scale)))
     problem, factors = known
     if problem is None:
         dense = layout.dense(view.shape, view.dtype, tuple(_order(target)))
@@ -57,7 +57,7 @@ def transform(
         (source, constants.table, constants.spectrum, target),
         [source._offset // itemsize, *factors],
     )
-    return calls.run(passes.offer, (problem, constants.contents), tensors, scalars, fuses=True)[0]
+    return calls.run(passes.candidates, (problem, constants.contents), tensors, scalars, fuses=True)[0]
 
 
 def _problem(

@@ -165,7 +165,7 @@ def _along(a: ClArray, n: Any, axis: int, norm: Norm, out: Out, kind: Kind, is_i
     n, tape = operator.index(n), a._storage.tape
     scale = _scale(n, norm, is_inverse)
     key = (_along, a._layout, n, axis, kind)
-    taken, made, returned = tape.recipes.get(key) or tape.recipes.keep(key, _types(a, n, axis, kind))
+    taken, made, returned = tape.checked.get(key) or tape.checked.keep(key, _types(a, n, axis, kind))
     if out is not None:
         _check_out(out, made, axis)
 

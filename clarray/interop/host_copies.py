@@ -9,7 +9,7 @@ from numpy.lib.array_utils import byte_bounds
 from clarray.core import conversion, views
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
 from clarray.core.indexing.flat import flatiter
-from clarray.engine.storage import CodedStorage, Storage
+from clarray.engine.storage import QuantizedStorage, Storage
 from clarray.engine.tape.recorder import Tape, tape_of
 from clarray.spec import dtypes, layout
 
@@ -68,7 +68,7 @@ class HostCopies:
         self._spans: list[tuple[np.ndarray, int, ClArray]] = []
         sharing: dict[Storage, list[ClArray]] = {}
         for array in self.arrays:
-            if array._mode == SCALAR or not array.size or isinstance(array._storage, CodedStorage):
+            if array._mode == SCALAR or not array.size or isinstance(array._storage, QuantizedStorage):
                 self._copies[id(array)] = fetched(array)
             else:
                 sharing.setdefault(array._storage, []).append(array)

@@ -35,7 +35,7 @@ class Argument(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Call:
-    """Kernels with an algorithm of their own: `family(*problem, features, habits)` gives them.
+    """Kernels with an algorithm of their own: `family(*problem, features, heuristics)` gives them.
 
     Each array that they write is an entry. The first has all the inputs, and the others follow it at once.
     """
@@ -121,7 +121,7 @@ class Operation:
         #: Whether it may write one element from several positions, so that it must not read any of them.
         self.collides = is_update and not scatters and may_overlap_itself(result)
         #: If its last argument moves each result: how that meets what is there. Unless it is an update,
-        #: the results fill a new line.
+        #: the results fill a new 1-D array.
         self.scatters = scatters
         #: A promise that it reads no element that the next update of its inputs writes.
         self.avoids_update = avoids_update

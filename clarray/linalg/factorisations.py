@@ -20,9 +20,9 @@ from clarray.spec import dtypes
 from clarray.spec.dtypes import BOOL, INT32, UINT8
 from clarray.spec.layout import dense
 
-# One team solves for this many right-hand sides at most, unless there are enough teams to fill the device.
+# One subgroup solves for this many right-hand sides at most, unless there are enough to fill the device.
 _MOST_SMALL_COLUMNS = 1024
-_TEAMS_PER_UNIT = 8
+_SUBGROUPS_PER_UNIT = 8
 # The matrix product gains nothing on so few right-hand sides.
 _FEW_COLUMNS = 8
 
@@ -31,8 +31,8 @@ def solve(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
     """The solutions for the columns of `b`, or else the inverses; and the bits of each matrix's outcome."""
     (batch, n, _), sizes = a.shape, _blocking(a)
     columns = n if b is None else b.shape[2]
-    has_teams = batch >= _TEAMS_PER_UNIT * a._storage.tape.features.compute_units
-    if n <= sizes.small and (columns <= _MOST_SMALL_COLUMNS or has_teams):
+    has_subgroups = batch >= _SUBGROUPS_PER_UNIT * a._storage.tape.features.compute_units
+    if n <= sizes.small and (columns <= _MOST_SMALL_COLUMNS or has_subgroups):
         tensors: Any = [
             a,
             sides := a if b is None else b,

@@ -136,7 +136,7 @@ def savez_compressed(file: Any, *args: Any, **kwds: Any) -> None:
 
 @routine
 def savetxt(fname: Any, X: Any, *args: Any, **options: Any) -> None:  # noqa: N803
-    """Write a line or a matrix as text."""
+    """Write a 1-D array or a matrix as text."""
     np.savetxt(fname, _on_host(X), *args, **options)
 
 
@@ -160,7 +160,7 @@ def frombuffer(buffer: Any, *args: Any, like: Any = None, **options: Any) -> ClA
 
 @routine
 def fromfile(file: Any, *args: Any, like: Any = None, **options: Any) -> ClArray:
-    """The raw bytes or the separated numbers in a file, as a line."""
+    """The raw bytes or the separated numbers in a file, as a 1-D array."""
     return _placed(np.fromfile(file, *args, **options), _tape_like(like))
 
 

@@ -1,4 +1,4 @@
-"""A caller's function, applied to the lines or the axes of an array."""
+"""A caller's function, applied to the 1-D slices or the axes of an array."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +15,7 @@ from clarray.spec import layout
 
 @routine
 def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any, *args: Any, **kwargs: Any) -> ClArray:
-    """`func1d` along an axis, called once a line. Its results take the place of the axis."""
+    """`func1d` along an axis, called once a 1-D slice. Its results take the place of the axis."""
     arr = conversion.as_array(arr)
     axis = normalize_axis_index(axis, arr.ndim)
     lines, results = moveaxis(arr, axis, -1), None

@@ -78,7 +78,7 @@ def _of_line(line: ClArray, wanted: _Wanted, equal_nan: bool) -> list[ClArray]:
 
 
 def _by_counting(line: ClArray, low: int, bins: int, wanted: _Wanted) -> list[ClArray]:
-    """For integers whose keys lie in a range that is no longer than the line: no sort is needed."""
+    """For integers whose keys lie in a range that is no longer than the 1-D array: no sort is needed."""
     counts = sorting.count_values((sorting.to_keys(line) - low).astype(UINT32), bins)
     present = compaction.flat_nonzero(counts)
     results = [sorting.from_keys(present.astype(f"u{line.itemsize}") + low, line.dtype)]

@@ -74,7 +74,7 @@ class Layout:
         return self.is_contiguous(range(len(self.shape))[::-1])
 
     def broadcast_strides(self, shape: Shape) -> Strides:
-        """The strides of this layout stretched to `shape`, to which it must be broadcastable."""
+        """The strides of this layout broadcast to `shape`, to which it must be broadcastable."""
         if shape == self.shape and 1 not in shape:
             return self.strides
         own = (0 if n == 1 else stride for n, stride in zip(self.shape, self.strides, strict=True))

@@ -1,11 +1,11 @@
-// A work-group transforms $LINES lines of $LENGTH. Each is in the registers of a team of $TEAM work-items,
+// A work-group transforms $LINES lines of $LENGTH. Each is in the registers of a subgroup of $SUBGROUP work-items,
 // who exchange elements through local memory between the stages, the real and the imaginary parts in turn.
 #define LENGTH $LENGTH
-#define TEAM $TEAM
+#define SUBGROUP $SUBGROUP
 #define LINES $LINES
 #define TILE (LINES * $PITCH)
 #define FLAGS ((LINES + 31) / 32)
-#define ATTRIBUTES __attribute__((reqd_work_group_size(LINES * TEAM, 1, 1)))
+#define ATTRIBUTES __attribute__((reqd_work_group_size(LINES * SUBGROUP, 1, 1)))
 typedef Real Part;
 typedef Complex Value;
 
@@ -18,16 +18,16 @@ typedef struct {
 // Neighbours in a work-group touch neighbours in memory: they sit across the lines, or along one.
 static inline Seat seat(const int is_across) {
     const uint me = get_local_id(0);
-    const Seat found = {is_across ? me % LINES : me / TEAM, is_across ? me / LINES : me % TEAM};
+    const Seat found = {is_across ? me % LINES : me / SUBGROUP, is_across ? me / LINES : me % SUBGROUP};
     return found;
 }
 
 // In a stage of radix R a work-item holds a few butterflies, and `i` counts their elements.
-// If the team does not divide them, some work-items repeat the last one and drop the result.
-#define ROUNDS(R) ((LENGTH / R + TEAM - 1) / TEAM)
+// If the subgroup does not divide them, some work-items repeat the last one and drop the result.
+#define ROUNDS(R) ((LENGTH / R + SUBGROUP - 1) / SUBGROUP)
 #define FOR_HELD(R) UNROLLED for (int i = 0; i < ROUNDS(R) * R; i++)
-#define NUMBER(who, R) (who.member + i / R * TEAM)
-#define IS_OWN(who, R) ((i / R + 1) * TEAM <= LENGTH / R || NUMBER(who, R) < LENGTH / R)
+#define NUMBER(who, R) (who.member + i / R * SUBGROUP)
+#define IS_OWN(who, R) ((i / R + 1) * SUBGROUP <= LENGTH / R || NUMBER(who, R) < LENGTH / R)
 #define BUTTERFLY(who, R) (IS_OWN(who, R) ? NUMBER(who, R) : LENGTH / R - 1)
 // The element that a stage takes, which is also the one that the last stage gives.
 #define ELEMENT(who, R) (BUTTERFLY(who, R) + i % R * (LENGTH / R))

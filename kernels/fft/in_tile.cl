@@ -12,14 +12,14 @@ typedef struct {
 
 #if $IS_ALONE
 #define ME 0
-#define TEAM 1
-#define MEET()
+#define SUBGROUP 1
+#define BARRIER()
 #else
 #define ME ((int)get_local_id(0))
-#define TEAM ((int)get_local_size(0))
-#define MEET() barrier(CLK_LOCAL_MEM_FENCE)
+#define SUBGROUP ((int)get_local_size(0))
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #endif
-#define FOR_SHARE(i, count) for (int i = ME; i < (count); i += TEAM)
+#define FOR_SHARE(i, count) for (int i = ME; i < (count); i += SUBGROUP)
 
 $BUTTERFLIES
 
@@ -92,11 +92,11 @@ INLINE void run_stages(local Part *tile, const int length, global const Complex 
     // The count of stages is for Mesa's llvmpipe, whose idle lanes load zeros and would never finish.
     for (int stage = 0, done = 1; stage < 32 && done < length; stage++, done *= *radices++) {
         const int radix = *radices, count = length / radix, step = count / done;
-        int phase = ME - TEAM;
-        MEET();
+        int phase = ME - SUBGROUP;
+        BARRIER();
         FOR_SHARE(number, count) {
-            phase += TEAM;
-            if (phase >= done) phase = TEAM == 1 ? 0 : phase % done;
+            phase += SUBGROUP;
+            if (phase >= done) phase = SUBGROUP == 1 ? 0 : phase % done;
             const int at = (number - phase) * radix + phase, turn = phase * step;
             switch (radix) {
                 $CASES
@@ -104,7 +104,7 @@ INLINE void run_stages(local Part *tile, const int length, global const Complex 
             }
         }
     }
-    MEET();
+    BARRIER();
 }
 
 #if GUARDS
@@ -126,9 +126,9 @@ INLINE uint guard(const Pass *pass, local Part *tile, local uint *flags, const i
     for (int lane = 0; lane < LANES; lane++) huge |= found.each[lane] >> 31 << lane;
 #if !$IS_ALONE
     if (ME == 0) *flags = 0;
-    MEET();
+    BARRIER();
     if (huge) atomic_or(flags, huge);
-    MEET();
+    BARRIER();
     huge = *flags;
 #endif
     for (int lane = 0; huge && lane < lanes; lane++) {

@@ -17,17 +17,17 @@ GROUP_KERNEL void balance(
     global int *shifts = all_shifts + matrix * 2 * n;
     local int scales;
     if (me == 0) scales = !is_safe(largest[matrix]);
-    MEET();
+    BARRIER();
     for (int i = me; i < n; i += $LOCAL) {
         if (is_faint(a + i, leading, i, n) || is_faint(a + i * (long)leading, 1, i, n)) atomic_or(&scales, 1);
     }
-    MEET();
+    BARRIER();
     for (int i = me; i < n; i += $LOCAL) shifts[i] = scales ? row_shift(a + i, leading, n, top) : 0;
-    MEET_GLOBALLY();
+    BARRIER_GLOBALLY();
     for (int c = me; c < n; c += $LOCAL) {
         shifts[n + c] = scales ? balance_column(a + c * (long)leading, shifts, n, top) : 0;
     }
-    MEET_GLOBALLY();
+    BARRIER_GLOBALLY();
     if (me) return;
     int total = 0;
     for (int i = 0; scales && i < 2 * n; i++) total += shifts[i];

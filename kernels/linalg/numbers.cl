@@ -9,12 +9,12 @@ typedef $NUMBER Number;
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #if $LOCAL > 1
 #define ABS(a) fabs(a)
-#define MEET() barrier(CLK_LOCAL_MEM_FENCE)
-#define MEET_GLOBALLY() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define BARRIER_GLOBALLY() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #else
 #define ABS(a) ((a) < 0 ? -(a) : (a))
-#define MEET()
-#define MEET_GLOBALLY()
+#define BARRIER()
+#define BARRIER_GLOBALLY()
 #endif
 
 #if $IS_COMPLEX

@@ -31,13 +31,13 @@ GROUP_KERNEL void factor_panel(
         }
         sizes[me] = best;
         rows[me] = chosen;
-        MEET_GLOBALLY();
+        BARRIER_GLOBALLY();
         for (int reach = $LOCAL / 2; reach; reach /= 2) {
             if (me < reach && is_better(sizes[me + reach], sizes[me])) {
                 sizes[me] = sizes[me + reach];
                 rows[me] = rows[me + reach];
             }
-            MEET();
+            BARRIER();
         }
         chosen = rows[0];
         exchanged += chosen != j;
@@ -47,7 +47,7 @@ GROUP_KERNEL void factor_panel(
             a[c * leading + chosen] = a[c * leading + j];
             a[c * leading + j] = risen;
         }
-        MEET_GLOBALLY();
+        BARRIER_GLOBALLY();
 
         for (int c = j + 1 + me; c < width; c += $LOCAL) {
             Number total = a[c * leading + j];
@@ -62,7 +62,7 @@ GROUP_KERNEL void factor_panel(
                 STORE(QUOTIENT(LOAD(column + i), pivot), column + i);
             }
         }
-        MEET_GLOBALLY();
+        BARRIER_GLOBALLY();
     }
 
     // Follow each top row back through the exchanges, and forward.

@@ -32,7 +32,7 @@ GROUP_KERNEL void factor_panel(
     uint live = 0;  // a bit for each row that exists and is no pivot yet
     for (int r = 0; r < $ROWS; r++) live |= (uint)(r * $LOCAL + me < height) << r;
     int exchanged = 0;
-    MEET();
+    BARRIER();
 
     for (int first = 0; first < width; first += $WIDTH) {
         Number own[$ROWS][$WIDTH];
@@ -71,11 +71,11 @@ GROUP_KERNEL void factor_panel(
                 if (candidate > key) key = candidate, best = r;
             }
             if (key) atomic_max(&keys[j][me % SLOTS], key);
-            MEET();
+            BARRIER();
             uint highest = 0;
             for (int slot = 0; slot < SLOTS; slot++) highest = max(highest, keys[j][slot]);
             if (key == highest) atomic_min(&sources[j], best * $LOCAL + me);
-            MEET();
+            BARRIER();
             const int source = sources[j];
             if (source == best * $LOCAL + me) {
                 // Given `r == best`, a compiler would index by `best`, which takes `own` out of registers.
@@ -101,7 +101,7 @@ GROUP_KERNEL void factor_panel(
                 if (source < width) places[source] = j;
                 exchanged += place != j;
             }
-            MEET();
+            BARRIER();
             const Number pivot = top[j][j], inverse = inverses[j];
             if (has_inverse(pivot)) {
                 #pragma unroll
@@ -124,7 +124,7 @@ GROUP_KERNEL void factor_panel(
             const int j = first + at / $SIZE, c = at % $SIZE;
             if (c < first || (c >= last && c < width)) top[j][c] = a[c * leading + sources[j]];
         }
-        MEET_GLOBALLY();
+        BARRIER_GLOBALLY();
         if (last == width) break;
         for (int at = me; at < $WIDTH * $SIZE; at += $LOCAL) {
             const int j = first + at / $SIZE, c = at % $SIZE;
@@ -134,7 +134,7 @@ GROUP_KERNEL void factor_panel(
             for (int q = 0; q < first; q++) total = MINUS_PRODUCT(total, top[j][q], top[q][c]);
             top[j][c] = total;
         }
-        MEET();
+        BARRIER();
         for (int c = last + me; c < width; c += $LOCAL) {
             Number column[$WIDTH];
             #pragma unroll
@@ -146,7 +146,7 @@ GROUP_KERNEL void factor_panel(
             #pragma unroll
             for (int k = 1; k < $WIDTH; k++) top[first + k][c] = column[k];
         }
-        MEET();
+        BARRIER();
     }
 
     for (int at = me; at < width * $SIZE; at += $LOCAL) {

@@ -1,4 +1,4 @@
-// The Cholesky factors of matrices that fit in local memory. A matrix goes to one work-item, or to a team
+// The Cholesky factors of matrices that fit in local memory. A matrix goes to one work-item, or to a subgroup
 // with one for each row. Only the lower triangle is read, and the upper one is written as zeros.
 // The factor may replace its matrix. If it `continues`, a matrix that was `indefinite` stays so.
 // A TINY pivot counts as a failure, after which the caller scales the matrix and tries again.
@@ -7,23 +7,23 @@ GROUP_KERNEL void factor_small(
         const long count, const int n, const int continues,
         const long offset, const long stride, const long down, const long across,
         const long factor_offset, const long factor_stride, const long factor_down, const long factor_across) {
-    local Number all[$LOCAL / $TEAM][SQUARE];
-    local Number *a = all[get_local_id(0) / $TEAM];
-    const int me = get_local_id(0) % $TEAM;
-    const long matrix = get_global_id(0) / $TEAM;
+    local Number all[$LOCAL / $SUBGROUP][SQUARE];
+    local Number *a = all[get_local_id(0) / $SUBGROUP];
+    const int me = get_local_id(0) % $SUBGROUP;
+    const long matrix = get_global_id(0) / $SUBGROUP;
     const bool exists = matrix < count;
     // Neighbouring work-items take the elements that are neighbours in memory.
-    for (int mine = me; mine < n; mine += $TEAM) {
+    for (int mine = me; mine < n; mine += $SUBGROUP) {
         for (int other = 0; other < n; other++) {
             const int i = down == 1 ? mine : other, c = down == 1 ? other : mine;
             a[AT(i, c)] = exists && c <= i ? matrices[offset + matrix * stride + i * down + c * across] : ZERO;
         }
     }
-    MEET_GLOBALLY();
+    BARRIER_GLOBALLY();
     bool has_failed = false;
     for (int j = 0; j < n; j++) {
         Real square = real_part(a[AT(j, j)]);
-#if $TEAM > 1
+#if $SUBGROUP > 1
         // Everyone works out the diagonal element, which saves a barrier.
         const int i = clamp(me, j, n - 1);
         Number total = me > j && me < n ? a[AT(i, j)] : ZERO;
@@ -35,7 +35,7 @@ GROUP_KERNEL void factor_small(
         }
         const Real root = sqrt(square);
         if (me > j && me < n) a[AT(i, j)] = total / root;
-        MEET();
+        BARRIER();
         if (me == j) a[AT(j, j)] = from_real(root);
 #else
         const Real root = sqrt(square);
@@ -52,10 +52,10 @@ GROUP_KERNEL void factor_small(
 #endif
         has_failed |= square <= TINY;
     }
-    MEET();
+    BARRIER();
     if (!exists) return;
     if (me == 0) indefinite[matrix] = has_failed || (continues && indefinite[matrix]);
-    for (int mine = me; mine < n; mine += $TEAM) {
+    for (int mine = me; mine < n; mine += $SUBGROUP) {
         for (int other = 0; other < n; other++) {
             const int i = factor_down == 1 ? mine : other, c = factor_down == 1 ? other : mine;
             factors[factor_offset + matrix * factor_stride + i * factor_down + c * factor_across] = a[AT(i, c)];

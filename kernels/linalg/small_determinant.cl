@@ -18,13 +18,13 @@ GROUP_KERNEL void small_determinant(
         global const Number *matrices, global Number *values, global Real *logarithms,
         const long count, const int n, const int splits,
         const long offset, const long stride, const long down, const long across) {
-    local Factors all[TEAMS];
-    local Factors *own = all + get_local_id(0) / $TEAM;
-    const int me = get_local_id(0) % $TEAM;
-    const long matrix = get_global_id(0) / $TEAM;
+    local Factors all[SUBGROUPS];
+    local Factors *own = all + get_local_id(0) / $SUBGROUP;
+    const int me = get_local_id(0) % $SUBGROUP;
+    const long matrix = get_global_id(0) / $SUBGROUP;
     global const Number *input = matrices + offset + min(matrix, count - 1) * stride;
-    fetch(own, input, down, across, n, me, $TEAM);
-    const int exchanges = factor(own, n, me, $TEAM);
+    fetch(own, input, down, across, n, me, $SUBGROUP);
+    const int exchanges = factor(own, n, me, $SUBGROUP);
     if (matrix >= count || me) return;
     Product product;
     begin(&product, exchanges, 0);

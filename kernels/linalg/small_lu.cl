@@ -1,25 +1,25 @@
 // LU with partial pivoting of matrices that fit in local memory.
-// A team of $TEAM work-items takes a matrix, and each of them takes columns. The inputs have any strides.
-#define TEAMS ($LOCAL / $TEAM)
+// A subgroup of $SUBGROUP work-items takes a matrix, and each of them takes columns. The inputs have any strides.
+#define SUBGROUPS ($LOCAL / $SUBGROUP)
 
 typedef struct {
     Number a[SQUARE], multipliers[$SIZE];
     int order[$SIZE];  // the row of the input that each row came from
 } Factors;
 
-// `team` is a constant: $TEAM, or 1 for a work-item that goes on alone and so must pass no barrier.
-#define MEET_TEAM() if (team > 1) { MEET(); }
+// `subgroup` is a constant: $SUBGROUP, or 1 for a work-item that goes on alone and so must pass no barrier.
+#define BARRIER_SUBGROUP() if (subgroup > 1) { BARRIER(); }
 
-INLINE void fetch(local Factors *own, global const Number *input, long down, long across, int n, int me, int team) {
-    for (int c = me; c < n; c += team) {
+INLINE void fetch(local Factors *own, global const Number *input, long down, long across, int n, int me, int subgroup) {
+    for (int c = me; c < n; c += subgroup) {
         for (int i = 0; i < n; i++) own->a[AT(i, c)] = input[i * down + c * across];
         own->order[c] = c;
     }
-    MEET_TEAM();
+    BARRIER_SUBGROUP();
 }
 
 // Returns the number of row exchanges.
-INLINE int factor(local Factors *own, int n, int me, int team) {
+INLINE int factor(local Factors *own, int n, int me, int subgroup) {
     local Number *a = own->a;
     int exchanges = 0;
     for (int j = 0; j < n; j++) {
@@ -31,12 +31,12 @@ INLINE int factor(local Factors *own, int n, int me, int team) {
         }
         exchanges += chosen != j;
         const Number pivot = a[AT(chosen, j)];
-        for (int i = j + 1 + me; i < n; i += team) {
+        for (int i = j + 1 + me; i < n; i += subgroup) {
             own->multipliers[i] = best == 0 ? ZERO : QUOTIENT(a[AT(i == chosen ? j : i, j)], pivot);
         }
-        MEET_TEAM();
-        for (int i = j + 1 + me; i < n; i += team) a[AT(i, j)] = own->multipliers[i];
-        for (int c = me; c < n; c += team) {
+        BARRIER_SUBGROUP();
+        for (int i = j + 1 + me; i < n; i += subgroup) a[AT(i, j)] = own->multipliers[i];
+        for (int c = me; c < n; c += subgroup) {
             if (c == j) {
                 const int row = own->order[chosen];
                 own->order[chosen] = own->order[j];
@@ -54,7 +54,7 @@ INLINE int factor(local Factors *own, int n, int me, int team) {
             }
             for (; i < n; i++) a[AT(i, c)] = MINUS_PRODUCT(a[AT(i, c)], own->multipliers[i], above);
         }
-        MEET_TEAM();
+        BARRIER_SUBGROUP();
     }
     return exchanges;
 }

@@ -6,19 +6,19 @@ GROUP_KERNEL void solve_small(
         const long count, const int n, const long columns, const int inverts,
         const long offset, const long stride, const long down, const long across,
         const long side_offset, const long side_stride, const long side_down, const long side_across) {
-    local Factors all[TEAMS];
-    local Factors *own = all + get_local_id(0) / $TEAM;
-    const int me = get_local_id(0) % $TEAM;
-    const long matrix = get_global_id(0) / $TEAM;
+    local Factors all[SUBGROUPS];
+    local Factors *own = all + get_local_id(0) / $SUBGROUP;
+    const int me = get_local_id(0) % $SUBGROUP;
+    const long matrix = get_global_id(0) / $SUBGROUP;
     const bool exists = matrix < count;
-    fetch(own, matrices + offset + min(matrix, count - 1) * stride, down, across, n, me, $TEAM);
-    factor(own, n, me, $TEAM);
+    fetch(own, matrices + offset + min(matrix, count - 1) * stride, down, across, n, me, $SUBGROUP);
+    factor(own, n, me, $SUBGROUP);
     int outcome = 0;
-    for (int j = me; j < n; j += $TEAM) {
+    for (int j = me; j < n; j += $SUBGROUP) {
         const Real size = size_of(own->a[AT(j, j)]);
         outcome |= (size == 0 ? $SINGULAR : 0) | (is_safe(size) ? 0 : $DOUBTFUL);
     }
-    for (long c = me * $LANES; exists && c < columns; c += $TEAM * $LANES) {
+    for (long c = me * $LANES; exists && c < columns; c += $SUBGROUP * $LANES) {
         global const Number *side = sides + side_offset + matrix * side_stride + c * side_across;
         Lanes x[$SIZE], given = 0;
         for (int i = 0; i < n; i++) {
@@ -40,10 +40,10 @@ GROUP_KERNEL void solve_small(
             if ((size != 0 && size < TINY) || !(size_of(firsts[lane]) < INFINITY)) outcome |= $DOUBTFUL;
         }
     }
-#if $TEAM > 1
+#if $SUBGROUP > 1
     own->multipliers[me] = from_real(outcome);  // they are free now
-    MEET();
-    for (int other = 1; me == 0 && other < $TEAM; other++) outcome |= (int)real_part(own->multipliers[other]);
+    BARRIER();
+    for (int other = 1; me == 0 && other < $SUBGROUP; other++) outcome |= (int)real_part(own->multipliers[other]);
 #endif
     if (exists && me == 0) outcomes[matrix] = outcome;
 }

@@ -1,26 +1,26 @@
-// As triangle_alone.cl, for GPUs. A team has a work-item for each row, and takes OWN of the group's vectors.
-#define TEAMS ($LOCAL / $SIZE)
-#define OWN ($TAKEN / TEAMS)
+// As triangle_alone.cl, for GPUs. A subgroup has a work-item for each row, and takes OWN of the group's vectors.
+#define SUBGROUPS ($LOCAL / $SIZE)
+#define OWN ($TAKEN / SUBGROUPS)
 
 GROUP_KERNEL void solve_triangle(
         global Number *matrices, global const int *all_moves, const long stride, const int leading,
         const long corner, const int n, const long first, const int along, const int across,
         const long count, const long before, const long solved) {
-    local Number triangle[$SIZE][$SIZE], known[2][TEAMS][OWN];
-    const int me = get_local_id(0) % $SIZE, team = get_local_id(0) / $SIZE, row = min(me, n - 1);
+    local Number triangle[$SIZE][$SIZE], known[2][SUBGROUPS][OWN];
+    const int me = get_local_id(0) % $SIZE, subgroup = get_local_id(0) / $SIZE, row = min(me, n - 1);
     const uint groups = (count + $TAKEN - 1) / $TAKEN, matrix = (uint)get_group_id(0) / groups;
-    const long start = (long)((uint)get_group_id(0) % groups) * $TAKEN, number = start + team * OWN;
+    const long start = (long)((uint)get_group_id(0) % groups) * $TAKEN, number = start + subgroup * OWN;
     global Number *a = matrices + matrix * stride;
     const bool solves = start < solved && start + $TAKEN > before;
 
     // Every load is asked for before any is used, so that the waits overlap.
     const int source = $EXCHANGES ? all_moves[matrix * 2L * $SIZE + row] : row;
     const int place = $EXCHANGES ? all_moves[(matrix * 2L + 1) * $SIZE + row] : row;
-    Number staged[$SIZE / TEAMS], x[OWN], sunk[OWN];
+    Number staged[$SIZE / SUBGROUPS], x[OWN], sunk[OWN];
     long vectors[OWN];
     #pragma unroll
-    for (int k = 0; k < $SIZE / TEAMS; k++) {
-        staged[k] = solves ? a[corner + min(k * TEAMS + team, n - 1) * leading + row] : ZERO;
+    for (int k = 0; k < $SIZE / SUBGROUPS; k++) {
+        staged[k] = solves ? a[corner + min(k * SUBGROUPS + subgroup, n - 1) * leading + row] : ZERO;
     }
     #pragma unroll
     for (int k = 0; k < OWN; k++) {
@@ -30,10 +30,10 @@ GROUP_KERNEL void solve_triangle(
         sunk[k] = exists && place >= n ? a[vectors[k] + me] : ZERO;
     }
     #pragma unroll
-    for (int k = 0; k < $SIZE / TEAMS; k++) {
-        triangle[k * TEAMS + team][me] = $CONJUGATES ? conjugate(staged[k]) : staged[k];
+    for (int k = 0; k < $SIZE / SUBGROUPS; k++) {
+        triangle[k * SUBGROUPS + subgroup][me] = $CONJUGATES ? conjugate(staged[k]) : staged[k];
     }
-    MEET_GLOBALLY();
+    BARRIER_GLOBALLY();
     #pragma unroll
     for (int k = 0; k < OWN; k++) {
         if (!$EXCHANGES || me >= n || number + k >= count) continue;
@@ -58,12 +58,12 @@ GROUP_KERNEL void solve_triangle(
                 for (int k = 0; k < OWN; k++) x[k] = QUOTIENT(x[k], diagonal);
             }
             #pragma unroll
-            for (int k = 0; k < OWN; k++) known[step & 1][team][k] = x[k];
+            for (int k = 0; k < OWN; k++) known[step & 1][subgroup][k] = x[k];
         }
-        MEET();
+        BARRIER();
         if ($IS_UPPER ? me < j : me > j) {
             #pragma unroll
-            for (int k = 0; k < OWN; k++) x[k] = MINUS_PRODUCT(x[k], known[step & 1][team][k], factor);
+            for (int k = 0; k < OWN; k++) x[k] = MINUS_PRODUCT(x[k], known[step & 1][subgroup][k], factor);
         }
     }
     #pragma unroll

@@ -42,7 +42,7 @@ GROUP_KERNEL void subtract_panel(
         const int at = k * $LOCAL + me, q = $ADJOINT ? at / $WIDE : at % $SIZE, j = $ADJOINT ? at % $WIDE : at / $SIZE;
         rights[j][q] = $ADJOINT ? conjugate(new_rights[k]) : new_rights[k];
     }
-    MEET();
+    BARRIER();
     if (i >= height || c >= width) return;
 
     #pragma unroll 4

@@ -2,7 +2,7 @@
 FORCED void copy_tile(
         const TileShape shape, local uchar *tile, global const uchar *from, const long apart,
         const int outers, const int deep) {
-    const int lines = shape.along_depth ? outers : deep, bytes = (shape.along_depth ? deep : outers) * $SIZE;
+    const int lines = shape.along_k ? outers : deep, bytes = (shape.along_k ? deep : outers) * $SIZE;
     const int pieces = shape.line_bytes / shape.piece_bytes;
     const int abreast = pieces < $LOCAL ? pieces : $LOCAL, at_once = $LOCAL / abreast;
     const int line = (uint)get_local_id(0) / abreast, start = (uint)get_local_id(0) % abreast * shape.piece_bytes;
@@ -45,7 +45,7 @@ FORCED void multiply_copies(
         $T sums[2 * $DOWN][4 * $ACROSS], local uchar *tiles, const long depth,
         global const uchar *left, const long left_apart, const int rows, const int first_row,
         global const uchar *right, const long right_apart, const int columns, const int first_column) {
-    const int tile_depth = $STEPS * 32 / $SIZE, left_bytes = LEFT_TILE.lines * LEFT_TILE.pitch;
+    const int tile_k = $STEPS * 32 / $SIZE, left_bytes = LEFT_TILE.lines * LEFT_TILE.pitch;
     const int stage_bytes = left_bytes + RIGHT_TILE.lines * RIGHT_TILE.pitch;
     local const uchar *own_left = tiles + lane_place(LEFT_TILE, first_row);
     local const uchar *own_right = tiles + left_bytes + lane_place(RIGHT_TILE, first_column);
@@ -55,14 +55,14 @@ FORCED void multiply_copies(
 
 #define COPY_NEXT() \
     if (uncopied > 0) { \
-        const int deep = min(uncopied, (long)tile_depth); \
+        const int deep = min(uncopied, (long)tile_k); \
         copy_tile(LEFT_TILE, tiles + written, left, left_apart * $SIZE, rows, deep); \
         copy_tile(RIGHT_TILE, tiles + written + left_bytes, right, right_apart * $SIZE, columns, deep); \
     } \
     __asm__ volatile("cp.async.commit_group;" ::: "memory"); \
-    left += tile_depth * $SIZE * (LEFT_TILE.along_depth ? 1 : left_apart); \
-    right += tile_depth * $SIZE * (RIGHT_TILE.along_depth ? 1 : right_apart); \
-    uncopied -= tile_depth; \
+    left += tile_k * $SIZE * (LEFT_TILE.along_k ? 1 : left_apart); \
+    right += tile_k * $SIZE * (RIGHT_TILE.along_k ? 1 : right_apart); \
+    uncopied -= tile_k; \
     written = written == ($STAGES - 1) * stage_bytes ? 0 : written + stage_bytes;
 #define AWAIT_NEXT() \
     __asm__ volatile("cp.async.wait_group %0;" :: "n"($STAGES - 2) : "memory"); \
@@ -80,7 +80,7 @@ FORCED void multiply_copies(
     AWAIT_NEXT()
     LOAD(0)
     #pragma unroll 1
-    while (uncopied + ($STAGES - 1) * tile_depth > 0) {
+    while (uncopied + ($STAGES - 1) * tile_k > 0) {
         #pragma unroll
         for (int step = 0; step < $STEPS; step++) {
             if (step == $STEPS - 1) {

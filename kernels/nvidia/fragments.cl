@@ -3,7 +3,7 @@
 
 // How a factor's tile lies in local memory: in lines along the depth, or across it.
 typedef struct {
-    bool is_left, along_depth;
+    bool is_left, along_k;
     int lines, line_bytes, pitch, piece_bytes;
 } TileShape;
 
@@ -21,27 +21,27 @@ FORCED int lane_place(const TileShape shape, const int first) {
     const int lane = get_local_id(0) % 32;
 #if $SIZE == 8
     const int outer = first + lane / 4, deep = lane % 4;
-    return shape.along_depth ? outer * shape.pitch + deep * 8 : deep * shape.pitch + outer * 8;
+    return shape.along_k ? outer * shape.pitch + deep * 8 : deep * shape.pitch + outer * 8;
 #else
     // Eight lanes name the lines of each quarter. The order of the quarters is that of mma's registers.
     const int outer = first + 8 * (shape.is_left ? lane / 8 % 2 : lane / 16);
     const int far = shape.is_left ? lane / 16 : lane / 8 % 2;
-    return shape.along_depth
+    return shape.along_k
         ? (outer + lane % 8) * shape.pitch + 16 * far
         : (8 * far + lane % 8) * shape.pitch + outer * 2;
 #endif
 }
 
 FORCED Fragment load_fragment(const TileShape shape, local const uchar *at, const int block, const int step) {
-    at += shape.along_depth
+    at += shape.along_k
         ? 16 * block * shape.pitch + 32 * step
         : 32 / $SIZE * step * shape.pitch + 16 * $SIZE * block;
     Fragment f;
 #if $SIZE == 8
     f.part[0] = *(local const double *)at;
-    f.part[1] = *(local const double *)(at + (shape.along_depth ? 8 * shape.pitch : 64));
+    f.part[1] = *(local const double *)(at + (shape.along_k ? 8 * shape.pitch : 64));
 #else
-    if (shape.along_depth)
+    if (shape.along_k)
         __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
             : "=r"(f.part[0]), "=r"(f.part[1]), "=r"(f.part[2]), "=r"(f.part[3]) : "r"((uint)(size_t)at) : "memory");
     else

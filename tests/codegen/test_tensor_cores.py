@@ -10,27 +10,27 @@ from clarray.engine.storage import Value, nobody
 from clarray.engine.tape.recorder import tape_of
 from clarray.spec import dtypes, layout
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 
 HOPPER = Features(
     ptx=True, ptx_arch=90, compute_units=132, max_work_group_size=1024, max_work_item_sizes=(1024,) * 3
 )
 
 
-def offer(left, right, stored, dtype=None, features=HOPPER):
+def candidates(left, right, stored, dtype=None, features=HOPPER):
     """For dense operands of these shapes, which take no memory."""
     product, stored = Value(), dtypes.canonical(stored)
     product.inputs = [Value(), Value()]
     for value, shape in zip(product.inputs, (left, right), strict=True):
         value.layout, value.block, value.flags, value.owner = layout.dense(shape, stored), object(), 0, nobody
     layouts = (value.layout for value in product.inputs)
-    product.operation, product.layout = contraction._recipe(
+    product.operation, product.layout = contraction._check(
         tape_of(), *layouts, dtype and dtypes.canonical(dtype), False
     )
     product.scalars, product.offsets, product.flags, product.owner = (), None, 0, nobody
     placement.place(batch := Batch([product]))
     (step,), (sizes,) = plan.make(batch, features)
-    return families.offer(step.job(sizes), features, Habits(256, 16, 64))
+    return families.candidates(step.job(sizes), features, Heuristics(256, 16, 64))
 
 
 @pytest.mark.parametrize(
@@ -47,9 +47,9 @@ def offer(left, right, stored, dtype=None, features=HOPPER):
     ],
 )
 def test_the_path(side, stored, dtype, path):
-    assert offer((side, side), (side, side), stored, dtype).tunable.key.split("/")[1] == path
+    assert candidates((side, side), (side, side), stored, dtype).tunable.key.split("/")[1] == path
 
 
 def test_a_padded_copy_can_need_wide_indices():
-    made = offer((100_000_000, 20), (20, 8), "f2")
+    made = candidates((100_000_000, 20), (20, 8), "f2")
     assert "const long top" in made.schedule(made.tunable.heuristic).launches[-1].source.text

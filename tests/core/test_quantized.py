@@ -392,7 +392,7 @@ def test_bad_input(call):
 
 
 def test_wide_places_stay_outside_a_narrow_tensor(monkeypatch):
-    monkeypatch.setattr(indirect, "place_dtype", lambda array: np.dtype("int64"))
+    monkeypatch.setattr(indirect, "index_dtype", lambda array: np.dtype("int64"))
     q = ca.quantize(np.zeros(8), "int8", ca.Quantization(1))
     q[ca.asarray([5, 5, 7])] = [1, 2, 3]
     assert q[ca.arange(8)].tolist() == [0, 0, 0, 0, 0, 2, 0, 3]

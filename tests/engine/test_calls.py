@@ -25,7 +25,7 @@ def keys_and_numbers():
 
 def sorted_pairs(keys, numbers):
     tensors = [each for x in (keys, numbers) for each in (x, layout.dense(x.shape, x.dtype))]
-    return calls.run(sort.offer, (1, keys.size, keys.dtype, numbers.dtype, True), tensors, [0])
+    return calls.run(sort.candidates, (1, keys.size, keys.dtype, numbers.dtype, True), tensors, [0])
 
 
 @pytest.mark.parametrize(

@@ -230,7 +230,7 @@ def test_a_changed_mask_selects_anew(change, is_pinned):
     assert [x[mask].tolist() for _ in range(3)] == [[0, 1, 3]] * 3
 
 
-def test_the_places_of_a_mask_are_not_the_user_s_to_change():
+def test_the_indices_of_a_mask_are_not_the_user_s_to_change():
     x, mask = ca.arange(4), ca.array([False, True, False, True])
     for _ in range(3):
         (places,) = mask.nonzero()

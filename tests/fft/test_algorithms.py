@@ -13,7 +13,7 @@ from clarray.codegen.fused.calls import Fusion
 from clarray.codegen.library.fft import passes, plan, roots, sources, tables
 from clarray.fft import axis
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 
 
 def assert_accurate(name, shape, dtype, epsilons=2, **options):
@@ -85,8 +85,8 @@ def test_small_work_groups(altered, limit):
 
 
 def test_a_kernel_whose_work_group_is_smaller_than_the_plan_expects(altered, monkeypatch):
-    limited, offer = Features(max_work_group_size=2), passes.offer
-    monkeypatch.setattr(passes, "offer", lambda *given: offer(*given[:3], limited, given[4]))
+    limited, candidates = Features(max_work_group_size=2), passes.candidates
+    monkeypatch.setattr(passes, "candidates", lambda *given: candidates(*given[:3], limited, given[4]))
     with altered("gpu"):
         assert_accurate("rfft", (3, 120), "float32")
 
@@ -167,8 +167,8 @@ def test_passes_over_memory_on_a_large_gpu(kind, count, inner, launches):
         "TANGLED" if kind == "to_real" else "COMPLEX", count, (count * inner, inner, 1)
     )
     problem = passes.Problem(chosen, kind, False, 64, inner, source, 64 * count * inner)
-    offer = passes.offer(problem, tables.make(chosen)[1], Fusion(), H100, Habits(256, 16, 64))
-    assert len(offer.schedule(offer.tunable.heuristic).launches) == launches
+    candidates = passes.candidates(problem, tables.make(chosen)[1], Fusion(), H100, Heuristics(256, 16, 64))
+    assert len(candidates.schedule(candidates.tunable.heuristic).launches) == launches
 
 
 @pytest.mark.parametrize("features", [H100, Features(), Features(is_cpu=True, vector_widths=(64, 32, 16, 8))])

@@ -106,11 +106,11 @@ def test_a_capsule_describes_the_buffer(device):
 
 
 def test_read_only_arrays_stay_so():
-    stretched, total = ca.broadcast_to(ca.arange(2), (2, 2)), ca.arange(3).sum()
-    assert not ca.from_dlpack(Versioned(stretched)).flags.writeable
+    broadcast, total = ca.broadcast_to(ca.arange(2), (2, 2)), ca.arange(3).sum()
+    assert not ca.from_dlpack(Versioned(broadcast)).flags.writeable
     assert not ca.from_dlpack(Versioned(total)).flags.writeable
     with pytest.raises(BufferError):
-        stretched.__dlpack__()
+        broadcast.__dlpack__()
     ca.from_dlpack(Legacy(total))[...] = 0
     ca.to_pyopencl(total).set(np.array(0))
     assert total == 3

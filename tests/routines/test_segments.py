@@ -10,7 +10,7 @@ from clarray.codegen.library import segments
 from clarray.core.primitives.segments import reduce_segments
 from clarray.ir.ops.reducers import BY_UFUNC, SUM
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 
 LENGTH = 9000  # enough for two levels of blocks
 
@@ -106,7 +106,9 @@ def test_long_sums_are_accurate_and_repeatable(real_device):
 
 
 def test_tuning_changes_no_lanes_and_a_large_array_gets_wide_indices():
-    made = segments.offer(SUM, np.dtype("float32"), (1, 2**31, 1), 5, Features(), Habits(256, 16, 64))
+    made = segments.candidates(
+        SUM, np.dtype("float32"), (1, 2**31, 1), 5, Features(), Heuristics(256, 16, 64)
+    )
     for local in (4, 48, 256):
         *blocks, last = made.schedule({"local": (local,)}).launches
         assert len(blocks) == 5

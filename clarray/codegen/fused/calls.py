@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from clarray.codegen.fused.kernel import FusedKernel, Site
 from clarray.codegen.fused.space import Pattern, Space
-from clarray.codegen.job import BufferSlot, Job, Offer, Schedule
+from clarray.codegen.job import BufferSlot, Candidates, Job, Schedule
 from clarray.codegen.writer.index import Index
 from clarray.codegen.writer.sampler import Sampler
 from clarray.codegen.writer.tile import Tile
@@ -13,7 +13,7 @@ from clarray.ir.operation import Call
 from clarray.ir.ops import spelling
 from clarray.spec import dtypes
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import FunctionSource
 from clarray.spec.tuning import Parameters
 
@@ -41,10 +41,10 @@ class _Own(NamedTuple):
     number: int
 
 
-def offer(call: Call, job: Job, features: Features, habits: Habits) -> Offer:
+def candidates(call: Call, job: Job, features: Features, heuristics: Heuristics) -> Candidates:
     buffers = [job.call_buffers[number] for number in call.buffers]
     fusion = [_fusion(job, features)] if call.fuses else []
-    own = call.family(*call.problem, *fusion, features, habits)
+    own = call.family(*call.problem, *fusion, features, heuristics)
 
     def renumbered(slot: Any) -> Any:
         if type(slot) is not BufferSlot:

@@ -3,7 +3,7 @@
 from clarray.codegen.fused.space import Space
 from clarray.spec import tuning
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.tuning import Choice, Parameters, Tunable
 
 _HEAVY_COST = 40
@@ -20,8 +20,8 @@ def local_sizes(features: Features) -> Choice:
     return Choice(tuple((n,) for n in likely), tuple((n,) for n in possible))
 
 
-def natural_width(space: Space, habits: Habits) -> int:
-    return max(1, min(16, habits.vector_bytes // space.itemsize))
+def natural_width(space: Space, heuristics: Heuristics) -> int:
+    return max(1, min(16, heuristics.vector_bytes // space.itemsize))
 
 
 def widths(natural: int) -> Choice:

@@ -2,14 +2,14 @@
 
 from clarray.codegen.fused import map as plain_map, stencil, tiled_map
 from clarray.codegen.fused.space import Space
-from clarray.codegen.job import Offer
+from clarray.codegen.job import Candidates
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 
 
-def offer(space: Space, features: Features, habits: Habits) -> Offer:
+def candidates(space: Space, features: Features, heuristics: Heuristics) -> Candidates:
     if space.body.cases:
-        return stencil.offer(space, features, habits)
+        return stencil.candidates(space, features, heuristics)
     if crosswise := tiled_map.crosswise_operands(space, features):
-        return tiled_map.offer(space, crosswise, features, habits)
-    return plain_map.offer(space, features, habits)
+        return tiled_map.candidates(space, crosswise, features, heuristics)
+    return plain_map.candidates(space, features, heuristics)

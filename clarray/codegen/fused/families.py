@@ -2,18 +2,18 @@
 
 from clarray.codegen.fused import calls, elementwise, products, reduce, scan
 from clarray.codegen.fused.space import Space
-from clarray.codegen.job import Job, Offer
+from clarray.codegen.job import Candidates, Job
 from clarray.ir.operation import Call
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 
 
-def offer(job: Job, features: Features, habits: Habits, call: Call | None = None) -> Offer:
+def candidates(job: Job, features: Features, heuristics: Heuristics, call: Call | None = None) -> Candidates:
     if call:
-        return calls.offer(call, job, features, habits)
+        return calls.candidates(call, job, features, heuristics)
     if products.has_tiles(job):
-        return products.offer(job, features, habits)
+        return products.candidates(job, features, heuristics)
     space = Space(job)
     if job.body.of_kind("scan"):
-        return scan.offer(space, features, habits)
-    return (reduce if job.axes else elementwise).offer(space, features, habits)
+        return scan.candidates(space, features, heuristics)
+    return (reduce if job.axes else elementwise).candidates(space, features, heuristics)

@@ -6,10 +6,10 @@ import math
 from clarray.codegen.fused import choices
 from clarray.codegen.fused.kernel import FusedKernel
 from clarray.codegen.fused.space import Pattern, Space
-from clarray.codegen.job import Offer, Schedule
+from clarray.codegen.job import Candidates, Schedule
 from clarray.ir.ops.spelling import power_of_two_above
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Parameters
 
@@ -17,9 +17,9 @@ from clarray.spec.tuning import Parameters
 _MOST_UNROLLED_INSTRUCTIONS = 256
 
 
-def offer(space: Space, features: Features, habits: Habits) -> Offer:
+def candidates(space: Space, features: Features, heuristics: Heuristics) -> Candidates:
     axis = space.vector_axis(features)
-    widest, natural = space.widest(axis, features), choices.natural_width(space, habits)
+    widest, natural = space.widest(axis, features), choices.natural_width(space, heuristics)
     is_strided = (
         axis != space.inner or widest == 1 or any(o.strides[axis] not in (0, 1) for o in space.operands)
     )
@@ -35,12 +35,14 @@ def offer(space: Space, features: Features, habits: Habits) -> Offer:
         items = unrolling(space, parameters["items"])
         work_items = -(-math.prod(special.steps) // items)
         (local,) = parameters["local"]
-        if local == habits.local:  # which nobody has measured: a tiny job need not be padded to it
+        if local == heuristics.local:  # which nobody has measured: a tiny job need not be padded to it
             local = min(local, power_of_two_above(work_items))
         source = _write(special.pattern, items, features)
         return Schedule((special.launch(source, (-(-work_items // local),), (local,)),))
 
-    return Offer(choices.tunable("map", access, space, features, habits.local, **ranges), schedule, True)
+    return Candidates(
+        choices.tunable("map", access, space, features, heuristics.local, **ranges), schedule, True
+    )
 
 
 def unrolling(space: Space, items: int) -> int:

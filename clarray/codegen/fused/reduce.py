@@ -9,9 +9,9 @@ from typing import Any
 from clarray.codegen.fused import combining, row_groups, stencil
 from clarray.codegen.fused.combining import State
 from clarray.codegen.fused.kernel import Site
-from clarray.codegen.fused.row_groups import Arrangement, Form, TeamKernel
+from clarray.codegen.fused.row_groups import Arrangement, Form, SubgroupKernel
 from clarray.codegen.fused.space import Pattern, Space
-from clarray.codegen.job import Body, Job, Launch, Offer, Operand, Schedule, Store
+from clarray.codegen.job import Body, Candidates, Job, Launch, Operand, Schedule, Store
 from clarray.codegen.writer.sampler import Sampler
 from clarray.codegen.writer.tile import Tile, Variable
 from clarray.ir.ops import spelling
@@ -19,7 +19,7 @@ from clarray.ir.ops.instructions import Instruction
 from clarray.ir.ops.reducers import Reducer
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Parameters
 
@@ -29,19 +29,19 @@ _LEAST_IN_BLOCKS = 1 << 14  # fewer elements are not worth a second launch
 _MOST_GROUPS = 1 << 13
 
 
-def offer(space: Space, features: Features, habits: Habits) -> Offer:
+def candidates(space: Space, features: Features, heuristics: Heuristics) -> Candidates:
     body = space.body
     per_element = [step for step in body.instructions if not step.per_row or step.kind == "reduce"]
     revisits = any(body.instructions[index].per_row for step in per_element for index in step.inputs)
     is_exact = all(body.instructions[index].dtype.kind not in "fc" for index in body.of_kind("reduce"))
     is_whole = math.prod(space.extents[: space.kept]) == 1 and space.size > _LEAST_IN_BLOCKS
     if body.cases and is_whole and not (revisits or features.is_cpu):
-        in_blocks = functools.partial(_in_blocks, space, features=features, habits=habits)
-        return Offer(stencil.tunable(space, features, habits), in_blocks, is_exact)
+        in_blocks = functools.partial(_in_blocks, space, features=features, heuristics=heuristics)
+        return Candidates(stencil.tunable(space, features, heuristics), in_blocks, is_exact)
     tunable = row_groups.tunable(
-        "revisit" if revisits else "reduce", space, space.vector_axis(features), features, habits
+        "revisit" if revisits else "reduce", space, space.vector_axis(features), features, heuristics
     )
-    return Offer(
+    return Candidates(
         tunable, lambda parameters: _schedule(space, parameters, features, not revisits, revisits), is_exact
     )
 
@@ -74,7 +74,7 @@ def _schedule(
     return Schedule((first, *finish.launches), tuple(p.span * p.dtype.itemsize for p in partials))
 
 
-def _in_blocks(space: Space, parameters: Parameters, features: Features, habits: Habits) -> Schedule:
+def _in_blocks(space: Space, parameters: Parameters, features: Features, heuristics: Heuristics) -> Schedule:
     """The total of a stencil, whose work-items take the same blocks as they would for a map."""
     states = [dtype for index in space.body.of_kind("reduce") for dtype in space.body.state_of(index)]
     room = features.local_memory // sum(spelling.held_as(dtype).itemsize for dtype in states)
@@ -88,9 +88,9 @@ def _in_blocks(space: Space, parameters: Parameters, features: Features, habits:
     ]
     special = row_groups.with_partials(space, partials, space.body).specialized(space.inner, width)
     source = _write_blocks(special.pattern, Form(local, 1, True, False), blocks, features)
-    sizes |= {"team": local, "low_bits": local.bit_length() - 1, "chunk": chunk, "row_steps": work_items}
+    sizes |= {"subgroup": local, "low_bits": local.bit_length() - 1, "chunk": chunk, "row_steps": work_items}
     last = Space(_finishing_job(space, partials, splits))
-    finish = _schedule(last, offer(last, features, habits).tunable.heuristic, features, False, False)
+    finish = _schedule(last, candidates(last, features, heuristics).tunable.heuristic, features, False, False)
     first = special.launch(source, (1, splits), (local, 1), **sizes)
     return Schedule((first, *finish.launches), tuple(p.span * p.dtype.itemsize for p in partials))
 
@@ -102,12 +102,12 @@ def chunk_launch(space: Space, axis: int, width: int, plan: Arrangement, feature
 
 
 def finishing_launch(
-    space: Space, partial: Operand, splits: int, features: Features, habits: Habits
+    space: Space, partial: Operand, splits: int, features: Features, heuristics: Heuristics
 ) -> Launch:
     """Complete the one reduction of `space`, whose chunks another family has reduced into `partial`."""
     last = Space(_finishing_job(space, [partial], splits))
     (launch,) = _schedule(
-        last, offer(last, features, habits).tunable.heuristic, features, False, False
+        last, candidates(last, features, heuristics).tunable.heuristic, features, False, False
     ).launches
     return launch
 
@@ -152,7 +152,7 @@ def _write_blocks(pattern: Pattern, form: Form, blocks: stencil.Blocks, features
     return kernel.write()
 
 
-class _ReduceKernel(TeamKernel):
+class _ReduceKernel(SubgroupKernel):
     """Sweeps over the row once for each round of reductions that needs the results of the round before."""
 
     def write(self) -> KernelSource:
@@ -169,7 +169,7 @@ class _ReduceKernel(TeamKernel):
             + [sweeps_before[i] for s in element_stores for i in s.inputs]
         )
 
-        # A row's input may be overwritten by the row's result, so the whole team reads it before a barrier.
+        # A row's input may be overwritten by the row's result, so all of it is read before a barrier.
         used = body.needed_for(self._wanted(reductions, element_stores))
         self.compute([self.row], [i for i in used if body.instructions[i].per_row and not sweeps_before[i]])
         self._held = self.sites(self.member) if self.form.is_held else None
@@ -180,7 +180,7 @@ class _ReduceKernel(TeamKernel):
             stores = element_stores if sweep == last else []
             needed = body.needed_for(self._wanted(due, stores), self.row.has)
             self.compute([self.row], [index for index in needed if body.instructions[index].per_row])
-            states |= self._over_team(self._over_lanes(self._sweep(due, stores)))
+            states |= self._over_subgroup(self._over_lanes(self._sweep(due, stores)))
             self.row.values.update({index: states[index][-1] for index in due})
 
         if not (self.form.is_split or row_stores):
@@ -216,7 +216,7 @@ class _ReduceKernel(TeamKernel):
     def _sweep(self, reductions: Sequence[int], stores: Sequence[Store]) -> dict[int, State]:
         """This work-item's share of each reduction, lane by lane."""
         writer, totals = self.writer, self._fresh_totals(reductions, "total")
-        first, stride = self.start + self.member, self.team * self.form.items
+        first, stride = self.start + self.member, self.subgroup * self.form.items
         sums = [
             r for r in reductions if self._reducer(r).op is OPS["add"] and totals[r][0].dtype.kind in "fc"
         ]
@@ -278,7 +278,7 @@ class _ReduceKernel(TeamKernel):
                 states[reduction] = state = combining.combine(self._reducer(reduction), self.writer, *halves)
         return states
 
-    def _over_team(self, states: dict[int, State]) -> dict[int, State]:
+    def _over_subgroup(self, states: dict[int, State]) -> dict[int, State]:
         """Combine the members' states in a tree. Every member gets the result."""
         if not self.form.shared or not states:
             return states
@@ -303,7 +303,7 @@ class _ReduceKernel(TeamKernel):
         for reduction, state in states.items():
             post(reduction, state)
         writer.barrier()
-        with self.counting("half_team", f"{self.team} / 2", "> 0", ">>= 1") as half:
+        with self.counting("half_subgroup", f"{self.subgroup} / 2", "> 0", ">>= 1") as half:
             with writer.if_(self.member < half):
                 for r in states:
                     post(
@@ -335,6 +335,6 @@ class _BlockKernel(_ReduceKernel):
                     variable.assign(part)
             self.store(sites, stores)
 
-        with writer.loop(self.start + self.member, self.end, self.team, name="item") as item:
+        with writer.loop(self.start + self.member, self.end, self.subgroup, name="item") as item:
             stencil.cover(self, self.blocks, item, visit)
         return dict(totals)

@@ -1,7 +1,7 @@
 """How the rows of a reduction or a scan are shared out among work-items.
 
-A row is what one result is computed from. A team of work-items in one group takes a row, and a
-group may hold several teams. Where that leaves the device idle, rows are split into chunks.
+A row is what one result is computed from. A subgroup of work-items in one group takes a row, and a
+group may hold several subgroups. Where that leaves the device idle, rows are split into chunks.
 """
 
 import copy
@@ -20,7 +20,7 @@ from clarray.ir.ops.spelling import power_of_two_above, power_of_two_below
 from clarray.spec import layout
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Choice, Parameters, Tunable
 
@@ -32,7 +32,7 @@ _SMALL_JOB = 1 << 16
 _CPU_CHUNK = 1024  # steps whose memory stays in a CPU's cache
 _HELD_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _HELD_BYTES = 256  # of one value, in one work-item's registers
-_LARGE_TEAM = 512  # with more, too few groups are resident to hide each other's barriers
+_LARGE_SUBGROUP = 512  # with more, too few groups are resident to hide each other's barriers
 _SHORT_LINE = 512
 _SHARES = Choice((16, 64, 128), (8, 16, 32, 64, 128, 256))
 
@@ -40,7 +40,7 @@ _SHARES = Choice((16, 64, 128), (8, 16, 32, 64, 128, 256))
 class Form(NamedTuple):
     """The part of an arrangement that a kernel's text depends on."""
 
-    #: The local size if teams have several members and so need local memory, else None.
+    #: The local size if subgroups have several members and so need local memory, else None.
     shared: int | None
     #: Vectors that a work-item takes at a time.
     items: int
@@ -52,7 +52,7 @@ class Form(NamedTuple):
 class Arrangement(NamedTuple):
     form: Form
     local: int
-    team: int
+    subgroup: int
     groups: int
     splits: int
     chunk: int
@@ -60,8 +60,8 @@ class Arrangement(NamedTuple):
 
     def launch(self, special: Specialized, source: KernelSource) -> Launch:
         is_across = special.pattern.vector_axis < special.pattern.kept
-        fastest = self.local // self.team if is_across else self.team
-        sizes = {"team": self.team, "low_bits": fastest.bit_length() - 1, "chunk": self.chunk}
+        fastest = self.local // self.subgroup if is_across else self.subgroup
+        sizes = {"subgroup": self.subgroup, "low_bits": fastest.bit_length() - 1, "chunk": self.chunk}
         return special.launch(
             source, (self.groups, self.splits), (self.local, 1), row_steps=self.row_steps, **sizes
         )
@@ -78,8 +78,8 @@ def can_revisit(rows: int, length: int, is_along_memory: bool, features: Feature
     return rows >= features.compute_units * 16 * _WARP or length <= 8 * _LONGEST_UNSPLIT
 
 
-def tunable(family: str, space: Space, axis: int, features: Features, habits: Habits) -> Tunable:
-    natural = choices.natural_width(space, habits)
+def tunable(family: str, space: Space, axis: int, features: Features, heuristics: Heuristics) -> Tunable:
+    natural = choices.natural_width(space, heuristics)
     rows = math.prod(space.extents[: space.kept])
     access = "columns" if axis < space.kept else "whole" if rows == 1 else "rows"
     # Parameters that suit long, aligned lines can be poor for the others.
@@ -93,7 +93,7 @@ def tunable(family: str, space: Space, axis: int, features: Features, habits: Ha
     }
     if family != "revisit":
         ranges["share"] = (16 if features.is_cpu else 64, _SHARES)
-    return choices.tunable(family, access, space, features, habits.local, **ranges)
+    return choices.tunable(family, access, space, features, heuristics.local, **ranges)
 
 
 def arrange(
@@ -104,9 +104,9 @@ def arrange(
     bytes_per_member: int,
     may_split: bool,
     may_hold: bool = False,
-    teams_across: bool = True,
+    subgroups_across: bool = True,
 ) -> Arrangement:
-    """`bytes_per_member` of local memory are needed where a team has several members."""
+    """`bytes_per_member` of local memory are needed where a subgroup has several members."""
     space, pattern = special.space, special.pattern
     rows, steps = math.prod(special.steps[: space.kept]), math.prod(special.steps[space.kept :])
     is_across = pattern.vector_axis < space.kept
@@ -115,45 +115,47 @@ def arrange(
     local, items = min(power_of_two_below(parameters["local"][0]), largest), parameters["items"]
     busy = features.compute_units * _ITEMS_PER_UNIT
     if features.is_cpu:
-        local, team = min(local, power_of_two_below(rows // (8 * features.compute_units))), 1
+        local, subgroup = min(local, power_of_two_below(rows // (8 * features.compute_units))), 1
     else:
         items = min(8, items * parameters["width"] // pattern.width)  # as many bytes in flight
-        team = min(local, power_of_two_above(-(-steps // items)))
+        subgroup = min(local, power_of_two_above(-(-steps // items)))
         if is_across:
             abreast = min(power_of_two_above(rows), _WARP)
-            team = min(team, max(1, local // abreast)) if teams_across and rows < 2 * busy else 1
-        elif rows * team < busy:
-            team = min(local, power_of_two_above(steps))
+            subgroup = min(subgroup, max(1, local // abreast)) if subgroups_across and rows < 2 * busy else 1
+        elif rows * subgroup < busy:
+            subgroup = min(local, power_of_two_above(steps))
 
-    is_held = team == 1 and None not in pattern.extents[space.kept :] and steps <= _HELD_COUNTS[5]
+    is_held = subgroup == 1 and None not in pattern.extents[space.kept :] and steps <= _HELD_COUNTS[5]
     if is_held:
         items = steps
     elif may_hold and not features.is_cpu:
         vector_bytes = pattern.width * space.itemsize
         counts = [n for n in _HELD_COUNTS if n == 1 or n * vector_bytes <= _HELD_BYTES]
-        members = team
-        if not is_across:  # a larger team leaves each member fewer registers to fill, up to a point
+        members = subgroup
+        if not is_across:  # a larger subgroup leaves each member fewer registers to fill, up to a point
             easy = power_of_two_above(-(-steps * vector_bytes // (_HELD_BYTES // 2)))
-            members = max(team, min(easy, largest, _LARGE_TEAM), power_of_two_above(-(-steps // counts[-1])))
+            members = max(
+                subgroup, min(easy, largest, _LARGE_SUBGROUP), power_of_two_above(-(-steps // counts[-1]))
+            )
         if members <= largest and steps <= members * counts[-1]:
-            is_held, team, local = True, members, max(local, members)
-            items = next(n for n in counts if n * team >= steps)
-    own_steps = -(-steps // team)
+            is_held, subgroup, local = True, members, max(local, members)
+            items = next(n for n in counts if n * subgroup >= steps)
+    own_steps = -(-steps // subgroup)
     if not is_held:
         items = unrolling(space, min(items, power_of_two_above(own_steps)))
 
-    groups = -(-rows // (local // team))
+    groups = -(-rows // (local // subgroup))
     splits = 1
     if may_split and not is_held and own_steps > _LONGEST_UNSPLIT:
         if features.is_cpu:
             splits = _cpu_splits(space, is_across, rows, steps, parameters["share"], features)
-        elif (members := rows * team) < busy:
+        elif (members := rows * subgroup) < busy:
             splits = max(own_steps // parameters["share"], min(2 * busy // members, own_steps // items))
-    stride = team * items
+    stride = subgroup * items
     chunk = -(-steps // (max(1, min(splits, _MOST_SPLITS)) * stride)) * stride
     splits = -(-steps // chunk)
-    form = Form(local if team > 1 else None, items, splits > 1, is_held)
-    return Arrangement(form, local, team, groups, splits, chunk, steps)
+    form = Form(local if subgroup > 1 else None, items, splits > 1, is_held)
+    return Arrangement(form, local, subgroup, groups, splits, chunk, steps)
 
 
 def _cpu_splits(space: Space, is_across: bool, rows: int, steps: int, share: int, features: Features) -> int:
@@ -166,8 +168,8 @@ def _cpu_splits(space: Space, is_across: bool, rows: int, steps: int, share: int
     return max(for_cores, steps // (share if is_across else _CPU_CHUNK))
 
 
-class TeamKernel(CaseKernel):
-    """A fused kernel that knows its work-item's row, its place in the team, and its chunk."""
+class SubgroupKernel(CaseKernel):
+    """A fused kernel that knows its work-item's row, its place in the subgroup, and its chunk."""
 
     def __init__(self, family: str, pattern: Pattern, form: Form, features: Features) -> None:
         super().__init__(family, pattern, features)
@@ -175,20 +177,22 @@ class TeamKernel(CaseKernel):
         self.form = form
         self.is_across = pattern.vector_axis < pattern.kept
         self.row_axes = range(pattern.kept, len(pattern.extents))
-        self.team: Any = 1
+        self.subgroup: Any = 1
         self.member: Any = 0
         row = writer.global_id()
         if form.shared:
             writer._required_local_size = (form.shared,)
-            self.team, low_bits = self.size("team"), self.size("low_bits")
+            self.subgroup, low_bits = self.size("subgroup"), self.size("low_bits")
             self.me = writer._named(writer.local_id(), "me")
             # Neighbouring work-items take neighbouring memory: the next row, or the next step of one row.
             low, high = f"{self.me} & ((1 << {low_bits}) - 1)", f"{self.me} >> {low_bits}"
             self.member = self.index("member", high if self.is_across else low)
-            #: How far apart in the group the members of a team are.
+            #: How far apart in the group the members of a subgroup are.
             self.apart = self.index("apart", f"1 << {low_bits}") if self.is_across else 1
-            teams = self.apart if self.is_across else self.index("teams", f"{form.shared} >> {low_bits}")
-            row = writer.group_id() * teams + self.index("slot", low if self.is_across else high)
+            subgroups = (
+                self.apart if self.is_across else self.index("subgroups", f"{form.shared} >> {low_bits}")
+            )
+            row = writer.group_id() * subgroups + self.index("slot", low if self.is_across else high)
         self._row_coordinates = self.coordinates(row, range(pattern.kept))
         self.row = self.site(self._row_coordinates, unsure=[0])
         self.start, self.end = 0, self.size("row_steps")
@@ -201,7 +205,9 @@ class TeamKernel(CaseKernel):
         """This work-item's sites from step `first` of its row on."""
         sites = []
         for item in range(self.form.items):
-            coordinates = self._row_coordinates | self.coordinates(first + item * self.team, self.row_axes)
+            coordinates = self._row_coordinates | self.coordinates(
+                first + item * self.subgroup, self.row_axes
+            )
             is_inside = first_is_inside and item == 0
             sites.append(self.site(coordinates, [0] if is_inside else [0, self.row_axes[0]], self.row))
         return sites

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from clarray.codegen.fused import combining, reduce, row_groups
-from clarray.codegen.fused.row_groups import Form, TeamKernel
+from clarray.codegen.fused.row_groups import Form, SubgroupKernel
 from clarray.codegen.fused.space import Pattern, Space
-from clarray.codegen.job import Body, Job, Offer, Operand, Schedule, Store
+from clarray.codegen.job import Body, Candidates, Job, Operand, Schedule, Store
 from clarray.codegen.writer.sampler import Sampler
 from clarray.codegen.writer.tile import Tile
 from clarray.ir.ops import spelling
 from clarray.ir.ops.instructions import Instruction
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Parameters
 
@@ -21,10 +21,10 @@ _FEWEST_COLUMNS = 16  # that make it worth a work-item each
 _MOST_ITEMS = 8
 
 
-def offer(space: Space, features: Features, habits: Habits) -> Offer:
-    tunable = row_groups.tunable("scan", space, _vector_axis(space, features), features, habits)
+def candidates(space: Space, features: Features, heuristics: Heuristics) -> Candidates:
+    tunable = row_groups.tunable("scan", space, _vector_axis(space, features), features, heuristics)
     is_exact = _scan_of(space.body).dtype.kind not in "fc"
-    return Offer(tunable, lambda parameters: _schedule(space, parameters, features, True), is_exact)
+    return Candidates(tunable, lambda parameters: _schedule(space, parameters, features, True), is_exact)
 
 
 def _scan_of(body: Body) -> Instruction:
@@ -44,7 +44,12 @@ def _schedule(space: Space, parameters: Parameters, features: Features, may_spli
     special = space.specialized(axis, width)
     shared_bytes = _MOST_ITEMS * spelling.held_as(scan.dtype).itemsize
     plan = row_groups.arrange(
-        special, parameters, features, bytes_per_member=shared_bytes, may_split=may_split, teams_across=False
+        special,
+        parameters,
+        features,
+        bytes_per_member=shared_bytes,
+        may_split=may_split,
+        subgroups_across=False,
     )
     if not plan.form.is_split:
         return Schedule((plan.launch(special, _write(special.pattern, plan.form, features)),))
@@ -73,7 +78,7 @@ def _write(pattern: Pattern, form: Form, features: Features) -> KernelSource:
     return _ScanKernel("scan", pattern, form, features).write()
 
 
-class _ScanKernel(TeamKernel):
+class _ScanKernel(SubgroupKernel):
     def write(self) -> KernelSource:
         writer, (index,) = self.writer, self.body.of_kind("scan")
         scan = self.body.instructions[index]
@@ -86,14 +91,14 @@ class _ScanKernel(TeamKernel):
                     writer.load(self.tensors[-1], self.chunk_sampler(self.split - 1), 1, carry.width)
                 )
         # The whole group counts alike, as its barriers require.
-        with writer.loop(self.start, self.end, self.team * self.form.items, name="at") as at:
+        with writer.loop(self.start, self.end, self.subgroup * self.form.items, name="at") as at:
             sites = self.sites(at + self.member, first_is_inside=not self.form.shared)
             self.compute(sites, scan.inputs)
             running = [
                 self._along_lanes(self._masked(site, site[scan.inputs[0]]), site.width) for site in sites
             ]
             totals = running if self.is_across else [tile[:, -1] for tile in running]
-            for site, own, (before, total) in zip(sites, running, self._along_team(totals), strict=True):
+            for site, own, (before, total) in zip(sites, running, self._along_subgroup(totals), strict=True):
                 site.values[index] = self._combine(
                     carry if before is None else self._combine(carry, before), own
                 )
@@ -120,8 +125,8 @@ class _ScanKernel(TeamKernel):
             distance *= 2
         return tile
 
-    def _along_team(self, totals: Sequence[Tile]) -> list[tuple[Tile | None, Tile]]:
-        """For each item: what the members before this one add up to, and what the whole team does."""
+    def _along_subgroup(self, totals: Sequence[Tile]) -> list[tuple[Tile | None, Tile]]:
+        """For each item: what the members before this one add up to, and what the whole subgroup does."""
         if not self.form.shared:
             return [(None, total) for total in totals]
         writer, items = self.writer, range(len(totals))
@@ -134,7 +139,7 @@ class _ScanKernel(TeamKernel):
                 writer.store(board, Sampler(item, self.me), running[item])
             writer.barrier()
 
-        with self.counting("distance", "1", f"< {self.team}", "<<= 1") as distance:
+        with self.counting("distance", "1", f"< {self.subgroup}", "<<= 1") as distance:
             post()
             with writer.if_(self.member >= distance):
                 for item in items:
@@ -143,7 +148,7 @@ class _ScanKernel(TeamKernel):
                     )
         post()
         previous = self.index("previous", f"{self.member} > 0 ? {self.me - 1} : {self.me}")
-        last = self.me - self.member + self.team - 1
+        last = self.me - self.member + self.subgroup - 1
         return [
             (
                 writer.select(self.member > 0, writer.load(board, Sampler(item, previous)), self._identity),

@@ -12,11 +12,11 @@ from clarray.codegen.fused import choices
 from clarray.codegen.fused.cases import CaseKernel
 from clarray.codegen.fused.kernel import Site
 from clarray.codegen.fused.space import Pattern, Space, reciprocal
-from clarray.codegen.job import Offer, Schedule
+from clarray.codegen.job import Candidates, Schedule
 from clarray.codegen.writer.index import all_of
 from clarray.ir.ops.spelling import power_of_two_above, power_of_two_below
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Choice, Parameters, Tunable
 
@@ -38,7 +38,7 @@ class Blocks(NamedTuple):
     is_sorted: bool
 
 
-def offer(space: Space, features: Features, habits: Habits) -> Offer:
+def candidates(space: Space, features: Features, heuristics: Heuristics) -> Candidates:
     def schedule(parameters: Parameters) -> Schedule:
         if features.is_cpu:
             return _along_rows(space, parameters, features)
@@ -50,11 +50,11 @@ def offer(space: Space, features: Features, habits: Habits) -> Offer:
         source = _write_blocks(special.pattern, blocks, features)
         return Schedule((special.launch(source, (-(-work_items // local),), (local,), **sizes),))
 
-    return Offer(tunable(space, features, habits), schedule, True)
+    return Candidates(tunable(space, features, heuristics), schedule, True)
 
 
-def tunable(space: Space, features: Features, habits: Habits) -> Tunable:
-    natural = choices.natural_width(space, habits)
+def tunable(space: Space, features: Features, heuristics: Heuristics) -> Tunable:
+    natural = choices.natural_width(space, heuristics)
     access, ranges = "aligned", {"width": (natural, choices.widths(natural))}
     if not features.is_cpu:
         down = _row_axis(space, space.inner)
@@ -66,7 +66,7 @@ def tunable(space: Space, features: Features, habits: Habits) -> Tunable:
         if space.job.axes:
             access, rows = f"{access}-whole", 4
         ranges["rows"] = (rows, _ROWS)
-    return choices.tunable("stencil", access, space, features, habits.local, **ranges)
+    return choices.tunable("stencil", access, space, features, heuristics.local, **ranges)
 
 
 def _widest(space: Space, axis: int, features: Features) -> int:

@@ -1,4 +1,4 @@
-"""Elementwise kernels with transposed operands, which are turned in local memory, a square at a time."""
+"""Elementwise kernels with transposed operands, which are transposed in local memory, a square at a time."""
 
 import functools
 import math
@@ -8,16 +8,16 @@ from typing import Any
 from clarray.codegen.fused import choices
 from clarray.codegen.fused.kernel import FusedKernel, Site
 from clarray.codegen.fused.space import Pattern, Space
-from clarray.codegen.job import Offer, Schedule
+from clarray.codegen.job import Candidates, Schedule
 from clarray.codegen.writer.sampler import Sampler
 from clarray.ir.ops import spelling
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Choice, Parameters
 
 _SHORTEST_SIDE = 16
-_MOST_TURNED = 4
+_MOST_TRANSPOSED = 4
 _MOST_ITEMS = 4
 _SIDES = Choice((32, 64, 128), (16, 32, 64, 128))
 
@@ -33,15 +33,17 @@ def crosswise_operands(space: Space, features: Features) -> dict[int, int]:
         ):
             for axis in set(found.values()) or others:
                 is_square = min(space.extents[axis], space.extents[last]) >= _SHORTEST_SIDE
-                if strides[axis] == 1 and is_square and len(found) < _MOST_TURNED:
+                if strides[axis] == 1 and is_square and len(found) < _MOST_TRANSPOSED:
                     found[instruction.source] = axis
                     break
     return found if _local_bytes(space, found, _SHORTEST_SIDE) <= features.local_memory else {}
 
 
-def offer(space: Space, crosswise: dict[int, int], features: Features, habits: Habits) -> Offer:
+def candidates(
+    space: Space, crosswise: dict[int, int], features: Features, heuristics: Heuristics
+) -> Candidates:
     across, down = len(space.extents) - 1, next(iter(crosswise.values()))
-    widest, natural = space.widest(across, features, crosswise), choices.natural_width(space, habits)
+    widest, natural = space.widest(across, features, crosswise), choices.natural_width(space, heuristics)
 
     straight = {o.buffer for index, o in enumerate(space.operands) if index not in crosswise}
     is_square = len(space.extents) == 2 and space.extents[0] == space.extents[1]
@@ -62,9 +64,9 @@ def offer(space: Space, crosswise: dict[int, int], features: Features, habits: H
         counts = {f"squares{axis}": count for axis, count in enumerate(squares)}
         return Schedule((special.launch(source, (math.prod(squares),), (local,), **counts),))
 
-    ranges = {"width": (natural, choices.widths(natural)), "tile": (habits.tile, _SIDES)}
-    return Offer(
-        choices.tunable("map", "transposed", space, features, habits.local, **ranges), schedule, True
+    ranges = {"width": (natural, choices.widths(natural)), "tile": (heuristics.tile, _SIDES)}
+    return Candidates(
+        choices.tunable("map", "transposed", space, features, heuristics.local, **ranges), schedule, True
     )
 
 

@@ -3,14 +3,14 @@
 import functools
 
 from clarray.codegen.fused import choices
-from clarray.codegen.job import BufferSlot, Launch, Offer, ScalarSlot, Schedule
+from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
 from clarray.codegen.writer.kernel_writer import KernelWriter
 from clarray.codegen.writer.sampler import Sampler
 from clarray.ir.ops.type_rules import Loop
 from clarray.spec import tuning
 from clarray.spec.dtypes import BOOL, INT64, DType
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Parameters, Tunable
 
@@ -20,7 +20,7 @@ _BUFFERS = ("totals", "values", "starts", "counts", "mask")
 _SCALARS = ("width", "size", "done")
 
 
-def offer(
+def candidates(
     loop: Loop,
     total: DType,
     value: DType,
@@ -28,8 +28,8 @@ def offer(
     is_masked: bool,
     is_running: bool,
     features: Features,
-    habits: Habits,
-) -> Offer:
+    heuristics: Heuristics,
+) -> Candidates:
     """Each of `size` totals, in rows of one width, meets `counts[row]` rows of values from `starts[row]` on.
 
     The buffers and the scalars are named above; `done` steps have been taken. If it `is_running`, each value
@@ -46,8 +46,10 @@ def offer(
         return Schedule((Launch(source, (-(-size // local) * local,), (local,), arguments),))
 
     key = f"fold/whole/{total.itemsize}B/light/{tuning.size_class(size)}"
-    heuristic = {"local": tuning.fitted((min(64, habits.local),), features)}
-    return Offer(Tunable(key, heuristic, {"local": choices.local_sizes(features)}), schedule, is_exact=True)
+    heuristic = {"local": tuning.fitted((min(64, heuristics.local),), features)}
+    return Candidates(
+        Tunable(key, heuristic, {"local": choices.local_sizes(features)}), schedule, is_exact=True
+    )
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,19 +1,21 @@
 """Binary search, and histograms in local memory."""
 
 from clarray.codegen.fused import choices
-from clarray.codegen.job import BufferSlot, Launch, Offer, Schedule
+from clarray.codegen.job import BufferSlot, Candidates, Launch, Schedule
 from clarray.codegen.writer import templates
 from clarray.ir.ops import spelling
 from clarray.spec import dtypes, tuning
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.tuning import Parameters, Tunable
 
 _SHORTEST_RUN = 4096
 
 
-def search(length: int, count: int, key: DType, is_right: bool, features: Features, habits: Habits) -> Offer:
+def search(
+    length: int, count: int, key: DType, is_right: bool, features: Features, heuristics: Heuristics
+) -> Candidates:
     """The buffers are `length` sorted unsigned keys, `count` values, and their int64 results."""
     index = "int" if max(length, count) < 2**30 else "long"
     source = templates.kernel(
@@ -25,7 +27,7 @@ def search(length: int, count: int, key: DType, is_right: bool, features: Featur
         arguments = (BufferSlot(0), BufferSlot(1), BufferSlot(2), length, count)
         return Schedule((Launch(source, (-(-count // local) * local,), (local,), arguments),))
 
-    return Offer(_tunable("search", key.itemsize, count, features, habits), schedule, is_exact=True)
+    return Candidates(_tunable("search", key.itemsize, count, features, heuristics), schedule, is_exact=True)
 
 
 def most_local_bins(features: Features) -> int:
@@ -38,7 +40,7 @@ def counting_groups(size: int, bins: int, features: Features) -> int:
     return max(wanted, -(-size // 2**31))
 
 
-def count_values(size: int, bins: int, groups: int, features: Features, habits: Habits) -> Offer:
+def count_values(size: int, bins: int, groups: int, features: Features, heuristics: Heuristics) -> Candidates:
     """The buffers are `size` uint32 values, and `groups` rows of `bins` counts."""
     room = max(256, spelling.power_of_two_above(bins))
     source = templates.kernel("count_values.cl", "count_values", BINS=room, ALONE=int(features.is_cpu))
@@ -48,11 +50,11 @@ def count_values(size: int, bins: int, groups: int, features: Features, habits: 
         arguments = (BufferSlot(0), BufferSlot(1), size, -(-size // groups), bins)
         return Schedule((Launch(source, (groups * local,), (local,), arguments),))
 
-    return Offer(_tunable("count", 4, size, features, habits), schedule, is_exact=True)
+    return Candidates(_tunable("count", 4, size, features, heuristics), schedule, is_exact=True)
 
 
-def _tunable(family: str, itemsize: int, size: int, features: Features, habits: Habits) -> Tunable:
+def _tunable(family: str, itemsize: int, size: int, features: Features, heuristics: Heuristics) -> Tunable:
     key = f"{family}/whole/{itemsize}B/light/{tuning.size_class(size)}"
     return Tunable(
-        key, {"local": tuning.fitted((habits.local,), features)}, {"local": choices.local_sizes(features)}
+        key, {"local": tuning.fitted((heuristics.local,), features)}, {"local": choices.local_sizes(features)}
     )

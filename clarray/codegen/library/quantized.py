@@ -3,13 +3,13 @@
 from typing import Any, Literal, NamedTuple
 
 from clarray.codegen.fused import choices
-from clarray.codegen.job import BufferSlot, Launch, Offer, ScalarSlot, Schedule
+from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
 from clarray.codegen.writer import templates
 from clarray.ir.ops.spelling import power_of_two_below
 from clarray.spec import dtypes, tuning
 from clarray.spec.dtypes import FLOAT16, DType
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.tuning import Choice, Parameters, Tunable
 
 #: The weights that a work-item decodes at a time.
@@ -42,7 +42,7 @@ def chunk_length(matrix: Matrix, features: Features) -> int:
     return -(-matrix.lines // (wanted * _SHORTEST_CHUNK)) * _SHORTEST_CHUNK
 
 
-def offer(matrix: Matrix, vectors: int, features: Features, habits: Habits) -> Offer:
+def candidates(matrix: Matrix, vectors: int, features: Features, heuristics: Heuristics) -> Candidates:
     """The buffers are the codes, the scales, the zero points, the vectors and the result, both float32.
 
     The scalars are the kernel's own, from `first` to `zero`. Across the lines, each chunk has its own result.
@@ -92,10 +92,10 @@ def offer(matrix: Matrix, vectors: int, features: Features, habits: Habits) -> O
     size = tuning.size_class(matrix.lines * matrix.length)
     key = f"matvec/{'along' if matrix.is_along else 'across'}/{matrix.format}/light/{size}"
     heuristic = {
-        "local": tuning.fitted((min(128, habits.local),), features),
+        "local": tuning.fitted((min(128, heuristics.local),), features),
         "items": 4 if matrix.is_along or features.is_cpu else 8,
     }
     ranges = {"local": choices.local_sizes(features), "items": Choice((2, 4, 8), (1, 2, 4, 8, 16))}
     if matrix.is_along and not features.is_cpu:
         heuristic["rounds"], ranges["rounds"] = 2, Choice((1, 2, 4), (1, 2, 4, 8))
-    return Offer(Tunable(key, heuristic, ranges), schedule, is_exact=False)
+    return Candidates(Tunable(key, heuristic, ranges), schedule, is_exact=False)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from clarray.codegen.fused import choices
-from clarray.codegen.job import BufferSlot, Launch, Offer, Schedule
+from clarray.codegen.job import BufferSlot, Candidates, Launch, Schedule
 from clarray.codegen.writer import templates
 from clarray.ir.ops import spelling
 from clarray.ir.ops.formulas import Math, Term
@@ -11,7 +11,7 @@ from clarray.ir.ops.reducers import Reducer
 from clarray.spec import dtypes, tuning
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.tuning import Parameters, Tunable
 
 #: How many elements of a level make one of the next.
@@ -20,14 +20,14 @@ _BLOCK_LANES = 8
 _TOTALS, _VALUES, _STARTS, _ENDS, _LEVELS = map(BufferSlot, range(5))
 
 
-def offer(
+def candidates(
     reducer: Reducer,
     dtype: DType,
     shape: tuple[int, int, int],
     segments: int,
     features: Features,
-    habits: Habits,
-) -> Offer:
+    heuristics: Heuristics,
+) -> Candidates:
     """The buffers are the totals, which are updated, the values of `shape`, and the int64 starts and ends.
 
     The segments lie along the middle axis. No parameter changes the order in which values are combined.
@@ -79,8 +79,10 @@ def offer(
         return Schedule(tuple(launches), (max(end, 1) * dtype.itemsize,))
 
     key = f"segments/{'columns' if inner > 1 else 'rows'}/{dtype.itemsize}B/light/{tuning.size_class(size)}"
-    heuristic = {"local": tuning.fitted((16 if columns > 16 else habits.local,), features)}
-    return Offer(Tunable(key, heuristic, {"local": choices.local_sizes(features)}), schedule, is_exact=True)
+    heuristic = {"local": tuning.fitted((16 if columns > 16 else heuristics.local,), features)}
+    return Candidates(
+        Tunable(key, heuristic, {"local": choices.local_sizes(features)}), schedule, is_exact=True
+    )
 
 
 def _most_lanes(features: Features) -> int:

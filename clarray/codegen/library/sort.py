@@ -3,7 +3,17 @@
 from typing import Any
 
 from clarray.codegen.fused import families
-from clarray.codegen.job import Body, BufferSlot, Job, Launch, Offer, Operand, ScalarSlot, Schedule, Store
+from clarray.codegen.job import (
+    Body,
+    BufferSlot,
+    Candidates,
+    Job,
+    Launch,
+    Operand,
+    ScalarSlot,
+    Schedule,
+    Store,
+)
 from clarray.codegen.writer import templates
 from clarray.ir.ops import spelling
 from clarray.ir.ops.instructions import Instruction
@@ -11,7 +21,7 @@ from clarray.ir.ops.reducers import RUNNING_SUM
 from clarray.spec import dtypes, tuning
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.tuning import Choice, Parameters, Tunable
 
 DIGIT_BITS = 8
@@ -20,9 +30,15 @@ _SMALLEST_GROUP = 16
 _SHORTEST_CHUNK = 4096
 
 
-def offer(
-    rows: int, length: int, key: DType, index: DType, carries: bool, features: Features, habits: Habits
-) -> Offer:
+def candidates(
+    rows: int,
+    length: int,
+    key: DType,
+    index: DType,
+    carries: bool,
+    features: Features,
+    heuristics: Heuristics,
+) -> Candidates:
     """The buffers are the keys and the moved keys; if it `carries` indices, then those and the moved ones.
 
     The one scalar is the digit's lowest bit. `index` must hold `rows * length`.
@@ -47,7 +63,7 @@ def offer(
             )
 
         size = rows * _DIGITS * chunks
-        summing = families.offer(_running_sum(size, index, counts.number), features, habits)
+        summing = families.candidates(_running_sum(size, index, counts.number), features, heuristics)
         sums = summing.schedule(summing.tunable.heuristic)
         indices = (BufferSlot(2), BufferSlot(3)) if carries else ()
         moving = launch("move_keys", BufferSlot(0), counts, BufferSlot(1), *indices)
@@ -59,8 +75,8 @@ def offer(
     if by_tiles:
         sizes = tuple((n,) for n in (64, 128, 256, 512) if tuning.fits((n,), features))
         choices["local"] = Choice(sizes[1:], sizes)
-    heuristic = {"local": tuning.fitted((habits.local,), features), "items": 16 if by_tiles else 4}
-    return Offer(Tunable(name, heuristic, choices), schedule, is_exact=True)
+    heuristic = {"local": tuning.fitted((heuristics.local,), features), "items": 16 if by_tiles else 4}
+    return Candidates(Tunable(name, heuristic, choices), schedule, is_exact=True)
 
 
 def _fitted_tile(parameters: Parameters, length: int, index: DType, features: Features) -> tuple[int, int]:

@@ -32,7 +32,7 @@ class Tile:
     """`height` rows of `width` values, each row one C variable. A `KernelWriter` makes them.
 
     Operators and ufuncs (`np.exp(tile)`) follow NumPy's rules for dtypes and results, and a tile
-    with one row or one column is stretched to fit the other operand.
+    with one row or one column is broadcast to fit the other operand.
     """
 
     def __init__(
@@ -172,7 +172,7 @@ class Variable(Tile):
     """A tile that can change, and so carry a value out of a branch or around a loop."""
 
     def assign(self, value: Any) -> None:
-        """Give it a new value, cast to its dtype and stretched to its shape."""
+        """Give it a new value, cast to its dtype and broadcast to its shape."""
         tile = self._writer._fitted(value, self.dtype, self.shape)
         for row in range(self.height):
             self._writer.raw(f"{self._term(row).text} = {tile._term(row).widened(self._lanes)};")

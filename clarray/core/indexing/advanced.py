@@ -27,14 +27,14 @@ class Selection(NamedTuple):
 
     #: The sliced axes. The axes that index arrays make have length 1.
     rest: ClArray
-    #: For those axes, how far each element is from its place in `rest`.
-    places: ClArray
-    #: Whether two places can be equal.
+    #: For those axes, how far each element is from its index in `rest`.
+    flat_indices: ClArray
+    #: Whether two indices can be equal.
     may_repeat: bool
 
     @property
     def shape(self) -> Shape:
-        return layout.broadcast_shapes(self.rest.shape, self.places.shape)
+        return layout.broadcast_shapes(self.rest.shape, self.flat_indices.shape)
 
 
 def get(array: ClArray, key: tuple[Any, ...]) -> ClArray:
@@ -42,7 +42,7 @@ def get(array: ClArray, key: tuple[Any, ...]) -> ClArray:
     if _is_plain_mask(items, array):
         return masking.get(array, items[0])
     picked = _select(array, items)
-    result = indirect.gather(picked.rest, picked.places)
+    result = indirect.gather(picked.rest, picked.flat_indices)
     if not result.shape and not any(item is ... for item in items):
         result._mode = SCALAR
     return result
@@ -63,25 +63,25 @@ def put(array: ClArray, key: tuple[Any, ...], value: Any) -> None:
             _write(_select(array, items), value)
 
 
-def places_of(array: ClArray, key: tuple[Any, ...]) -> tuple[ClArray, ClArray]:
-    """An element of `array`, and the place, counted from there, of each element that any key picks."""
+def indices_of(array: ClArray, key: tuple[Any, ...]) -> tuple[ClArray, ClArray]:
+    """An element of `array`, and the index, counted from there, of each element that any key picks."""
     items = _parsed(key, array)
     if any(_is_mask(item) or _is_index(item) or type(item) is int for item in items):
-        rest, places, _ = _select(array, items)
+        rest, flat_indices, _ = _select(array, items)
     else:
         rest = array[(*items, ...)] if ... not in items else array[tuple(items)]
-        places = elementwise.filled(layout.dense((), indirect.place_dtype(rest)), 0, rest._storage.tape)
+        flat_indices = elementwise.filled(layout.dense((), indirect.index_dtype(rest)), 0, rest._storage.tape)
     for axis, (n, stride) in enumerate(zip(rest.shape, rest.strides, strict=True)):
-        along = reducing.counter((n,) + (1,) * (rest.ndim - axis - 1), places.dtype, rest._storage.tape)
-        places = places + along * (stride // rest.itemsize)
-    return indirect.anchored(rest), places
+        along = reducing.counter((n,) + (1,) * (rest.ndim - axis - 1), flat_indices.dtype, rest._storage.tape)
+        flat_indices = flat_indices + along * (stride // rest.itemsize)
+    return indirect.anchored(rest), flat_indices
 
 
 def _write(picked: Selection, value: Any) -> None:
-    """Assign to a selection. Where places repeat, the last value wins."""
-    rest, places, may_repeat = picked
+    """Assign to a selection. Where indices repeat, the last value wins."""
+    rest, flat_indices, may_repeat = picked
     if type(value) is ClArray:
-        extra = value.ndim - places.ndim
+        extra = value.ndim - flat_indices.ndim
         if extra > 0 and value.shape[:extra] == (1,) * extra:
             value = views.reshape(value, value.shape[extra:])
         if not layout.broadcasts_to(value.shape, picked.shape):
@@ -89,10 +89,12 @@ def _write(picked: Selection, value: Any) -> None:
                 f"a value of shape {value.shape} does not broadcast to the selection's {picked.shape}"
             )
         value = value.astype(rest.dtype, copy=False)
-        varies = zip(reversed(value.shape), reversed(places.shape), strict=False)
+        varies = zip(reversed(value.shape), reversed(flat_indices.shape), strict=False)
         if may_repeat and 0 not in picked.shape and any(own > 1 and n > 1 for own, n in varies):
-            places = select(_is_last(rest, places), places, indirect.nowhere(places.dtype))
-    indirect.scatter(rest, places, value)
+            flat_indices = select(
+                _is_last(rest, flat_indices), flat_indices, indirect.nowhere(flat_indices.dtype)
+            )
+    indirect.scatter(rest, flat_indices, value)
 
 
 def checked_indices(indices: Any, length: int, axis: int, dtype: DType, tape: Tape) -> ClArray:
@@ -187,7 +189,7 @@ def _opened(array: ClArray, items: Sequence[Any]) -> tuple[ClArray, list[tuple[A
 
 def _select(array: ClArray, items: Sequence[Any]) -> Selection:
     view, advanced = _opened(array, items)
-    tape, dtype = view._storage.tape, indirect.place_dtype(view)
+    tape, dtype = view._storage.tape, indirect.index_dtype(view)
     indices: dict[int, Any] = {}
     for item, first in advanced:
         found = compaction.nonzero(item if item.ndim else item[None]) if _is_mask(item) else [item]
@@ -202,10 +204,12 @@ def _select(array: ClArray, items: Sequence[Any]) -> Selection:
         index = np.asarray(indices[axis]) if type(indices[axis]) is int else indices[axis]
         if math.prod(shape) or not index.ndim:
             indices[axis] = checked_indices(index, view.shape[axis], axis, dtype, tape)
-    places = elementwise.filled(layout.dense(shape, dtype), 0, tape)
-    for axis, index in indices.items() if places.size else ():
+    flat_indices = elementwise.filled(layout.dense(shape, dtype), 0, tape)
+    for axis, index in indices.items() if flat_indices.size else ():
         step = view.strides[axis] // view.itemsize
-        places += index.astype(dtype, copy=False) if step == 1 else index.astype(dtype, copy=False) * step
+        flat_indices += (
+            index.astype(dtype, copy=False) if step == 1 else index.astype(dtype, copy=False) * step
+        )
 
     # The new axes replace the indexed ones if those are neighbours in the key, else they come first.
     slots = [at for at, item in enumerate(items) if not (item is None or item is ... or type(item) is slice)]
@@ -219,25 +223,30 @@ def _select(array: ClArray, items: Sequence[Any]) -> Selection:
     rest = layout.strided(tuple(n for n, _ in kept), view.dtype, tuple(stride for _, stride in kept))
     spread = (1,) * before + shape + (1,) * (len(kept) - before - len(shape))
     may_repeat = any(map(_is_index, items)) or len(advanced) > 1
-    return Selection(views.view_of(view, rest), views.reshape(places, spread), may_repeat)
+    return Selection(views.view_of(view, rest), views.reshape(flat_indices, spread), may_repeat)
 
 
-def _is_last(rest: ClArray, places: ClArray) -> ClArray:
-    """Whether no later element has the same place."""
-    tape, span = places._storage.tape, rest._storage.value.layout.nbytes // rest.itemsize
-    if span > max(_SMALL_TABLE, 8 * places.size) or places.size >= 2**31:  # a stable sort takes less memory
-        line = views.reshape(places, -1)
+def _is_last(rest: ClArray, flat_indices: ClArray) -> ClArray:
+    """Whether no later element has the same index."""
+    tape, span = flat_indices._storage.tape, rest._storage.value.layout.nbytes // rest.itemsize
+    if (
+        span > max(_SMALL_TABLE, 8 * flat_indices.size) or flat_indices.size >= 2**31
+    ):  # a stable sort takes less memory
+        line = views.reshape(flat_indices, -1)
         order = sorting.order_of([sorting.to_keys(line)])
         ordered = sorting.take_along_rows(line, order)
         is_last = elementwise.filled(layout.dense(line.shape, BOOL), True, tape)
         indirect.scatter(indirect.anchored(is_last), order[:-1], ordered[:-1] != ordered[1:])
-        return views.reshape(is_last, places.shape)
-    # The highest number claims each place atomically. Only claimed entries are touched, so none is cleared.
+        return views.reshape(is_last, flat_indices.shape)
+    # The highest number claims each index atomically. Only claimed entries are touched, so none is cleared.
     table = conversion.new(layout.dense((span,), INT32), tape)
-    claims, numbers = table[rest._offset // rest.itemsize, ...], reducing.counter(places.shape, INT32, tape)
-    indirect.scatter(claims, places, -1)
-    indirect.scatter(claims, places, numbers, "max")
-    return indirect.gather(claims, places) == numbers
+    claims, numbers = (
+        table[rest._offset // rest.itemsize, ...],
+        reducing.counter(flat_indices.shape, INT32, tape),
+    )
+    indirect.scatter(claims, flat_indices, -1)
+    indirect.scatter(claims, flat_indices, numbers, "max")
+    return indirect.gather(claims, flat_indices) == numbers
 
 
 def _as_single(value: Any, array: ClArray) -> Any:

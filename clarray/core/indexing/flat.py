@@ -24,7 +24,7 @@ def _gather(array: ClArray, numbers: ClArray) -> ClArray:
     offsets: Any = 0
     for n, stride in zip(array.shape[::-1], array.strides[::-1], strict=True):
         offsets, numbers = offsets + numbers % n * (stride // array.itemsize), numbers // n
-    offsets = offsets.astype(indirect.place_dtype(array), copy=False)
+    offsets = offsets.astype(indirect.index_dtype(array), copy=False)
     return views.scalar_if_0d(indirect.gather(indirect.anchored(array), offsets))
 
 

@@ -22,17 +22,17 @@ def fits(array: ClArray, mask: ClArray) -> bool:
 def get(array: ClArray, mask: ClArray) -> ClArray:
     """`array[mask]`."""
     total, rows = compaction.count(mask), _as_rows(array, mask)
-    places = None if rows is None else _reused_places(mask, array, rows)
-    if places is None and mask.ndim == array.ndim:
+    indices = None if rows is None else _reused_places(mask, array, rows)
+    if indices is None and mask.ndim == array.ndim:
         picked = compaction.compress(mask, array, total)
     else:
         assert rows is not None
-        if places is None:
+        if indices is None:
             tape, step = array._storage.tape, rows.strides[0] // array.itemsize
-            starts = reducing.counter(mask.shape, indirect.place_dtype(array), tape, step)
-            places = compaction.compress(mask, starts, total)
+            starts = reducing.counter(mask.shape, indirect.index_dtype(array), tape, step)
+            indices = compaction.compress(mask, starts, total)
         first = layout.strided((1, *rows.shape[1:]), rows.dtype, (0, *rows.strides[1:]))
-        column = views.reshape(places, (total,) + (1,) * (len(rows.shape) - 1))
+        column = views.reshape(indices, (total,) + (1,) * (len(rows.shape) - 1))
         picked = indirect.gather(views.view_of(array, first), column)
     if picked.size:
         notes = picked._storage.tape.notes_on(picked._storage)
@@ -48,8 +48,8 @@ def put_in_place(array: ClArray, mask: ClArray, values: ClArray) -> bool:
     if (storage := spreading.spread(values, array, known, mask.shape)) is None:
         return False
     everywhere = wrap(storage, layout.dense(array.shape, values.dtype), 0, WRITABLE)
-    stretched = views.reshape(mask, mask.shape + (1,) * (array.ndim - mask.ndim))
-    write_where(array, stretched, everywhere.astype(array.dtype, copy=False))
+    broadcast = views.reshape(mask, mask.shape + (1,) * (array.ndim - mask.ndim))
+    write_where(array, broadcast, everywhere.astype(array.dtype, copy=False))
     return True
 
 
@@ -62,8 +62,8 @@ def put_in_order(array: ClArray, mask: ClArray, values: ClArray) -> None:
     if not total:
         return
     line, rows = values.astype(array.dtype, "C", copy=False), _as_rows(array, mask)
-    if rows is not None and (places := _reused_places(mask, array, rows)) is not None:
-        indirect.scatter(indirect.anchored(array), places, line)
+    if rows is not None and (indices := _reused_places(mask, array, rows)) is not None:
+        indirect.scatter(indirect.anchored(array), indices, line)
     else:
         write_where(array, mask, indirect.gather(indirect.anchored(line), compaction.ranks(mask)))
 
@@ -78,5 +78,5 @@ def _reused_places(mask: ClArray, array: ClArray, rows: Layout) -> ClArray | Non
     """Where the picked rows start, counted from the array's first element, if that is worth knowing."""
     if (numbers := compaction.reused_places(mask)) is None:
         return None
-    numbers, step = numbers.astype(indirect.place_dtype(array), copy=False), rows.strides[0] // array.itemsize
+    numbers, step = numbers.astype(indirect.index_dtype(array), copy=False), rows.strides[0] // array.itemsize
     return numbers if step == 1 else numbers * step

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from clarray.core.array import WRITABLE, ClArray, wrap
-from clarray.engine.storage import CodedStorage, Storage
+from clarray.engine.storage import QuantizedStorage, Storage
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.operation import Argument, Call, Operation
 from clarray.spec import layout
@@ -25,7 +25,7 @@ def run(
     is_urgent: bool = False,
     tape: Tape | None = None,
 ) -> list[ClArray]:
-    """Record the kernels of `family(*problem, features, habits)`, and return the new arrays.
+    """Record the kernels of `family(*problem, features, heuristics)`, and return the new arrays.
 
     `tensors` has each of their buffers, none empty: an array, or the dense layout of a new one, all of which
     they write. They change those that `updated` numbers in place. They get whole buffers, so a view's
@@ -42,10 +42,10 @@ def run(
         for x in tensors
     ]
     key = (family, problem, len(scalars), *kinds, *[target.value.layout for target in targets])
-    operations = tape.recipes.get(key) or tape.recipes.keep(
+    operations = tape.checked.get(key) or tape.checked.keep(
         key, _operations(family, problem, tensors, targets, len(scalars), fuses, is_urgent)
     )
-    if tape.is_watchful and any(isinstance(target, CodedStorage) for target in targets):
+    if tape.is_watchful and any(isinstance(target, QuantizedStorage) for target in targets):
         raise ValueError("a quantized array has no buffer of real values to write to: dequantize it first")
     made = tape.record_call(operations, arrays, scalars, targets)
     return [wrap(storage, storage.value.layout, 0, WRITABLE) for storage in made]

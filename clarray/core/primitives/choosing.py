@@ -10,7 +10,7 @@ import numpy as np
 from clarray.core import conversion, elementwise, views
 from clarray.core.array import WRITABLE, ClArray
 from clarray.core.primitives import indirect
-from clarray.engine.storage import CodedStorage
+from clarray.engine.storage import QuantizedStorage
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.ir.ops.type_rules import Loop
 from clarray.spec import dtypes, layout
@@ -27,9 +27,9 @@ def write_where(out: ClArray, mask: ClArray, values: Any) -> ClArray:
     """`values` is an array or a scalar of `out`'s dtype. It and the mask broadcast to `out`."""
     if _can_be_written_back(out):
         return elementwise.apply_into(out, _where, [mask, values, out])
-    dtype = indirect.place_dtype(out)
-    places = select(views.broadcast_to(mask, out.shape), dtype.type(0), dtype.type(indirect.nowhere(dtype)))
-    indirect.scatter(out, places, values)
+    dtype = indirect.index_dtype(out)
+    indices = select(views.broadcast_to(mask, out.shape), dtype.type(0), dtype.type(indirect.nowhere(dtype)))
+    indirect.scatter(out, indices, values)
     return out
 
 
@@ -38,7 +38,7 @@ def _can_be_written_back(array: ClArray) -> bool:
     view, storage = array._layout, array._storage
     # A bool or a float16 that passes through a kernel keeps its value, but not all bits of another dtype.
     is_reinterpreted = view.dtype in (BOOL, FLOAT16) and view.dtype != storage.value.layout.dtype
-    return not (is_reinterpreted or isinstance(storage, CodedStorage) or layout.may_overlap_itself(view))
+    return not (is_reinterpreted or isinstance(storage, QuantizedStorage) or layout.may_overlap_itself(view))
 
 
 def _where(operands: Sequence[Any], out: DType | None, options: None) -> Loop:

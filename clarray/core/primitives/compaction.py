@@ -40,17 +40,17 @@ def count(mask: ClArray) -> int:
 def reused_places(mask: ClArray) -> ClArray | None:
     """The numbers, in C order, of the true elements, to be read only; None for a mask's first selection.
 
-    One selection is fastest by `compress`. With the places in memory, further ones fuse. They are
+    One selection is fastest by `compress`. With the indices in memory, further ones fuse. They are
     forgotten when the tape runs, since they can be larger than the data.
     """
     tape, known = mask._storage.tape, findings(mask)
-    latest, places = tape.scrap or (None, None)
+    latest, flat_indices = tape.scrap or (None, None)
     if latest is not known:
-        places = None
-    elif places is None:
-        places = _places(mask, count(mask), _counting(mask))
-    tape.scrap = known, places
-    return places
+        flat_indices = None
+    elif flat_indices is None:
+        flat_indices = _places(mask, count(mask), _counting(mask))
+    tape.scrap = known, flat_indices
+    return flat_indices
 
 
 def _places(mask: ClArray, total: int, dtype: DType) -> ClArray:
@@ -58,7 +58,7 @@ def _places(mask: ClArray, total: int, dtype: DType) -> ClArray:
 
 
 def ranks(mask: ClArray) -> ClArray:
-    """For each true element, how many come before it in C order; for the others, a place that is nowhere."""
+    """For each true element, how many come before it in C order; for the others, an index that is nowhere."""
     dtype = _counting(mask)
     running = reducing.scan(reducing.RUNNING_SUM, mask, None, dtype)
     return elementwise.apply(_ranking, (mask, views.reshape(running, mask.shape), indirect.nowhere(dtype)))
@@ -79,7 +79,11 @@ def flat_nonzero(array: ClArray) -> ClArray:
     """The numbers, in C order, of the elements that are not zero."""
     mask = array.astype(BOOL, copy=False)
     total = count(mask)
-    return _places(mask, total, INT64) if (places := reused_places(mask)) is None else places.astype(INT64)
+    return (
+        _places(mask, total, INT64)
+        if (flat_indices := reused_places(mask)) is None
+        else flat_indices.astype(INT64)
+    )
 
 
 def nonzero(array: ClArray) -> tuple[ClArray, ...]:

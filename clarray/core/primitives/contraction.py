@@ -1,4 +1,4 @@
-"""The matrix product primitive: a sum of products over a space of batches, rows, columns and depth."""
+"""The matrix product primitive: a sum of products over a space of batches, rows, columns and K."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def prepared(
 ) -> tuple[Operation, Layout]:
     tape = left._storage.tape
     key = (MATMUL, left._layout, right._layout, dtype, avoids_update)
-    return tape.recipes.get(key) or tape.recipes.keep(key, _recipe(tape, *key[1:]))
+    return tape.checked.get(key) or tape.checked.keep(key, _check(tape, *key[1:]))
 
 
 def record(left: ClArray, right: ClArray, operation: Operation, result: Layout) -> ClArray:
@@ -40,7 +40,7 @@ def record(left: ClArray, right: ClArray, operation: Operation, result: Layout) 
     return wrap(storage, result, 0, WRITABLE if result.shape else SCALAR)
 
 
-def _recipe(
+def _check(
     tape: Tape, left: Layout, right: Layout, dtype: DType | None, avoids_update: bool
 ) -> tuple[Operation, Layout]:
     """The operation, and its result without the axes that stand for a vector's missing one."""
@@ -50,17 +50,17 @@ def _recipe(
         dtype = precision.on_device(np.promote_types(left.dtype, right.dtype), tape, asked=False)
     first = _with_axes(left, (-2, None, -1) if len(left.shape) > 1 else (None, None, -1))
     second = _with_axes(right, (None, -1, -2) if len(right.shape) > 1 else (None, None, -1))
-    if (depth := first.shape[-1]) != second.shape[-1]:
+    if (k := first.shape[-1]) != second.shape[-1]:
         raise ValueError(
             f"matmul: shapes {left.shape} and {right.shape} are not aligned: their inner lengths differ"
         )
     batch = layout.broadcast_shapes(left.shape[:-2], right.shape[:-2])
-    shape = (*batch, first.shape[-3], second.shape[-2], depth)
+    shape = (*batch, first.shape[-3], second.shape[-2], k)
     operation = Operation(
         "reduce",
         MATMUL if min(shape[-3:]) > 1 else DOT,
         (Argument(dtype, first), Argument(dtype, second)),
-        _summed_as(dtype, depth),
+        _summed_as(dtype, k),
         layout.dense(shape[:-1], dtype),
         shape=shape,
         axes=(len(shape) - 1,),
@@ -77,8 +77,8 @@ def _with_axes(view: Layout, axes: tuple[int | None, ...]) -> Layout:
     return layout.strided(shape, view.dtype, strides)
 
 
-def _summed_as(dtype: DType, depth: int) -> DType:
+def _summed_as(dtype: DType, k: int) -> DType:
     """Narrow integers wrap when the sum is cast back, and booleans are counted."""
     if dtype.kind in "biu" and dtype.itemsize < 4:
-        return INT64 if dtype == BOOL and depth >= 2**32 else INT32
+        return INT64 if dtype == BOOL and k >= 2**32 else INT32
     return spelling.held_as(dtype)

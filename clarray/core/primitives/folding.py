@@ -35,5 +35,5 @@ def folded(
     problem = (loop, totals.dtype, values.dtype, totals.size, mask is not None, is_running)
     for done in range(0, longest if totals.size else 0, fold.STEPS):
         scalars = (totals.size // len(totals), totals.size, done)
-        calls.run(fold.offer, problem, tensors, scalars, [0, 1] if is_running else [0])
+        calls.run(fold.candidates, problem, tensors, scalars, [0, 1] if is_running else [0])
     return values if is_running else totals

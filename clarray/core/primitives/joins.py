@@ -33,13 +33,13 @@ def join(parts: Sequence[Part], like: Layout, tape: Tape, fill: Any = None) -> C
             key.append((array._layout, corner, border))
     if not (arrays and like.size):
         return elementwise.filled(like, 0 if fill is None else fill, tape)
-    if (operation := tape.recipes.get(frozen := tuple(key))) is None:
+    if (operation := tape.checked.get(frozen := tuple(key))) is None:
         if not _fits(len(arrays), like, tape):
             return _one_by_one(arrays, [corner for _, corner, _ in key[3:]], like, tape, fill)
         arguments = [] if fill is None else [Argument(like.dtype)]
         for view, corner, border in key[3:]:
             arguments.append(Argument(like.dtype, view, window=tuple((start, border) for start in corner)))
-        operation = tape.recipes.keep(frozen, Operation("map", JOIN, tuple(arguments), like.dtype, like))
+        operation = tape.checked.keep(frozen, Operation("map", JOIN, tuple(arguments), like.dtype, like))
     kind: Any = type(fill)
     numbers = () if fill is None else (scalars.converter(kind, like.dtype)(fill),)
     return wrap(tape.record(operation, arrays, numbers), like, 0, WRITABLE)

@@ -56,7 +56,7 @@ def reduce(reducer: Reducer, array: ClArray, axes: Axes, dtype: DType, keepdims:
     """Combine the elements, cast to `dtype`, along `axes`. None at all give the reducer's neutral value."""
     tape = array._storage.tape
     key = (reducer, array._layout, axes, dtype, keepdims)
-    operation, length = tape.recipes.get(key) or tape.recipes.keep(key, _reduction(*key))
+    operation, length = tape.checked.get(key) or tape.checked.keep(key, _reduction(*key))
     result = operation.result
     if length > 1 and result.size:
         if dtype is FLOAT16 and array._layout.dtype is not FLOAT16:  # round each element before it is widened
@@ -106,10 +106,10 @@ def scan(reducer: Reducer, array: ClArray, axis: int | None, dtype: DType) -> Cl
     if held != dtype and source.dtype != dtype:
         return scan(reducer, views.astype(array, dtype), axis, dtype)
     key = (reducer, source, axis, dtype)
-    if (operation := tape.recipes.get(key)) is None:
+    if (operation := tape.checked.get(key)) is None:
         axes = tuple(range(len(source.shape))) if axis is None else (axis,)
         result = layout.dense(source.shape, dtype, None if axis is None else _memory_order(source))
-        operation = tape.recipes.keep(
+        operation = tape.checked.keep(
             key, Operation("scan", reducer, (Argument(held, source),), held, result, axes=axes)
         )
     result = operation.result
@@ -141,10 +141,10 @@ def _ramp(shape: Shape, dtype: DType, first_step_second: tuple[Any, Any, Any], t
     result = layout.dense(shape, dtype)
     if not result.size:
         return conversion.new(result, tape)
-    if (operation := tape.recipes.get(key := ("ramp", result))) is None:
+    if (operation := tape.checked.get(key := ("ramp", result))) is None:
         line, held = layout.dense((result.size,), dtype), spelling.held_as(dtype)
         arguments = (Argument(held, line, "position"), Argument(held), Argument(held), Argument(held))
-        operation = tape.recipes.keep(key, Operation("map", OPS["ramp"], arguments, held, line))
+        operation = tape.checked.keep(key, Operation("map", OPS["ramp"], arguments, held, line))
     return wrap(tape.record(operation, (), first_step_second), result, 0, WRITABLE)
 
 

@@ -26,5 +26,5 @@ def reduce_segments(
         del initial
         tensors = [totals, *map(views.packed, inputs)]
         del inputs
-        calls.run(segments.offer, (reducer, dtype, shape, starts.size), tensors, updated=[0])
+        calls.run(segments.candidates, (reducer, dtype, shape, starts.size), tensors, updated=[0])
     return totals.astype(values.dtype, copy=False)

@@ -85,12 +85,12 @@ def take_along_rows(values: ClArray, order: ClArray) -> ClArray:
     """`take_along_axis` on the last axis, for indices that are known to be good."""
     step = values.strides[-1] // values.itemsize
     return indirect.gather(
-        values[..., :1], order if step == 1 else order.astype(indirect.place_dtype(values)) * step
+        values[..., :1], order if step == 1 else order.astype(indirect.index_dtype(values)) * step
     )
 
 
 def search(keys: ClArray, values: ClArray, is_right: bool) -> ClArray:
-    """Where keys `values` would go in a sorted line of `keys`."""
+    """Where keys `values` would go in a sorted 1-D array of `keys`."""
     found = layout.dense(values.shape, INT64)
     if not (keys.size and values.size):
         return elementwise.filled(found, 0, values._storage.tape)
@@ -154,6 +154,6 @@ def _radix_sort(keys: ClArray, carried: ClArray | None, bits: int | None) -> lis
     del keys, carried
     for shift in range(0, max(1, 8 * current[0].itemsize if bits is None else bits), sort.DIGIT_BITS):
         tensors = [each for x in current for each in (x, layout.dense(x.shape, x.dtype))]
-        current = calls.run(sort.offer, problem, tensors, [shift])
+        current = calls.run(sort.candidates, problem, tensors, [shift])
         del tensors
     return current

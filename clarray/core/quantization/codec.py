@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from clarray.codegen.fused.space import reciprocal
-from clarray.engine.storage import Recipe, Storage
+from clarray.engine.storage import Decoding, Storage
 from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops import spelling
 from clarray.ir.ops.composite import Composite, formula
@@ -77,7 +77,7 @@ def simplified(digits: Iterable[Digit]) -> tuple[Digit, ...]:
     return tuple(kept)
 
 
-def decoding(scheme: Scheme) -> Recipe:
+def decoding(scheme: Scheme) -> Decoding:
     """Gives the whole tensor of real values. As from a gather, a position outside it gives 0."""
     steps = _Steps(scheme, Argument(scheme.index_dtype, scheme.real, "position"))
     held = spelling.held_as(scheme.real.dtype)
@@ -90,7 +90,7 @@ def decoding(scheme: Scheme) -> Recipe:
     return steps.recipe("dequantize", scheme.real)
 
 
-def encoding(scheme: Scheme, positions: Layout, values: Layout, work: DType) -> Recipe:
+def encoding(scheme: Scheme, positions: Layout, values: Layout, work: DType) -> Decoding:
     """Gives the codes of values at positions, which are the first two operands. It divides in `work`."""
     assert scheme.stored.limits is not None
     steps = _Steps(scheme, Argument(scheme.index_dtype, positions))
@@ -105,7 +105,7 @@ def encoding(scheme: Scheme, positions: Layout, values: Layout, work: DType) -> 
     return steps.recipe("quantize", layout.dense(positions.shape, scheme.stored.unit))
 
 
-def locating(scheme: Scheme, positions: Layout) -> Recipe:
+def locating(scheme: Scheme, positions: Layout) -> Decoding:
     """Gives the number of the code at each position, which is the first operand; -2 for one outside."""
     steps = _Steps(scheme, Argument(scheme.index_dtype, positions))
     steps.apply(
@@ -176,10 +176,10 @@ class _Steps:
         #: Always inside, and so is every index that comes from it.
         self.position = self.apply(OPS["where"], scheme.index_dtype, self.is_inside, given, self.whole(0))
 
-    def recipe(self, name: str, result: Layout) -> Recipe:
+    def recipe(self, name: str, result: Layout) -> Decoding:
         composite = Composite(name, tuple(self._steps))
         operation = _operation(composite, tuple(self._arguments), result)
-        return Recipe(operation, tuple(self._storages), tuple(self._numbers))
+        return Decoding(operation, tuple(self._storages), tuple(self._numbers))
 
     def load(self, argument: Argument) -> int:
         self._arguments.append(argument)

@@ -15,7 +15,7 @@ from clarray.core.primitives.choosing import select
 from clarray.core.quantization import codec
 from clarray.core.quantization.codec import Digit, Scheme, Table
 from clarray.core.ufuncs.classes import by_name
-from clarray.engine.storage import CodedStorage, Recipe, Storage, Tensor
+from clarray.engine.storage import Decoding, QuantizedStorage, Storage, Tensor
 from clarray.spec import layout
 from clarray.spec.dtypes import FLOAT16, INT32, INT64, DType
 from clarray.spec.quantization import Quantization
@@ -25,7 +25,7 @@ from clarray.spec.tensor_info import TensorInfo
 _UNSCALED = Quantization(1.0)
 
 
-class Quantized(CodedStorage):
+class Quantized(QuantizedStorage):
     def __init__(self, backing: Storage, info: TensorInfo) -> None:
         """`info` must lie within `backing`."""
         self.backing, self.info, self.tape = backing, info, backing.tape
@@ -55,7 +55,7 @@ class Quantized(CodedStorage):
         return Scheme(self.stored, real, INT32 if is_narrow else INT64, codes, self.origin, scale, zero)
 
     @functools.cached_property
-    def decoding(self) -> Recipe:
+    def decoding(self) -> Decoding:
         return codec.decoding(self.scheme)
 
     @property
@@ -72,9 +72,9 @@ class Quantized(CodedStorage):
         return tuple(steps[0] if steps and axis == self.axis else 0 for axis in range(self.info.ndim))
 
     def write(
-        self, target: Tensor, values: ClArray, places: ClArray | None = None, work: DType | None = None
+        self, target: Tensor, values: ClArray, indices: ClArray | None = None, work: DType | None = None
     ) -> None:
-        """Quantize `values` into a view of this storage, or into the `places` that count on from it."""
+        """Quantize `values` into a view of this storage, or into the `indices` that count on from it."""
         scheme, tape, view = self.scheme, self.tape, target._layout
         steps = tuple(stride // view.dtype.itemsize * scheme.index_dtype.itemsize for stride in view.strides)
         positions = views.view_of(
@@ -82,18 +82,18 @@ class Quantized(CodedStorage):
             layout.strided(view.shape, scheme.index_dtype, steps),
             target._offset // view.dtype.itemsize * scheme.index_dtype.itemsize,
         )
-        if places is None and work is None and view.dtype == FLOAT16:
+        if indices is None and work is None and view.dtype == FLOAT16:
             # float16 cannot tell all codes apart, so an element that is given its own value keeps its code.
-            places = select(values == wrap(self, view, target._offset, WRITABLE), -scheme.real.size, 0)
-        if places is not None:
-            positions = by_name["maximum"](positions + places, -1)  # which no narrower type wraps into range
+            indices = select(values == wrap(self, view, target._offset, WRITABLE), -scheme.real.size, 0)
+        if indices is not None:
+            positions = by_name["maximum"](positions + indices, -1)  # which no narrower type wraps into range
         positions = views.broadcast_to(positions, layout.broadcast_shapes(positions.shape, values.shape))
         if not positions.size:
             return
         encoding = codec.encoding(scheme, positions._layout, values._layout, work or view.dtype)
         codes = self._run(encoding, positions, values)
         del values
-        if places is None and self._fills_backing(target):
+        if indices is None and self._fills_backing(target):
             nbytes, codes = self.backing.value.layout.nbytes, codes.reshape(-1)
             whole = wrap(self.backing, layout.dense((nbytes // codes.itemsize,), codes.dtype), 0, WRITABLE)
             whole[...] = codes if self.stored.block == 1 else codes[::2] & 15 | codes[1::2] << 4
@@ -123,7 +123,7 @@ class Quantized(CodedStorage):
             and real.size * self.stored.itemsize == self.backing.value.layout.nbytes
         )
 
-    def _run(self, recipe: Recipe, *operands: ClArray) -> ClArray:
+    def _run(self, recipe: Decoding, *operands: ClArray) -> ClArray:
         tables = [wrap(storage, storage.value.layout, 0, WRITABLE) for storage in recipe.storages]
         storage = self.tape.record(recipe.operation, [*operands, *tables], recipe.scalars)
         return wrap(storage, recipe.operation.result, 0, WRITABLE)

@@ -51,12 +51,12 @@ def _info(array: ClArray) -> TensorInfo | None:
 
 
 def _of_integers(left: ClArray, right: ClArray, dtype: DType) -> ClArray | None:
-    """Bytes by bytes, summed in int32. Zero points and scales must not change along the depth."""
+    """Bytes by bytes, summed in int32. Zero points and scales must not change along K."""
     is_real = dtype.kind == "f" and dtype.itemsize >= max(left.itemsize, right.itemsize)
     if not is_real or min(left.ndim, right.ndim) < 2:
         return None
-    first, second, depth = _as_bytes(left, -1), _as_bytes(right, -2), left.shape[-1]
-    if first is None or second is None or depth * first.reach * second.reach >= 2**31:
+    first, second, k = _as_bytes(left, -1), _as_bytes(right, -2), left.shape[-1]
+    if first is None or second is None or k * first.reach * second.reach >= 2**31:
         return None
     # The parts may wrap, as long as the whole does not.
     total = contraction.record(
@@ -65,7 +65,7 @@ def _of_integers(left: ClArray, right: ClArray, dtype: DType) -> ClArray | None:
     if _is_set(second.zero):
         total = total - second.zero * first.codes.sum(-1, INT32, keepdims=True)
     if _is_set(first.zero):
-        total = total - first.zero * (second.codes.sum(-2, INT32, keepdims=True) - second.zero * depth)
+        total = total - first.zero * (second.codes.sum(-2, INT32, keepdims=True) - second.zero * k)
     work = FLOAT32 if dtype == FLOAT16 else dtype
     left_scale, right_scale = (
         x.astype(work) if type(x) is ClArray else x for x in (first.scale, second.scale)
@@ -81,16 +81,14 @@ class _Bytes(NamedTuple):
     reach: int
 
 
-def _as_bytes(array: ClArray, depth_axis: int) -> _Bytes | None:
+def _as_bytes(array: ClArray, k_axis: int) -> _Bytes | None:
     info = _info(array)
     if info is None or info.quantization is None or str(info.dtype) not in ("int8", "uint8"):
         return None
     backing = decoration.backing_of(array)
     storage = array._storage if info is array._storage.info else quantized.Quantized(backing, info)  # type: ignore[attr-defined]
     assert isinstance(storage, quantized.Quantized)
-    if storage.axis is not None and (
-        storage.quantization.block_size or storage.axis == depth_axis % info.ndim
-    ):
+    if storage.axis is not None and (storage.quantization.block_size or storage.axis == k_axis % info.ndim):
         return None
     shape = [n if axis == storage.axis else 1 for axis, n in enumerate(info.shape)]
     scale, zero = (x.reshape(shape) if type(x) is ClArray else x for x in (storage.scale, storage.zero))
@@ -114,7 +112,7 @@ def _times_vectors(matrix: ClArray, vectors: ClArray, dtype: DType) -> ClArray |
         return None
     if not call.is_ready or vectors._offset or type(vectors._storage) is quantized.Quantized:
         vectors = views.astype(vectors.astype(dtype, copy=False), FLOAT32, "C")
-    (out,) = calls.run(kernels.offer, call.problem, [*call.tables, vectors, call.result], call.scalars)
+    (out,) = calls.run(kernels.candidates, call.problem, [*call.tables, vectors, call.result], call.scalars)
     if not call.problem[0].is_along:
         out = reducing.reduce(reducing.SUM, out, (0,), FLOAT32, False)
     return out if dtype is FLOAT32 else out.astype(dtype)
@@ -136,12 +134,12 @@ def _call(matrix: ClArray, vectors: layout.Layout, dtype: DType) -> _Call | None
     if storage.steps[along] != 1 or not is_aligned or block.bit_count() != 1 or max(lines, length) >= 2**30:
         return None
     scale, zero = (x if type(x) is ClArray else None for x in (storage.scale, storage.zero))
-    places = {(x._offset // x.itemsize, storage.steps_in(x)) for x in (scale, zero) if x is not None}
-    first, steps = places.pop() if places else (0, (0, 0))
+    indices = {(x._offset // x.itemsize, storage.steps_in(x)) for x in (scale, zero) if x is not None}
+    first, steps = indices.pop() if indices else (0, (0, 0))
     own_block, step = block if storage.axis == along else 1, steps[along]
     if own_block >= length:
         step = 0
-    if places or step not in (0, 1) or (step and 1 < own_block < kernels.UNIT):
+    if indices or step not in (0, 1) or (step and 1 < own_block < kernels.UNIT):
         return None
     if step and own_block == 1 and (first % kernels.UNIT or steps[1 - along] % kernels.UNIT):
         return None

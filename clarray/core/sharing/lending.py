@@ -15,7 +15,7 @@ from clarray.core import conversion
 from clarray.core.array import READ_ONLY, SCALAR, WRITABLE, ClArray, wrap
 from clarray.core.quantization import decoration
 from clarray.engine.host_copy import HostCopy
-from clarray.engine.storage import CodedStorage, Storage
+from clarray.engine.storage import QuantizedStorage, Storage
 from clarray.engine.tape.recorder import tape_of
 from clarray.spec import dtypes, layout
 
@@ -39,7 +39,7 @@ def lend(array: ClArray, writable: bool = True) -> NDArray[Any]:
     """A view of the host's copy. One that cannot be written costs no upload afterwards."""
     storage, view = array._storage, array._layout
     writable = writable and array._mode == WRITABLE
-    if not view.size or isinstance(storage, CodedStorage):  # which has no memory of real values to share
+    if not view.size or isinstance(storage, QuantizedStorage):  # which has no memory of real values to share
         host = array.get()
         host.flags.writeable = writable and not view.size
         return host
@@ -93,7 +93,7 @@ def is_on_host(array: ClArray) -> bool:
 def fetch_all(array: ClArray) -> None:
     """Bring its whole storage to the host, so that any view of it can be lent without the device."""
     storage = array._storage
-    if (nbytes := storage.value.layout.nbytes) and not isinstance(storage, CodedStorage):
+    if (nbytes := storage.value.layout.nbytes) and not isinstance(storage, QuantizedStorage):
         storage.tape.host_copy(storage, (0, nbytes), False)
 
 

@@ -88,7 +88,7 @@ class ufunc(_Base):  # noqa: N801
         if self.nin > 1 or options is not None or type(x := operands[0]) is not ClArray:
             return elementwise.apply(self._rule, operands, options)
         tape = x._storage.tape
-        if (known := tape.recipes.get(key := (self, x._layout))) is not None:
+        if (known := tape.checked.get(key := (self, x._layout))) is not None:
             operation, _, mode = known
             return wrap(tape.record(operation, operands, ()), operation.result, 0, mode)
         result = elementwise.apply(self._rule, operands)
@@ -134,7 +134,7 @@ class ufunc(_Base):  # noqa: N801
             return self._checked(run, operands, options, mask.copy("K"))
         if out is None:
             result = self._run(operands, None, options)
-            return _stretched(result, layout.broadcast_shapes(result.shape, mask.shape))
+            return _broadcast(result, layout.broadcast_shapes(result.shape, mask.shape))
         elementwise.check_writable(out)
         # The copy gives the result `out`'s checks and casts. It is overwritten, so it is never made.
         everywhere = self._run(operands, out.copy("K"), options)
@@ -179,7 +179,7 @@ class Pair(ufunc):
         results = []
         for rule, each in zip(self._rules, outs, strict=True):
             if each is None:
-                results.append(_in_order(_stretched(elementwise.apply(rule, given, options), shape), letter))
+                results.append(_in_order(_broadcast(elementwise.apply(rule, given, options), shape), letter))
                 continue
             elementwise.check_writable(each)
             if each.shape != shape:
@@ -219,7 +219,7 @@ def _in_order(result: ClArray, letter: str) -> ClArray:
     return result if result._mode == SCALAR else views.in_order(result, letter)
 
 
-def _stretched(result: ClArray, shape: layout.Shape) -> ClArray:
+def _broadcast(result: ClArray, shape: layout.Shape) -> ClArray:
     return result if shape == result.shape else views.broadcast_to(result, shape).copy()
 
 

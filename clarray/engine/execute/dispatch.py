@@ -1,4 +1,4 @@
-"""From a generator's offer to built kernels: the tuner chooses, within the driver's limits."""
+"""From a generator's candidates to built kernels: the tuner chooses, within the driver's limits."""
 
 import contextlib
 import copy
@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from clarray.codegen.job import BufferSlot, Image, Launch, Offer, OffsetSlot, ScalarSlot
+from clarray.codegen.job import BufferSlot, Candidates, Image, Launch, OffsetSlot, ScalarSlot
 from clarray.engine.execute import slicing
 from clarray.runtime.device import Device
 from clarray.runtime.programs import Kernel
@@ -93,14 +93,21 @@ class _BeyondLimitError(DeviceError):
 
 
 def bind(
-    make_offer: Callable[[Features], Offer], device: Device, tuner: Tuner, data: Data | None, slices: int = 1
+    make_candidates: Callable[[Features], Candidates],
+    device: Device,
+    tuner: Tuner,
+    data: Data | None,
+    slices: int = 1,
 ) -> Bound:
     """Choose parameters and build the kernels. With `data`, a tuner that is set to may tune them first.
 
     If the driver refuses a kernel, the generator is asked again, as for a device with fewer abilities.
     """
-    fallbacks, binder = device._stream.programs.fallbacks, _Binder(make_offer, device, tuner, data, slices)
-    kind, refusal = binder.offer.tunable.key, None
+    fallbacks, binder = (
+        device._stream.programs.fallbacks,
+        _Binder(make_candidates, device, tuner, data, slices),
+    )
+    kind, refusal = binder.candidates.tunable.key, None
     if kind in fallbacks:
         binder.use(fallbacks[kind])
     while True:
@@ -132,23 +139,23 @@ class _Binder:
 
     def __init__(
         self,
-        make_offer: Callable[[Features], Offer],
+        make_candidates: Callable[[Features], Candidates],
         device: Device,
         tuner: Tuner,
         data: Data | None,
         slices: int,
     ) -> None:
-        self._make_offer, self._device, self._tuner = make_offer, device, tuner
+        self._make_candidates, self._device, self._tuner = make_candidates, device, tuner
         self._data, self._slices = data, slices
         #: Most generators give the same source for fewer abilities, which need not fail twice.
         self._refused: dict[KernelSource, CompileError] = {}
         self.use(device.features)
 
     def use(self, features: Features) -> None:
-        self.features, self.offer = features, self._make_offer(features)
+        self.features, self.candidates = features, self._make_candidates(features)
 
     def bind(self) -> Bound:
-        tunable = self.offer.tunable
+        tunable = self.candidates.tunable
         may_tune = self._data and tunable.choices and self._slices == 1
         parameters = self._tuner._parameters(self._device, tunable, self._bench if may_tune else None)
         while True:
@@ -158,13 +165,13 @@ class _Binder:
                 if beyond.limit >= self.features.max_work_group_size:
                     raise DeviceError(str(beyond)) from None
                 self.use(dataclasses.replace(self.features, max_work_group_size=beyond.limit))
-            if self.offer.tunable.key != tunable.key:  # another kernel, which has other parameters
-                tunable = self.offer.tunable
+            if self.candidates.tunable.key != tunable.key:  # another kernel, which has other parameters
+                tunable = self.candidates.tunable
                 parameters = tunable.heuristic
             parameters = parameters | {"local": tuning.fitted(parameters["local"], self.features)}
 
     def _built(self, parameters: Parameters) -> Bound:
-        schedule, slices, launches = self.offer.schedule(parameters), self._slices, []
+        schedule, slices, launches = self.candidates.schedule(parameters), self._slices, []
         for whole in schedule.launches:
             parts = slicing.sliced(whole, slices, self.features) if slices > 1 else [(whole, None)]
             for launch, start in parts:
@@ -189,7 +196,7 @@ class _Binder:
         candidate = functools.cache(lambda items: self._built(dict(items)))
         # If the default is refused, tune the fallback, and not the few small variants that still build.
         with contextlib.suppress(_BeyondLimitError):
-            candidate(tuple(self._tuner._parameters(device, self.offer.tunable, None).items()))
+            candidate(tuple(self._tuner._parameters(device, self.candidates.tunable, None).items()))
         scratch_blocks = functools.lru_cache(4)(
             lambda sizes: [device._stream.pool._allocate(n) for n in sizes]
         )
@@ -207,6 +214,6 @@ class _Binder:
                 for each in launches
             ]
 
-        if images := self.offer.schedule(self.offer.tunable.heuristic).images:
+        if images := self.candidates.schedule(self.candidates.tunable.heuristic).images:
             return ImageTrials(device, data.buffers, data.written, commands, images)
-        return Trials(device, data.buffers, data.written, self.offer.is_exact, commands)
+        return Trials(device, data.buffers, data.written, self.candidates.is_exact, commands)

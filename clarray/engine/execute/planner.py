@@ -19,7 +19,7 @@ from clarray.ir.ops.user_code import UserOp
 from clarray.ir.sizes import Numbering, Replays
 from clarray.runtime.device import Device
 from clarray.runtime.tuning.tuner import Tuner
-from clarray.spec.heuristics import habits
+from clarray.spec.heuristics import heuristics
 from clarray.spec.layout import MOST_CACHED, Layout
 
 _MOST_FORMS = 4096  # and traces of them
@@ -40,7 +40,7 @@ class _ByOffsets:
 class Planner:
     def __init__(self, device: Device) -> None:
         self.device, self._features = device, device.features
-        self._habits = habits(device.target, device.features.is_cpu)
+        self._heuristics = heuristics(device.target, device.features.is_cpu)
         #: By a batch's key: its plan, or the length of a prefix to run first. Each tape entry counts.
         self.plans = Cache(MOST_CACHED)
         #: The same by a batch's outline, which is its key without the sizes.
@@ -113,8 +113,12 @@ class Planner:
         """The launches of a step that could not be replayed."""
 
         def bind(sizes: Sequence[Any], data: dispatch.Data | None = None) -> dispatch.Bound:
-            offer = functools.partial(families.offer, job := step.job(sizes), habits=self._habits)
-            return dispatch.bind(offer, self.device, tuner, data, slicing.count(job, self.device.features))
+            candidates = functools.partial(
+                families.candidates, job := step.job(sizes), heuristics=self._heuristics
+            )
+            return dispatch.bind(
+                candidates, self.device, tuner, data, slicing.count(job, self.device.features)
+            )
 
         bound = bind(sizes, data)
         if step.replays.note_miss(sizes, bind):
@@ -124,8 +128,8 @@ class Planner:
     def bound_call(self, call: Call, job: Job, tuner: Tuner, data: dispatch.Data) -> dispatch.Bound:
         """The launches of a call, whose problem has its sizes."""
         if (bound := self._calls.get(key := (call, job, tuner._stamp))) is None:
-            offer = functools.partial(families.offer, job, habits=self._habits, call=call)
-            bound = self._calls.keep(key, dispatch.bind(offer, self.device, tuner, data))
+            candidates = functools.partial(families.candidates, job, heuristics=self._heuristics, call=call)
+            bound = self._calls.keep(key, dispatch.bind(candidates, self.device, tuner, data))
         return bound
 
 

@@ -148,9 +148,9 @@ class _Fuser:
 
         inbound = [edge for edge in inbound if not edge.source.bit & members]
         if is_large := math.prod(host.space) >= fusion_costs.LARGE:
-            # Tiles turn the transposed inputs of a map, but neither results nor the inputs of a reduction.
-            unturned = [node.result for node in stored if node.is_kept] + (list(views) if host.anchor else [])
-            if fusion_costs.walks_crosswise(host.space, unturned):
+            # Tiles serve the transposed inputs of a map, but neither results nor the inputs of a reduction.
+            untiled = [node.result for node in stored if node.is_kept] + (list(views) if host.anchor else [])
+            if fusion_costs.walks_crosswise(host.space, untiled):
                 return False
         # A small kernel holds large temporaries too, if it reads a few elements of each.
         if is_large or any(edge.source.result.span >= fusion_costs.LARGE for edge in inbound):

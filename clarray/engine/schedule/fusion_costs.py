@@ -11,7 +11,7 @@ LARGE = 1 << 16
 _MOST_TEMPORARIES_WRITTEN = 4
 _MOST_TEMPORARIES_READ = 6
 _MOST_TEMPORARIES_OUTLIVED = 1
-_SHORTEST_TURNED = 16
+_SHORTEST_TRANSPOSED = 16
 
 
 def inner_axis(strides: tuple[int, ...]) -> int | None:
@@ -72,4 +72,4 @@ def walks_crosswise(space: Shape, views: Collection[View]) -> bool:
     """Whether some of these tensors are contiguous along one long axis, and some along another."""
     whole = (v for v in views if v.slot is not None and len(v.strides) == len(space) and all(v.strides))
     axes = {inner_axis(view.strides) for view in whole}
-    return sum(axis is not None and space[axis] >= _SHORTEST_TURNED for axis in axes) > 1
+    return sum(axis is not None and space[axis] >= _SHORTEST_TRANSPOSED for axis in axes) > 1

@@ -29,7 +29,7 @@ _QUOTIENT = formula("quotient", "$a / $b")
 _PARTS = [
     ScalarOp(name, {"c": Formula(text)}, 0, True) for name, text in (("real", "$a.x"), ("imag", "$a.y"))
 ]
-#: A place outside a quantized array, which no narrower type wraps into range.
+#: An index outside a quantized array, which no narrower type wraps into range.
 _MOVE = formula("add", "max($a + $b, ($T)(-1))")
 
 

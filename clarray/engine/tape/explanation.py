@@ -6,17 +6,17 @@ from clarray.codegen.fused import families
 from clarray.codegen.job import Body, Job
 from clarray.engine.batch import Batch
 from clarray.engine.schedule import placement, plan
-from clarray.engine.storage import CodedStorage, Storage
+from clarray.engine.storage import QuantizedStorage, Storage
 from clarray.engine.tape import set_aside
 from clarray.ir.operation import Call
 from clarray.runtime.tuning.tuner import get_tuner
-from clarray.spec.heuristics import habits
+from clarray.spec.heuristics import heuristics
 
 
 def explain(storage: Storage) -> str:
     tape = storage.tape
     with tape.lock:
-        if isinstance(storage, CodedStorage):
+        if isinstance(storage, QuantizedStorage):
             return "// This array is quantized: the kernels that read it decode it."
         value = storage.value
         if value.block is None and value.layout.nbytes:
@@ -30,14 +30,16 @@ def explain(storage: Storage) -> str:
             headline = ", already started"
     parts: list[str] = []
     for job, call in jobs:
-        offer = families.offer(job, tape.features, habits(tape.device.target, tape.features.is_cpu), call)
-        parameters = get_tuner()._parameters(tape.device, offer.tunable, None)
+        candidates = families.candidates(
+            job, tape.features, heuristics(tape.device.target, tape.features.is_cpu), call
+        )
+        parameters = get_tuner()._parameters(tape.device, candidates.tunable, None)
         over = f", over {job.extents}" if job.extents else ""
-        for launch in offer.schedule(parameters).launches:
+        for launch in candidates.schedule(parameters).launches:
             parts.append(
                 f"// Kernel {len(parts) + 1}: {launch.source.name}{over}\n"
                 f"// global size {launch.global_size}, local size {launch.local_size}\n"
-                f"// tuner key {offer.tunable.key}: {parameters}\n{launch.source.text}"
+                f"// tuner key {candidates.tunable.key}: {parameters}\n{launch.source.text}"
             )
     count = f"{len(parts)} kernel{'' if len(parts) == 1 else 's'}"
     return "\n".join([f"// {count} on {tape.device.name}{headline}\n", *parts])

@@ -19,7 +19,7 @@ from clarray.engine.storage import (
     LENT,
     RETAINED,
     SPARED,
-    CodedStorage,
+    QuantizedStorage,
     Storage,
     Tensor,
     Value,
@@ -52,14 +52,14 @@ class Tape:
         #: A prefix runs when there are this many entries.
         self.length = LENGTH if settings.fusion_enabled() else 1
         #: Checked operations, cached here by whoever records them, since they depend on the device.
-        self.recipes = Cache(MOST_CACHED)
+        self.checked = Cache(MOST_CACHED)
         #: Something that whoever records would like to keep, but only until the tape runs.
         self.scrap: Any = None
         self._planner, self._bodies = Planner(device), cuts.Bodies()
         #: Whether the tape ends with a round of a loop. It runs at the next entry, when temporaries are gone.
         self._is_due = False
         self._pinned: list[weakref.ref[Storage]] = []
-        #: Whether any storage was ever pinned, coded or on the host. Until then, none needs to be asked.
+        #: Whether any storage was ever pinned, quantized or on the host. Until then, none needs to be asked.
         self.is_watchful = False
         #: The results that were set aside without an error, since nothing needed them then.
         self._unreported: list[Callable[[], Storage | None]] = []
@@ -251,7 +251,7 @@ class Tape:
         """Start all pending work, also on `storage` if that was set aside. It must not be empty."""
         with self.lock:
             if self.is_watchful:
-                if isinstance(storage, CodedStorage):
+                if isinstance(storage, QuantizedStorage):
                     blocks = [self.evaluate(source) for source in storage.decoding.storages]
                     return blocks[0]
                 self._open([storage])
@@ -330,7 +330,7 @@ class Tape:
     def notes_on(self, storage: Storage) -> dict[Any, Any]:
         """A place for facts about a storage's contents, which is forgotten when they change."""
         if self.is_watchful and (
-            storage.is_pinned or storage.mappings or storage.host or isinstance(storage, CodedStorage)
+            storage.is_pinned or storage.mappings or storage.host or isinstance(storage, QuantizedStorage)
         ):
             return {}
         if not hasattr(value := storage.value, "notes"):
@@ -341,7 +341,7 @@ class Tape:
         """Make storages ready for the device, and say whether any is pinned."""
         is_pinned, hosted = False, set()
         for storage in storages:
-            if isinstance(storage, CodedStorage):
+            if isinstance(storage, QuantizedStorage):
                 storages += storage.decoding.storages
             elif storage.mappings:
                 storage.check_unmapped()
@@ -352,13 +352,13 @@ class Tape:
         return is_pinned
 
     def _decode(self, operands: Sequence[Tensor], inputs: list[Value]) -> None:
-        """Put an entry in `inputs` for each coded operand. Nothing holds those; their readers repeat them."""
+        """Put an entry in `inputs` for each quantized operand. Nothing holds it; its readers repeat it."""
         made: dict[Storage, Value] = {}
         for number, operand in enumerate(operands):
-            if isinstance(storage := operand._storage, CodedStorage):
+            if isinstance(storage := operand._storage, QuantizedStorage):
                 inputs[number] = made[storage] = made.get(storage) or self._decoding(storage)
 
-    def _decoding(self, coded: CodedStorage) -> Value:
+    def _decoding(self, coded: QuantizedStorage) -> Value:
         operation, sources, scalars = coded.decoding
         value = pending(operation, [source.value for source in sources], scalars)
         self.entries.append(value)

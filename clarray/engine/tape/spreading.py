@@ -58,7 +58,7 @@ def spread(values: Tensor, target: Tensor, mask: object, shape: Shape) -> Storag
 class _Rewriter:
     def __init__(self, target: Tensor, mask: object, shape: Shape, total: int) -> None:
         self._target, self._mask, self._shape, self._total = target, mask, shape, total
-        self._recipes = target._storage.tape.recipes
+        self._checked = target._storage.tape.checked
         size = math.prod(shape)
         self._unpicked, self._room, self._entries = size - total, _MOST_WASTE * size, 0
         #: Each original entry with its copy over the whole shape, in an order that can run.
@@ -117,11 +117,11 @@ class _Rewriter:
         return value, layout.strided(self._shape + shape[1:], view.dtype, alike)
 
     def _loading(self, source: Layout) -> Operation:
-        if (known := self._recipes.get(key := (Picking, source))) is not None:
+        if (known := self._checked.get(key := (Picking, source))) is not None:
             return known
         dtype = source.dtype
         result = layout.dense(source.shape, dtype)
-        return self._recipes.keep(
+        return self._checked.keep(
             key, Operation("map", OPS["copy"], (Argument(dtype, source),), dtype, result)
         )
 
@@ -131,6 +131,6 @@ class _Rewriter:
         views = iter(reads)
         arguments = tuple(Argument(a.dtype, a.layout and next(views)) for a in operation.arguments)
         key = (Picking, operation.function, arguments, operation.dtype.char, result)
-        return self._recipes.get(key) or self._recipes.keep(
+        return self._checked.get(key) or self._checked.keep(
             key, Operation("map", operation.function, arguments, operation.dtype, result)
         )

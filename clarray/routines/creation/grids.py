@@ -22,7 +22,7 @@ from clarray.spec.dtypes import BOOL, INT64
 
 
 def _crossed(lines: Sequence[ClArray]) -> tuple[ClArray, ...]:
-    """Each line along an axis of its own."""
+    """Each 1-D array along an axis of its own."""
     return tuple(
         line.reshape([line.size if other == axis else 1 for other in range(len(lines))])
         for axis, line in enumerate(lines)
@@ -30,7 +30,7 @@ def _crossed(lines: Sequence[ClArray]) -> tuple[ClArray, ...]:
 
 
 def _dense(lines: Sequence[ClArray], dtype: DTypeLike | None) -> ClArray:
-    """The full grid of each line, one after another."""
+    """The full grid of each 1-D slice, one after another."""
     grid = empty((len(lines), *(line.size for line in lines)), dtype)
     for axis, line in enumerate(_crossed(lines)):
         grid[axis] = line
@@ -39,7 +39,7 @@ def _dense(lines: Sequence[ClArray], dtype: DTypeLike | None) -> ClArray:
 
 @routine
 def meshgrid(*xi: Any, copy: bool = True, sparse: bool = False, indexing: str = "xy") -> tuple[ClArray, ...]:
-    """A grid for each line of coordinates. With "xy", the first two trade axes, as in a plot."""
+    """A grid for each 1-D array of coordinates. With "xy", the first two trade axes, as in a plot."""
     if indexing not in ("xy", "ij"):
         raise ValueError(f"indexing must be 'xy' or 'ij', not {indexing!r}")
     grids = _crossed(together(xi))
@@ -72,7 +72,7 @@ def fromfunction(
 
 @routine
 def ix_(*args: Any) -> tuple[ClArray, ...]:
-    """Index arrays that pick every combination of some lines of indices or masks."""
+    """Index arrays that pick every combination of some 1-D arrays of indices or masks."""
     lines = []
     for given, line in zip(args, together(args), strict=True):
         if line.ndim != 1:

@@ -39,7 +39,7 @@ def tri(N: int, M: int | None = None, k: int = 0, dtype: Any = float, *, like: A
 
 
 def _diagonals_of(m: ClArray) -> ClArray:
-    """`_diagonal_numbers` of the last two axes. A line counts as every row of a square."""
+    """`_diagonal_numbers` of the last two axes. A 1-D array counts as every row of a square."""
     if not m.ndim:
         raise TypeError("an array without dimensions has no triangle")
     return _diagonal_numbers(m.shape[-2:][0], m.shape[-1], m)
@@ -63,8 +63,8 @@ def _triangle_indices(numbers: ClArray, k: int, is_upper: bool) -> Indices:
     """Their count follows from the shape, so nothing waits. An upper triangle is a transpose's lower one."""
     (lines, length), last = (numbers.shape[::-1], -float(k)) if is_upper else (numbers.shape, float(k))
     total = int((np.arange(1, lines + 1) + np.floor(last)).clip(0, length).sum())
-    places = reducing.counter(numbers.shape, INT64, numbers._storage.tape)
-    flat = compaction.compress(numbers >= k if is_upper else numbers <= k, places, total)
+    indices = reducing.counter(numbers.shape, INT64, numbers._storage.tape)
+    flat = compaction.compress(numbers >= k if is_upper else numbers <= k, indices, total)
     return flat // numbers.shape[1], flat % numbers.shape[1]
 
 
@@ -140,7 +140,7 @@ def trace(
 
 @routine
 def diag(v: Any, k: int = 0) -> ClArray:
-    """The `k`-th diagonal of a matrix, or a matrix that has a line as that diagonal."""
+    """The `k`-th diagonal of a matrix, or a matrix that has a 1-D array as that diagonal."""
     v = as_array(v)
     if v.ndim not in (1, 2):
         raise ValueError(f"diag needs an array of one or two dimensions, not {v.ndim}")
@@ -191,15 +191,15 @@ def fill_diagonal(a: ClArray, val: Any, wrap: bool = False) -> None:
     if wraps:  # one row is left out after each square
         down, across = (stride // a.itemsize for stride in a.strides)
         number = arange(count, device=a.device)
-        places = (number + number // columns) * down + number % columns * across
-        indirect.scatter(indirect.anchored(a), places, values)
+        indices = (number + number // columns) * down + number % columns * across
+        indirect.scatter(indirect.anchored(a), indices, values)
     else:
         views.view_of(a, layout.strided((count,), a.dtype, (sum(a.strides),)))[...] = values
 
 
 @routine
 def vander(x: Any, N: int | None = None, increasing: bool = False) -> ClArray:  # noqa: N803
-    """A matrix whose columns are the first `N` powers of a line; by default the highest comes first."""
+    """A matrix whose columns are the first `N` powers of a 1-D array; by default the highest comes first."""
     x = as_array(x)
     if x.ndim != 1:
         raise ValueError(f"vander needs an array of one dimension, not {x.ndim}")

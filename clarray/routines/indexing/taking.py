@@ -24,7 +24,7 @@ def _in_range(indices: Any, a: ClArray, axis: int, mode: str = "raise") -> ClArr
     """Good indices into an axis. Only the mode "raise" waits, and only for indices on a device."""
     length, tape = a.shape[axis], a._storage.tape
     if mode == "raise":
-        return advanced.checked_indices(indices, length, axis, indirect.place_dtype(a), tape)
+        return advanced.checked_indices(indices, length, axis, indirect.index_dtype(a), tape)
     return within(indices, length, mode, tape)
 
 
@@ -35,7 +35,7 @@ def _check_target(a: Any, name: str) -> None:
 
 
 def _line_for(a: ClArray, values: Any, casting: Any) -> ClArray:
-    """`values` in one contiguous line of the dtype of `a`. Only arrays must obey `casting`."""
+    """`values` in one contiguous 1-D array of the dtype of `a`. Only arrays must obey `casting`."""
     if not isinstance(values, ClArray | np.ndarray):
         values = conversion.from_nested(values, a._storage.tape, a.dtype)
     return as_array_beside(values, a).astype(a.dtype, casting=casting, copy=False).ravel()
@@ -92,12 +92,12 @@ def _along(arr: ClArray, indices: Any, axis: int | None) -> tuple[Any, int]:
 
 @routine
 def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> ClArray:
-    """From each line along an axis, the elements that the matching line of `indices` names."""
+    """From each 1-D slice along an axis, the elements that the matching 1-D slice of `indices` names."""
     arr = as_array_beside(arr, indices)
     arr = arr.reshape(-1) if axis is None else arr
     indices, axis = _along(arr, indices, axis)
-    places = _in_range(indices, arr, axis)
-    return indirect.gather(along(arr, axis, 0, 1), places * (arr.strides[axis] // arr.itemsize))
+    flat_indices = _in_range(indices, arr, axis)
+    return indirect.gather(along(arr, axis, 0, 1), flat_indices * (arr.strides[axis] // arr.itemsize))
 
 
 @routine

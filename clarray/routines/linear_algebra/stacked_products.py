@@ -115,16 +115,16 @@ def _apply(
     wanted = None if dtype is None else dtypes.canonical(dtype)
     given = x1.dtype, x2.dtype, None if out is None else out.dtype
     loop = precision.resolved(lambda *kinds: _loop_dtype(*kinds, wanted, casting), x1._storage.tape, *given)
-    places = _core_axes(name, axes, cores)
-    x1, x2 = _core_last(name, x1, places[0]), _core_last(name, x2, places[1])
+    indices = _core_axes(name, axes, cores)
+    x1, x2 = _core_last(name, x1, indices[0]), _core_last(name, x2, indices[1])
     if x1.shape[-1] != x2.shape[-cores[1]]:
         raise ValueError(f"{name}: the core dimensions of the shapes {x1.shape} and {x2.shape} do not match")
     result = multiply(x1, x2, precision.on_device(loop, x1._storage.tape, asked=dtype is not None))
     if out is None:
         if result._mode == SCALAR:
             return result
-        return views.owning(views.in_order(moveaxis(result, range(-cores[2], 0), places[2]), letter))
-    target = _core_last(name, out, places[2])
+        return views.owning(views.in_order(moveaxis(result, range(-cores[2], 0), indices[2]), letter))
+    target = _core_last(name, out, indices[2])
     is_core_equal = target.shape[target.ndim - cores[2] :] == result.shape[result.ndim - cores[2] :]
     if not (is_core_equal and layout.broadcasts_to(result.shape, target.shape)):
         raise ValueError(f"{name}: the output has shape {target.shape}, but the result has {result.shape}")
@@ -145,10 +145,10 @@ def _core_axes(name: str, axes: Any, cores: Cores) -> list[tuple[int, ...]]:
         raise TypeError("axes should be a list")
     if len(axes) != 3:
         raise ValueError("axes should be a list with an entry for both inputs and the output")
-    places = [entry if isinstance(entry, tuple) else (entry,) for entry in axes]
-    if tuple(map(len, places)) != cores:
+    indices = [entry if isinstance(entry, tuple) else (entry,) for entry in axes]
+    if tuple(map(len, indices)) != cores:
         raise np.exceptions.AxisError(f"{name}: the entries of axes must have the lengths {cores}")
-    return places
+    return indices
 
 
 def _core_last(name: str, array: ClArray, core: tuple[int, ...]) -> ClArray:

@@ -121,7 +121,7 @@ def atleast_1d(*arys: Any) -> Any:
 
 @routine
 def atleast_2d(*arys: Any) -> Any:
-    """Each argument with two dimensions or more. A line becomes a row."""
+    """Each argument with two dimensions or more. A 1-D array becomes a row."""
     return _each(lambda a: with_dims(a, 2), arys)
 
 

@@ -136,7 +136,7 @@ def _before(a: ClArray, axis: int, width: int, mode: str, option: Any) -> Any:
 
 
 def _by_function(a: ClArray, widths: Widths, fill: Callable[..., Any], options: dict[str, Any]) -> ClArray:
-    """The caller's function fills in the ends of each line, which it gets as a view on the device."""
+    """The caller's function fills in the ends of each 1-D slice, which it gets as a view on the device."""
     result = pad(a, widths)
     for axis, pair in enumerate(widths):
         lines = moveaxis(result, axis, -1)

@@ -215,12 +215,12 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ClArray:
     ascending, old = sorting.take_along_rows(index, order), arange(length, device=a.device)
     # Each slice moves on by the number of new ones that come before it.
     result = _with_length(a, axis, length + index.size)
-    for places, slices in (
+    for flat_indices, slices in (
         (old + searchsorted(ascending, old, "right"), a),
         (ascending + arange(index.size, device=a.device), taken(added, axis, order)),
     ):
         if slices.size:
-            indirect.scatter(along(result, axis, 0, 1), steps_along(result, axis, places), slices)
+            indirect.scatter(along(result, axis, 0, 1), steps_along(result, axis, flat_indices), slices)
     return _like(result, a)
 
 

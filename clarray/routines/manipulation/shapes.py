@@ -43,7 +43,7 @@ def reshape(a: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None
 
 @routine
 def ravel(a: Any, order: str = "C") -> ClArray:
-    """The elements in one contiguous line."""
+    """The elements in one contiguous 1-D array."""
     return views.ravel(as_array(a), order)
 
 
@@ -70,14 +70,14 @@ def swapaxes(a: Any, axis1: int, axis2: int) -> ClArray:
 def moveaxis(a: Any, source: Any, destination: Any) -> ClArray:
     """Some axes moved, and the others left in their order."""
     a = as_array(a)
-    moved, places = (
+    moved, indices = (
         normalize_axis_tuple(source, a.ndim, "source"),
         normalize_axis_tuple(destination, a.ndim, "destination"),
     )
-    if len(moved) != len(places):
+    if len(moved) != len(indices):
         raise ValueError("`source` and `destination` arguments must have the same number of elements")
     placed, others = (
-        dict(zip(places, moved, strict=True)),
+        dict(zip(indices, moved, strict=True)),
         (axis for axis in range(a.ndim) if axis not in moved),
     )
     return views.transpose(a, [placed[place] if place in placed else next(others) for place in range(a.ndim)])
@@ -99,8 +99,8 @@ def expand_dims(a: Any, axis: Any) -> ClArray:
     a = as_array(a)
     added = axis if isinstance(axis, tuple | list) else (axis,)
     count = a.ndim + len(added)
-    places, lengths = normalize_axis_tuple(added, count), iter(a.shape)
-    return views.reshape(a, [1 if place in places else next(lengths) for place in range(count)])
+    indices, lengths = normalize_axis_tuple(added, count), iter(a.shape)
+    return views.reshape(a, [1 if place in indices else next(lengths) for place in range(count)])
 
 
 @routine
@@ -122,9 +122,9 @@ def broadcast_arrays(*args: Any, subok: bool = False) -> tuple[ClArray, ...]:
     """The arrays, broadcast to their common shape."""
     arrays = [as_array_beside(x, *args) for x in args]
     common = layout.broadcast_shapes(*(x.shape for x in arrays))
-    return tuple(x if x.shape == common else _stretched(x, common) for x in arrays)
+    return tuple(x if x.shape == common else _broadcast(x, common) for x in arrays)
 
 
-def _stretched(x: ClArray, shape: layout.Shape) -> ClArray:
+def _broadcast(x: ClArray, shape: layout.Shape) -> ClArray:
     """Unlike the result of `broadcast_to`, it can be written."""
     return views.view_of(x, views.broadcast_to(x, shape)._layout)

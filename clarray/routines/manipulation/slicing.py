@@ -34,7 +34,7 @@ def along(a: ClArray, axis: int, start: int | None, stop: int | None) -> ClArray
 def steps_along(a: ClArray, axis: int, indices: ClArray) -> ClArray:
     """Indices into one axis of `a`, as places that broadcast along the axes after it."""
     column = views.reshape(indices, indices.shape + (1,) * (a.ndim - axis - 1))
-    return column.astype(indirect.place_dtype(a), copy=False) * (a.strides[axis] // a.itemsize)
+    return column.astype(indirect.index_dtype(a), copy=False) * (a.strides[axis] // a.itemsize)
 
 
 def taken(a: ClArray, axis: int, indices: ClArray) -> ClArray:

@@ -1,4 +1,4 @@
-"""Convolution and correlation of lines: a sum over a view of sliding windows, fused with its products."""
+"""Convolution and correlation in 1-D: a sum over a view of sliding windows, fused with its products."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ _WORTH_SPLITTING = 2**24
 
 
 def _margins(mode: Any, width: int) -> tuple[int, int]:
-    """How far the first window sticks out before the line, and the last one after it."""
+    """How far the first window sticks out before the 1-D array, and the last one after it."""
     if not isinstance(mode, str | int | np.integer):
         raise TypeError(f"mode must be a string, not {type(mode).__name__}")
     if mode not in (*_MODES, 0, 1, 2):
@@ -73,7 +73,7 @@ def _check_lines(a: ClArray, v: ClArray) -> None:
 
 @routine
 def convolve(a: Any, v: Any, mode: str = "full") -> ClArray:
-    """The discrete convolution of two lines."""
+    """The discrete convolution of two 1-D arrays."""
     a, v = (x if x.ndim else x[None] for x in (as_array_beside(a, v), as_array_beside(v, a)))
     _check_lines(a, v)
     return _slide(a, v[::-1], mode) if a.size >= v.size else _slide(v, a[::-1], mode)

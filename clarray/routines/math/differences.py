@@ -84,11 +84,13 @@ def _derivative(f: ClArray, axis: int, spacing: Any, edge_order: int) -> ClArray
 
     def end_slope(end: int, inwards: int) -> ClArray:
         """From the line or the parabola through the samples nearest to the first (0) or last (-1)."""
-        places = [(end + inwards * i, end + inwards * i + 1 or None) for i in range(3)]
-        near = (values(*places[1], edge_order == 2) - values(*places[0], edge_order == 2)) / gaps(*places[0])
+        indices = [(end + inwards * i, end + inwards * i + 1 or None) for i in range(3)]
+        near = (values(*indices[1], edge_order == 2) - values(*indices[0], edge_order == 2)) / gaps(
+            *indices[0]
+        )
         if edge_order == 2:
-            far = (values(*places[2]) - values(*places[1])) / gaps(*places[1])
-            near = near + (near - far) * (0.5 if is_even else 1 / (1 + gaps(*places[1]) / gaps(*places[0])))
+            far = (values(*indices[2]) - values(*indices[1])) / gaps(*indices[1])
+            near = near + (near - far) * (0.5 if is_even else 1 / (1 + gaps(*indices[1]) / gaps(*indices[0])))
         return near if inwards > 0 else 0 - near
 
     if not is_even:  # the slope on each side counts by the width of the other side

@@ -84,6 +84,6 @@ def kaiser(M: Any, beta: Any) -> ClArray:  # noqa: N803
     if M == 1:
         return ones(1)
     middle = (float(M) - 1) / 2
-    places = (arange(math.ceil(M)) - middle) / middle
-    beta = as_array_beside(beta, places).astype(places.dtype)
-    return i0(beta * ufuncs.sqrt(1 - places * places)) / i0(beta)
+    indices = (arange(math.ceil(M)) - middle) / middle
+    beta = as_array_beside(beta, indices).astype(indices.dtype)
+    return i0(beta * ufuncs.sqrt(1 - indices * indices)) / i0(beta)

@@ -1,7 +1,7 @@
 """A ufunc's `reduce`, `accumulate`, `reduceat`, `outer` and `at`.
 
 An associative operation runs in parallel, and so does one that `_regrouped` can put in terms of another. Any
-other has an order that cannot be changed, so each line is walked by one work-item.
+other has an order that cannot be changed, so each 1-D slice is walked by one work-item.
 """
 
 from typing import Any
@@ -150,12 +150,16 @@ def at(op: ufunc, a: ClArray, indices: Any, b: Any = None) -> None:
     elementwise.check_writable(a)
     if op.nout != 1 or (b is None) != (op.nin == 1):
         raise ValueError(f"{op.__name__}.at takes {op.nin - 1} operands after the indices, for one result")
-    rest, places = advanced.places_of(a, indices if isinstance(indices, tuple) else (indices,))
-    values = places if b is None else views.broadcast_to(conversion.as_array_beside(b, a), places.shape)
-    if not places.size:
+    rest, flat_indices = advanced.indices_of(a, indices if isinstance(indices, tuple) else (indices,))
+    values = (
+        flat_indices
+        if b is None
+        else views.broadcast_to(conversion.as_array_beside(b, a), flat_indices.shape)
+    )
+    if not flat_indices.size:
         return
     if op.__name__ == "add" and a.dtype.kind in "iu" and a.itemsize == 4 and values.dtype.kind in "biu":
-        indirect.scatter(rest, places, values.astype(a.dtype), "add")
+        indirect.scatter(rest, flat_indices, values.astype(a.dtype), "add")
         return
     if (
         op.__name__ in _WRAPPING
@@ -164,18 +168,21 @@ def at(op: ufunc, a: ClArray, indices: Any, b: Any = None) -> None:
     ):
         values = values.astype(a.dtype, copy=False)  # it wraps alike, and can be combined in parallel
     # Equal places come together, in their own order, and each run is reduced into its element.
-    places, values = views.reshape(places, -1), views.reshape(values, -1)
-    order = sorting.order_of([sorting.to_keys(places)])
-    places, values = sorting.take_along_rows(places, order), sorting.take_along_rows(values, order)
-    is_first = elementwise.filled(layout.dense((places.size + 1,), BOOL), True, a._storage.tape)
-    is_first[1:-1] = places[1:] != places[:-1]
+    flat_indices, values = views.reshape(flat_indices, -1), views.reshape(values, -1)
+    order = sorting.order_of([sorting.to_keys(flat_indices)])
+    flat_indices, values = (
+        sorting.take_along_rows(flat_indices, order),
+        sorting.take_along_rows(values, order),
+    )
+    is_first = elementwise.filled(layout.dense((flat_indices.size + 1,), BOOL), True, a._storage.tape)
+    is_first[1:-1] = flat_indices[1:] != flat_indices[:-1]
     bounds = compaction.flat_nonzero(is_first)
-    places = taken(places, 0, bounds[:-1])
+    flat_indices = taken(flat_indices, 0, bounds[:-1])
     if op.__name__ in ("subtract", "equal", "not_equal"):
         common = promoted(a, a.dtype, values.dtype)
         op, values = _regrouped(op, values.astype(common, copy=False)) or (op, values)
-    totals = _combined(op, indirect.gather(rest, places), values, bounds[:-1], bounds[1:])
-    indirect.scatter(rest, places, totals)
+    totals = _combined(op, indirect.gather(rest, flat_indices), values, bounds[:-1], bounds[1:])
+    indirect.scatter(rest, flat_indices, totals)
 
 
 def _in_order(op: ufunc, first: ClArray, rest: ClArray, mask: ClArray | None, is_running: bool) -> ClArray:

@@ -1,4 +1,4 @@
-"""Partitioning. One long line is split around selected elements; anything else is sorted."""
+"""Partitioning. One long 1-D array is split around selected elements; anything else is sorted."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from clarray.spec.dtypes import INT32, INT64, UINT8
 
 
 def _ranks(a: ClArray, kth: Any, axis: int | None, kind: str, order: Any) -> ClArray | None:
-    """Check the arguments, and give `kth` as a line of ranks if selecting those beats sorting."""
+    """Check the arguments, and give `kth` as a 1-D array of ranks if selecting those beats sorting."""
     if order is not None:
         raise ValueError("Cannot specify order when the array has no fields.")
     if kind != "introselect":
@@ -34,7 +34,7 @@ def _ranks(a: ClArray, kth: Any, axis: int | None, kind: str, order: Any) -> ClA
 
 
 def _partitioned(line: ClArray, ranks: ClArray, moves_indices: bool) -> ClArray:
-    """The elements of a line, or their indices, in an order that has those of the ranks in their places."""
+    """The elements of a 1-D array, or their indices, ordered so that those of the ranks are in place."""
     pivots = sorting.to_keys(selection.at_ranks(line, ranks), merges_zeros=False)
     if ranks.size == 1 and line.size < 2**30:
         return _split(line, pivots.reshape(()), moves_indices)
@@ -50,10 +50,10 @@ def _split(line: ClArray, pivot: ClArray, moves_indices: bool) -> ClArray:
     running = (select(keys > pivot, 1 << 32, 0) + (keys < pivot)).cumsum()
     lower, higher = running.astype(INT32), (running >> 32).astype(INT32)
     equal = reducing.counter(line.shape, INT32, tape) - lower - higher
-    places = select(keys < pivot, lower - 1, select(keys > pivot, line.size - higher, below + equal))
+    indices = select(keys < pivot, lower - 1, select(keys > pivot, line.size - higher, below + equal))
     moved = reducing.counter(line.shape, INT64, tape) if moves_indices else line
     result = conversion.new(layout.dense(line.shape, moved.dtype), tape)
-    indirect.scatter(indirect.anchored(result), places, moved)
+    indirect.scatter(indirect.anchored(result), indices, moved)
     return result
 
 

@@ -79,7 +79,7 @@ def lexsort(keys: Any, axis: int = -1) -> ClArray:
 
 @routine
 def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> ClArray:
-    """Where each of `v` would have to go for the sorted line `a` to stay sorted."""
+    """Where each of `v` would have to go for the sorted 1-D array `a` to stay sorted."""
     if side not in ("left", "right"):
         raise ValueError(f"search side must be 'left' or 'right' (got {side!r})")
     a = conversion.as_array_beside(a, v)

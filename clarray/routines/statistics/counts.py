@@ -23,7 +23,7 @@ _FEW_BINS = 16
 
 
 def sum_by_bin(numbers: ClArray, weights: ClArray, bins: int) -> ClArray:
-    """For two lines, the sum of the weights with each number below `bins`. The number `bins` is left out."""
+    """The sum of the weights with each number below `bins`, in 1-D. The number `bins` is left out."""
     tape = numbers._storage.tape
     weights = weights.astype(FLOAT32) if weights.dtype == FLOAT16 else weights
     if not (numbers.size and bins):

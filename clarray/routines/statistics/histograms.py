@@ -45,12 +45,12 @@ def _count_of_least_risk(line: ClArray, limits: Limits) -> int:
     work = promoted(line, *limits, 1.0)
     dtype = promoted(line, *limits, line.dtype, 1.0)
     low, high = map(work.type, limits)
-    places = arange(most + 1, device=line.device)
-    counts = places[1:, None]
-    edges = (places.astype(work) * ((high - low) / counts.astype(work)) + low).astype(dtype)
-    below = select(places < counts, searchsorted(sort(line.astype(dtype)), edges), n)
+    indices = arange(most + 1, device=line.device)
+    counts = indices[1:, None]
+    edges = (indices.astype(work) * ((high - low) / counts.astype(work)) + low).astype(dtype)
+    below = select(indices < counts, searchsorted(sort(line.astype(dtype)), edges), n)
     shares = (below[:, 1:] - below[:, :-1]) / n
-    best = int(((2 - (n + 1) * (shares * shares).sum(1)) * places[1:]).argmin()) + 1
+    best = int(((2 - (n + 1) * (shares * shares).sum(1)) * indices[1:]).argmin()) + 1
     if best == most:
         warn("The number of bins estimated may be suboptimal.", RuntimeWarning)
     return best
@@ -172,7 +172,7 @@ def histogram(
 
 
 def _coordinates(sample: Any, weights: Any) -> list[ClArray]:
-    """A line for each dimension, from a matrix of points or from a sequence of such lines."""
+    """A 1-D array for each dimension, from a matrix of points or from a sequence of such 1-D arrays."""
     points = as_array_beside(sample, weights)
     if points.ndim > 2:
         raise ValueError(f"the sample must have one or two dimensions, not {points.ndim}")

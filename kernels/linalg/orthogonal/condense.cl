@@ -1,8 +1,8 @@
 // Householder reductions of n x n matrices with contiguous columns to two real diagonals.
 //
 // A step makes a reflector v, and then sweeps the matrix once: it applies the updates that are pending
-// from earlier steps, and multiplies by v, which gives the next update. `crews` share the columns, and each
-// makes v for itself in its part of `scratch`. So several crews need one launch a step, and a lone crew makes
+// from earlier steps, and multiplies by v, which gives the next update. `workgroups` share the columns, and each
+// makes v for itself in its part of `scratch`. So several work-groups need one launch a step, and a lone work-group makes
 // any number of steps in one. `products` are [matrix][step % 3][n], and `bands` [matrix][2][n].
 
 // Makes the reflector for column[first:] - x1 * f1 - x2 * f2, and leaves its vector in v.
@@ -11,16 +11,16 @@ static inline reflector next_reflector(
         const number f2, global number *v, const int first, const int n, SHARED number *room) {
     const number alpha = column[first] - times(x1[first], f1) - times(x2[first], f2);
     number squares = ZERO;
-    for (int i = first + 1 + MEMBER; i < n; i += CREW) {
+    for (int i = first + 1 + MEMBER; i < n; i += WORKGROUP) {
         const number entry = column[i] - times(x1[i], f1) - times(x2[i], f2);
         squares += times(CONJUGATE(entry), entry);
         v[i] = entry;
     }
-    squares = sum_over(squares, CREW, room);
+    squares = sum_over(squares, WORKGROUP, room);
     const reflector h = reflector_for(alpha, REAL_PART(squares));
-    for (int i = first + 1 + MEMBER; i < n; i += CREW) v[i] = times(v[i], h.scale);
+    for (int i = first + 1 + MEMBER; i < n; i += WORKGROUP) v[i] = times(v[i], h.scale);
     if (MEMBER == 0) v[first] = FROM_REAL(1);
-    MEET();
+    BARRIER();
     return h;
 }
 
@@ -28,10 +28,10 @@ static inline reflector next_reflector(
 static inline void sweep(
         global number *a, global const number *x1, global const number *y1, global const number *x2,
         global const number *y2, global const number *v, const number tau, global number *product,
-        const int row, const int column, const int n, const int crew, const int crews, SHARED number *room) {
-    // A column stays with one crew, and so with one cache.
-    for (int round = column - column % (crews * TEAMS); round < n; round += crews * TEAMS) {
-        const int c = round + crew * TEAMS + TEAM;
+        const int row, const int column, const int n, const int workgroup, const int workgroups, SHARED number *room) {
+    // A column stays with one work-group, and so with one cache.
+    for (int round = column - column % (workgroups * SUBGROUPS); round < n; round += workgroups * SUBGROUPS) {
+        const int c = round + workgroup * SUBGROUPS + SUBGROUP;
         const bool is_live = c >= column && c < n;
         number sum = ZERO;
         if (is_live) {
@@ -40,48 +40,48 @@ static inline void sweep(
         sum = sum_over(sum, LANES, room);
         if (LANE == 0 && is_live) product[c] = times(tau, CONJUGATE(sum));
     }
-    MEET();
+    BARRIER();
 }
 
 // Q^H A Q for a Hermitian A, in n steps. `reflectors` start as zeros, and so do `products`.
-CREW_KERNEL void tridiagonalize(
+WORKGROUP_KERNEL void tridiagonalize(
         global number *a, global number *reflectors, global number *taus, global real *bands,
         global number *products, global number *scratch,
-        const long batch, const int n, const int crews, const int first_step, const int end_step) {
-    SHARED number room[2 * CREW];
-    const long matrix = CREW_NUMBER / crews;
-    const int crew = CREW_NUMBER % crews;
-#if CREW == 1
+        const long batch, const int n, const int workgroups, const int first_step, const int end_step) {
+    SHARED number room[2 * WORKGROUP];
+    const long matrix = WORKGROUP_NUMBER / workgroups;
+    const int workgroup = WORKGROUP_NUMBER % workgroups;
+#if WORKGROUP == 1
     if (matrix >= batch) return;
 #endif
     a += matrix * n * n;
     reflectors += matrix * n * n;
     products += matrix * 3 * n;
     bands += matrix * 2 * n;
-    global number *w = scratch + CREW_NUMBER * 2 * n, *own = w + n;
+    global number *w = scratch + WORKGROUP_NUMBER * 2 * n, *own = w + n;
 
     for (int j = first_step; j < end_step; j++) {
         // The pending update is A -= u w^H + w u^H.
         global const number *p = products + (j + 2) % 3 * n, *u = j ? reflectors + (j - 1L) * n : p;
         global const number *column = a + (long)j * n;
         number overlap = ZERO;
-        for (int i = j + MEMBER; i < n; i += CREW) overlap += times(CONJUGATE(p[i]), u[i]);
-        overlap = sum_over(overlap, CREW, room);
+        for (int i = j + MEMBER; i < n; i += WORKGROUP) overlap += times(CONJUGATE(p[i]), u[i]);
+        overlap = sum_over(overlap, WORKGROUP, room);
         const real shift = j ? REAL_PART(times(taus[matrix * n + j - 1], overlap)) / 2 : 0;
-        for (int i = j + MEMBER; i < n; i += CREW) w[i] = p[i] - u[i] * shift;
-        MEET();
+        for (int i = j + MEMBER; i < n; i += WORKGROUP) w[i] = p[i] - u[i] * shift;
+        BARRIER();
         const number f1 = CONJUGATE(w[j]), f2 = CONJUGATE(u[j]);
         const number diagonal = column[j] - times(u[j], f1) - times(w[j], f2);
         reflector h = {ZERO, ZERO, 0};
         if (j + 1 < n) {
-            global number *v = crew ? own : reflectors + (long)j * n;
+            global number *v = workgroup ? own : reflectors + (long)j * n;
             h = next_reflector(column, u, f1, w, f2, v, j + 1, n, room);
-            if (crew == 0 && MEMBER == 0) taus[matrix * n + j] = h.tau;
-            sweep(a, u, w, w, u, v, h.tau, products + j % 3 * n, j + 1, j + 1, n, crew, crews, room);
-        } else if (crew == 0 && MEMBER == 0) {
+            if (workgroup == 0 && MEMBER == 0) taus[matrix * n + j] = h.tau;
+            sweep(a, u, w, w, u, v, h.tau, products + j % 3 * n, j + 1, j + 1, n, workgroup, workgroups, room);
+        } else if (workgroup == 0 && MEMBER == 0) {
             taus[matrix * n + j] = ZERO;
         }
-        if (crew == 0 && MEMBER == 0) {
+        if (workgroup == 0 && MEMBER == 0) {
             bands[j] = REAL_PART(diagonal);
             bands[n + j] = h.beta;
         }
@@ -90,14 +90,14 @@ CREW_KERNEL void tridiagonalize(
 
 // Q^H A P, in 2 n steps. `a`, `reflectors` and `taus` are [matrix][side]. The sides of `a` are A and its
 // adjoint, so that a step from the right is one from the left on the other side, and as contiguous.
-CREW_KERNEL void bidiagonalize(
+WORKGROUP_KERNEL void bidiagonalize(
         global number *a, global number *reflectors, global number *taus, global real *bands,
         global number *products, global number *scratch,
-        const long batch, const int n, const int crews, const int first_step, const int end_step) {
-    SHARED number room[2 * CREW];
-    const long matrix = CREW_NUMBER / crews, area = (long)n * n;
-    const int crew = CREW_NUMBER % crews;
-#if CREW == 1
+        const long batch, const int n, const int workgroups, const int first_step, const int end_step) {
+    SHARED number room[2 * WORKGROUP];
+    const long matrix = WORKGROUP_NUMBER / workgroups, area = (long)n * n;
+    const int workgroup = WORKGROUP_NUMBER % workgroups;
+#if WORKGROUP == 1
     if (matrix >= batch) return;
 #endif
     reflectors += matrix * 2 * area;
@@ -112,12 +112,12 @@ CREW_KERNEL void bidiagonalize(
         global const number *v1 = side ? made - area : j ? made + area - n : p1;
         reflector h = {ZERO, ZERO, 0};
         if (row < n) {
-            global number *v = crew ? scratch + CREW_NUMBER * n : made;
+            global number *v = workgroup ? scratch + WORKGROUP_NUMBER * n : made;
             global const number *column = own + (long)j * n;
             h = next_reflector(column, v2, CONJUGATE(p2[j]), p1, CONJUGATE(v1[j]), v, row, n, room);
-            sweep(own, v2, p2, p1, v1, v, h.tau, products + step % 3 * n, row, j + 1, n, crew, crews, room);
+            sweep(own, v2, p2, p1, v1, v, h.tau, products + step % 3 * n, row, j + 1, n, workgroup, workgroups, room);
         }
-        if (crew == 0 && MEMBER == 0) {
+        if (workgroup == 0 && MEMBER == 0) {
             taus[(matrix * 2 + side) * n + j] = h.tau;
             bands[(matrix * 2 + side) * n + j] = h.beta;
         }

@@ -7,14 +7,14 @@
 
 // The rows of a block's tables, each `size` long.
 enum { POLE, WEIGHT, ORIGIN, OFFSET, EXACT_WEIGHT, COSINE, SINE, SCALE, REAL_ROWS };
-enum { PLACE, ROOT_OF, TURNED_FROM, TURNED_INTO, COUNTS, INTEGER_ROWS };
+enum { PLACE, ROOT_OF, TRANSPOSED_FROM, TRANSPOSED_INTO, COUNTS, INTEGER_ROWS };
 #define REALS(row) (reals + (block * REAL_ROWS + (row)) * size)
 #define INTEGERS(row) (integers + (block * INTEGER_ROWS + (row)) * size)
 
 #if $LOCAL > 1
-#define MEET() barrier(CLK_GLOBAL_MEM_FENCE)
+#define BARRIER() barrier(CLK_GLOBAL_MEM_FENCE)
 #else
-#define MEET()
+#define BARRIER()
 #endif
 
 // How far one pole lies above another, without cancellation.
@@ -51,7 +51,7 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void deflate(
         places[rank] = i;
         INTEGERS(ROOT_OF)[i] = -1;
     }
-    MEET();
+    BARRIER();
     if (get_local_id(0)) return;
 
     const real norm = fmax(
@@ -64,8 +64,8 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void deflate(
     // Two null vectors become one. The last block of a matrix is square, and has none.
     null_place = block % blocks == blocks - 1 ? -1 : size - 1;
     const real lead = rotation(weights[0], null_place < 0 ? 0 : rows[size - 1] * after, &c, &s) / scale;
-    INTEGERS(TURNED_FROM)[0] = size - 1;
-    INTEGERS(TURNED_INTO)[0] = middle - 1;
+    INTEGERS(TRANSPOSED_FROM)[0] = size - 1;
+    INTEGERS(TRANSPOSED_INTO)[0] = middle - 1;
     REALS(COSINE)[0] = c;
     REALS(SINE)[0] = s;
     weights[0] = fabs(lead) > tolerance ? lead : tolerance;
@@ -80,8 +80,8 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void deflate(
         const real gap = pole - last_pole, squares = weight * weight + last_weight * last_weight;
         if (kept > IS_SVD && fabs(gap * weight * last_weight) <= tolerance * squares) {
             weight = rotation(weight, last_weight, &c, &s);
-            INTEGERS(TURNED_FROM)[turns] = last_place;
-            INTEGERS(TURNED_INTO)[turns] = place;
+            INTEGERS(TRANSPOSED_FROM)[turns] = last_place;
+            INTEGERS(TRANSPOSED_INTO)[turns] = place;
             REALS(COSINE)[turns] = c;
             REALS(SINE)[turns++] = s;
             INTEGERS(ROOT_OF)[last_place] = -1;
@@ -220,8 +220,8 @@ kernel void make_mixers(
     }
     // The first rotation of a bidiagonal block is of the null vectors, which only V has.
     for (int turn = INTEGERS(COUNTS)[1] - 1; turn >= is_left; turn--) {
-        const long from = (long)INTEGERS(TURNED_FROM)[turn] * size;
-        const long into = (long)INTEGERS(TURNED_INTO)[turn] * size;
+        const long from = (long)INTEGERS(TRANSPOSED_FROM)[turn] * size;
+        const long into = (long)INTEGERS(TRANSPOSED_INTO)[turn] * size;
         const real c = REALS(COSINE)[turn], s = REALS(SINE)[turn];
         const real dropped = column[from], stays = column[into];
         column[from] = c * dropped + s * stays;

@@ -1,12 +1,12 @@
-// Applies `steps` reflectors from number `start` on to the last `wanted` of `count` vectors, a team to each.
+// Applies `steps` reflectors from number `start` on to the last `wanted` of `count` vectors, a subgroup to each.
 // Forwards that is the adjoint of their product, and backwards the product. Reflector j is zero before j.
 
-CREW_KERNEL void reflect(
+WORKGROUP_KERNEL void reflect(
         global number *vectors, global const number *reflectors, global const number *taus,
         const long batch, const long length, const long count, const long wanted, const int rank,
         const int start, const int steps, const int is_forward) {
-    SHARED number room[2 * CREW];
-    const long task = CREW_NUMBER * TEAMS + TEAM, matrix = min(task / wanted, batch - 1);
+    SHARED number room[2 * WORKGROUP];
+    const long task = WORKGROUP_NUMBER * SUBGROUPS + SUBGROUP, matrix = min(task / wanted, batch - 1);
     const long end = task < batch * wanted ? length : 0;
     global number *y = vectors + (matrix * count + count - wanted + task % wanted) * length;
     reflectors += matrix * rank * length;

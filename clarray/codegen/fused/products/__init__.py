@@ -3,10 +3,10 @@
 from clarray.codegen.fused.products import blocks, tensor_cores, tiles
 from clarray.codegen.fused.products.problem import Problem
 from clarray.codegen.fused.space import Space
-from clarray.codegen.job import Job, Offer
+from clarray.codegen.job import Candidates, Job
 from clarray.ir.ops.reducers import MATMUL
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 
 _MOST_UNTILED_RESULTS = 32
 _LEAST_FOR_BLOCKS = 32 << 10  # bytes of local memory, in which the smallest blocks of any dtype fit
@@ -18,8 +18,8 @@ def has_tiles(job: Job) -> bool:
     return is_matmul and job.extents[-3] * job.extents[-2] > _MOST_UNTILED_RESULTS
 
 
-def offer(job: Job, features: Features, habits: Habits) -> Offer:
-    problem = Problem(Space(job, is_matmul=True), features, habits)
+def candidates(job: Job, features: Features, heuristics: Heuristics) -> Candidates:
+    problem = Problem(Space(job, is_matmul=True), features, heuristics)
     if features.is_cpu and features.local_memory >= _LEAST_FOR_BLOCKS:
-        return blocks.offer(problem)
-    return tensor_cores.offer(problem) or tiles.offer(problem)
+        return blocks.candidates(problem)
+    return tensor_cores.candidates(problem) or tiles.candidates(problem)

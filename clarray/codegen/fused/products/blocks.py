@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from clarray.codegen.fused.products.kernel import ProductKernel
 from clarray.codegen.fused.products.problem import Frame, Problem
-from clarray.codegen.job import Offer, Schedule
+from clarray.codegen.job import Candidates, Schedule
 from clarray.ir.ops import spelling
 from clarray.spec import dtypes
 from clarray.spec.kernel_source import KernelSource
@@ -18,13 +18,13 @@ _SHORTEST_SHARED = 1 << 18  # multiplications that are worth another core
 
 
 class _Form(NamedTuple):
-    #: The most rows, columns and depth of a block. The actual sides are arguments, so one kernel serves all.
+    #: The most rows, columns and K of a block. The actual sides are arguments, so one kernel serves all.
     room: tuple[int, int, int]
     #: The real numbers in a vector.
     lanes: int
 
 
-def offer(problem: Problem) -> Offer:
+def candidates(problem: Problem) -> Candidates:
     features, dtype = problem.features, problem.dtype
     parts = 2 if dtype.kind == "c" else 1
     lanes = max(parts, min(16, features.vector_width(dtypes.FLOAT32) * 4 * parts // dtype.itemsize))
@@ -37,7 +37,7 @@ def offer(problem: Problem) -> Offer:
             room[longest] //= 2
         down, across = -(-problem.rows // room[0]), -(-problem.columns // room[1])
         # Equal blocks, as many as gives each core the same number.
-        if problem.space.size >= _SHORTEST_SHARED and problem.depth < 16 * max(problem.rows, problem.columns):
+        if problem.space.size >= _SHORTEST_SHARED and problem.k < 16 * max(problem.rows, problem.columns):
             while (
                 count := problem.matrices * down * across
             ) % features.compute_units and count < 8 * features.compute_units:
@@ -51,28 +51,28 @@ def offer(problem: Problem) -> Offer:
         write = functools.partial(_write, _Form((room[0], room[1], room[2]), lanes))
         return problem.schedule(write, factors, (rows, columns, room[2]), 1, lanes, 1)
 
-    return problem.offer(
+    return problem.candidates(
         "blocks",
         1,
         schedule,
         rows=(192, Choice((96, 192), (48, 96, 192, 384))),
         columns=(256, Choice((128, 256), (64, 128, 256, 512))),
-        depth=(128, Choice((128, 256), (32, 64, 128, 256))),
+        k=(128, Choice((128, 256), (32, 64, 128, 256))),
     )
 
 
-def _block_sizes(rows: int, columns: int, depth: int) -> tuple[int, int, int]:
+def _block_sizes(rows: int, columns: int, k: int) -> tuple[int, int, int]:
     """Of the left factor, the right one and the sums. A vector may reach past the last row."""
-    return (rows + _PADDING) * (depth + _PADDING), columns * (depth + 1), rows * columns
+    return (rows + _PADDING) * (k + _PADDING), columns * (k + 1), rows * columns
 
 
 @functools.lru_cache(maxsize=256)
 def _write(form: _Form, frame: Frame) -> KernelSource:
     kernel = ProductKernel(frame, 1)
-    writer, (_, most_columns, most_depth) = kernel.writer, form.room
+    writer, (_, most_columns, most_k) = kernel.writer, form.room
     parts, real = 2 if kernel.dtype.kind == "c" else 1, dtypes.real_part(kernel.dtype)
-    strip, panel, pitch = _REGISTER_ROWS // parts, 2 * form.lanes // parts, most_depth + _PADDING
-    panel_size = (most_depth + 1) * panel
+    strip, panel, pitch = _REGISTER_ROWS // parts, 2 * form.lanes // parts, most_k + _PADDING
+    panel_size = (most_k + 1) * panel
     kernel.include(
         ("products/multiply_add.cl", "products/blocks.cl"),
         T=kernel.type,
@@ -93,20 +93,20 @@ def _write(form: _Form, frame: Frame) -> KernelSource:
         for name, (axis, first) in zip(("rows", "columns"), kernel.corner.items(), strict=True)
     )
 
-    def pack(side: int, count: Any, first: Any, depth: Any) -> None:
+    def pack(side: int, count: Any, first: Any, k: Any) -> None:
         factor = frame.factors[side]
-        lines, length = (count, depth) if factor.along_depth else (depth, count)
+        lines, length = (count, k) if factor.along_k else (k, count)
         with (
             writer.loop(lines, name="line") as line,
             writer.loop(0, length, factor.width, name="along") as along,
         ):
-            outer, deep = (line, along) if factor.along_depth else (along, line)
+            outer, deep = (line, along) if factor.along_k else (along, line)
             value = kernel.factor_value(factor, kernel.factor_site(factor, outer, first + deep))
             if side == 0:
-                place, apart = outer * pitch + deep, 1 if factor.along_depth else pitch
+                place, apart = outer * pitch + deep, 1 if factor.along_k else pitch
             else:
                 place = outer // panel * panel_size + deep * panel + outer % panel
-                apart = panel if factor.along_depth else 1
+                apart = panel if factor.along_k else 1
             if apart == 1 and factor.width > 1:
                 name = spelling.type_name(kernel.dtype, factor.width)
                 writer.raw(f"*(local {name} *)({names[side]} + {place}) = {value.widened(factor.width)};")
@@ -114,11 +114,11 @@ def _write(form: _Form, frame: Frame) -> KernelSource:
                 for lane in range(factor.width):
                     writer.raw(f"{names[side]}[{place + lane * apart}] = {value.lane(lane)};")
 
-    with writer.loop(kernel.start, kernel.end, most_depth, name="at") as at:
-        depth = kernel.least("depth", kernel.end - at, most_depth)
-        pack(0, (rows + (strip - 1)) // strip * strip, at, depth)
-        pack(1, (columns + (panel - 1)) // panel * panel, at, depth)
-        sizes = f"{rows}, {columns}, {depth}"
+    with writer.loop(kernel.start, kernel.end, most_k, name="at") as at:
+        k = kernel.least("depth", kernel.end - at, most_k)
+        pack(0, (rows + (strip - 1)) // strip * strip, at, k)
+        pack(1, (columns + (panel - 1)) // panel * panel, at, k)
+        sizes = f"{rows}, {columns}, {k}"
         writer.raw(f"multiply_blocks(sums, left_block, right_block, {sizes}, {at} == {kernel.start});")
     name = spelling.type_name(kernel.dtype, frame.width)
     with writer.loop(rows, name="row") as row, writer.loop(0, columns, frame.width, name="column") as column:

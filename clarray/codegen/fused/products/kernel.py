@@ -31,13 +31,13 @@ class Piece(NamedTuple):
 
     site: Site
     outer: Any
-    depth: Any
+    k: Any
     #: False for a work-item that has nothing to carry.
     is_needed: Any
 
 
 class ProductKernel(FusedKernel):
-    """A group takes one tile of one matrix, over one chunk of the depth."""
+    """A group takes one tile of one matrix, over one chunk of K."""
 
     def __init__(self, frame: Frame, local: int, rows: int | None = None, columns: int | None = None) -> None:
         """A side of the tile that is not given is an argument."""
@@ -45,14 +45,14 @@ class ProductKernel(FusedKernel):
         writer = self.writer
         writer._required_local_size = (local,)
         self.frame, self.local = frame, local
-        self.depth_axis = len(self.dims) - 1
+        self.k_axis = len(self.dims) - 1
         (self.total,) = self.body.of_kind("reduce")
         self.dtype = self.body.instructions[self.total].dtype
         self.type = spelling.type_name(self.dtype)
         self.me = writer._named(writer.local_id(), "me")
 
         down, across = self.size("tiles_down"), self.size("tiles_across")
-        batch_axes, tile = range(self.depth_axis - 2), writer._named(writer.group_id(), "tile")
+        batch_axes, tile = range(self.k_axis - 2), writer._named(writer.group_id(), "tile")
         self._matrix = self.coordinates(tile // (down * across), batch_axes) if batch_axes else {}
         tile = writer._named(tile % (down * across), "tile") if batch_axes else tile
         top = writer._named(tile // (across * _BAND) * _BAND, "band_top")
@@ -60,12 +60,8 @@ class ProductKernel(FusedKernel):
         within = writer._named(tile % (across * _BAND), "in_band")
         #: The tile's first row and first column.
         self.corner = {
-            self.depth_axis - 2: writer._named(
-                (top + within % height) * (rows or self.size("tile_rows")), "top"
-            ),
-            self.depth_axis - 1: writer._named(
-                within // height * (columns or self.size("tile_columns")), "left"
-            ),
+            self.k_axis - 2: writer._named((top + within % height) * (rows or self.size("tile_rows")), "top"),
+            self.k_axis - 1: writer._named(within // height * (columns or self.size("tile_columns")), "left"),
         }
         self._split = writer._named(writer.group_id(1), "split")
         self.start = writer._named(self._split * self.size("chunk"), "chunk_start")
@@ -88,33 +84,33 @@ class ProductKernel(FusedKernel):
         with self.writer.loop(count, name=name) as counter:
             yield counter
 
-    def factor_site(self, factor: Factor, outer: Any, depth: Any) -> Site:
+    def factor_site(self, factor: Factor, outer: Any, k: Any) -> Site:
         """`outer` counts from the tile's corner."""
-        place = {factor.outer: self.corner[factor.outer] + outer, self.depth_axis: depth}
-        return self.site(self._matrix | place, place, None, factor.inner(self.depth_axis), factor.width)
+        place = {factor.outer: self.corner[factor.outer] + outer, self.k_axis: k}
+        return self.site(self._matrix | place, place, None, factor.inner(self.k_axis), factor.width)
 
     def factor_value(self, factor: Factor, site: Site) -> Term:
-        """The elements at `site`; zeros beyond the depth."""
+        """The elements at `site`; zeros beyond K."""
         self.compute([site], [factor.value])
         value = site[factor.value]
         if any(
             self.body.instructions[i].kind not in ("load", "cast")
             for i in self.body.needed_for([factor.value])
         ):
-            value = self.writer.select(self.inside(site, [self.depth_axis]), value, 0)
+            value = self.writer.select(self.inside(site, [self.k_axis]), value, 0)
         return value._term(0)
 
     def address(self, operand: int, factor: Factor) -> str:
         """A pointer to where the tile and the chunk begin in a factor that is in memory."""
         tensor = self.tensors[operand]
-        place = self._matrix | {factor.outer: self.corner[factor.outer], self.depth_axis: self.start}
+        place = self._matrix | {factor.outer: self.corner[factor.outer], self.k_axis: self.start}
         return (
             f"{tensor.buffer()} + {sum((at * tensor.stride(a) for a, at in place.items()), tensor.offset())}"
         )
 
-    def fetch(self, factor: Factor, side: int, depth: int, first: Any) -> list[Piece]:
-        """Start to load this work-item's share of `side` x `depth` elements, from depth `first` on."""
-        length, lines = (depth, side) if factor.along_depth else (side, depth)
+    def fetch(self, factor: Factor, side: int, k: int, first: Any) -> list[Piece]:
+        """Start to load this work-item's share of `side` x `k` elements, from K `first` on."""
+        length, lines = (k, side) if factor.along_k else (side, k)
         vectors = length // factor.width
         abreast = min(vectors, self.local)
         apart = min(self.local // abreast, lines)
@@ -124,9 +120,7 @@ class ProductKernel(FusedKernel):
         pieces = []
         for down in range(0, lines, apart):
             for along in range(0, length, abreast * factor.width):
-                outer, deep = (
-                    (line + down, start + along) if factor.along_depth else (start + along, line + down)
-                )
+                outer, deep = (line + down, start + along) if factor.along_k else (start + along, line + down)
                 pieces.append(Piece(self.factor_site(factor, outer, first + deep), outer, deep, is_needed))
         loads = [i for i in self.body.needed_for([factor.value]) if self.body.instructions[i].kind == "load"]
         self.compute([piece.site for piece in pieces], loads)
@@ -139,10 +133,10 @@ class ProductKernel(FusedKernel):
         multiply: Callable[[Any], None],
     ) -> None:
         """Go through the chunk in two stages of local memory: one fills while the other is multiplied."""
-        writer, factors, depth = self.writer, self.frame.factors, tile[2]
+        writer, factors, k = self.writer, self.frame.factors, tile[2]
 
         def step(first: Any, stage: Any, between: Callable[[], None]) -> None:
-            fetched = [self.fetch(factor, tile[side], depth, first) for side, factor in enumerate(factors)]
+            fetched = [self.fetch(factor, tile[side], k, first) for side, factor in enumerate(factors)]
             between()
             for side, pieces in enumerate(fetched):
                 for piece in pieces:
@@ -153,8 +147,8 @@ class ProductKernel(FusedKernel):
 
         step(self.start, 0, lambda: None)
         writer.raw("int stage = 0;")
-        with writer.loop(self.start, self.end, depth, name="at") as at:
-            step(at + depth, "(stage ^ 1)", lambda: multiply("stage"))
+        with writer.loop(self.start, self.end, k, name="at") as at:
+            step(at + k, "(stage ^ 1)", lambda: multiply("stage"))
             writer.raw("stage ^= 1;")
 
     def declare_sums(self, rows: Spread, columns: Spread) -> None:
@@ -185,7 +179,7 @@ class ProductKernel(FusedKernel):
         for column, text in results:
             place = {down: row, across: writer._named(self.corner[across] + column, "result_column")}
             # A partial sum has the chunks for its last axis, and nothing else has that axis.
-            coordinates = self._matrix | place | {self.depth_axis: self._split}
+            coordinates = self._matrix | place | {self.k_axis: self._split}
             sites.append(self.site(coordinates, place, None, across, self.frame.width))
             sites[-1].values[self.total] = writer._declare("total", self.dtype, self.frame.width, [text])
         self.store(sites, self.body.stores)

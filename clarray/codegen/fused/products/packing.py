@@ -15,17 +15,17 @@ _PIECE, _CACHE_LINE = 16, 128
 
 
 def in_memory(
-    problem: Problem, values: Sequence[int], needs_depth: bool
+    problem: Problem, values: Sequence[int], needs_k: bool
 ) -> tuple[Problem, list[Factor], list[Launch]]:
     """A problem whose factors `values` are plain loads, and the launches that make it so.
 
-    With `needs_depth`, they are contiguous along the depth.
+    With `needs_k`, they are contiguous along K.
     """
     factors, launches = [], []
     for side, value in enumerate(values):
         factor = problem.factor(side, 1, value)
-        factor = factor._replace(along_depth=True) if needs_depth else factor
-        instruction, inner = problem.space.body.instructions[value], factor.inner(problem.depth_axis)
+        factor = factor._replace(along_k=True) if needs_k else factor
+        instruction, inner = problem.space.body.instructions[value], factor.inner(problem.k_axis)
         width = 1 if instruction.dtype.itemsize == 8 else 16 // instruction.dtype.itemsize
         if not (
             instruction.kind == "load"
@@ -40,11 +40,11 @@ def in_memory(
 
 def _packed(problem: Problem, factor: Factor) -> tuple[Problem, Launch]:
     """The problem's last instruction then loads the copy."""
-    space, inner = problem.space, factor.inner(problem.depth_axis)
+    space, inner = problem.space, factor.inner(problem.k_axis)
     dtype, walked = space.body.instructions[factor.value].dtype, problem.operands_of([factor.value])
     extents = [
         n
-        if axis in (factor.outer, problem.depth_axis) or any(space.operands[i].strides[axis] for i in walked)
+        if axis in (factor.outer, problem.k_axis) or any(space.operands[i].strides[axis] for i in walked)
         else 1
         for axis, n in enumerate(space.extents)
     ]
@@ -64,7 +64,7 @@ def _packed(problem: Problem, factor: Factor) -> tuple[Problem, Launch]:
         instructions.append(step._replace(inputs=tuple(numbers[i] for i in step.inputs)))
     body = Body(tuple(instructions), (Store(0, numbers[factor.value]),))
     job = Job(body, tuple(operands), tuple(extents), (), space.job.buffers)
-    copying = elementwise.offer(Space(job), problem.features, problem.habits)
+    copying = elementwise.candidates(Space(job), problem.features, problem.heuristics)
     (launch,) = copying.schedule(copying.tunable.heuristic).launches
 
     changed = copy.copy(space)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from clarray.codegen.fused import reduce, row_groups
 from clarray.codegen.fused.space import Pattern, Space, is_aligned
-from clarray.codegen.job import Offer, Operand, Schedule, Store
+from clarray.codegen.job import Candidates, Operand, Schedule, Store
 from clarray.codegen.writer.tile import MAX_WIDTH
 from clarray.ir.ops.spelling import power_of_two_above
 from clarray.spec import tuning
 from clarray.spec.dtypes import INT32
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Choice, Parameters, Tunable
 
@@ -28,13 +28,13 @@ class Factor(NamedTuple):
     value: int
     #: Its own axis: the rows or the columns.
     outer: int
-    #: Whether memory is closest to contiguous along the depth, rather than along `outer`.
-    along_depth: bool
+    #: Whether memory is closest to contiguous along K, rather than along `outer`.
+    along_k: bool
     #: The elements in one load.
     width: int
 
-    def inner(self, depth_axis: int) -> int:
-        return depth_axis if self.along_depth else self.outer
+    def inner(self, k_axis: int) -> int:
+        return k_axis if self.along_k else self.outer
 
 
 class Frame(NamedTuple):
@@ -48,11 +48,11 @@ class Frame(NamedTuple):
 
 
 class Problem:
-    def __init__(self, space: Space, features: Features, habits: Habits) -> None:
-        self.space, self.features, self.habits = space, features, habits
-        *batch, self.rows, self.columns, self.depth = space.extents
+    def __init__(self, space: Space, features: Features, heuristics: Heuristics) -> None:
+        self.space, self.features, self.heuristics = space, features, heuristics
+        *batch, self.rows, self.columns, self.k = space.extents
         self.matrices = math.prod(batch)
-        self.depth_axis = len(space.extents) - 1
+        self.k_axis = len(space.extents) - 1
         (self.total,) = space.body.of_kind("reduce")
         (term,) = space.body.instructions[self.total].inputs
         self.dtype = space.body.instructions[term].dtype
@@ -81,10 +81,10 @@ class Problem:
     def factor(self, side: int, widest: int, value: int | None = None) -> Factor:
         value = self.values[side] if value is None else value
         operands = [self.space.operands[index] for index in self.operands_of([value])]
-        outer = self.depth_axis - 2 + side
+        outer = self.k_axis - 2 + side
         down, across = [abs(operands[0].strides[a]) for a in (-1, outer)] if operands else [0, 0]
         factor = Factor(value, outer, not across or 0 < down <= across, 1)
-        inner = factor.inner(self.depth_axis)
+        inner = factor.inner(self.k_axis)
         width = self._fitting_width(inner, widest)
         # On a GPU, elements that make no aligned vector are better read by neighbours.
         while width > 1 and not (self.features.is_cpu or all(_is_whole(o, inner, width) for o in operands)):
@@ -95,7 +95,7 @@ class Problem:
         """A tile no larger than the matrix needs, shrunk down to `worthwhile` sides to fill the device."""
         rows = min(rows, max(least, power_of_two_above(self.rows)))
         columns = min(columns, max(least, power_of_two_above(self.columns)))
-        is_deep = self.depth >= max(_SHORTEST_SPLIT, 16 * max(self.rows, self.columns))
+        is_deep = self.k >= max(_SHORTEST_SPLIT, 16 * max(self.rows, self.columns))
         wanted = 0 if is_deep else self.features.compute_units * 3 // 4
         while self.tiles(rows, columns) < wanted and max(rows, columns) > worthwhile:
             rows, columns = halved(rows, columns)
@@ -104,9 +104,9 @@ class Problem:
     def tiles(self, rows: int, columns: int) -> int:
         return self.matrices * -(-self.rows // rows) * -(-self.columns // columns)
 
-    def offer(
+    def candidates(
         self, path: str, local: int, schedule: Callable[[Parameters], Schedule], **ranges: tuple[int, Choice]
-    ) -> Offer:
+    ) -> Candidates:
         """`ranges` has the heuristic value and the choices of each parameter beside the local size."""
         shape = "square" if min(self.rows, self.columns) >= 128 else "narrow"
         size = tuning.size_class(self.space.size >> 10)
@@ -117,7 +117,7 @@ class Problem:
         if local > 1 and sizes:
             choices["local"] = Choice(sizes[1:3], sizes)
         tunable = Tunable(f"matmul/{path}/{self.dtype.name}/{shape}/{size}", heuristic, choices)
-        return Offer(tunable, schedule, is_exact=self.dtype.kind not in "fc")
+        return Candidates(tunable, schedule, is_exact=self.dtype.kind not in "fc")
 
     def schedule(
         self,
@@ -128,35 +128,31 @@ class Problem:
         widest: int,
         resident: int,
     ) -> Schedule:
-        """Launch a group for each tile. If fewer than `resident` for each unit, the depth is split too."""
+        """Launch a group for each tile. If fewer than `resident` for each unit, K is split too."""
         rows, columns, step = tile
         tiles, splits = self.tiles(rows, columns), 1
-        if self.depth >= _SHORTEST_SPLIT:
-            splits = max(
-                1, min(resident * self.features.compute_units // tiles, self.depth // _SHORTEST_CHUNK)
-            )
-        chunk = -(-self.depth // (splits * step)) * step
-        splits = -(-self.depth // chunk)
+        if self.k >= _SHORTEST_SPLIT:
+            splits = max(1, min(resident * self.features.compute_units // tiles, self.k // _SHORTEST_CHUNK))
+        chunk = -(-self.k // (splits * step)) * step
+        splits = -(-self.k // chunk)
         space, scratch, after = self.space, self.scratch, []
         if splits > 1:
             partial = row_groups.partial_results(
                 space, splits, self.dtype, space.job.buffers + len(scratch), False
             )
-            after.append(reduce.finishing_launch(space, partial, splits, self.features, self.habits))
+            after.append(reduce.finishing_launch(space, partial, splits, self.features, self.heuristics))
             body = space.body._replace(stores=(Store(len(space.operands), self.total),))
             space = row_groups.with_partials(space, [partial], body)
             scratch += (partial.span * self.dtype.itemsize,)
 
-        columns_axis = self.depth_axis - 1
+        columns_axis = self.k_axis - 1
         width = self._fitting_width(columns_axis, widest)
         # One operand can be in both factors and in the epilogue. A CPU's tiles do not start at whole vectors.
         stores = space.body.stores
         finished = self.operands_of([index for store in stores for index in store.inputs])
         walks = [(index, columns_axis, width) for index in (*finished, *(store.operand for store in stores))]
         for factor in factors:
-            walks += [
-                (i, factor.inner(self.depth_axis), factor.width) for i in self.operands_of([factor.value])
-            ]
+            walks += [(i, factor.inner(self.k_axis), factor.width) for i in self.operands_of([factor.value])]
         unaligned = {
             i for i, *walk in walks if self.features.is_cpu or not is_aligned(space.operands[i], *walk)
         }

@@ -8,7 +8,7 @@ from clarray.codegen.fused.products import packing
 from clarray.codegen.fused.products.kernel import Piece, ProductKernel, Spread
 from clarray.codegen.fused.products.problem import Frame, Problem, halved
 from clarray.codegen.fused.space import is_aligned
-from clarray.codegen.job import Offer, Schedule
+from clarray.codegen.job import Candidates, Schedule
 from clarray.ir.ops.formulas import Term
 from clarray.ir.ops.spelling import power_of_two_below
 from clarray.spec.dtypes import FLOAT16, FLOAT32, FLOAT64
@@ -34,7 +34,7 @@ class _Form(NamedTuple):
     stages: int
 
 
-def offer(problem: Problem) -> Offer | None:
+def candidates(problem: Problem) -> Candidates | None:
     """None if tensor cores cannot do this product, or would not gain on it."""
     if (kind := _kind(problem)) is None:
         return None
@@ -44,12 +44,10 @@ def offer(problem: Problem) -> Offer | None:
         rows, columns = problem.tile(parameters["rows"], parameters["columns"], least=_BLOCK, worthwhile=64)
         warps = max(1, power_of_two_below(parameters["local"][0]) // _WARP)
         most_sums = _WARP * _MOST_SUM_BYTES // problem.dtype.itemsize // (2 if kind == "split" else 1)
-        depth, stages = parameters["steps"] * _STEP_BYTES // size, parameters.get("stages", 2)
+        k, stages = parameters["steps"] * _STEP_BYTES // size, parameters.get("stages", 2)
         while rows * columns > warps * most_sums:
             rows, columns = halved(rows, columns)
-        while stages * sum(_tile_bytes(kind, side, depth) for side in (rows, columns)) > _local_memory(
-            features
-        ):
+        while stages * sum(_tile_bytes(kind, side, k) for side in (rows, columns)) > _local_memory(features):
             if stages > 3 or (stages > 2 and rows * columns <= 128 * 64):
                 stages -= 1
             else:
@@ -59,7 +57,7 @@ def offer(problem: Problem) -> Offer | None:
             _BLOCK**2, min(1024, rows * columns // 4)
         ):
             share = halved(*share[::-1])[::-1]
-        form = _Form(kind, (rows, columns, depth), share, stages)
+        form = _Form(kind, (rows, columns, k), share, stages)
         local = rows * columns // math.prod(share) * _WARP
         resident = max(1, 256 // local)
         if kind == "split":
@@ -68,10 +66,10 @@ def offer(problem: Problem) -> Offer | None:
                 functools.partial(_write_split, form), factors, form.tile, local, 2, resident
             )
         values = problem.values if kind == "double" else problem.narrow
-        packed, factors, before = packing.in_memory(problem, values, needs_depth=kind == "byte")
+        packed, factors, before = packing.in_memory(problem, values, needs_k=kind == "byte")
         for side, factor in enumerate(factors):
             operand = packed.space.operands[packed.space.body.instructions[factor.value].source]
-            is_whole = is_aligned(operand, factor.inner(problem.depth_axis), 16 // size)
+            is_whole = is_aligned(operand, factor.inner(problem.k_axis), 16 // size)
             factors[side] = factor._replace(width=16 // size if is_whole else 1)
         main = packed.schedule(functools.partial(_write_copied, form), factors, form.tile, local, 2, resident)
         return main._replace(launches=(*before, *main.launches))
@@ -82,7 +80,7 @@ def offer(problem: Problem) -> Offer | None:
     else:
         ranges["steps"] = (4 if features.ptx_arch == 90 else 2, Choice((2, 4), (2, 4, 8)))
         ranges["stages"] = (4, Choice((3, 4), (2, 3, 4, 5)))
-    return problem.offer(kind, 512 if kind == "split" else 256, schedule, **ranges)
+    return problem.candidates(kind, 512 if kind == "split" else 256, schedule, **ranges)
 
 
 def _kind(problem: Problem) -> Kind | None:
@@ -90,7 +88,7 @@ def _kind(problem: Problem) -> Kind | None:
     shorter, longer = sorted((problem.rows, problem.columns))
     if features.ptx_arch < 80 or features.max_work_group_size < _WARP or problem.space.size < _LEAST_WORK:
         return None
-    if shorter < 8 or longer < 32 or problem.depth < 16:
+    if shorter < 8 or longer < 32 or problem.k < 16:
         return None
     # Other kinds may copy a factor first, which must not happen to one that is decoded.
     is_decoded = any(body.instructions[index].kind == "gather" for index in body.needed_for(problem.values))
@@ -108,7 +106,7 @@ def _kind(problem: Problem) -> Kind | None:
         features.ptx_arch % 10 or features.ptx_arch > 100
     ):  # other chips' tensor cores are no faster at the rest
         return None
-    if problem.dtype == FLOAT32 and shorter >= 64 and problem.depth >= 128:
+    if problem.dtype == FLOAT32 and shorter >= 64 and problem.k >= 128:
         # Splitting elements one by one, as unaligned rows need, costs more than it gains.
         return "split" if all(problem.factor(side, 4).width > 1 for side in (0, 1)) else None
     return "double" if problem.dtype == FLOAT64 and not is_decoded else None
@@ -124,13 +122,13 @@ def _pitch(kind: Kind, length: int) -> int:
     return length * _SIZES[kind] + (32 if kind == "double" else 16)
 
 
-def _tile_bytes(kind: Kind, side: int, depth: int) -> int:
-    return max(side * _pitch(kind, depth), depth * _pitch(kind, side)) * (3 if kind == "split" else 1)
+def _tile_bytes(kind: Kind, side: int, k: int) -> int:
+    return max(side * _pitch(kind, k), k * _pitch(kind, side)) * (3 if kind == "split" else 1)
 
 
 class _WarpKernel(ProductKernel):
     def __init__(self, form: _Form, frame: Frame, file: str, **placeholders: Any) -> None:
-        (rows, columns, depth), share = form.tile, form.share
+        (rows, columns, k), share = form.tile, form.share
         across = columns // share[1]
         super().__init__(frame, rows // share[0] * across * _WARP, rows, columns)
         writer, warp, lane = self.writer, self.me // _WARP, self.me % _WARP
@@ -145,11 +143,11 @@ class _WarpKernel(ProductKernel):
         )
         self.pitches, self.plane_bytes = [], []
         for side, (name, factor) in enumerate(zip(("LEFT", "RIGHT"), frame.factors, strict=True)):
-            lines, length = (form.tile[side], depth) if factor.along_depth else (depth, form.tile[side])
+            lines, length = (form.tile[side], k) if factor.along_k else (k, form.tile[side])
             self.pitches.append(_pitch(form.kind, length))
             self.plane_bytes.append(lines * self.pitches[-1])
             placeholders[name] = (
-                f"{{{int(side == 0)}, {int(factor.along_depth)}, {lines}, {length * _SIZES[form.kind]}, "
+                f"{{{int(side == 0)}, {int(factor.along_k)}, {lines}, {length * _SIZES[form.kind]}, "
                 f"{self.pitches[-1]}, {factor.width * _SIZES[form.kind]}}}"
             )
         self.stage_bytes = sum(self.plane_bytes) * (3 if form.kind == "split" else 1)
@@ -158,7 +156,7 @@ class _WarpKernel(ProductKernel):
             T=self.type,
             SIZE=_SIZES[form.kind],
             ARCH=frame.features.ptx_arch,
-            STEPS=depth * _SIZES[form.kind] // _STEP_BYTES,
+            STEPS=k * _SIZES[form.kind] // _STEP_BYTES,
             DOWN=share[0] // _BLOCK,
             ACROSS=share[1] // _BLOCK,
             **placeholders,
@@ -178,7 +176,7 @@ def _write_copied(form: _Form, frame: Frame) -> KernelSource:
     kernel = _WarpKernel(form, frame, "nvidia/copied.cl", TYPES=types, STAGES=form.stages, LOCAL=local)
     arguments = []
     for load, factor, first in zip(loads, frame.factors, kernel.firsts, strict=True):
-        apart = kernel.tensors[load.source].stride(factor.outer if factor.along_depth else -1)
+        apart = kernel.tensors[load.source].stride(factor.outer if factor.along_k else -1)
         left = kernel.least("left_over", kernel.dims[factor.outer] - kernel.corner[factor.outer], 1024)
         arguments.append(
             f"(global const uchar *)({kernel.address(load.source, factor)}), {apart}, {left}, {first}"
@@ -200,7 +198,7 @@ def _write_split(form: _Form, frame: Frame) -> KernelSource:
 
     def put(side: int, piece: Piece, value: Term, stage: Any) -> None:
         factor = frame.factors[side]
-        line, along = (piece.outer, piece.depth) if factor.along_depth else (piece.depth, piece.outer)
+        line, along = (piece.outer, piece.k) if factor.along_k else (piece.k, piece.outer)
         place = line * kernel.pitches[side] + along * 2 + side * 3 * kernel.plane_bytes[0]
         writer.raw(
             f"lost |= put_split{factor.width}(tiles + {stage} * {kernel.stage_bytes} + {place}, "

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from clarray.codegen.fused.products.kernel import Piece, ProductKernel, Spread
 from clarray.codegen.fused.products.problem import Frame, Problem, halved
-from clarray.codegen.job import Offer, Schedule
+from clarray.codegen.job import Candidates, Schedule
 from clarray.ir.ops import spelling
 from clarray.ir.ops.formulas import Term
 from clarray.ir.ops.spelling import power_of_two_above, power_of_two_below
@@ -27,11 +27,11 @@ class _Form(NamedTuple):
     tile: tuple[int, int, int]
     #: A work-item's rows and columns.
     share: tuple[int, int]
-    #: The bytes along the depth that share a word for a dot-product instruction; else 1.
+    #: The bytes along K that share a word for a dot-product instruction; else 1.
     packing: int
 
 
-def offer(problem: Problem) -> Offer:
+def candidates(problem: Problem) -> Candidates:
     itemsize, features = problem.dtype.itemsize, problem.features
     vector = 1 if problem.dtype.kind == "c" or not features.vectors else 16 // itemsize
     has_dot = features.ptx_arch >= 61 or not features.extensions.isdisjoint(_DOT_EXTENSIONS)
@@ -43,14 +43,14 @@ def offer(problem: Problem) -> Offer:
         while rows * columns > local * min(_MOST_SUMS, _MOST_SUM_BYTES // itemsize):
             rows, columns = halved(rows, columns)
         # A small tile has few sums to hide a load's latency behind, so it loads more at a time.
-        depth = max(parameters["depth"], min(32, 512 // min(rows, columns)))
+        k = max(parameters["depth"], min(32, 512 // min(rows, columns)))
         fetched = _MOST_FETCHED * local // max(rows, columns)
-        depth = max(1, min(depth, min(power_of_two_above(problem.depth), fetched) // packing))
-        while depth > 1 and 2 * depth * (rows + columns + 2 * _PADDING) * itemsize > features.local_memory:
-            depth //= 2
+        k = max(1, min(k, min(power_of_two_above(problem.k), fetched) // packing))
+        while k > 1 and 2 * k * (rows + columns + 2 * _PADDING) * itemsize > features.local_memory:
+            k //= 2
         sums = rows * columns // local
         own_columns = max(min(columns, 1 << sums.bit_length() // 2), sums // rows)
-        form = _Form((rows, columns, depth * packing), (sums // own_columns, own_columns), packing)
+        form = _Form((rows, columns, k * packing), (sums // own_columns, own_columns), packing)
         factors = [
             problem.factor(side, min(vector, form.tile[2], form.tile[side]), value)
             for side, value in enumerate(problem.narrow if packing > 1 else problem.values)
@@ -60,17 +60,17 @@ def offer(problem: Problem) -> Offer:
             write, factors, form.tile, local, min(vector, own_columns), max(2, 512 // local)
         )
 
-    side = 128 if problem.habits.local >= 256 else 64 if problem.habits.local >= 128 else 32
+    side = 128 if problem.heuristics.local >= 256 else 64 if problem.heuristics.local >= 128 else 32
     rows = side if itemsize < 8 or (features.ptx and itemsize == 8) else max(32, side // 2)
     columns = side if itemsize < 16 else rows
     ranges = {"rows": (rows, _SIDES), "columns": (columns, _SIDES), "depth": (8, _DEPTHS)}
-    return problem.offer("tiles", problem.habits.local, schedule, **ranges)
+    return problem.candidates("tiles", problem.heuristics.local, schedule, **ranges)
 
 
 @functools.lru_cache(maxsize=256)
 def _write(form: _Form, vector: int, frame: Frame) -> KernelSource:
     (rows, columns, _), share, packing = form
-    depth = form.tile[2] // packing
+    k = form.tile[2] // packing
     across = columns // share[1]
     kernel = ProductKernel(frame, rows // share[0] * across, rows, columns)
     writer, pitches = kernel.writer, (rows + _PADDING, columns + _PADDING)
@@ -86,7 +86,7 @@ def _write(form: _Form, vector: int, frame: Frame) -> KernelSource:
     kernel.include(
         "products/tiles.cl",
         T=kernel.type,
-        DEPTH=depth,
+        DEPTH=k,
         **{
             f"{name}_{part}": value
             for name, spread, pitch in zip(("ROW", "COLUMN"), spreads, pitches, strict=True)
@@ -102,17 +102,17 @@ def _write(form: _Form, vector: int, frame: Frame) -> KernelSource:
     names = ("left_tiles", "right_tiles")
     for name, pitch in zip(names, pitches, strict=True):
         writer._local_arrays.append(
-            f"    local {kernel.type} {name}[2][{depth * pitch}] __attribute__((aligned(16)));"
+            f"    local {kernel.type} {name}[2][{k * pitch}] __attribute__((aligned(16)));"
         )
 
     def put(side: int, piece: Piece, value: Term, stage: Any) -> None:
         factor, pitch = frame.factors[side], pitches[side]
-        first = f"{names[side]}[{stage}] + {piece.depth // packing * pitch + piece.outer}"
+        first = f"{names[side]}[{stage}] + {piece.k // packing * pitch + piece.outer}"
         if packing > 1:
-            first = f"(local {spelling.type_name(value.dtype)} *)({first}) + {piece.depth % packing}"
-            apart = 1 if factor.along_depth else packing
+            first = f"(local {spelling.type_name(value.dtype)} *)({first}) + {piece.k % packing}"
+            apart = 1 if factor.along_k else packing
         else:
-            apart = pitch if factor.along_depth else 1
+            apart = pitch if factor.along_k else 1
         if apart == 1 and factor.width > 1:
             name = spelling.type_name(value.dtype, factor.width)
             writer.raw(f"*(local {name} *)({first}) = {value.widened(factor.width)};")

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from clarray.codegen.fused import choices
 from clarray.codegen.fused.calls import Fusion
-from clarray.codegen.job import BufferSlot, Launch, Offer, ScalarSlot, Schedule
+from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
 from clarray.codegen.library.fft import sources
 from clarray.codegen.library.fft.plan import Plan
 from clarray.codegen.library.fft.sources import Variant
@@ -13,7 +13,7 @@ from clarray.codegen.library.fft.tables import Contents
 from clarray.spec import tuning
 from clarray.spec.dtypes import COMPLEX64
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.tuning import Choice, Parameters, Tunable
 
 #: Complex numbers to as many; real numbers to half of their spectrum; and back.
@@ -52,7 +52,9 @@ class _Step(NamedTuple):
     chirps_last: bool = False
 
 
-def offer(problem: Problem, contents: Contents, fusion: Fusion, features: Features, habits: Habits) -> Offer:
+def candidates(
+    problem: Problem, contents: Contents, fusion: Fusion, features: Features, heuristics: Heuristics
+) -> Candidates:
     """The buffers are the source, the tables, the spectrum of Bluestein's filter and the dense target.
 
     The scalars are the source's offset in its elements, and the `factors`.
@@ -111,7 +113,7 @@ def offer(problem: Problem, contents: Contents, fusion: Fusion, features: Featur
     def schedule(parameters: Parameters) -> Schedule:
         return Schedule(tuple(launch(at, parameters) for at in range(len(steps))), scratch)
 
-    return Offer(_tunable(problem, size, features, habits), schedule, is_exact=False)
+    return Candidates(_tunable(problem, size, features, heuristics), schedule, is_exact=False)
 
 
 def factors(problem: Problem, scale: float) -> list[float]:
@@ -181,12 +183,12 @@ def _sides(problem: Problem, steps: int, has_target: bool) -> list[Side]:
     return [problem.source, *between, dense(_TARGET, form, _needed(form, plan.points))]
 
 
-def _tunable(problem: Problem, size: int, features: Features, habits: Habits) -> Tunable:
+def _tunable(problem: Problem, size: int, features: Features, heuristics: Heuristics) -> Tunable:
     plan = problem.plan
     access = "rows" if problem.inner == 1 and len(plan.passes) == 1 else "columns"
     access += "" if plan.in_registers else "-short"
     key = f"fft/{access}/{plan.dtype.itemsize}B/light/{tuning.size_class(size)}"
-    heuristic = {"local": tuning.fitted((habits.local,), features), "items": 16}
+    heuristic = {"local": tuning.fitted((heuristics.local,), features), "items": 16}
     offered = {} if features.is_cpu else {"local": choices.local_sizes(features)}
     if plan.in_registers:
         offered["items"] = Choice((16, 32), (8, 16, 32))

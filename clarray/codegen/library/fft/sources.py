@@ -124,9 +124,9 @@ def in_registers(
     """The kernel for one length. A group has about `local` work-items, with about `items` elements each."""
     length, itemsize = math.prod(radices), variant.dtype.itemsize
     items = max(min(items, length // 4), *radices)
-    team = max(-(-length // (items // radix * radix)) for radix in radices)
+    subgroup = max(-(-length // (items // radix * radix)) for radix in radices)
     most = min(features.max_work_group_size, features.max_work_item_sizes[0])
-    team = min(team, most)
+    subgroup = min(subgroup, most)
 
     is_strided = inner * itemsize >= plan.SHORTEST_RUN_BYTES
     reads_across = variant.has_columns or inner > 1
@@ -136,14 +136,14 @@ def in_registers(
 
     def pitch(lines: int) -> int:
         """Lines start in other banks than those that the line before is using."""
-        used = max(1, _BANKS // lines) if writes_across else spelling.power_of_two_above(team)
+        used = max(1, _BANKS // lines) if writes_across else spelling.power_of_two_above(subgroup)
         return spread if lines == 1 or used >= _BANKS else (-(-spread // used) | 1) * used
 
-    lines = spelling.power_of_two_below(max(1, local // team))
+    lines = spelling.power_of_two_below(max(1, local // subgroup))
     if reads_across:
         lines = max(lines, min(_CACHE_LINE // itemsize, _CACHE_LINE if variant.has_columns else inner))
     while lines > 1 and (
-        lines * team > most or lines * pitch(lines) * itemsize // 2 > features.local_memory * 15 // 16
+        lines * subgroup > most or lines * pitch(lines) * itemsize // 2 > features.local_memory * 15 // 16
     ):
         lines //= 2
     source = _kernel(
@@ -151,16 +151,16 @@ def in_registers(
         f"fft_{length}",
         variant,
         LENGTH=length,
-        TEAM=team,
+        SUBGROUP=subgroup,
         LINES=lines,
         PITCH=pitch(lines),
-        HELD=max(-(-length // (radix * team)) * radix for radix in radices),
+        HELD=max(-(-length // (radix * subgroup)) * radix for radix in radices),
         READS_ACROSS=int(reads_across),
         WRITES_ACROSS=int(writes_across),
         BUTTERFLIES=_butterflies(radices, variant),
         STAGES="\n    ".join(f"{call};" for call in _stages(steps * (1 + variant.convolves), variant)),
     )
-    return Shaped(source, lines * team, lines)
+    return Shaped(source, lines * subgroup, lines)
 
 
 def _stages(steps: list[tuple[int, int]], variant: Variant) -> list[str]:

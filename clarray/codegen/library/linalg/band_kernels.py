@@ -6,12 +6,12 @@ The templates describe the buffers. Only `arrange` takes a `dtype` that may be c
 import functools
 from typing import Any
 
-from clarray.codegen.job import Offer, Schedule
+from clarray.codegen.job import Candidates, Schedule
 from clarray.codegen.library.linalg import launches as offers, orthogonal
 from clarray.ir.ops import spelling
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Parameters
 
@@ -23,14 +23,16 @@ def _source(file: str, name: str, sides: int, dtype: DType, **others: Any) -> Ke
     return orthogonal.source(("bands", file), name, dtype, IS_SVD=sides - 1, **others)
 
 
-def _one_launch(kernel: KernelSource, tasks: int, dtype: DType, features: Features, *sizes: int) -> Offer:
+def _one_launch(
+    kernel: KernelSource, tasks: int, dtype: DType, features: Features, *sizes: int
+) -> Candidates:
     arguments = (*offers.buffers(len(kernel.parameters) - len(sizes)), *sizes)
 
     def schedule(parameters: Parameters) -> Schedule:
         local = orthogonal.flat_group(tasks, parameters, features)
         return Schedule((offers.flat(kernel, tasks, local, *arguments),))
 
-    return Offer(offers.tunable(kernel.name, dtype, tasks, 64, features), schedule, is_exact=True)
+    return Candidates(offers.tunable(kernel.name, dtype, tasks, 64, features), schedule, is_exact=True)
 
 
 def leaves(
@@ -42,8 +44,8 @@ def leaves(
     has_vectors: bool,
     dtype: DType,
     features: Features,
-    habits: Habits,
-) -> Offer:
+    heuristics: Heuristics,
+) -> Candidates:
     """The buffers are the bands, the failures, the values and the vectors."""
     most = max(4, spelling.power_of_two_above(size))
     # A GPU shares the rows of a block among work-items, and a CPU rotates them all as vectors.
@@ -56,8 +58,15 @@ def leaves(
 
 
 def merge(
-    batch: int, n: int, blocks: int, size: int, sides: int, dtype: DType, features: Features, habits: Habits
-) -> Offer:
+    batch: int,
+    n: int,
+    blocks: int,
+    size: int,
+    sides: int,
+    dtype: DType,
+    features: Features,
+    heuristics: Heuristics,
+) -> Candidates:
     """The buffers are the bands, the values, the halves' vectors, and the mixers of `blocks` of a `size`."""
     count = batch * blocks
     bands, values, vectors, mixers, *tables = offers.buffers(6)
@@ -77,8 +86,8 @@ def merge(
             launches, (count * size * _REAL_ROWS * dtype.itemsize, count * size * _INTEGER_ROWS * 4)
         )
 
-    return Offer(
-        offers.tunable("merge", dtype, count * size, habits.local, features), schedule, is_exact=True
+    return Candidates(
+        offers.tunable("merge", dtype, count * size, heuristics.local, features), schedule, is_exact=True
     )
 
 
@@ -90,14 +99,16 @@ def arrange(
     has_vectors: bool,
     dtype: DType,
     features: Features,
-    habits: Habits,
-) -> Offer:
+    heuristics: Heuristics,
+) -> Candidates:
     """The buffers are the values and the vectors, and then both in order."""
     kernel = _source("arrange", "arrange", sides, dtype, HAS_VECTORS=int(has_vectors))
     return _one_launch(kernel, batch * n, dtype, features, batch, n, size)
 
 
-def bisect(batch: int, n: int, sides: int, dtype: DType, features: Features, habits: Habits) -> Offer:
+def bisect(
+    batch: int, n: int, sides: int, dtype: DType, features: Features, heuristics: Heuristics
+) -> Candidates:
     """The buffers are the bands and the values."""
     count = 16 if features.is_cpu and features.vectors else 1
     integer = spelling.type_name(spelling.mask_type(dtype))

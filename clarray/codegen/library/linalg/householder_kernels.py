@@ -1,56 +1,63 @@
 """The launches that make and apply Householder reflectors. The templates describe the buffers."""
 
-from clarray.codegen.job import Offer, Schedule
+from clarray.codegen.job import Candidates, Schedule
 from clarray.codegen.library.linalg import launches as offers, orthogonal
 from clarray.ir.ops import spelling
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 from clarray.spec.tuning import Parameters
 
 #: The most columns of a panel.
 WIDEST_PANEL = 32
-#: One crew sweeps this many elements in about the time that a launch takes: on a GPU, and on a CPU.
+#: One work-group sweeps this many elements in about the time that a launch takes: on a GPU, and on a CPU.
 LONE_ELEMENTS = (1 << 14, 1 << 17)
-#: The fewest rows of a panel that are worth a crew. The first crew must hold all pivot rows.
+#: The fewest rows of a panel that are worth a work-group. The first work-group must hold all pivot rows.
 SHORTEST_CHUNK = 128
 _CPU_CHUNK = 4096
-#: The most lanes that share a column, where several crews share a matrix.
+#: The most lanes that share a column, where several work-groups share a matrix.
 SWEEP_LANES = 128
 # The most elements that one launch sweeps, so as not to trip a display's watchdog.
 _LONGEST_LAUNCH = 1 << 31
 
 
-def _most_crews(batch: int, features: Features) -> int:
+def _most_workgroups(batch: int, features: Features) -> int:
     return max(1, features.compute_units // batch)
 
 
 def panel(
-    shape: tuple[int, int, int], start: int, width: int, dtype: DType, features: Features, habits: Habits
-) -> Offer:
+    shape: tuple[int, int, int],
+    start: int,
+    width: int,
+    dtype: DType,
+    features: Features,
+    heuristics: Heuristics,
+) -> Candidates:
     """The buffers are the columns, of the `shape` (batch, count, length), the reflectors and their taus."""
     batch, count, length = shape
     rows = length - start
     is_shared = rows * width > 3 * LONE_ELEMENTS[features.is_cpu]
-    wanted = _most_crews(batch, features)
+    wanted = _most_workgroups(batch, features)
     if features.is_cpu:  # whose few accumulators would lose digits over a long chunk
         wanted = max(wanted, min(rows // _CPU_CHUNK, 256))
     most = min(wanted, rows // max(SHORTEST_CHUNK, width + 1)) if is_shared else 1
     chunk = -(-rows // max(most, 1))
-    crews = -(-rows // chunk)
+    workgroups = -(-rows // chunk)
 
     def schedule(parameters: Parameters) -> Schedule:
         widest = min(count, WIDEST_PANEL)
         lanes = max(32, parameters["local"][0] // spelling.power_of_two_above(widest))
-        crew = orthogonal.crew_for(length, widest, dtype, parameters, features, lanes)
-        kernel = crew.kernel("panel", "factor_panel", dtype, WIDEST=WIDEST_PANEL)
-        sizes = (batch, length, count, min(count, length), start, width, crews, chunk)
-        passes = [(-1, width)] if crews == 1 else [(j, j + 1) for j in range(-1, width)]
-        launches = (crew.launch(kernel, batch * crews, *offers.buffers(4), *sizes, *each) for each in passes)
-        return Schedule(tuple(launches), (batch * 2 * width * (crews + 1) * dtype.itemsize,))
+        workgroup = orthogonal.workgroup_for(length, widest, dtype, parameters, features, lanes)
+        kernel = workgroup.kernel("panel", "factor_panel", dtype, WIDEST=WIDEST_PANEL)
+        sizes = (batch, length, count, min(count, length), start, width, workgroups, chunk)
+        passes = [(-1, width)] if workgroups == 1 else [(j, j + 1) for j in range(-1, width)]
+        launches = (
+            workgroup.launch(kernel, batch * workgroups, *offers.buffers(4), *sizes, *each) for each in passes
+        )
+        return Schedule(tuple(launches), (batch * 2 * width * (workgroups + 1) * dtype.itemsize,))
 
-    tunable = offers.tunable("panel", dtype, batch * rows * width, 2 * habits.local, features)
-    return Offer(tunable, schedule, is_exact=False)
+    tunable = offers.tunable("panel", dtype, batch * rows * width, 2 * heuristics.local, features)
+    return Candidates(tunable, schedule, is_exact=False)
 
 
 def reflect(
@@ -61,60 +68,68 @@ def reflect(
     is_forward: bool,
     dtype: DType,
     features: Features,
-    habits: Habits,
-) -> Offer:
+    heuristics: Heuristics,
+) -> Candidates:
     """The buffers are the vectors, of the `shape` (batch, count, length), `rank` reflectors and the taus."""
     batch, count, length = shape
 
     def schedule(parameters: Parameters) -> Schedule:
-        crew = orthogonal.crew_for(length, parameters["local"][0], dtype, parameters, features)
+        workgroup = orthogonal.workgroup_for(length, parameters["local"][0], dtype, parameters, features)
         sizes = (batch, length, count, wanted, rank, steps.start, len(steps), int(is_forward))
-        kernel = crew.kernel("reflect", "reflect", dtype)
-        return Schedule((crew.launch(kernel, -(-batch * wanted // crew.teams), *offers.buffers(3), *sizes),))
+        kernel = workgroup.kernel("reflect", "reflect", dtype)
+        return Schedule(
+            (workgroup.launch(kernel, -(-batch * wanted // workgroup.subgroups), *offers.buffers(3), *sizes),)
+        )
 
     tunable = offers.tunable("reflect", dtype, batch * wanted * length, 64, features)
-    return Offer(tunable, schedule, is_exact=False)
+    return Candidates(tunable, schedule, is_exact=False)
 
 
 def block_factor(
-    batch: int, rank: int, block: range, dtype: DType, features: Features, habits: Habits
-) -> Offer:
+    batch: int, rank: int, block: range, dtype: DType, features: Features, heuristics: Heuristics
+) -> Candidates:
     """The buffers are the products of a `block` of reflectors, the taus of all, and the triangles."""
     width = len(block)
     widest = max(WIDEST_PANEL, spelling.power_of_two_above(width))
-    kernel = orthogonal.Crew(1, 1, 1, False).kernel("block_factor", "block_factor", dtype, WIDEST=widest)
+    kernel = orthogonal.Workgroup(1, 1, 1, False).kernel("block_factor", "block_factor", dtype, WIDEST=widest)
 
     def schedule(parameters: Parameters) -> Schedule:
         local = orthogonal.flat_group(batch * width, parameters, features)
         arguments = (*offers.buffers(3), batch, width, rank, block.start)
         return Schedule((offers.flat(kernel, batch * width, local, *arguments),))
 
-    return Offer(offers.tunable("block_factor", dtype, batch * width, 64, features), schedule, is_exact=True)
+    return Candidates(
+        offers.tunable("block_factor", dtype, batch * width, 64, features), schedule, is_exact=True
+    )
 
 
-def condense(batch: int, n: int, sides: int, dtype: DType, features: Features, habits: Habits) -> Offer:
+def condense(
+    batch: int, n: int, sides: int, dtype: DType, features: Features, heuristics: Heuristics
+) -> Candidates:
     """A reduction to tridiagonal form, or with two `sides` to bidiagonal form.
 
     The buffers are the matrices, the reflectors, their taus, the bands and the products.
     """
     name = "tridiagonalize" if sides == 1 else "bidiagonalize"
-    most = _most_crews(batch, features)
-    # Once little is left of the matrix, one crew takes all further steps.
+    most = _most_workgroups(batch, features)
+    # Once little is left of the matrix, one work-group takes all further steps.
     shared_steps = sides * max(0, n - int(LONE_ELEMENTS[features.is_cpu] ** 0.5)) if most > 1 else 0
     steps, run = sides * n, max(1, _LONGEST_LAUNCH // (batch * (n - shared_steps // sides) ** 2))
 
     def schedule(parameters: Parameters) -> Schedule:
-        wide = orthogonal.crew_for(n, n, dtype, parameters, features, SWEEP_LANES)
-        lone = orthogonal.crew_for(n, n, dtype, parameters, features, 16)
-        crews = min(most, -(-n // wide.teams)) if shared_steps else 1
-        stages = [(wide, crews, step, step + 1) for step in range(shared_steps)]
+        wide = orthogonal.workgroup_for(n, n, dtype, parameters, features, SWEEP_LANES)
+        lone = orthogonal.workgroup_for(n, n, dtype, parameters, features, 16)
+        workgroups = min(most, -(-n // wide.subgroups)) if shared_steps else 1
+        stages = [(wide, workgroups, step, step + 1) for step in range(shared_steps)]
         stages += [(lone, 1, step, min(step + run, steps)) for step in range(shared_steps, steps, run)]
-        kernels = {crew: crew.kernel("condense", name, dtype) for crew in (wide, lone)}
+        kernels = {workgroup: workgroup.kernel("condense", name, dtype) for workgroup in (wide, lone)}
         launches = (
-            crew.launch(kernels[crew], batch * count, *offers.buffers(6), batch, n, count, first, end)
-            for crew, count, first, end in stages
+            workgroup.launch(
+                kernels[workgroup], batch * count, *offers.buffers(6), batch, n, count, first, end
+            )
+            for workgroup, count, first, end in stages
         )
-        return Schedule(tuple(launches), (batch * crews * 2 * n * dtype.itemsize,))
+        return Schedule(tuple(launches), (batch * workgroups * 2 * n * dtype.itemsize,))
 
-    tunable = offers.tunable(name, dtype, batch * n * n, 2 * habits.local, features)
-    return Offer(tunable, schedule, is_exact=False)
+    tunable = offers.tunable(name, dtype, batch * n * n, 2 * heuristics.local, features)
+    return Candidates(tunable, schedule, is_exact=False)

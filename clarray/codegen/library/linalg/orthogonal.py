@@ -37,12 +37,12 @@ def flat_group(tasks: int, parameters: Parameters, features: Features) -> int:
     return min(parameters["local"][0], _FLAT_GROUP, spread if features.is_cpu else max(spread, 32))
 
 
-class Crew(NamedTuple):
-    """The work-items that share a matrix, or a part of one: teams, whose lanes share a vector."""
+class Workgroup(NamedTuple):
+    """The work-items that share a matrix, or a part of one: subgroups, whose lanes share a vector."""
 
     lanes: int
-    teams: int
-    #: The size of a work-group. It holds one crew, or any number of crews of one.
+    subgroups: int
+    #: The size of a work-group. It holds one work-group, or any number of work-groups of one.
     local: int
     has_packs: bool
 
@@ -50,25 +50,25 @@ class Crew(NamedTuple):
         real = dtypes.real_part(dtype)
         pack = spelling.type_name(real, 8) if self.has_packs else dtypes.c_name(dtype)
         width = 8 * real.itemsize // dtype.itemsize if self.has_packs else 1
-        shape = {"LANES": self.lanes, "TEAMS": self.teams, "LOCAL": self.local, "WIDTH": width}
-        return source(("crew", file), name, dtype, PACK=pack, **shape, **others)
+        shape = {"LANES": self.lanes, "SUBGROUPS": self.subgroups, "LOCAL": self.local, "WIDTH": width}
+        return source(("workgroup", file), name, dtype, PACK=pack, **shape, **others)
 
-    def launch(self, kernel: KernelSource, crews: int, *arguments: Any) -> Launch:
-        return launches.flat(kernel, crews * self.lanes * self.teams, self.local, *arguments)
+    def launch(self, kernel: KernelSource, workgroups: int, *arguments: Any) -> Launch:
+        return launches.flat(kernel, workgroups * self.lanes * self.subgroups, self.local, *arguments)
 
 
-def crew_for(
+def workgroup_for(
     length: int, vectors: int, dtype: DType, parameters: Parameters, features: Features, most_lanes: int = 32
-) -> Crew:
-    """A crew for sweeps over so many `vectors` of a `length`."""
+) -> Workgroup:
+    """A work-group for sweeps over so many `vectors` of a `length`."""
     if features.is_cpu:
-        return Crew(1, 1, 1, features.vectors)
+        return Workgroup(1, 1, 1, features.vectors)
     # Half of the local memory is for sums, at two numbers for each work-item.
     room = spelling.power_of_two_below(
         min(parameters["local"][0], features.local_memory // (4 * dtype.itemsize))
     )
     if length <= LONGEST_ALONE:
-        return Crew(1, 1, min(room, _FLAT_GROUP), False)
+        return Workgroup(1, 1, min(room, _FLAT_GROUP), False)
     lanes = min(spelling.power_of_two_above(length) // 4 or 1, most_lanes, room)
-    teams = min(spelling.power_of_two_above(vectors), room // lanes)
-    return Crew(lanes, teams, lanes * teams, False)
+    subgroups = min(spelling.power_of_two_above(vectors), room // lanes)
+    return Workgroup(lanes, subgroups, lanes * subgroups, False)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from clarray.codegen.job import BufferSlot, Launch, Offer, Schedule
+from clarray.codegen.job import BufferSlot, Candidates, Launch, Schedule
 from clarray.codegen.library.linalg import blocking, launches as offers, small_kernels
 from clarray.codegen.library.linalg.blocking import Workspace
 from clarray.ir.ops import spelling
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 
 _MATRICES, _EXCHANGES, _INDEFINITE, _MOVES = BufferSlot(0), BufferSlot(1), BufferSlot(1), BufferSlot(2)
 _MOST_OWN_ROWS = 32  # a work-item keeps a bit for each
 _MOST_OWN_COLUMNS = 8  # more would only unroll more code
-_TEAM_VECTORS = 4
+_SUBGROUP_VECTORS = 4
 _LONE_VECTORS = 8  # they share one copy of the triangle
 _TRIANGLES = {
     "exchanging": ("EXCHANGES", "IS_UNIT"),
@@ -25,8 +25,8 @@ _TRIANGLES = {
 
 
 def factor_lu(
-    space: Workspace, start: int, stop: int, reach: int, features: Features, habits: Habits
-) -> Offer:
+    space: Workspace, start: int, stop: int, reach: int, features: Features, heuristics: Heuristics
+) -> Candidates:
     """Factor the columns from `start` to `stop`, and eliminate in those up to `reach`.
 
     Rows are exchanged in all columns from `start` on. Buffer 1 counts each matrix's exchanges.
@@ -34,18 +34,18 @@ def factor_lu(
 
     def launches(local: int) -> Iterator[Launch]:
         for first, last in _panels(space, start, stop):
-            yield _factor_panel(space, first, last, local, features, habits)
+            yield _factor_panel(space, first, last, local, features, heuristics)
             if count := space.columns - start - (last - first):
                 before, solved = first - start, reach - start - (last - first)
                 vectors = (space.at(first, start), 1, space.leading, count, before, solved)
                 yield _solve_triangle(space, "exchanging", first, last, vectors, features)
             yield from _subtract_panel(
-                space, first, last, (last, space.n), (last, reach), habits.local, features
+                space, first, last, (last, space.n), (last, reach), heuristics.local, features
             )
 
     scratch = (space.batch * 2 * space.blocking.panel * 4,)  # two int32 rows for each column of a panel
     # The panel is bound by one compute unit, so it takes a larger group than other kernels do.
-    return _offer("lu", space, 2 * habits.local, launches, features, scratch)
+    return _candidates("lu", space, 2 * heuristics.local, launches, features, scratch)
 
 
 def substitute(
@@ -55,8 +55,8 @@ def substitute(
     first_column: int,
     is_upper: bool,
     features: Features,
-    habits: Habits,
-) -> Offer:
+    heuristics: Heuristics,
+) -> Candidates:
     """Solve with U or L from row `start` to `stop`, for those rows of all columns from `first_column` on."""
     columns, count = (first_column, space.columns), space.columns - first_column
 
@@ -67,10 +67,12 @@ def substitute(
             rows = (start, first) if is_upper else (last, stop)
             yield from _subtract_panel(space, first, last, rows, columns, local, features)
 
-    return _offer("substitute", space, habits.local, launches, features)
+    return _candidates("substitute", space, heuristics.local, launches, features)
 
 
-def factor_cholesky(space: Workspace, start: int, stop: int, features: Features, habits: Habits) -> Offer:
+def factor_cholesky(
+    space: Workspace, start: int, stop: int, features: Features, heuristics: Heuristics
+) -> Candidates:
     """Factor the columns from `start` to `stop`. Buffer 1 tells which matrices are indefinite."""
     batch, n, sizes = space.batch, space.n, space.blocking
 
@@ -87,10 +89,10 @@ def factor_cholesky(space: Workspace, start: int, stop: int, features: Features,
                 yield _solve_triangle(space, "cholesky", first, last, vectors, features)
             yield from _subtract_panel(space, first, last, (last, n), (last, stop), local, features, True)
 
-    return _offer("cholesky", space, habits.local, launches, features)
+    return _candidates("cholesky", space, heuristics.local, launches, features)
 
 
-def multiply_pivots(space: Workspace, splits: bool, features: Features, habits: Habits) -> Offer:
+def multiply_pivots(space: Workspace, splits: bool, features: Features, heuristics: Heuristics) -> Candidates:
     """After the exchanges and the sums of the shifts come the determinants, or signs and logarithms."""
     buffers = (*offers.buffers(4), BufferSlot(4 if splits else 3))
     arguments = (*buffers, space.batch, space.stride, space.leading, space.n, int(splits))
@@ -101,10 +103,10 @@ def multiply_pivots(space: Workspace, splits: bool, features: Features, habits: 
         )
         yield offers.flat(source, space.batch, local, *arguments)
 
-    return _offer("determinant", space, habits.local, launches, features)
+    return _candidates("determinant", space, heuristics.local, launches, features)
 
 
-def balance(space: Workspace, top: int, features: Features, habits: Habits) -> Offer:
+def balance(space: Workspace, top: int, features: Features, heuristics: Heuristics) -> Candidates:
     """The other buffers are each matrix's largest entry, its shifts, and the sums of those."""
     arguments = (*offers.buffers(4), space.stride, space.leading, space.n, top)
 
@@ -113,18 +115,18 @@ def balance(space: Workspace, top: int, features: Features, habits: Habits) -> O
         source = blocking.kernel(files, "balance", space.dtype, local, 1, SPACE="global")
         yield offers.flat(source, space.batch * local, local, *arguments)
 
-    return _offer("balance", space, habits.local, launches, features)
+    return _candidates("balance", space, heuristics.local, launches, features)
 
 
-def _offer(
+def _candidates(
     name: str,
     space: Workspace,
     liked: int,
     launches: Callable[[int], Iterator[Launch]],
     features: Features,
     scratch: tuple[int, ...] = (),
-) -> Offer:
-    return Offer(
+) -> Candidates:
+    return Candidates(
         offers.tunable(name, space.dtype, space.n**2, liked, features, "panels"),
         lambda chosen: Schedule(tuple(launches(blocking.group_size(chosen["local"][0], features))), scratch),
         is_exact=False,
@@ -137,13 +139,13 @@ def _panels(space: Workspace, start: int, stop: int) -> list[tuple[int, int]]:
 
 
 def _factor_panel(
-    space: Workspace, first: int, last: int, local: int, features: Features, habits: Habits
+    space: Workspace, first: int, last: int, local: int, features: Features, heuristics: Heuristics
 ) -> Launch:
     height, dtype, sizes = space.n - first, space.dtype, space.blocking
     local = min(local, spelling.power_of_two_above(space.n))
     rows = spelling.power_of_two_above(-(-height // local))
     # What fits in registers: the GPUs that like large groups have the large register files.
-    held = min(habits.local, habits.local * 512 // local) // dtype.itemsize
+    held = min(heuristics.local, heuristics.local * 512 // local) // dtype.itemsize
     if features.is_cpu or rows > min(held, _MOST_OWN_ROWS):
         local = min(local, spelling.power_of_two_below(features.local_memory // 16))
         source = blocking.kernel(
@@ -166,7 +168,7 @@ def _solve_triangle(
     side, lanes = space.blocking.panel, space.blocking.lanes
     local = blocking.group_size(side * max(1, side // 8), features)
     if local >= side:
-        files, shape = ["triangle_teams"], {"TAKEN": _TEAM_VECTORS * local // side}
+        files, shape = ["triangle_subgroups"], {"TAKEN": _SUBGROUP_VECTORS * local // side}
     else:
         local, files, shape = 1, ["substitution", "triangle_alone"], {"TAKEN": _LONE_VECTORS * lanes}
     flags = {

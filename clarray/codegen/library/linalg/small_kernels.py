@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from clarray.codegen.job import BufferSlot, Launch, Offer, ScalarSlot, Schedule
+from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
 from clarray.codegen.library.linalg import blocking, launches
 from clarray.codegen.library.linalg.blocking import Blocking
 from clarray.ir.ops import spelling
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
-from clarray.spec.heuristics import Habits
+from clarray.spec.heuristics import Heuristics
 
 _LIKED_GROUP = 64
 
@@ -27,8 +27,8 @@ def solve(
     dtype: DType,
     sizes: Blocking,
     features: Features,
-    habits: Habits,
-) -> Offer:
+    heuristics: Heuristics,
+) -> Candidates:
     """The buffers are the matrices, the right-hand sides, the solutions, and each matrix's outcome."""
     arguments = (*launches.buffers(4), batch, n, columns, int(inverts), *_scalars(8))
 
@@ -37,12 +37,18 @@ def solve(
         bits: dict[str, Any] = {"SINGULAR": blocking.SINGULAR, "DOUBTFUL": blocking.DOUBTFUL}
         return _launch(files, "solve_small", arguments, batch, n, dtype, sizes, wanted, features, **bits)
 
-    return _offer("solve", batch * n * n, dtype, launch, features)
+    return _candidates("solve", batch * n * n, dtype, launch, features)
 
 
 def determinant(
-    batch: int, n: int, splits: bool, dtype: DType, sizes: Blocking, features: Features, habits: Habits
-) -> Offer:
+    batch: int,
+    n: int,
+    splits: bool,
+    dtype: DType,
+    sizes: Blocking,
+    features: Features,
+    heuristics: Heuristics,
+) -> Candidates:
     """The buffers are the matrices and the determinants; if it `splits` those, the signs and logarithms."""
     arguments = (*launches.buffers(2), BufferSlot(2 if splits else 1), batch, n, int(splits), *_scalars(4))
 
@@ -51,25 +57,25 @@ def determinant(
         own: dict[str, Any] = {"SPACE": "local", "TOP": blocking.DETERMINANT_TOP}
         return _launch(files, "small_determinant", arguments, batch, n, dtype, sizes, wanted, features, **own)
 
-    return _offer("determinant", batch * n * n, dtype, launch, features)
+    return _candidates("determinant", batch * n * n, dtype, launch, features)
 
 
 def cholesky(
-    batch: int, n: int, upper: bool, dtype: DType, sizes: Blocking, features: Features, habits: Habits
-) -> Offer:
+    batch: int, n: int, upper: bool, dtype: DType, sizes: Blocking, features: Features, heuristics: Heuristics
+) -> Candidates:
     """The buffers are the matrices, their factors, and which matrices are indefinite."""
     arguments = (*launches.buffers(3), batch, n, 0, *_scalars(4), 0, n * n, *((1, n) if upper else (n, 1)))
 
     def launch(wanted: int) -> Launch:
         return cholesky_launch(arguments, batch, n, dtype, sizes, wanted, features)
 
-    return _offer("cholesky", batch * n * n, dtype, launch, features)
+    return _candidates("cholesky", batch * n * n, dtype, launch, features)
 
 
 def cholesky_launch(
     arguments: Any, batch: int, n: int, dtype: DType, sizes: Blocking, wanted: int, features: Features
 ) -> Launch:
-    # A team needs a work-item for each row, or else one works alone.
+    # A subgroup needs a work-item for each row, or else one works alone.
     is_alone = blocking.group_size(sizes.small, features) < n
     files = ("substitution", "small_cholesky")
     return _launch(files, "factor_small", arguments, batch, n, dtype, sizes, wanted, features, is_alone)
@@ -89,16 +95,18 @@ def _launch(
     **own: Any,
 ) -> Launch:
     size = sizes.small if features.is_cpu else max(2, spelling.power_of_two_above(n))
-    team = 1 if is_alone else blocking.group_size(size, features)
+    subgroup = 1 if is_alone else blocking.group_size(size, features)
     room = spelling.power_of_two_below(features.local_memory // blocking.square_bytes(size, dtype))
-    local = max(team, blocking.group_size(min(wanted, team * room), features))
-    source = blocking.kernel(files, name, dtype, local, sizes.lanes, SIZE=size, TEAM=team, **own)
-    return launches.flat(source, batch * team, local, *arguments)
+    local = max(subgroup, blocking.group_size(min(wanted, subgroup * room), features))
+    source = blocking.kernel(files, name, dtype, local, sizes.lanes, SIZE=size, SUBGROUP=subgroup, **own)
+    return launches.flat(source, batch * subgroup, local, *arguments)
 
 
-def _offer(name: str, size: int, dtype: DType, launch: Callable[[int], Launch], features: Features) -> Offer:
+def _candidates(
+    name: str, size: int, dtype: DType, launch: Callable[[int], Launch], features: Features
+) -> Candidates:
     tunable = launches.tunable(name, dtype, size, _LIKED_GROUP, features, "teams")
-    return Offer(tunable, lambda parameters: Schedule((launch(parameters["local"][0]),)), is_exact=False)
+    return Candidates(tunable, lambda parameters: Schedule((launch(parameters["local"][0]),)), is_exact=False)
 
 
 def _scalars(count: int) -> list[ScalarSlot]:

@@ -1,5 +1,5 @@
-// What the Householder kernels share. A crew is $TEAMS teams of $LANES work-items, and a team takes one
-// vector at a time. A crew of one has no barriers, so many of those may share a work-group.
+// What the Householder kernels share. A work-group is $SUBGROUPS subgroups of $LANES work-items, and a subgroup takes one
+// vector at a time. A work-group of one has no barriers, so many of those may share a work-group.
 // The other placeholders are explained in clarray/codegen/library/linalg/orthogonal.py.
 
 #pragma OPENCL FP_CONTRACT ON
@@ -9,27 +9,27 @@ typedef $NUMBER number;
 typedef $PACK pack;
 
 #define LANES $LANES
-#define TEAMS $TEAMS
-#define CREW (LANES * TEAMS)
+#define SUBGROUPS $SUBGROUPS
+#define WORKGROUP (LANES * SUBGROUPS)
 #define WIDTH $WIDTH
 #define UNROLL 4
-#define CREW_KERNEL kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1)))
+#define WORKGROUP_KERNEL kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1)))
 
-#if CREW > 1
+#if WORKGROUP > 1
 #define SHARED local
 #define MEMBER ((int)get_local_id(0))
-#define CREW_NUMBER ((long)get_group_id(0))
-#define MEET() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define WORKGROUP_NUMBER ((long)get_group_id(0))
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #else
 #define SHARED private
 // A function, because compilers warn of a constant in a condition.
 static inline int only_member(void) { return 0; }
 #define MEMBER only_member()
-#define CREW_NUMBER ((long)get_global_id(0))
-#define MEET()
+#define WORKGROUP_NUMBER ((long)get_global_id(0))
+#define BARRIER()
 #endif
 #define LANE (MEMBER % LANES)
-#define TEAM (MEMBER / LANES)
+#define SUBGROUP (MEMBER / LANES)
 
 #if $IS_COMPLEX
 #define REAL_PART(a) ((a).x)
@@ -61,9 +61,9 @@ typedef struct __attribute__((packed)) { pack whole; } loose_pack;
 #define LOAD(at) (((global const loose_pack *)(at))->whole)
 #define STORE(value, at) (((global loose_pack *)(at))->whole = (value))
 #if $IS_COMPLEX
-#define TURNED(a) ((a).s10325476 * (pack)(-1, 1, -1, 1, -1, 1, -1, 1))
-#define pack_times(a, b) ((a) * (b).x + TURNED(a) * (b).y)
-#define pack_dot(a, b) ((a).s00224466 * (b) - (a).s11335577 * TURNED(b))
+#define TRANSPOSED(a) ((a).s10325476 * (pack)(-1, 1, -1, 1, -1, 1, -1, 1))
+#define pack_times(a, b) ((a) * (b).x + TRANSPOSED(a) * (b).y)
+#define pack_dot(a, b) ((a).s00224466 * (b) - (a).s11335577 * TRANSPOSED(b))
 #define pack_total(a) (((a).s01 + (a).s23) + ((a).s45 + (a).s67))
 #else
 #define pack_times(a, b) ((a) * (b))
@@ -72,24 +72,24 @@ typedef struct __attribute__((packed)) { pack whole; } loose_pack;
 #endif
 #endif
 
-// The sum over each run of `span` members, for all of them. `room` holds 2 * CREW numbers.
+// The sum over each run of `span` members, for all of them. `room` holds 2 * WORKGROUP numbers.
 static inline number sum_over(number own, const int span, SHARED number *room) {
     if (span == 1) return own;
     const int parts = span > 256 ? 16 : span > 32 ? 8 : span > 8 ? 4 : 1;
     const int place = MEMBER % span, start = MEMBER - place;
     room[MEMBER] = own;
-    MEET();
+    BARRIER();
     if (place < parts) {
         for (int i = parts; i < span; i += parts) own += room[MEMBER + i];
-        room[CREW + MEMBER] = own;
+        room[WORKGROUP + MEMBER] = own;
     }
-    MEET();
-    number total = room[CREW + start];
-    for (int i = 1; i < parts; i++) total += room[CREW + start + i];
+    BARRIER();
+    number total = room[WORKGROUP + start];
+    for (int i = 1; i < parts; i++) total += room[WORKGROUP + start + i];
     return total;
 }
 
-// A team subtracts the first `terms` of x1 * f1 and x2 * f2 from y, within [first, end).
+// A subgroup subtracts the first `terms` of x1 * f1 and x2 * f2 from y, within [first, end).
 // Each lane returns its share of the product of v's adjoint with the new y.
 static inline __attribute__((always_inline)) number update_and_dot(
         global number *y, const int terms, global const number *x1, const number f1,
