@@ -1,4 +1,4 @@
-// Adds a work-item's share of the product of two tiles, each with one line for every step of the depth.
+// Adds a work-item's share of the product of two tiles, each with one row for every step of K.
 static inline __attribute__((always_inline)) void multiply_tiles(
         $T sums[$ROW_COUNT][$COLUMN_COUNT], local const $T *left, local const $T *right) {
     #pragma unroll

@@ -57,7 +57,7 @@ def candidates(problem: Problem) -> Candidates:
         schedule,
         rows=(192, Choice((96, 192), (48, 96, 192, 384))),
         columns=(256, Choice((128, 256), (64, 128, 256, 512))),
-        k=(128, Choice((128, 256), (32, 64, 128, 256))),
+        depth=(128, Choice((128, 256), (32, 64, 128, 256))),
     )
 
 
@@ -115,7 +115,7 @@ def _write(form: _Form, frame: Frame) -> KernelSource:
                     writer.raw(f"{names[side]}[{place + lane * apart}] = {value.lane(lane)};")
 
     with writer.loop(kernel.start, kernel.end, most_k, name="at") as at:
-        k = kernel.least("depth", kernel.end - at, most_k)
+        k = kernel.least("k", kernel.end - at, most_k)
         pack(0, (rows + (strip - 1)) // strip * strip, at, k)
         pack(1, (columns + (panel - 1)) // panel * panel, at, k)
         sizes = f"{rows}, {columns}, {k}"
