@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from clarray.codegen.writer.kernel_writer import KernelWriter
+from clarray.codegen.writer.library_writer import LibraryWriter
 from clarray.codegen.writer.sampler import Sampler
 from clarray.core import conversion, elementwise, views
 from clarray.core.array import WRITABLE, ClArray
@@ -32,7 +32,7 @@ class Program:
         self.module, self._tape = module, tape
         self._direct: dict[Any, Kernel] = {}
         self._loops: dict[int, list[Loop]] = {}
-        writer = KernelWriter("check", features=tape.features)
+        writer = LibraryWriter("check", features=tape.features)
         names = itertools.count()
         for number, (inputs, outputs, _) in enumerate(module.snippets):
             if not any(declared.is_raw for declared in (*inputs, *outputs)):
@@ -43,12 +43,12 @@ class Program:
         for op, read, result in (loop for loops in self._loops.values() for loop in loops):
             *sources, target = (writer.tensor(f"t{next(names)}", d, 0) for d in (BOOL, *read, result))
             writer.store(
-                target, Sampler(), writer._compute(op, [writer.load(t, Sampler()) for t in sources], result)
+                target, Sampler(), writer.compute(op, [writer.load(t, Sampler()) for t in sources], result)
             )
         if self._loops:
             # Fused kernels are built later, where a mistake would surface far from its call.
             with diagnostics.quoting(module.originals), tape.lock:
-                tape.stream.programs.kernel(writer._finish())
+                tape.stream.programs.kernel(writer.finish())
 
     def run(
         self, number: int, inputs: Sequence[Any], outputs: Sequence[ClArray], shape: Shape
@@ -140,9 +140,9 @@ class _SnippetKernel(Kernel):
         self, module: Module, number: int, forms: Sequence[Any], index_dtype: DType, tape: Tape
     ) -> None:
         inputs, outputs, _ = module.snippets[number]
-        writer = KernelWriter(module.name, features=tape.features, index_dtype=index_dtype)
-        writer._preambles[module.text] = None
-        flat, sampler = writer._named(writer.global_id(), "flat"), None
+        writer = LibraryWriter(module.name, features=tape.features, index_dtype=index_dtype)
+        writer.include(module.text)
+        flat, sampler = writer.named(writer.global_id(), "flat"), None
         passed, stores = [], []
         for at, (formal, form) in enumerate(zip((*inputs, *outputs), forms, strict=True)):
             if isinstance(form, str):
@@ -169,9 +169,9 @@ class _SnippetKernel(Kernel):
         self._snippets = module.originals
 
 
-def _unravelled(writer: KernelWriter, flat: Any, dims: Sequence[Any]) -> Sampler:
+def _unravelled(writer: LibraryWriter, flat: Any, dims: Sequence[Any]) -> Sampler:
     coordinates = []
     for dim in reversed(dims[1:]):
-        coordinates.append(writer._named(flat % dim, "at"))
-        flat = writer._named(flat // dim, "outer")
+        coordinates.append(writer.named(flat % dim, "at"))
+        flat = writer.named(flat // dim, "outer")
     return Sampler(*[flat][: len(dims)], *reversed(coordinates))

@@ -48,7 +48,7 @@ def test_arguments_appear_once_in_order_of_first_use(writer):
     a, b = writer.tensor("a", "float32", 2), writer.tensor("b", "int8", 1)
     for text in (b.dim(0), a.stride(1), a.buffer(), b.dim(0), b.buffer(write=True), a.stride(-1), a.offset()):
         writer.raw(f"(void){text};")
-    assert arguments(writer) == ["b_dim0", "a_stride1", "a", "b", "a_offset"]
+    assert arguments(writer) == ["a", "b", "b_dim0", "a_stride1", "a_offset"]
     assert "global const float *a" in writer.source()
     assert "global char *b" in writer.source()
 

@@ -89,7 +89,7 @@ def _fusion(job: Job, features: Features) -> Fusion:
 
 def _begun(pattern: Pattern, features: Features) -> tuple[FusedKernel, Sampler, str]:
     kernel = FusedKernel("fused", pattern, features)
-    at = Index(kernel.writer, kernel.writer._code.claim("at"), kernel.writer._code.root)
+    at = Index(kernel.writer, kernel.writer.code.claim("at"), kernel.writer.code.root)
     return kernel, Sampler(at), f"const {dtypes.c_name(kernel.writer.index_dtype)} at"
 
 
@@ -99,7 +99,7 @@ def _load(pattern: Pattern, features: Features) -> FunctionSource:
     kernel.compute([site := Site(case.body, sampler, 0, 1)], case.outputs)
     value = site[case.outputs[0]]
     kernel.writer.raw(f"return {value};")
-    return kernel.writer._function(spelling.type_name(value.dtype), "fused_load", [at])
+    return kernel.writer.function(spelling.type_name(value.dtype), "fused_load", [at])
 
 
 @functools.lru_cache(maxsize=256)
@@ -110,6 +110,6 @@ def _store(pattern: Pattern, features: Features) -> FunctionSource:
         pattern.body.instructions[result].dtype,
         Site(pattern.body, sampler, 0, 1),
     )
-    site.values[result] = Tile(writer, dtype, 1, [writer._code.claim("result")], writer._code.root)
+    site.values[result] = Tile(writer, dtype, 1, [writer.code.claim("result")], writer.code.root)
     kernel.store([site], pattern.body.stores)
-    return writer._function("void", "fused_store", [at, f"const {spelling.type_name(dtype)} result"])
+    return writer.function("void", "fused_store", [at, f"const {spelling.type_name(dtype)} result"])

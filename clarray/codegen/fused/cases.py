@@ -43,7 +43,7 @@ class CaseKernel(FusedKernel):
                 if condition is True
                 else f"if ({int(condition) if condition is False else bare(condition)})"
             )
-            with self.writer._code.block(f"else {test}".strip() if number else test):
+            with self.writer.code.block(f"else {test}".strip() if number else test):
                 yield number
             if condition is True:
                 return
@@ -80,7 +80,7 @@ class CaseKernel(FusedKernel):
         for site in sites:
             for index in self.body.of_kind("case"):
                 zero = writer.constant(0, self.body.instructions[index].dtype)
-                site.values[index] = writer._variable("value", zero, site.width)
+                site.values[index] = writer.vector_variable("value", zero, site.width)
         # Without a branch between them, the loads of all sites are in flight together.
         together = [all_of([self._holds_site(0, site) for site in sites])] if len(sites) > 1 else []
         for branch in self.branches(together):
@@ -112,7 +112,7 @@ class CaseKernel(FusedKernel):
     def _lane_by_lane(self, site: Site) -> None:
         writer, width = self.writer, site.width
         values = {index: site.values[index] for index in self.body.of_kind("case")}
-        arrays = {index: writer._code.fresh("lanes") for index in values}
+        arrays = {index: writer.code.fresh("lanes") for index in values}
         for index, name in arrays.items():
             writer.raw(f"{spelling.type_name(values[index].dtype)} {name}[{width}];")
         with writer.loop(width, name="lane") as lane:
@@ -145,7 +145,7 @@ class CaseKernel(FusedKernel):
             step = tensors[origin].strides[axis]
             own = width if step != 0 else 1
             firsts = sorted({column for _, _, column in loads})
-            if step == 1 and own > 1 and not self.writer._features.is_cpu:
+            if step == 1 and own > 1 and not self.writer.features.is_cpu:
                 lanes: dict[int, str] = {}
                 for first, count in _pieces(
                     {c + i for c in firsts for i in range(own)}, tensors[origin].alignment
@@ -156,7 +156,7 @@ class CaseKernel(FusedKernel):
                     lanes.update({first + i: term.lane(i) for i in range(count)})
                 dtype = tensors[origin].dtype
                 tiles = {
-                    c: self.writer._from_elements("near", dtype, [[lanes[c + i] for i in range(own)]])
+                    c: self.writer.from_elements("near", dtype, [[lanes[c + i] for i in range(own)]])
                     for c in firsts
                 }
             else:
@@ -174,7 +174,7 @@ class CaseKernel(FusedKernel):
             tensor.shift[site.axis],
             [0 if a == site.axis else n for a, n in enumerate(tensor.shift)],
         )
-        is_split = tensor.strides[site.axis] == 1 and not writer._features.is_cpu
+        is_split = tensor.strides[site.axis] == 1 and not writer.features.is_cpu
         pieces = (
             _pieces(set(range(column, column + width)), tensor.alignment) if is_split else [(column, width)]
         )
@@ -184,7 +184,7 @@ class CaseKernel(FusedKernel):
                 if value.width == 1 or count == width
                 else value[:, first - column : first - column + count]
             )
-            writer._store(
+            writer.store_vector(
                 self.origins[operand], self._at(site.sampler.coordinates, row, first, is_split), part, count
             )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clarray.codegen.writer.kernel_writer import KernelWriter
+from clarray.codegen.writer.library_writer import LibraryWriter
 from clarray.codegen.writer.tile import Tile
 from clarray.ir.ops.reducers import IndexReducer, Reducer, UserReducer
 from clarray.spec import dtypes
@@ -12,15 +12,15 @@ from clarray.spec.dtypes import DType
 State = Sequence[Tile]
 
 
-def identity(reducer: Reducer, writer: KernelWriter, state: Sequence[DType]) -> State:
+def identity(reducer: Reducer, writer: LibraryWriter, state: Sequence[DType]) -> State:
     if isinstance(reducer, UserReducer):
         operands = [writer.constant(True), writer.constant(0, state[0])]
-        return [writer._compute(reducer.start, operands, state[0], "identity")]
+        return [writer.compute(reducer.start, operands, state[0], "identity")]
     indices = (writer.constant(dtypes.highest(dtype), dtype) for dtype in state[1:])
     return [writer.constant(reducer.neutral(state[0]), state[0]), *indices]
 
 
-def combine(reducer: Reducer, writer: KernelWriter, left: State, right: State) -> State:
+def combine(reducer: Reducer, writer: LibraryWriter, left: State, right: State) -> State:
     if isinstance(reducer, IndexReducer):
         (best, best_at), (other, other_at) = left, right
         earlier = other_at < best_at
@@ -31,4 +31,4 @@ def combine(reducer: Reducer, writer: KernelWriter, left: State, right: State) -
     operands = [left[0], right[0]]
     if isinstance(reducer, UserReducer):
         operands = [writer.constant(True), *operands, left[0]]
-    return [writer._compute(reducer.op, operands, left[0].dtype, reducer.name)]
+    return [writer.compute(reducer.op, operands, left[0].dtype, reducer.name)]

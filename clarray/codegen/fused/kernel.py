@@ -8,7 +8,7 @@ from typing import Any
 from clarray.codegen.fused.space import Pattern
 from clarray.codegen.job import Body, Store
 from clarray.codegen.writer.index import Index, all_of, bare
-from clarray.codegen.writer.kernel_writer import KernelWriter
+from clarray.codegen.writer.library_writer import LibraryWriter
 from clarray.codegen.writer.sampler import Sampler
 from clarray.codegen.writer.tensor_argument import Component, TensorArgument
 from clarray.codegen.writer.tile import Tile
@@ -51,7 +51,7 @@ class FusedKernel:
         self.pattern, self.body = pattern, pattern.body
         names = [i.source.name for i in self.body.usual if i.kind in ("apply", "reduce", "scan")]
         distinct = list(dict.fromkeys(names)) or ["copy"]
-        self.writer = KernelWriter(
+        self.writer = LibraryWriter(
             "_".join([family, *distinct[-3:]])[:56],
             f"A fused {family} of {', '.join(distinct)}.",
             features=features,
@@ -69,14 +69,14 @@ class FusedKernel:
     def size(self, name: str, dtype: DType | None = None, never_negative: bool = True) -> Any:
         """An integer argument. `Specialized.launch` finds its value by this name."""
         if name not in self._sizes:
-            self.writer._code.claim(name)
+            self.writer.code.claim(name)
             parameter = Parameter(name, "scalar", name, self.writer.index_dtype if dtype is None else dtype)
-            self._sizes[name] = self.writer._index_parameter(parameter, never_negative)
+            self._sizes[name] = self.writer.index_parameter(parameter, never_negative)
         return self._sizes[name]
 
     def index(self, hint: str, text: str) -> Any:
         """Name a C expression of indices that is never negative."""
-        return self.writer._named(Index(self.writer, text, self.writer._code.scope), hint)
+        return self.writer.named(Index(self.writer, text, self.writer.code.scope), hint)
 
     def least(self, hint: str, first: Any, second: Any) -> Any:
         name = dtypes.c_name(self.writer.index_dtype)
@@ -88,7 +88,7 @@ class FusedKernel:
     @contextlib.contextmanager
     def counting(self, hint: str, start: str, test: str, step: str = "") -> Iterator[Any]:
         """A loop with any step, or with none if its body takes them."""
-        code, name = self.writer._code, self.writer._code.fresh(hint)
+        code, name = self.writer.code, self.writer.code.fresh(hint)
         head = f"{dtypes.c_name(self.writer.index_dtype)} {name} = {start}"
         with code.block(f"for ({head}; {name} {test};{step and f' {name} {step}'})"):
             yield Index(self.writer, name, code.scope)
@@ -103,18 +103,18 @@ class FusedKernel:
     def coordinates(self, flat: Any, axes: Sequence[int]) -> dict[int, Any]:
         """Split a step number over `axes`. A number past the end leaves the first axis out of range."""
         found = {}
-        rest = self.writer._named(flat, "flat")
+        rest = self.writer.named(flat, "flat")
         for axis in reversed(axes[1:]):
             rest, found[axis] = self.divmod(rest, self.steps(axis), str(axis))
         found[axes[0]] = rest
         if (axis := self.pattern.vector_axis) in found:
-            found[axis] = self.writer._named(found[axis] * self.pattern.width, "start")
+            found[axis] = self.writer.named(found[axis] * self.pattern.width, "start")
         return found
 
     def divmod(self, number: Any, divisor: Any, suffix: str) -> tuple[Any, Any]:
         """The arguments "multiplier" and "shift", with `suffix`, are the divisor's `reciprocal`."""
         if isinstance(divisor, int) or isinstance(number, int) or self.pattern.wide:
-            outer = self.writer._named(number // divisor, "outer")
+            outer = self.writer.named(number // divisor, "outer")
         else:
             reciprocal = f"{self.size(f'multiplier{suffix}', UINT32)}, {self.size(f'shift{suffix}', UINT32)}"
             outer = self.index("outer", f"quick_divide_int({number}, {reciprocal})")
@@ -175,7 +175,7 @@ class FusedKernel:
         for site in sites:
             for store in stores:
                 if store.address is None:
-                    self.writer._store(
+                    self.writer.store_vector(
                         self.tensors[store.operand], site.sampler, site[store.value], site.width
                     )
                 else:
@@ -222,14 +222,14 @@ class FusedKernel:
             return site[inputs[0]].astype(dtype)
         operands = [site[i] for i in inputs]
         if isinstance(source, UserOp):
-            operands.insert(0, self.writer._as_tile(self.inside(site, range(len(self.dims))), BOOL))
+            operands.insert(0, self.writer.as_tile(self.inside(site, range(len(self.dims))), BOOL))
         elif (
             source is OPS["divide"]
             and dtype.kind == "f"
             and site.body.instructions[inputs[1]].kind == "scalar"
         ):
-            return self.writer._compute(OPS["scalar_divide"], operands, dtype, "divide_of")
-        return self.writer._compute(source, operands, dtype)
+            return self.writer.compute(OPS["scalar_divide"], operands, dtype, "divide_of")
+        return self.writer.compute(source, operands, dtype)
 
     def _first(self, site: Site, tensor: TensorArgument) -> Any:
         """The place of the site's first element in the tensor's buffer."""
@@ -240,7 +240,7 @@ class FusedKernel:
 
     def _position(self, site: Site, tensor: TensorArgument) -> Tile:
         first = str(self._first(site, tensor))
-        position = Index(self.writer, first, self.writer._code.scope, never_negative=False)
+        position = Index(self.writer, first, self.writer.code.scope, never_negative=False)
         if site.width == 1 or (isinstance(step := tensor.stride(site.axis), int) and not step):
             return position
         return self.lane_numbers(site) * tensor.stride(site.axis) + position
@@ -262,7 +262,7 @@ class FusedKernel:
         is_result = any(store.operand == index for store in self.body.stores)
         name = f"{'out' if is_result else 'in'}{index}"
         is_aligned = pattern.alignment >= max(2, self.pattern.width) and not pattern.shift
-        tensor = self.writer._add_tensor(name, pattern.dtype, ndim, "buffer", known, is_aligned)
+        tensor = self.writer.add_tensor(name, pattern.dtype, ndim, "buffer", known, is_aligned)
         if pattern.pointer != index:
             tensor._c_name = self.tensors[pattern.pointer]._c_name
         if not pattern.shift:

@@ -59,10 +59,10 @@ def _write(pattern: Pattern, items: int, features: Features) -> KernelSource:
     if items == 1 or features.is_cpu:
         first, apart = writer.global_id() * items, 1
     else:  # neighbouring work-items must read neighbouring memory
-        apart = writer._named(writer.local_size(), "apart")
+        apart = writer.named(writer.local_size(), "apart")
         first = writer.group_id() * apart * items + writer.local_id()
-    first = writer._named(first, "first")
+    first = writer.named(first, "first")
     axes = range(len(pattern.extents))
     sites = [kernel.site(kernel.coordinates(first + item * apart, axes), unsure=[0]) for item in range(items)]
     kernel.store(sites, pattern.body.stores)
-    return writer._finish()
+    return writer.finish()

@@ -184,15 +184,15 @@ class _ReduceKernel(SubgroupKernel):
             self.row.values.update({index: states[index][-1] for index in due})
 
         if not (self.form.is_split or row_stores):
-            return writer._finish()
+            return writer.finish()
         with writer.if_(self.member == 0) if self.form.shared else contextlib.nullcontext():
             if self.form.is_split:
                 parts = [part for index in reductions for part in states[index]]
                 for tensor, part in zip(self.tensors[-len(parts) :], parts, strict=True):
-                    writer._store(tensor, self.chunk_sampler(self.split), part, self.row.width)
+                    writer.store_vector(tensor, self.chunk_sampler(self.split), part, self.row.width)
             else:
                 self.store([self.row], row_stores)
-        return writer._finish()
+        return writer.finish()
 
     def _wanted(self, reductions: Sequence[int], stores: Sequence[Store]) -> list[int]:
         return [i for r in reductions for i in self.body.instructions[r].inputs] + [
@@ -206,7 +206,7 @@ class _ReduceKernel(SubgroupKernel):
     def _fresh_totals(self, reductions: Sequence[int], hint: str) -> dict[int, list[Variable]]:
         writer = self.writer
         return {
-            r: [writer._variable(hint, part, self.pattern.width) for part in self._identity(r)]
+            r: [writer.vector_variable(hint, part, self.pattern.width) for part in self._identity(r)]
             for r in reductions
         }
 
@@ -298,7 +298,7 @@ class _ReduceKernel(SubgroupKernel):
 
         def post(reduction: int, state: State) -> None:
             for board, part in zip(boards[reduction], state, strict=True):
-                writer._store(board, Sampler(0, self.me, column_axis=0), part, width)
+                writer.store_vector(board, Sampler(0, self.me, column_axis=0), part, width)
 
         for reduction, state in states.items():
             post(reduction, state)
@@ -321,14 +321,17 @@ class _BlockKernel(_ReduceKernel):
 
     def _sweep(self, reductions: Sequence[int], stores: Sequence[Store]) -> dict[int, State]:
         writer = self.writer
-        totals = {r: [writer._variable("total", part, 1) for part in self._identity(r)] for r in reductions}
+        totals = {
+            r: [writer.vector_variable("total", part, 1) for part in self._identity(r)] for r in reductions
+        }
 
         def visit(sites: Sequence[Site]) -> None:
             self.compute(sites, self._wanted(reductions, stores))
             for r, total in totals.items():
                 states = [[site[index] for index in self.body.instructions[r].inputs] for site in sites]
                 whole = [
-                    writer._variable("lanes", part, sites[0].width) for part in self._pairwise(r, states)
+                    writer.vector_variable("lanes", part, sites[0].width)
+                    for part in self._pairwise(r, states)
                 ]
                 combined = combining.combine(self._reducer(r), writer, total, self._over_lanes({r: whole})[r])
                 for variable, part in zip(total, combined, strict=True):

@@ -181,9 +181,9 @@ class SubgroupKernel(CaseKernel):
         self.member: Any = 0
         row = writer.global_id()
         if form.shared:
-            writer._required_local_size = (form.shared,)
+            writer.require_local_size(form.shared)
             self.subgroup, low_bits = self.size("subgroup"), self.size("low_bits")
-            self.me = writer._named(writer.local_id(), "me")
+            self.me = writer.named(writer.local_id(), "me")
             # Neighbouring work-items take neighbouring memory: the next row, or the next step of one row.
             low, high = f"{self.me} & ((1 << {low_bits}) - 1)", f"{self.me} >> {low_bits}"
             self.member = self.index("member", high if self.is_across else low)
@@ -197,8 +197,8 @@ class SubgroupKernel(CaseKernel):
         self.row = self.site(self._row_coordinates, unsure=[0])
         self.start, self.end = 0, self.size("row_steps")
         if form.is_split:
-            self.split = writer._named(writer.group_id(1), "split")
-            self.start = writer._named(self.split * self.size("chunk"), "chunk_start")
+            self.split = writer.named(writer.group_id(1), "split")
+            self.start = writer.named(self.split * self.size("chunk"), "chunk_start")
             self.end = self.index("chunk_end", f"min({self.start} + {self.size('chunk')}, {self.end})")
 
     def sites(self, first: Any, first_is_inside: bool = False) -> Sequence[Site]:

@@ -84,7 +84,7 @@ class _ScanKernel(SubgroupKernel):
         scan = self.body.instructions[index]
         self._reducer = scan.source
         (self._identity,) = combining.identity(self._reducer, writer, [scan.dtype])
-        carry = writer._variable("carry", self._identity, self.row.width)
+        carry = writer.vector_variable("carry", self._identity, self.row.width)
         if self.form.is_split:
             with writer.if_(self.split > 0):
                 carry.assign(
@@ -104,7 +104,7 @@ class _ScanKernel(SubgroupKernel):
                 )
                 carry.assign(self._combine(carry, total))
             self.store(sites, self.body.stores)
-        return writer._finish()
+        return writer.finish()
 
     def _combine(self, earlier: Tile, later: Tile) -> Tile:
         combined: Tile = combining.combine(self._reducer, self.writer, [earlier], [later])[0]
@@ -121,7 +121,7 @@ class _ScanKernel(SubgroupKernel):
         while not self.is_across and distance < width:
             term = tile._term(0)
             shifted = [str(self._identity)] * distance + [term.lane(i) for i in range(width - distance)]
-            tile = self._combine(self.writer._from_elements("shifted", tile.dtype, [shifted]), tile)
+            tile = self._combine(self.writer.from_elements("shifted", tile.dtype, [shifted]), tile)
             distance *= 2
         return tile
 
@@ -131,7 +131,7 @@ class _ScanKernel(SubgroupKernel):
             return [(None, total) for total in totals]
         writer, items = self.writer, range(len(totals))
         board = writer.local("board", totals[0].dtype, (len(totals), self.form.shared))
-        running = [writer._variable("running", total, 1) for total in totals]
+        running = [writer.vector_variable("running", total, 1) for total in totals]
 
         def post() -> None:
             writer.barrier()

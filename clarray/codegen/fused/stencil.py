@@ -133,10 +133,10 @@ def _write_blocks(pattern: Pattern, blocks: Blocks, features: Features) -> Kerne
     cover(
         kernel,
         blocks,
-        kernel.writer._named(kernel.writer.global_id(), "item"),
+        kernel.writer.named(kernel.writer.global_id(), "item"),
         functools.partial(_store, kernel),
     )
-    return kernel.writer._finish()
+    return kernel.writer.finish()
 
 
 def cover(kernel: CaseKernel, blocks: Blocks, item: Any, visit: Callable[[Sequence[Site]], None]) -> None:
@@ -148,9 +148,9 @@ def cover(kernel: CaseKernel, blocks: Blocks, item: Any, visit: Callable[[Sequen
         row, column = _borders_first(kernel, item)
     elif len(axes) > 1:
         row, column = kernel.divmod(item, kernel.steps(axis), str(axis))
-    corner = _outer_coordinates(kernel, row, down) | {axis: writer._named(column * width, "column")}
+    corner = _outer_coordinates(kernel, row, down) | {axis: writer.named(column * width, "column")}
     if down is not None:
-        corner[down] = writer._named(corner[down] * rows, "row")
+        corner[down] = writer.named(corner[down] * rows, "row")
     at = [corner[a] for a in axes]
     outermost = next((a for a in axes if a != axis), axis)
     unsure = [
@@ -165,7 +165,7 @@ def cover(kernel: CaseKernel, blocks: Blocks, item: Any, visit: Callable[[Sequen
         elif kernel.has_border(width) or is_uneven:
             with writer.loop(rows * width, name="element") as element:
                 moved = {axis: element % width, down: element // width}
-                own = [writer._named(at[a] + moved[a], f"at{a}") if a in moved else at[a] for a in axes]
+                own = [writer.named(at[a] + moved[a], f"at{a}") if a in moved else at[a] for a in axes]
                 with kernel.element(own, unsure) as site:
                     visit([site])
 
@@ -174,8 +174,8 @@ def _borders_first(kernel: CaseKernel, item: Any) -> tuple[Any, Any]:
     """A row and a step along it. The ends of 32 rows get warps of their own, so that no other diverges."""
     writer, steps = kernel.writer, kernel.steps(axis := kernel.pattern.vector_axis)
     first, inner, edges = map(kernel.size, ("first_inner", "count_inner", "edges"))
-    band, warp = kernel.divmod(writer._named(item // _WARP, "warp"), steps, str(axis))
-    lane = writer._named(item % _WARP, "lane")
+    band, warp = kernel.divmod(writer.named(item // _WARP, "warp"), steps, str(axis))
+    lane = writer.named(item % _WARP, "lane")
     rest = kernel.index("rest", f"({warp} < {edges} ? 0 : {warp} - {edges}) * {_WARP} + {lane}")
     row, step = kernel.divmod(rest, inner, "_inner")
     return (
@@ -206,7 +206,7 @@ def _store(kernel: CaseKernel, sites: Sequence[Site], done: Any = None) -> None:
                 continue
             value = site[store.value]
             if done is not None:
-                value = variable = writer._variable("result", value, site.width)
+                value = variable = writer.vector_variable("result", value, site.width)
                 with writer.if_(done > 0):
                     old = writer.load(kernel.tensors[store.operand], site.sampler, 1, site.width)
                     variable.assign(writer.select(kernel.lane_numbers(site) < done, old, variable))
@@ -231,13 +231,13 @@ def _along_rows(space: Space, parameters: Parameters, features: Features) -> Sch
 def _write_rows(pattern: Pattern, features: Features) -> KernelSource:
     kernel = CaseKernel("stencil", pattern, features)
     writer, axis, width, axes = kernel.writer, pattern.vector_axis, pattern.width, range(len(pattern.extents))
-    row, segment = 0, writer._named(writer.global_id(), "item")
+    row, segment = 0, writer.named(writer.global_id(), "item")
     if len(axes) > 1:
         row, segment = kernel.divmod(segment, kernel.size("segments"), "_segment")
     corner = _outer_coordinates(kernel, row, None)
     for outermost in sorted(corner)[:1]:
         writer.raw(f"if ({corner[outermost]} >= {kernel.dims[outermost]}) return;")
-    first = writer._named(segment * kernel.size("segment"), "first")
+    first = writer.named(segment * kernel.size("segment"), "first")
     end = kernel.least("end", first + kernel.size("segment"), kernel.dims[axis])
     # At a box's ends a vector overlaps its neighbour, unless each element must be computed just once.
     overlaps = width > 1 and all(store.address is None for store in pattern.body.stores)
@@ -262,4 +262,4 @@ def _write_rows(pattern: Pattern, features: Features) -> KernelSource:
             sites = kernel.block(pattern.body.cases[number], own, [(0,) * len(axes)], width)
             _store(kernel, sites, at - start if overlaps else None)
             writer.raw(f"{at} = {start + width};")
-    return writer._finish()
+    return writer.finish()

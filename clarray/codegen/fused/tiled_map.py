@@ -78,7 +78,7 @@ def _beside_its_mirror(kernel: FusedKernel, group: Any) -> Any:
     """An order in which each square follows its mirror image, whose loads the cache then still holds."""
     guess = kernel.index("guess", f"sqrt((float){group}) + 0.5f")
     shell = kernel.index("shell", f"{guess} - ({guess * guess} > {group})")
-    step, count = kernel.writer._named(group - shell * shell, "step"), kernel.size("squares1")
+    step, count = kernel.writer.named(group - shell * shell, "step"), kernel.size("squares1")
     return kernel.index("square", f"{step} % 2 ? {step // 2 * count + shell} : {shell * count + step // 2}")
 
 
@@ -94,13 +94,13 @@ def _write(
 ) -> KernelSource:
     kernel = FusedKernel("tiled_map", pattern, features)
     writer, across, width = kernel.writer, pattern.vector_axis, pattern.width
-    writer._required_local_size = (local,)
-    corner, rest = {}, writer._named(writer.group_id(), "square")
+    writer.require_local_size(local)
+    corner, rest = {}, writer.named(writer.group_id(), "square")
     if is_mirrored:
         rest = _beside_its_mirror(kernel, rest)
     for axis in reversed(range(len(pattern.extents))):
         count = kernel.size(f"squares{axis}")
-        corner[axis] = writer._named(rest % count * (side if axis in (across, down) else 1), f"corner{axis}")
+        corner[axis] = writer.named(rest % count * (side if axis in (across, down) else 1), f"corner{axis}")
         rest = rest // count
     vectors = side * side // width
     items = 1 if features.is_cpu else min(_MOST_ITEMS, vectors // local)
@@ -115,7 +115,7 @@ def _write(
                     along: number % (side // width) * width,
                     other: number // (side // width),
                 }
-                at = corner | {a: writer._named(corner[a] + place[a], f"at{a}") for a in place}
+                at = corner | {a: writer.named(corner[a] + place[a], f"at{a}") for a in place}
                 in_square = Sampler(place[down], place[across], column_axis=int(along == across))
                 batch.append((kernel.site(at, unsure=place, vector_axis=along), in_square))
             yield batch
@@ -134,4 +134,4 @@ def _write(
                 for site, in_square in batch:
                     site.values[index] = writer.load(squares[instruction.source], in_square, 1, width)
         kernel.store([site for site, _ in batch], pattern.body.stores)
-    return writer._finish()
+    return writer.finish()

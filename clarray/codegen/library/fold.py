@@ -4,7 +4,7 @@ import functools
 
 from clarray.codegen.fused import choices
 from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
-from clarray.codegen.writer.kernel_writer import KernelWriter
+from clarray.codegen.writer.library_writer import LibraryWriter
 from clarray.codegen.writer.sampler import Sampler
 from clarray.ir.ops.type_rules import Loop
 from clarray.spec import tuning
@@ -56,11 +56,11 @@ def candidates(
 def _write(
     loop: Loop, total: DType, value: DType, is_masked: bool, is_running: bool, features: Features
 ) -> KernelSource:
-    writer = KernelWriter(
+    writer = LibraryWriter(
         f"fold_{loop.op.name}", f"{loop.op.name}, in order.", features=features, index_dtype=INT64
     )
     totals, values, starts, counts, mask = (
-        writer._add_tensor(name, dtype, 1, "buffer", {("offset", None): 0, ("stride", 0): 1})
+        writer.add_tensor(name, dtype, 1, "buffer", {("offset", None): 0, ("stride", 0): 1})
         for name, dtype in zip(_BUFFERS, (total, value, INT64, INT64, BOOL), strict=True)
     )
     width, size, done = (writer.scalar(name, INT64) for name in _SCALARS)
@@ -75,9 +75,9 @@ def _write(
             at = Sampler(first + step * width)
             operands = [result.astype(loop.inputs[0])]
             operands += [writer.load(values, at).astype(dtype) for dtype in loop.inputs[1:]]
-            new = writer._compute(loop.op, operands, loop.result).astype(total)
+            new = writer.compute(loop.op, operands, loop.result).astype(total)
             result.assign(writer.select(writer.load(mask, at), new, result) if is_masked else new)
             if is_running:
                 writer.store(values, at, result)
         writer.store(totals, Sampler(me), result)
-    return writer._finish()
+    return writer.finish()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from clarray.codegen.writer.index import Index, all_of, bare, never_negative
@@ -66,7 +67,7 @@ class RowAccess:
             code.line(f"{name} = {vector};")
         with code.block("else"):
             lanes = self._lane_array()
-            with self._writer.loop(self._width, name="lane") as lane:
+            with self._lane_loop() as lane:
                 code.line(f"{lanes}[{lane}] = {self._load_element(lane)};")
             code.line(f"{name} = vload{self._width}(0, {lanes});")
         return name
@@ -83,12 +84,16 @@ class RowAccess:
             with self._writer._code.block("else"):
                 lanes = self._lane_array()
                 self._writer.raw(f"vstore{self._width}({value.widened(self._width)}, 0, {lanes});")
-                with self._writer.loop(self._width, name="lane") as lane:
+                with self._lane_loop() as lane:
                     self._store_element(lane, f"{lanes}[{lane}]")
 
     def _may_straddle(self) -> bool:
         axis = self._sampler.column_axis
         return axis is not None and self._sampler.border[axis] != "none" and not self._sampler._whole_rows
+
+    def _lane_loop(self) -> AbstractContextManager[Any]:
+        self._writer._code.lane_loops.append(len(self._writer._code.lines))
+        return self._writer.loop(self._width, name="lane")
 
     def _lane_array(self) -> str:
         name = self._writer._code.fresh("lanes")

@@ -47,6 +47,8 @@ def check_name(name: str) -> str:
 class Code:
     def __init__(self) -> None:
         self.lines: list[str] = []
+        #: Which lines start a loop over the lanes of a vector.
+        self.lane_loops: list[int] = []
         self.root = self.scope = Scope(0)
         self._names: set[str] = set()
         self._uses_of_hint: dict[str, int] = {}

@@ -37,11 +37,8 @@ def _templates(files: tuple[str, ...]) -> dict[str, Template]:
 
 
 def completed(code: str, rounds_correctly: bool = True) -> str:
-    """`code`, after the helpers that it calls and the extension that it needs."""
-    text = "\n\n".join([*_definitions(code, rounds_correctly), code])
-    return (
-        f"#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n\n{text}" if re.search(r"\bdouble", text) else text
-    )
+    """`code`, after the helpers that it calls."""
+    return "\n\n".join([*_definitions(code, rounds_correctly), code])
 
 
 def _definitions(code: str, rounds_correctly: bool) -> list[str]:

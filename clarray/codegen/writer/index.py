@@ -111,12 +111,15 @@ def _combined(left: Any, symbol: str, right: Any) -> Index:
     binding = _BINDING[symbol]
 
     def side(value: Index | int, loosest: int) -> str:
-        return bare(value) if isinstance(value, int) or value._binding >= loosest else str(value)
+        if isinstance(value, int):
+            return str(value)
+        value._check_scope()
+        return value._text if value._binding >= loosest else value._rows[0]
 
     indices = [value for value in (left, right) if isinstance(value, Index)]
     writer = indices[0]._writer
     writer._check_own(indices)
-    return Index(
+    result = Index(
         writer,
         f"{side(left, binding)} {symbol} {side(right, binding + (symbol not in ('+', '&&')))}",
         max((index._scope for index in indices), key=lambda scope: scope.depth),
@@ -124,3 +127,6 @@ def _combined(left: Any, symbol: str, right: Any) -> Index:
         binding,
         None if binding >= _BINDING["+"] else BOOL,
     )
+    for index in indices:  # which count as used only once the expression is
+        result._arguments |= index._arguments
+    return result

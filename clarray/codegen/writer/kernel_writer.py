@@ -24,7 +24,7 @@ from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, DType
 from clarray.spec.features import Features
-from clarray.spec.kernel_source import FunctionSource, KernelSource, Parameter
+from clarray.spec.kernel_source import KernelSource, Parameter
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.S)
 
@@ -55,6 +55,9 @@ class KernelWriter:
         #: The arguments of a call, in order: tensors, and the dtypes of scalars.
         self._declared: dict[str, TensorDeclaration | DType] = {}
         self._parameters: dict[str, Parameter] = {}
+        #: The names of those that the code has used, in that order. No other is declared.
+        self._used: dict[str, None] = {}
+        self._has_barrier = False
         self._local_arrays: list[str] = []
         self._preambles: dict[str, None] = {}
         self._loaded: dict[tuple[Any, ...], Tile] = {}
@@ -106,8 +109,10 @@ class KernelWriter:
                 self._parameters[part] = Parameter(part, "scalar", name, passed, axis)
             text = f"(({spelling.type_name(stored)})({', '.join(parts)}))"
         else:
-            self._parameters[text] = Parameter(text, "scalar", name, passed)
-        return Tile(self, stored, 1, [text], self._code.root)
+            parts, self._parameters[text] = [text], Parameter(text, "scalar", name, passed)
+        tile = Tile(self, stored, 1, [text], self._code.root)
+        tile._arguments = dict.fromkeys(parts)
+        return tile
 
     def local(self, name: str, dtype: DTypeLike, shape: int | Sequence[int]) -> TensorArgument:
         """Declare a tensor in the memory that a work-group shares."""
@@ -148,6 +153,7 @@ class KernelWriter:
     def barrier(self) -> None:
         """Wait for the whole work-group, and see what it has stored."""
         self._code.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
+        self._has_barrier = True
         self._loaded.clear()
 
     # Tiles
@@ -279,6 +285,10 @@ class KernelWriter:
         """Add C as it is. In an f-string a tile of one row gives its C text."""
         for line in textwrap.dedent(code).strip("\n").splitlines():
             self._code.line(line)
+        # Only here is C opaque: it may name an argument, or wait at a barrier.
+        words = re.findall(r"(?<![\w.])[A-Za-z]\w*", _COMMENT.sub("", code))
+        self._used |= {word: None for word in words if word in self._parameters}
+        self._has_barrier |= "barrier" in words
         self._loaded = {key: kept for key, kept in self._loaded.items() if not key[0]._is_written}
 
     def source(self) -> str:
@@ -291,14 +301,15 @@ class KernelWriter:
         """With `guarded_axes`, work-items beyond the arguments `work_items<axis>` do nothing."""
         limits = [f"work_items{axis}" for axis in range(guarded_axes)]
         guards = [f"    if (get_global_id({axis}) >= {limit}) return;" for axis, limit in enumerate(limits)]
-        known = self._parameters | {
-            name: Parameter(name, "work_items", "", INT64, axis) for axis, name in enumerate(limits)
-        }
-        body = "\n".join([*self._local_arrays, *guards, *self._code.lines])
-        if "barrier(" in body:  # PoCL then miscomputes a loop in a branch that only some work-items take
-            body = re.sub(r"(?m)^( *)(?=for \(\w+ lane(_\d+)? =)", r"\1#pragma unroll\n\1", body)
-        words = _words(body)
-        parameters = tuple(known[word] for word in words if word in known)
+        lines = list(self._code.lines)
+        # Beside a barrier, PoCL miscomputes a loop in a branch that only some work-items take.
+        for at in reversed(self._code.lane_loops) if self._has_barrier else ():
+            lines.insert(at, " " * lines[at].index("for") + "#pragma unroll")
+        body = "\n".join([*self._local_arrays, *guards, *lines])
+        parameters = (
+            *(Parameter(name, "work_items", "", INT64, axis) for axis, name in enumerate(limits)),
+            *(self._parameters[name] for name in self._used),
+        )
         declarations = list(map(self._declaration, parameters))
         head = _comment_lines(self._comment)
         if self._required_local_size:
@@ -307,20 +318,11 @@ class KernelWriter:
         signature = ",".join(f"\n        {declaration}" for declaration in declarations)
         kernel = "\n".join([*head, f"kernel void {spelled(self.name)}({signature}) {{", body, "}"])
         parts = [*self._preambles, kernel]
-        if access.IMAGE_SAMPLER in words:
+        if any(tensor.storage == "image" and tensor._is_read for tensor in self._tensors.values()):
             flags = "CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST"
             parts.insert(0, f"constant sampler_t {access.IMAGE_SAMPLER} = {flags};")
         text = helpers.completed("\n\n".join(parts), self._features.correct_rounding)
         return KernelSource(spelled(self.name), f"#pragma OPENCL FP_CONTRACT OFF\n\n{text}\n", parameters)
-
-    def _function(self, returned: str, name: str, first: Sequence[str]) -> FunctionSource:
-        """The code as a function for another kernel to call, whose `first` parameters are the caller's."""
-        body = "\n".join(["    #pragma OPENCL FP_CONTRACT OFF", *self._code.lines])
-        parameters = tuple(self._parameters[word] for word in _words(body) if word in self._parameters)
-        declarations = tuple(map(self._declaration, parameters))
-        signature = ",".join(f"\n        {declaration}" for declaration in (*first, *declarations))
-        function = f"static inline {returned} {name}({signature}) {{\n{body}\n}}"
-        return FunctionSource(name, "\n\n".join([*self._preambles, function]), parameters, declarations)
 
     def _declaration(self, parameter: Parameter) -> str:
         if parameter.dtype is None:
@@ -347,7 +349,9 @@ class KernelWriter:
 
     def _index_parameter(self, parameter: Parameter, never_negative: bool = True) -> Any:
         self._parameters[parameter.name] = parameter
-        return Index(self, parameter.name, self._code.root, never_negative)
+        index = Index(self, parameter.name, self._code.root, never_negative)
+        index._arguments = {parameter.name: None}
+        return index
 
     def _work_item_query(self, query: str, axis: int) -> Index:
         if axis not in (0, 1, 2):
@@ -435,11 +439,6 @@ class KernelWriter:
         rows = [spelling.pack(dtype, lanes, [*row, *[row[-1]] * (lanes - width)]) for row in elements]
         tile: Tile = self._declare(hint, dtype, width, rows)
         return tile
-
-
-def _words(body: str) -> dict[str, None]:
-    """A signature is read off the body, so an argument that nothing uses is never declared."""
-    return dict.fromkeys(re.findall(r"(?<![\w.])[A-Za-z]\w*", _COMMENT.sub("", body)))
 
 
 def _comment_lines(text: str) -> list[str]:

@@ -103,6 +103,8 @@ class TensorArgument:
                 f"tensor {self.name!r} is an image: one kernel can read it or write it, not both"
             )
         self._is_read, self._is_written = is_read, is_written
+        if self.storage != "local":
+            self._writer._used[self._c_name] = None
 
     def _declaration(self) -> str:
         if self.storage == "image":

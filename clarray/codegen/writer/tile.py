@@ -41,6 +41,8 @@ class Tile:
         self._writer = writer
         self._rows = tuple(rows)
         self._scope = scope
+        #: The kernel's arguments that its text names.
+        self._arguments: dict[str, None] = {}
         #: The width of the C vector: the lanes beyond `width` are padding.
         self._lanes = spelling.power_of_two_above(width)
         self.dtype = dtype
@@ -64,10 +66,14 @@ class Tile:
     def __bool__(self) -> bool:
         raise TypeError("a tile has no value until the kernel runs: use `with writer.if_(...)` or `select`")
 
-    def _term(self, row: int) -> Term:
-        """A row as an operand. A single row stands for every row."""
+    def _check_scope(self) -> None:
         if not self._scope.is_open:
             raise ValueError(f"{self!r} is out of scope: it was made inside a block that has ended")
+
+    def _term(self, row: int) -> Term:
+        """A row as an operand. A single row stands for every row."""
+        self._check_scope()
+        self._writer._used |= self._arguments
         return Term(self._rows[row if self.height > 1 else 0], self.dtype, self._lanes)
 
     def __getitem__(self, key: int | slice | tuple[int | slice, int | slice]) -> Tile:

@@ -152,5 +152,4 @@ def _compare(stored: DType, compared: DType) -> KernelSource:
         Y=load.format("actual"),
         EXACT=int(stored.kind != "f"),
     )
-    pragma = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" if stored == FLOAT64 else ""
-    return _source("compare", pragma + text, 3)
+    return _source("compare", text, 3)

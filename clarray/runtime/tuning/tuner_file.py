@@ -366,8 +366,7 @@ def _locked(file: Path, seconds: float) -> Iterator[None]:
 
 def _remove_idle_lock(file: Path) -> None:
     """Delete the lock file unless another process holds it, in which case that one will."""
-    # Before 3.21, a waiter would not notice that the file it has just locked is gone.
-    if sys.platform == "win32" or tuple(map(int, re.findall(r"\d+", filelock.__version__)[:2])) < (3, 21):
+    if sys.platform == "win32":
         return
     import fcntl
 

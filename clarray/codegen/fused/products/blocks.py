@@ -123,4 +123,4 @@ def _write(form: _Form, frame: Frame) -> KernelSource:
     name = spelling.type_name(kernel.dtype, frame.width)
     with writer.loop(rows, name="row") as row, writer.loop(0, columns, frame.width, name="column") as column:
         kernel.finish(row, [(column, f"*(local const {name} *)(sums + {row * most_columns + column})")])
-    return writer._finish()
+    return writer.finish()

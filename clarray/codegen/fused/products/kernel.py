@@ -43,32 +43,32 @@ class ProductKernel(FusedKernel):
         """A side of the tile that is not given is an argument."""
         super().__init__("product", frame.pattern, frame.features)
         writer = self.writer
-        writer._required_local_size = (local,)
+        writer.require_local_size(local)
         self.frame, self.local = frame, local
         self.k_axis = len(self.dims) - 1
         (self.total,) = self.body.of_kind("reduce")
         self.dtype = self.body.instructions[self.total].dtype
         self.type = spelling.type_name(self.dtype)
-        self.me = writer._named(writer.local_id(), "me")
+        self.me = writer.named(writer.local_id(), "me")
 
         down, across = self.size("tiles_down"), self.size("tiles_across")
-        batch_axes, tile = range(self.k_axis - 2), writer._named(writer.group_id(), "tile")
+        batch_axes, tile = range(self.k_axis - 2), writer.named(writer.group_id(), "tile")
         self._matrix = self.coordinates(tile // (down * across), batch_axes) if batch_axes else {}
-        tile = writer._named(tile % (down * across), "tile") if batch_axes else tile
-        top = writer._named(tile // (across * _BAND) * _BAND, "band_top")
+        tile = writer.named(tile % (down * across), "tile") if batch_axes else tile
+        top = writer.named(tile // (across * _BAND) * _BAND, "band_top")
         height = self.least("band_height", down - top, _BAND)
-        within = writer._named(tile % (across * _BAND), "in_band")
+        within = writer.named(tile % (across * _BAND), "in_band")
         #: The tile's first row and first column.
         self.corner = {
-            self.k_axis - 2: writer._named((top + within % height) * (rows or self.size("tile_rows")), "top"),
-            self.k_axis - 1: writer._named(within // height * (columns or self.size("tile_columns")), "left"),
+            self.k_axis - 2: writer.named((top + within % height) * (rows or self.size("tile_rows")), "top"),
+            self.k_axis - 1: writer.named(within // height * (columns or self.size("tile_columns")), "left"),
         }
-        self._split = writer._named(writer.group_id(1), "split")
-        self.start = writer._named(self._split * self.size("chunk"), "chunk_start")
+        self._split = writer.named(writer.group_id(1), "split")
+        self.start = writer.named(self._split * self.size("chunk"), "chunk_start")
         self.end = self.least("chunk_end", self.start + self.size("chunk"), self.dims[-1])
 
     def include(self, files: str | tuple[str, ...], **placeholders: Any) -> None:
-        self.writer._preambles[templates.filled(files, **placeholders)] = None
+        self.writer.include(templates.filled(files, **placeholders))
 
     def multiply_add(self, width: int = 1) -> str:
         """C for `a * b + c` in vectors of the sum's dtype."""
@@ -114,8 +114,8 @@ class ProductKernel(FusedKernel):
         vectors = length // factor.width
         abreast = min(vectors, self.local)
         apart = min(self.local // abreast, lines)
-        start = self.writer._named(self.me % abreast * factor.width, "start")
-        line = self.writer._named(self.me // abreast % apart, "line")
+        start = self.writer.named(self.me % abreast * factor.width, "start")
+        line = self.writer.named(self.me // abreast % apart, "line")
         is_needed = apart * abreast == self.local or self.me < apart * abreast
         pieces = []
         for down in range(0, lines, apart):
@@ -175,11 +175,11 @@ class ProductKernel(FusedKernel):
     def finish(self, row: Any, results: Sequence[tuple[Any, str]]) -> None:
         """Do the work on some vectors of sums in one row of the tile, each given with its column."""
         writer, (down, across) = self.writer, self.corner
-        row, sites = writer._named(self.corner[down] + row, "result_row"), []
+        row, sites = writer.named(self.corner[down] + row, "result_row"), []
         for column, text in results:
-            place = {down: row, across: writer._named(self.corner[across] + column, "result_column")}
+            place = {down: row, across: writer.named(self.corner[across] + column, "result_column")}
             # A partial sum has the chunks for its last axis, and nothing else has that axis.
             coordinates = self._matrix | place | {self.k_axis: self._split}
             sites.append(self.site(coordinates, place, None, across, self.frame.width))
-            sites[-1].values[self.total] = writer._declare("total", self.dtype, self.frame.width, [text])
+            sites[-1].values[self.total] = writer.declare("total", self.dtype, self.frame.width, [text])
         self.store(sites, self.body.stores)

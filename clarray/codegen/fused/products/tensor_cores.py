@@ -134,8 +134,8 @@ class _WarpKernel(ProductKernel):
         writer, warp, lane = self.writer, self.me // _WARP, self.me % _WARP
         #: The warp's first row and column in the tile.
         self.firsts = (
-            writer._named(warp // across * share[0], "warp_row"),
-            writer._named(warp % across * share[1], "warp_column"),
+            writer.named(warp // across * share[0], "warp_row"),
+            writer.named(warp % across * share[1], "warp_column"),
         )
         self.spreads = (
             Spread(self.firsts[0] + lane // 4, share[0] // 8, 1, 8),
@@ -185,7 +185,7 @@ def _write_copied(form: _Form, frame: Frame) -> KernelSource:
         f"multiply_copies(sums, tiles, {kernel.end - kernel.start},\n    " + ",\n    ".join(arguments) + ");"
     )
     kernel.finish_sums(*kernel.spreads)
-    return kernel.writer._finish()
+    return kernel.writer.finish()
 
 
 @functools.lru_cache(maxsize=256)
@@ -211,7 +211,7 @@ def _write_split(form: _Form, frame: Frame) -> KernelSource:
 
     kernel.sweep(form.tile, put, multiply)
     writer.raw("if (lost & 0xffff) is_inexact = 1;\nbarrier(CLK_LOCAL_MEM_FENCE);")
-    with writer._code.block("if (is_inexact || has_extremes(sums))"):
+    with writer.code.block("if (is_inexact || has_extremes(sums))"):
         kernel.clear_sums(rows, columns)
         writer.raw("#pragma unroll 1")
         with writer.loop(kernel.start, kernel.end, name="at") as at:
@@ -227,4 +227,4 @@ def _write_split(form: _Form, frame: Frame) -> KernelSource:
             writer.raw(f"const float rights[] = {{{', '.join(rights)}}};")
             writer.raw("multiply_plainly(sums, lefts, rights);")
     kernel.finish_sums(rows, columns)
-    return writer._finish()
+    return writer.finish()

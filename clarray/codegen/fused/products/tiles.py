@@ -77,7 +77,7 @@ def _write(form: _Form, vector: int, frame: Frame) -> KernelSource:
     runs = [min(vector, count) for count in share]
     # Neighbours take neighbouring runs, so that they read different banks and store whole lines.
     spreads = [
-        Spread(writer._named(place * run, "first"), count, run, side // count * run)
+        Spread(writer.named(place * run, "first"), count, run, side // count * run)
         for place, side, count, run in zip(
             (kernel.me // across, kernel.me % across), (rows, columns), share, runs, strict=True
         )
@@ -127,7 +127,7 @@ def _write(form: _Form, vector: int, frame: Frame) -> KernelSource:
     kernel.declare_sums(*spreads)
     kernel.sweep(form.tile, put, multiply)
     kernel.finish_sums(*spreads)
-    return writer._finish()
+    return writer.finish()
 
 
 def _include_multiply_add(kernel: ProductKernel, packing: int) -> None:
