@@ -33,8 +33,8 @@ Checked = tuple[Operation, tuple[Callable[[Any], Any], ...], bool]
 def remember_shortcut(tape: Tape, key: Any, rule: Rule, operands: Sequence[Any]) -> None:
     """After `apply`, keep under `key` what repeats it: the operation, a scalar's converter, and the mode."""
     kinds = [x._layout if type(x) is ClArray else type(x) for x in operands]
-    if recipe := tape.checked.get((rule, None, None, *kinds)):
-        operation, converters, drops_imaginary = recipe
+    if known := tape.checked.get((rule, None, None, *kinds)):
+        operation, converters, drops_imaginary = known
         if operation.result.size and not drops_imaginary:
             mode = WRITABLE if operation.result.shape else SCALAR
             tape.checked.keep(key, (operation, converters[0] if converters else None, mode))

@@ -23,7 +23,7 @@ Operator = Callable[["ClArray", Any], "ClArray"]
 
 
 def _operator(name: str, is_reflected: bool = False) -> Operator:
-    """A binary operator. This is most programs' hot path, so it repeats a known recipe by itself."""
+    """A binary operator. This is most programs' hot path, so it repeats a checked operation by itself."""
 
     def method(self: ClArray, other: Any) -> ClArray:
         kind = type(other)
@@ -54,7 +54,7 @@ def _operator(name: str, is_reflected: bool = False) -> Operator:
             return NotImplemented
         return by_name[name]._run((other, self) if is_reflected else (self, other))
 
-    # The checks and the kernel of a power depend on the exponent's value, so no recipe can be repeated.
+    # The checks and the kernel of a power depend on the exponent's value, so none can be repeated.
     return by_value if name == "power" else method
 
 

@@ -87,7 +87,7 @@ def decoding(scheme: Scheme) -> Decoding:
         moved = steps.apply(OPS["subtract"], INT32, _code(steps), steps.looked_up(scheme.zero, INT32))
         value = steps.formula("$a * $b", steps.cast(moved, held), steps.looked_up(scheme.scale, held))
     steps.apply(OPS["where"], held, steps.is_inside, value, steps.scalar(0.0, held))
-    return steps.recipe("dequantize", scheme.real)
+    return steps.finished("dequantize", scheme.real)
 
 
 def encoding(scheme: Scheme, positions: Layout, values: Layout, work: DType) -> Decoding:
@@ -102,7 +102,7 @@ def encoding(scheme: Scheme, positions: Layout, values: Layout, work: DType) -> 
     limits = (steps.scalar(float(limit), held) for limit in scheme.stored.limits)
     code = steps.formula("clamp($a + $b, $c, $d)", rounded, steps.looked_up(scheme.zero, held), *limits)
     steps.cast(code, scheme.stored.unit)
-    return steps.recipe("quantize", layout.dense(positions.shape, scheme.stored.unit))
+    return steps.finished("quantize", layout.dense(positions.shape, scheme.stored.unit))
 
 
 def locating(scheme: Scheme, positions: Layout) -> Decoding:
@@ -111,7 +111,7 @@ def locating(scheme: Scheme, positions: Layout) -> Decoding:
     steps.apply(
         OPS["where"], scheme.index_dtype, steps.is_inside, steps.index_in(scheme.codes), steps.whole(-2)
     )
-    return steps.recipe("locate", layout.dense(positions.shape, scheme.index_dtype))
+    return steps.finished("locate", layout.dense(positions.shape, scheme.index_dtype))
 
 
 def _code(steps: _Steps) -> int:
@@ -176,7 +176,7 @@ class _Steps:
         #: Always inside, and so is every index that comes from it.
         self.position = self.apply(OPS["where"], scheme.index_dtype, self.is_inside, given, self.whole(0))
 
-    def recipe(self, name: str, result: Layout) -> Decoding:
+    def finished(self, name: str, result: Layout) -> Decoding:
         composite = Composite(name, tuple(self._steps))
         operation = _operation(composite, tuple(self._arguments), result)
         return Decoding(operation, tuple(self._storages), tuple(self._numbers))

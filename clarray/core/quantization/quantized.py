@@ -123,10 +123,10 @@ class Quantized(QuantizedStorage):
             and real.size * self.stored.itemsize == self.backing.value.layout.nbytes
         )
 
-    def _run(self, recipe: Decoding, *operands: ClArray) -> ClArray:
-        tables = [wrap(storage, storage.value.layout, 0, WRITABLE) for storage in recipe.storages]
-        storage = self.tape.record(recipe.operation, [*operands, *tables], recipe.scalars)
-        return wrap(storage, recipe.operation.result, 0, WRITABLE)
+    def _run(self, decoding: Decoding, *operands: ClArray) -> ClArray:
+        tables = [wrap(storage, storage.value.layout, 0, WRITABLE) for storage in decoding.storages]
+        storage = self.tape.record(decoding.operation, [*operands, *tables], decoding.scalars)
+        return wrap(storage, decoding.operation.result, 0, WRITABLE)
 
     def _here(self, values: Any) -> Any:
         if isinstance(values, np.ndarray):

@@ -1,7 +1,7 @@
 """Work that could not run leaves the tape, and comes back when one of its results is read.
 
-A value that is set aside keeps its recipe, and all that it needs is marked `RETAINED`: each such
-value has a buffer that is never given away, or a recipe of retained values.
+A value that is set aside keeps its entry, and all that it needs is marked `RETAINED`: each such
+value has a buffer that is never given away, or an entry whose inputs are retained.
 """
 
 from collections.abc import Iterable, Sequence
