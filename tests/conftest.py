@@ -30,6 +30,9 @@ OCLGRIND_LOG = SCRATCH / "oclgrind.log"
 os.environ.update(OCLGRIND_LOG=str(OCLGRIND_LOG), OCLGRIND_DATA_RACES="1", OCLGRIND_NUM_THREADS="1")
 os.environ.setdefault("CLARRAY_CACHE_DIR", str(SCRATCH / "cache"))
 os.environ["CLARRAY_FALLBACK"] = "error"  # a test that wants the host takes `host_fallback`
+os.environ.setdefault(
+    "CLARRAY_EXECUTION", "compile"
+)  # or the small arrays of most tests would meet no generator
 os.environ.setdefault("SCIPY_ARRAY_API", "1")  # SciPy reads it once, when it is imported
 IS_POINTED = bool(os.environ.get("CLARRAY_DEVICE"))
 

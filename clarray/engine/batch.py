@@ -15,8 +15,10 @@ class Batch:
 
     __slots__ = (
         "_numbers",
+        "alone",
         "apart",
         "entries",
+        "interprets",
         "is_runnable",
         "key",
         "known",
@@ -32,8 +34,12 @@ class Batch:
     placed: frozenset[tuple[int, int]]
     known: dict[int, int]
 
-    def __init__(self, entries: Sequence[Value], staying: Sequence[Value] = ()) -> None:
-        self.entries = entries
+    def __init__(
+        self, entries: Sequence[Value], staying: Sequence[Value] = (), interprets: bool = False
+    ) -> None:
+        self.entries, self.interprets = entries, interprets
+        #: The slots of the entries that the interpreter runs, so that their terms always have one order.
+        self.alone: tuple[int, ...] = ()
         self.values = values = list(entries)
         slots: dict[Value, int] = {}
         self._numbers: dict[Any, int] = {0: 0}
@@ -71,6 +77,7 @@ class Batch:
                         offsets.append(offset)
                     key.append(~number if offset % OFFSET_ALIGNMENT and not kind else number)
         key.append(self.apart)
+        key.append(interprets)
         first_state = len(key)
         for value in values:
             key.append(value.flags if value.owner() is None else value.flags | HELD)

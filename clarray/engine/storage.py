@@ -27,16 +27,19 @@ class Value:
     """One version of a storage's contents: in a buffer, or still the tape entry that computes it."""
 
     __slots__ = (
-        "block",
-        "flags",
-        "inputs",
-        "layout",
-        "notes",
-        "offsets",
-        "operation",
-        "outputs",
-        "owner",
-        "scalars",
+        *(
+            "block",
+            "flags",
+            "inputs",
+            "layout",
+            "notes",
+            "offsets",
+            "operation",
+            "outputs",
+            "owner",
+            "scalars",
+        ),
+        *("last", "place", "reference", "room", "stamp"),
     )
 
     block: Block | None
@@ -55,6 +58,15 @@ class Value:
     outputs: Sequence[Value]
     #: What has been found out about these contents, if anything. See `Tape.notes_on`.
     notes: dict[Any, Any]
+    # For the interpreter, while it writes a launch.
+    #: The number of the last entry that reads it.
+    last: int
+    #: Its word in the stream, for the launch that has this `stamp`.
+    reference: int
+    stamp: int
+    #: The block that it will have; or, in the arena, the logarithm of the bytes that it takes.
+    place: Block | None
+    room: int
 
 
 def pending(operation: Operation, inputs: Sequence[Value], scalars: Sequence[Any]) -> Value:
@@ -62,7 +74,7 @@ def pending(operation: Operation, inputs: Sequence[Value], scalars: Sequence[Any
     value = Value()
     value.operation, value.layout, value.inputs, value.scalars = operation, operation.result, inputs, scalars
     value.block = value.offsets = None
-    value.flags, value.owner = SPARED, nobody
+    value.flags, value.owner, value.stamp = SPARED, nobody, 0
     return value
 
 

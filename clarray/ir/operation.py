@@ -17,6 +17,8 @@ from clarray.spec.layout import Layout, Shape, may_overlap_itself
 
 #: The fewest elements that gain from vectors.
 _LEAST_ALIGNED = 2048
+#: The most elements of an operation that is interpreted.
+MOST_INTERPRETED = 2048
 
 
 class Argument(NamedTuple):
@@ -68,12 +70,15 @@ class Operation:
         "collides",
         "dtype",
         "function",
+        "is_ordered",
+        "is_small",
         "is_update",
         "kind",
         "layouts",
         "offset_kinds",
         "outline",
         "result",
+        "routine",
         "scatters",
         "shape",
         "token",
@@ -128,6 +133,16 @@ class Operation:
         #: A hash that is the same in every process, and for all sizes.
         self.token = _token(kind, function.name, dtype.char, axes, not (arguments and arguments[-1].layout))
         self.outline: tuple[Any, Sequence[int]] | None = None
+        self.is_small = not isinstance(function, Call) and math.prod(self.shape) <= MOST_INTERPRETED
+        #: Whether it is small, and its bits depend on the order of its terms.
+        self.is_ordered = (
+            self.is_small
+            and dtype.kind in "fc"
+            and isinstance(function, Reducer)
+            and function.op.name in ("add", "multiply")
+        )
+        #: How the interpreter runs it: None until that is asked, and False if it cannot.
+        self.routine: Any = None
 
     @property
     def is_elementwise(self) -> bool:

@@ -115,6 +115,13 @@ class MemoryPool:
                 buffer, shelf = self._new_buffer(size, nbytes), self._shelves.setdefault(size, [])
         return Block(buffer, size, partial(shelf.append, buffer))
 
+    def _outside(self, nbytes: int) -> cl.Buffer:
+        """A small buffer of the library's own, which is not counted, and never lent."""
+        try:
+            return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, nbytes)
+        except cl.Error as error:
+            raise OutOfMemoryError(f"cannot allocate {nbytes:,} bytes: {error}") from None
+
     def _retire(self, block: Block) -> None:
         """Never lend this block's buffer again: somebody outside may keep it."""
         if type(block) is Block:  # others were never ours

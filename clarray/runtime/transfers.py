@@ -34,12 +34,16 @@ class Transfers:
 
     def upload(self, buffer: cl.Buffer, host: Bytes, offset: int = 0) -> None:
         """Fill `buffer` from `offset` on. `host` may change as soon as this returns."""
+        self.send(buffer, host, offset)
+        profiler.note_transfer(to_device=host.size)
+
+    def send(self, buffer: cl.Buffer, host: Bytes, offset: int) -> None:
+        """`upload`, for what is no array's data, and so is not counted."""
         try:
             self._upload(buffer, host, offset)
         except OutOfMemoryError:  # drivers allocate at a buffer's first use
             self._stream.pool.free_all_blocks()
             self._upload(buffer, host, offset)
-        profiler.note_transfer(to_device=host.size)
 
     def _upload(self, buffer: cl.Buffer, host: Bytes, offset: int) -> None:
         queue = self._stream.queue

@@ -21,6 +21,10 @@ def fusion_enabled() -> bool:
     return _one_of("CLARRAY_FUSION", ("1", "0")) == "1"
 
 
+def execution() -> str:
+    return _one_of("CLARRAY_EXECUTION", ("auto", "compile", "interpret"))
+
+
 def allows_fallback() -> bool:
     return _one_of("CLARRAY_FALLBACK", ("warn", "error")) == "warn"
 

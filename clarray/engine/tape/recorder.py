@@ -11,6 +11,7 @@ from typing import Any
 from clarray.engine.batch import Batch
 from clarray.engine.caches import Cache
 from clarray.engine.execute.executor import Execution
+from clarray.engine.execute.interpreter import Interpreter
 from clarray.engine.execute.planner import Planner
 from clarray.engine.host_copy import HostCopy, Span
 from clarray.engine.schedule import cuts
@@ -32,11 +33,16 @@ from clarray.runtime import deferred
 from clarray.runtime.device import Device, current_device
 from clarray.runtime.memory import Block
 from clarray.runtime.transfers import Bytes
+from clarray.runtime.tuning.tuner import get_tuner
 from clarray.spec import settings
 from clarray.spec.errors import CompileError, DeviceError
 from clarray.spec.layout import MOST_CACHED, Layout, byte_bounds
 
 LENGTH = 128
+#: A tape of small entries alone may grow this many times as long.
+_SMALL_FACTOR = 8
+#: So many small entries at the start of a tape are interpreted, even if work to compile follows them.
+_LEAST_INTERPRETED = 32
 #: The tape runs early when buffers that only it keeps alive exceed this.
 MOST_ORPHANED_BYTES = 16 << 20
 
@@ -51,6 +57,10 @@ class Tape:
         self.entries: list[Value] = []
         #: A prefix runs when there are this many entries.
         self.length = LENGTH if settings.fusion_enabled() else 1
+        self.execution = settings.execution()
+        self._interpreter = Interpreter(device)
+        #: Whether an entry has been recorded, since the tape was empty, that is too large to interpret.
+        self._has_large = False
         #: Checked operations, cached here by whoever records them, since they depend on the device.
         self.checked = Cache(MOST_CACHED)
         #: Something that whoever records would like to keep, but only until the tape runs.
@@ -81,7 +91,7 @@ class Tape:
         value.scalars = scalars
         value.layout = operation.result
         value.block = value.offsets = None
-        value.flags = 0
+        value.flags = value.stamp = 0
         value.inputs = inputs = []
         if target is None:
             storage = Storage()
@@ -91,7 +101,7 @@ class Tape:
         value.owner = _weak(storage)
         with self.lock:
             is_immediate = False
-            if self.is_watchful or len(self.entries) >= self.length or self.length == 1 or self._is_due:
+            if self.is_watchful or self._is_due or self.length == 1 or self._is_full():
                 is_immediate = self._make_way([storage], operands)
             for operand in operands:
                 source = operand._storage
@@ -110,11 +120,13 @@ class Tape:
                 old.flags |= SPARED
             storage.value = value
             self.entries.append(value)
+            if not operation.is_small:
+                self._has_large = True
             if is_immediate:
                 is_part = operation.is_update and not operation.scatters
                 span = byte_bounds(operation.result, operands[-1]._offset) if is_part else None
                 self._run_at_once(storage, {} if target is None else {target: old}, span)
-            elif operation.is_update:
+            elif operation.is_update and (self._has_large or self.execution == "compile"):
                 self._is_due = self._bodies.ends(self.entries)
         return storage
 
@@ -143,6 +155,7 @@ class Tape:
                     value.inputs, value.flags = [*value.inputs, storage.value], storage.value.flags & LENT
                 values.append(value)
             self.entries += values
+            self._has_large = True
             for storage, value in zip(written, values, strict=True):
                 if value.operation.is_update:
                     storage.value.owner = nobody
@@ -178,13 +191,24 @@ class Tape:
             is_immediate |= is_pinned or any(result.host for result in results)
         if is_immediate or self._is_due:
             self.run()
-        elif len(self.entries) >= self.length:
-            self._run_prefix(cuts.middle(self.entries))
+        elif self._is_full():
+            self._interpret()
+            while len(self.entries) >= self.length:
+                self._run_prefix(self._before_small_run() or cuts.middle(self.entries[: self.length]))
+                self._interpret()
+            self._has_large = not all(entry.operation.is_small for entry in self.entries)
             # Or a loop would pile up work behind a result that cannot be had.
             for storage in (x._storage for x in operands) if self._unreported else ():
                 if storage.value.block is None and storage.value.flags & RETAINED:
                     storage.tape.evaluate(storage)
         return is_immediate
+
+    def _is_full(self) -> bool:
+        if len(self.entries) < self.length:
+            return False
+        return (
+            self._has_large or self.execution == "compile" or len(self.entries) >= _SMALL_FACTOR * self.length
+        )
 
     def record_for(self, other: Tape, *entry: Any) -> Storage:
         """Called when an entry for the `other` tape has an operand of this one."""
@@ -194,13 +218,8 @@ class Tape:
         """A new storage for a dense layout, holding the bytes of `host` or anything."""
         storage, value = Storage(), Value()
         storage.tape, storage.value = self, value
-        value.layout, value.owner, value.flags, value.inputs, value.block = (
-            layout,
-            _weak(storage),
-            0,
-            (),
-            None,
-        )
+        value.layout, value.owner, value.inputs, value.block = layout, _weak(storage), (), None
+        value.flags = value.stamp = 0
         if layout.nbytes:
             with self.lock:
                 self.stream.check()
@@ -229,6 +248,9 @@ class Tape:
             if not self._is_due:
                 self._bodies.forget()
             self.scrap, self._planner.sizes_change, self._is_due = None, self._is_due, False
+            if self.entries:
+                self._interpret()
+            self._has_large = False
             if count := len(entries := self.entries):
                 shortcut = self._planner.shortcuts.get((entries[-1].operation, count))
                 try:
@@ -238,7 +260,36 @@ class Tape:
                     if not entries:  # else the general way meets the same error, and sets the work aside
                         raise
             while count := len(self.entries):
-                self._run_prefix(count if count <= LENGTH else cuts.middle(self.entries[:LENGTH]))
+                count = count if count <= LENGTH else cuts.middle(self.entries[:LENGTH])
+                self._run_prefix(self._before_small_run() or count)
+                self._interpret()
+
+    def _before_small_run(self) -> int:
+        """Where to cut so that the interpreter gets what follows; 0 for nowhere."""
+        least = 1 if self.execution == "interpret" else _LEAST_INTERPRETED
+        if len(self.entries) <= least or not self._interprets():
+            return 0
+        return cuts.before_run(self.entries, LENGTH, least, self._interpreter.accepts)
+
+    def _interprets(self) -> bool:
+        """A tuner that is tuning needs kernels to tune."""
+        return self.execution != "compile" and get_tuner()._mode == "use"
+
+    def _interpret(self) -> None:
+        """Launch the small entries that the tape starts with, unless they are few and others follow."""
+        entries, interpreter = self.entries, self._interpreter
+        if not (entries and entries[0].operation.is_small and self._interprets()) or self.stream.failure:
+            return
+        least = 1 if self.execution == "interpret" else min(len(entries), _LEAST_INTERPRETED)
+        if not entries[least - 1].operation.is_small or (count := interpreter.leading(entries)) < least:
+            return
+        interpreter.done = 0
+        try:
+            interpreter.run(entries, count)
+        except (MemoryError, DeviceError):  # a plan meets the same error, and sets the work aside
+            pass
+        finally:
+            self.entries = entries[interpreter.done :]
 
     def report_failures(self) -> None:
         """Raise, once, if a result that the program holds was set aside and still cannot be computed."""
@@ -372,16 +423,16 @@ class Tape:
         while count < len(entries) and entries[count].operation.kind == "output":
             count += 1
         staying = entries[count:]
-        batch = Batch(entries[:count] if staying else entries, staying)
+        batch = Batch(entries[:count] if staying else entries, staying, self._interprets())
         if not batch.is_runnable:
             self.entries = set_aside.with_ancestors(entries)
             return
         if type(plan := planner.plans.get(batch.key)) is not Plan:
-            plan = planner.plan(batch, plan, may_cut=not staying)
+            plan = planner.plan(batch, plan, self._interpreter, may_cut=not staying)
         if isinstance(plan, int):
             self._run_prefix(plan, raises)
             return
-        execution = Execution(self.stream, planner, batch, plan)
+        execution = Execution(self.stream, planner, self._interpreter, batch, plan)
         try:
             execution.run()
             self.entries = staying

@@ -1,0 +1,330 @@
+"""Writes a small operation as a routine of the interpreter. `codegen/fused/interpreter.py` has the format."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from array import array
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clarray.codegen.fused import interpreter
+from clarray.codegen.fused.interpreter import AXES, IN_ROUTINE, IN_SCRATCH, IN_STREAM, Signature
+from clarray.engine.execute.routine import DOUBLE, DOUBLES, FLOAT, FLOATS, INTEGER, Routine
+from clarray.ir.index import Border
+from clarray.ir.operation import JOIN, Operation
+from clarray.ir.ops import spelling
+from clarray.ir.ops.formulas import ScalarOp
+from clarray.ir.ops.reducers import ARGMAX, MAXIMUM, MINIMUM, Contraction, IndexReducer, Reducer
+from clarray.ir.ops.scalar_ops import OPS
+from clarray.spec import layout
+from clarray.spec.dtypes import BOOL, INT32, INT64, UINT8, DType
+from clarray.spec.layout import Layout, Shape
+
+#: A sum adds this many terms in a row, then as many of those sums, and so on. Its shape alone decides that.
+_FAN_IN = 16
+_LONGEST_SCAN = 512  # which one work-item walks
+_MOST_PIECES = 32  # of a part that is wrapped, clamped or reflected
+_SCALAR_CODES = {"f4": FLOAT, "f8": DOUBLE, "c8": FLOATS, "c16": DOUBLES}
+
+
+class _UnsupportedError(Exception):
+    pass
+
+
+class _View(NamedTuple):
+    source: int
+    offset: int
+    dtype: DType
+    shape: Shape
+    strides: tuple[int, ...]
+
+    def broadcast(self, shape: Shape) -> _View:
+        own = (0 if n == 1 else stride for n, stride in zip(self.shape, self.strides, strict=True))
+        return self._replace(shape=shape, strides=(0,) * (len(shape) - len(self.shape)) + tuple(own))
+
+    def part(self, axis: int, start: int, length: int, step: int = 1) -> _View:
+        shape, strides = list(self.shape), list(self.strides)
+        shape[axis], strides[axis] = length, strides[axis] * step
+        return _View(
+            self.source, self.offset + start * self.strides[axis], self.dtype, (*shape,), (*strides,)
+        )
+
+    def with_axes(self, axes: Sequence[int]) -> _View:
+        return self._replace(
+            shape=tuple(self.shape[a] for a in axes), strides=tuple(self.strides[a] for a in axes)
+        )
+
+
+def routine_of(operation: Operation) -> Routine | None:
+    """None if the interpreter cannot run it."""
+    try:
+        return _Assembler(operation).routine() if operation.is_small else None
+    except _UnsupportedError:
+        return None
+
+
+def copying(nbytes: int) -> Routine:
+    """Its entry has a source and then a target."""
+    words = [
+        1,
+        3,
+        interpreter.opcode(Signature("bytes", None, (UINT8,), UINT8)),
+        2,
+        nbytes,
+        1,
+        1,
+        1,
+        1,
+        0,
+        0,
+        0,
+    ]
+    words += [2, 0, 1, 0, 0, 0, 1, 0, 1, 0, 0, 0]
+    return Routine(array("q", words), interpreter.COMMON, b"", 0, 0, nbytes, 0)
+
+
+class _Assembler:
+    """An entry's words refer to its inputs, then to its result unless it is an update. Scalars follow."""
+
+    def __init__(self, operation: Operation) -> None:
+        self._operation, self._family = operation, interpreter.COMMON
+        self._steps: list[list[int]] = []
+        self._constants = bytearray()
+        self._codes = bytearray()
+        self._scratch = self._items = self._moved_itemsize = 0
+        arrays = sum(a.layout is not None and a.role != "position" for a in operation.arguments)
+        self._length = arrays + 2
+        self._result = _of_layout(arrays + 1, operation.result)
+
+    def routine(self) -> Routine:
+        operation, function = self._operation, self._operation.function
+        if operation.collides or operation.scatters not in (None, "set"):
+            raise _UnsupportedError
+        operands = list(self._operands())
+        if function is JOIN:
+            self._join(operands)
+        elif type(function) is ScalarOp:
+            self._map(function, operands)
+        elif type(function) in (Reducer, Contraction, IndexReducer):
+            self._combine(function, operands)  # type: ignore[arg-type]
+        else:
+            raise _UnsupportedError
+        words = [len(self._steps), self._length]
+        start = 8 * (2 + sum(map(len, self._steps)))
+        for step in self._steps:
+            for at in range(interpreter.HEADER, len(step), interpreter.OPERAND):
+                step[at + 1] += start if step[at] == IN_ROUTINE else 0
+            words += step
+        code, room = array("q", words), max(4, (operation.result.nbytes - 1).bit_length())
+        code.frombytes(self._constants)
+        return Routine(
+            code, self._family, bytes(self._codes), self._moved_itemsize, self._scratch, self._items, room
+        )
+
+    def _operands(self) -> Iterator[_View]:
+        references = itertools.count(1)
+        for dtype, own, role, _ in self._operation.arguments:
+            if own is None:
+                held = spelling.held_as(dtype)
+                self._codes.append(_SCALAR_CODES.get(held.str[1:], INTEGER))
+                yield self._in_stream(held, 1 + (held.itemsize > 8))
+            elif role == "position":
+                numbers = self._constant(np.arange(own.size, dtype=INT32))
+                strides = tuple(stride // own.dtype.itemsize * 4 for stride in own.strides)
+                yield numbers._replace(shape=own.shape, strides=strides)
+            else:
+                yield _of_layout(next(references), own)
+
+    def _map(self, op: ScalarOp, operands: list[_View]) -> None:
+        operation, result = self._operation, self._result
+        dtypes = [argument.dtype for argument in operation.arguments]
+        if operation.scatters or operation.arguments[0].role == "indirect":
+            if not (operation.scatters or operands[0].dtype == dtypes[0] == result.dtype):
+                raise _UnsupportedError
+            values, indices = self._cast(operands[0], dtypes[0]), operands[1]
+            indices = indices if indices.dtype == INT32 else self._cast(indices, INT64)
+            if operation.scatters and not operation.is_update:
+                result = result._replace(shape=(), strides=())
+            self._moved_itemsize = result.dtype.itemsize
+            inputs = [self._cast(values, result.dtype), indices, self._in_stream(INT64, 2)]
+            kind: Any = "scatter" if operation.scatters else "gather"
+            self._step(kind, None, inputs, result.broadcast(operation.shape))
+        elif op is OPS["copy"]:
+            self._store(
+                operands[0] if dtypes[0] == result.dtype else self._cast(operands[0], dtypes[0]), result
+            )
+        else:
+            inputs = list(map(self._cast, operands, dtypes))
+            self._deliver(lambda out: self._step("apply", op, inputs, out), result)
+
+    def _join(self, parts: list[_View]) -> None:
+        for part, (_, own, _, window) in zip(parts, self._operation.arguments, strict=True):
+            if own is None:
+                self._store(part, self._result)
+                continue
+            axes = zip(window, part.shape, self._result.shape, strict=True)
+            runs = [_runs(start, length, border, n) for (start, border), length, n in axes]
+            if math.prod(map(len, runs)) > _MOST_PIECES:
+                raise _UnsupportedError
+            for piece in itertools.product(*runs):
+                source, target = part, self._result
+                for axis, (at, first, length, step) in enumerate(piece):
+                    source, target = source.part(axis, first, length, step), target.part(axis, at, length)
+                self._store(source, target)
+
+    def _combine(self, reducer: Reducer, operands: list[_View]) -> None:
+        operation = self._operation
+        inputs = [self._cast(view, a.dtype) for view, a in zip(operands, operation.arguments, strict=True)]
+        kept = [axis for axis, n in enumerate(operation.shape) if axis not in operation.axes and n != 1]
+        inputs = [view.broadcast(operation.shape).with_axes([*kept, *operation.axes]) for view in inputs]
+        if isinstance(reducer, Contraction):
+            factors = [self._cast(view, operation.dtype) for view in inputs]
+            inputs = [self._applied("multiply", operation.dtype, *factors)]
+        rows = [self._as_rows(view, len(kept)) for view in inputs]
+        if operation.kind == "scan":
+            result = self._as_rows(self._result.with_axes([*kept, *operation.axes]), len(kept))
+            if rows[0].shape[-1] > _LONGEST_SCAN:
+                raise _UnsupportedError
+            self._deliver(lambda out: self._fold(reducer, rows[0], out), result)
+            return
+        result = self._result.with_axes([axis for axis, n in enumerate(self._result.shape) if n != 1])
+        if isinstance(reducer, IndexReducer):
+            (values, numbers), extreme = rows, MAXIMUM if reducer is ARGMAX else MINIMUM
+            self._reduce(extreme, values, best := self._new(result.shape, values.dtype))
+            best = best._replace(shape=(*best.shape, 1), strides=(*best.strides, 0))
+            is_best = self._applied("equal", BOOL, values, best)
+            if values.dtype.kind == "c":
+                raise _UnsupportedError
+            if values.dtype.kind == "f":  # if there is a NaN, nothing equals the extreme
+                is_best = self._applied("logical_or", BOOL, is_best, self._applied("isnan", BOOL, values))
+            last = self._constant(np.array(values.shape[-1], numbers.dtype))
+            reducer, rows = MINIMUM, [self._applied("where", numbers.dtype, is_best, numbers, last)]
+        self._deliver(lambda out: self._reduce(reducer, rows[0], out), result)
+
+    def _reduce(self, reducer: Reducer, rows: _View, out: _View) -> None:
+        while (length := rows.shape[-1]) > _FAN_IN:
+            whole, rest = divmod(length, _FAN_IN)
+            totals = self._new((*rows.shape[:-1], whole + bool(rest)), rows.dtype)
+            for first, count, terms in ((0, whole, _FAN_IN), (whole, 1, rest))[: 1 + bool(rest)]:
+                starts = rows.part(-1, first * _FAN_IN, count, _FAN_IN)
+                blocks = starts._replace(
+                    shape=(*starts.shape, terms), strides=(*starts.strides, rows.strides[-1])
+                )
+                self._fold(reducer, blocks, totals.part(-1, first, count))
+            rows = totals
+        self._fold(reducer, rows, out)
+
+    def _fold(self, reducer: Reducer, rows: _View, out: _View) -> None:
+        """Along the last axis. If `out` has that too, it gets the running totals."""
+        outer, is_running = range(len(rows.shape) - 1), len(out.shape) == len(rows.shape)
+        start = self._constant(np.array(reducer.neutral(rows.dtype), rows.dtype))
+        walk = (rows.shape[-1], rows.strides[-1], out.strides[-1] if is_running else 0)
+        self._step("fold", reducer.op, [rows.with_axes(outer), start], out.with_axes(outer), walk)
+
+    def _as_rows(self, view: _View, kept: int) -> _View:
+        """With all axes after the `kept` ones as one."""
+        inner = layout.strided(view.shape[kept:], view.dtype, view.strides[kept:])
+        if (strides := layout.reshaped_strides(inner, (inner.size,))) is None:
+            if view.source == self._result.source:
+                raise _UnsupportedError
+            self._store(view, dense := self._new(view.shape, view.dtype))
+            return self._as_rows(dense, kept)
+        return view._replace(shape=(*view.shape[:kept], inner.size), strides=(*view.strides[:kept], *strides))
+
+    def _deliver(self, write: Any, result: _View) -> None:
+        """Call `write` with where to put values of the operation's dtype."""
+        if self._operation.dtype == result.dtype:
+            write(result)
+        else:
+            write(computed := self._new(result.shape, self._operation.dtype))
+            self._store(computed, result)
+
+    def _applied(self, name: str, dtype: DType, *inputs: _View) -> _View:
+        out = self._new(layout.broadcast_shapes(*(view.shape for view in inputs)), dtype)
+        self._step("apply", OPS[name], inputs, out)
+        return out
+
+    def _cast(self, view: _View, dtype: DType) -> _View:
+        if view.dtype == dtype:
+            return view
+        self._store(view, out := self._new(view.shape, dtype))
+        return out
+
+    def _store(self, view: _View, out: _View) -> None:
+        self._step("cast", None, [view], out)
+
+    def _step(
+        self,
+        kind: Any,
+        op: ScalarOp | None,
+        inputs: Sequence[_View],
+        out: _View,
+        walk: Sequence[int] = (0, 0, 0),
+    ) -> None:
+        signature = Signature(kind, op, tuple(view.dtype for view in inputs), out.dtype)
+        opcode = interpreter.opcode(signature)
+        if opcode is None or not (
+            family := interpreter.joined(self._family, interpreter.family_of(signature))
+        ):
+            raise _UnsupportedError
+        views = [out, *(view.broadcast(out.shape) for view in inputs)]
+        axes = _collapsed(out.shape, [view.strides for view in views])
+        if len(axes) > AXES:
+            raise _UnsupportedError
+        axes += [(1, (0,) * len(views))] * (AXES - len(axes))
+        extents = [n for n, _ in axes]
+        step = [opcode, len(views), *extents, math.prod(extents[1:]), *walk]
+        for number, view in enumerate(views):
+            step += view.source, view.offset, *(strides[number] for _, strides in axes)
+        self._steps.append(step)
+        self._family, self._items = family, max(self._items, math.prod(extents))
+
+    def _new(self, shape: Shape, dtype: DType) -> _View:
+        view = _View(IN_SCRATCH, self._scratch, dtype, shape, layout.dense_strides(shape, dtype.itemsize))
+        self._scratch += -(-math.prod(shape) * dtype.itemsize // 16) * 16
+        return view
+
+    def _constant(self, values: np.ndarray) -> _View:
+        view = _View(IN_ROUTINE, len(self._constants), values.dtype, values.shape, values.strides)
+        self._constants += values.tobytes() + bytes(-values.nbytes % 8)
+        return view
+
+    def _in_stream(self, dtype: DType, words: int) -> _View:
+        self._length += words
+        return _View(IN_STREAM, 8 * (self._length - words), dtype, (), ())
+
+
+def _of_layout(source: int, own: Layout) -> _View:
+    return _View(source, 0, own.dtype, own.shape, own.strides)
+
+
+def _collapsed(shape: Shape, strides: Sequence[Sequence[int]]) -> list[tuple[int, tuple[int, ...]]]:
+    """The fewest axes that walk the same elements, from the innermost on: each with every view's stride."""
+    axes: list[tuple[int, tuple[int, ...]]] = []
+    walked = ((n, steps) for n, steps in zip(shape, zip(*strides, strict=True), strict=True) if n != 1)
+    for n, steps in sorted(walked, key=lambda axis: abs(axis[1][0])):
+        if axes and steps == tuple(axes[-1][0] * step for step in axes[-1][1]):
+            axes[-1] = axes[-1][0] * n, axes[-1][1]
+        else:
+            axes.append((n, steps))
+    return axes
+
+
+def _runs(start: int, length: int, border: Border, extent: int) -> list[tuple[int, int, int, int]]:
+    """For one axis of a join's part: where each even run goes, its first element, its length and its step."""
+    if border == "inside":
+        first, end = max(start, 0), min(start + length, extent)
+        return [(first, first - start, end - first, 1)] if first < end else []
+    before, after = max(start, 0), max(extent - start - length, 0)
+    sources = np.pad(np.arange(length), (before, after), border)[before - start :][:extent].tolist()
+    runs, at = [], 0
+    while at < extent:
+        step, end = sources[at + 1] - sources[at] if at + 1 < extent else 1, at + 1
+        while end < extent and sources[end] - sources[end - 1] == step:
+            end += 1
+        runs.append((at, sources[at], end - at, step))
+        at = end
+    return runs

@@ -1,0 +1,269 @@
+"""Runs small entries on the device in one launch, with no plan and no compile.
+
+The entries run one after another, as they were recorded. A result that only later ones of the launch read
+lies in an arena, and has no buffer.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from clarray.codegen.fused.interpreter import BUFFER_BITS, BUFFERS, COMMON, SHORT, joined
+from clarray.engine.execute import bytecode
+from clarray.engine.execute.machine import Machine
+from clarray.engine.execute.routine import DOUBLE, FLOAT, FLOATS, INTEGER, Routine
+from clarray.engine.storage import RETAINED, SPARED, Value
+from clarray.ir.operation import Operation
+from clarray.runtime.device import Device
+
+#: A value's `last` if nothing reads it, if it is not computed either, and if it outlives the entries.
+UNREAD, DEAD, KEPT = -1, -2, 1 << 30
+_ROOMS = 17
+
+
+class Interpreter:
+    def __init__(self, device: Device) -> None:
+        self._machine, self._stream = Machine(device), device._stream
+        self._copies: dict[int, Routine] = {}
+        self._stamp = 0
+        #: How many of the entries that `run` was given have been launched.
+        self.done = 0
+        self._reserve(SHORT)
+        self._begin(0)
+
+    def accepts(self, operation: Operation) -> bool:
+        if operation.routine is None:
+            operation.routine = bytecode.routine_of(operation) or False
+        return operation.routine is not False and self._machine.kernel(operation.routine.family) is not None
+
+    def leading(self, entries: list[Value]) -> int:
+        """How many entries it can run from the first on. Work that was set aside is left to the plans."""
+        count, family = 0, None
+        for entry in entries:
+            routine = entry.operation.routine
+            if routine is None or routine is False or routine.family is not family:
+                if not self.accepts(entry.operation):
+                    break
+                family = entry.operation.routine.family
+            flags = entry.flags
+            for value in entry.inputs:
+                if value.block is None or entry.operation.is_update:
+                    flags |= value.flags
+            if flags & RETAINED:
+                break
+            count += 1
+        return count
+
+    def run(self, entries: list[Value], count: int) -> None:
+        """Launch the first `count`. Whatever happens, the first `done` have run and the others have not."""
+        self.done = 0
+        words = self._find_last_reads(entries, count)
+        try:
+            while self.done < count:
+                self._begin(words)
+                end = self.done
+                while end < count and self._write(entries[end], end):
+                    end += 1
+                if end < count:
+                    self._save_arena(entries, end)
+                self._launch(end)
+        except BaseException:
+            for value in self._kept:
+                value.place = None
+            raise
+
+    def alone(self, entry: Value, result: Any) -> tuple[Any, tuple[int], list[Any]]:
+        """The kernel, the size and the arguments for one entry that is no update. Its inputs are in memory."""
+        routine = entry.operation.routine
+        self._begin(routine.length)
+        self._buffers.append(result.buffer)
+        self._write_words(entry, routine, 1)
+        return self._launching()
+
+    def _find_last_reads(self, entries: list[Value], count: int) -> int:
+        """Set each entry's `last`, and return the most words of a launch."""
+        for at in range(count):
+            entry = entries[at]
+            entry.last = UNREAD if entry.owner() is None else KEPT
+        for at in range(count, len(entries)):
+            entry = entries[at]
+            for value in entry.inputs:
+                value.last = KEPT
+        words = 3 * BUFFERS
+        for at in range(count - 1, -1, -1):
+            entry = entries[at]
+            # A dropped result that nothing read is computed, so that a timing loop measures real work.
+            if entry.last == UNREAD and entry.flags & SPARED:
+                entry.last = DEAD
+                continue
+            routine = entry.operation.routine
+            words += routine.length
+            for value in entry.inputs:
+                if value.block is None and value.last < at:
+                    value.last = at
+            if entry.operation.is_update and entry.last == KEPT:
+                value = entry.inputs[-1]
+                value.last = KEPT
+        return words
+
+    def _begin(self, words: int) -> None:
+        self._machine.make_room()
+        if words > self._capacity:
+            self._reserve(2 * words)
+        self._stamp += 1
+        self._family, self._length, self._items, self._scratch, self._live = COMMON, 0, 1, 0, 0
+        self._buffers: list[Any] = []
+        #: The values that have been given a block.
+        self._kept: list[Value] = []
+        #: The arena follows the stream. For each size, the references of its free parts.
+        self._top = 16 * ((words + 1) // 2)
+        self._free: list[Any] = [None] * _ROOMS
+
+    def _reserve(self, words: int) -> None:
+        self._memory = np.zeros(max(words, SHORT), np.int64)
+        raw: Any = self._memory.data.cast("B")
+        self._words, self._unsigned = raw.cast("q"), raw.cast("Q")
+        self._doubles, self._floats = raw.cast("d"), raw.cast("f")
+        self._capacity = words
+
+    def _write(self, entry: Value, at: int) -> bool:
+        """Add an entry to the stream, unless the launch has no room for it."""
+        if entry.last == DEAD:
+            return True
+        routine = entry.operation.routine
+        # Each value in the arena may yet need a buffer, if the launch ends before its last reader.
+        if len(self._buffers) + self._live + len(entry.inputs) >= BUFFERS:
+            return False
+        if routine.family is not COMMON and joined(self._family, routine.family) is None:
+            return False
+        if entry.operation.is_update:
+            self._write_words(entry, routine, 0)
+            value = entry.inputs[-1]
+            entry.reference, entry.room = value.reference, value.room
+            entry.place = value.place if value.block is None else value.block
+            value.room, value.place = 0, None
+        else:
+            self._allocate(entry, routine.room if entry.last != KEPT else 0)
+            self._write_words(entry, routine, entry.reference)
+        entry.stamp = self._stamp
+        if entry.place is not None:
+            self._kept.append(entry)
+        for value in entry.inputs:
+            if value.room and value.last == at:
+                self._release(value)
+        if entry.room and entry.last == UNREAD:
+            self._release(entry)
+        return True
+
+    def _allocate(self, value: Value, room: int) -> None:
+        """A part of the arena of 2 ** `room` bytes, or for 0 a block."""
+        value.room, value.place = room, None
+        if not room:
+            value.place = self._stream.pool._allocate(value.layout.nbytes)
+            self._buffers.append(value.place.buffer)
+            value.reference = len(self._buffers)
+            return
+        self._live += 1
+        if free := self._free[room]:
+            value.reference = free.pop()
+        else:
+            value.reference = self._top << BUFFER_BITS
+            self._top += 1 << room
+
+    def _release(self, value: Value) -> None:
+        if self._free[value.room] is None:
+            self._free[value.room] = []
+        free = self._free[value.room]
+        free.append(value.reference)
+        value.room = 0
+        self._live -= 1
+
+    def _write_words(self, entry: Value, routine: Routine, result: int) -> None:
+        """`result` is its reference, or 0 for an update."""
+        at, offset = self._start(routine), 0
+        offsets, number = entry.offsets, 0
+        for value in entry.inputs:
+            if value.block is not None and value.stamp != self._stamp:
+                self._buffers.append(value.block.buffer)
+                value.stamp, value.reference, value.room = self._stamp, len(self._buffers), 0
+            offset = 0 if offsets is None else offsets[number]
+            self._words[at] = value.reference + (offset << BUFFER_BITS)
+            at += 1
+            number += 1
+        if result:
+            self._words[at] = result
+            at += 1
+        for number in range(len(routine.codes)):
+            at = self._write_scalar(at, routine.codes[number], entry.scalars[number])
+        if routine.moved_itemsize:
+            value = entry if entry.operation.scatters else entry.inputs[0]
+            if not entry.operation.is_update:
+                offset = 0 if offsets is None or entry.operation.scatters else offsets[0]
+            self._words[at] = -(offset // routine.moved_itemsize)
+            self._words[at + 1] = (value.layout.nbytes - offset) // routine.moved_itemsize
+
+    def _start(self, routine: Routine) -> int:
+        """Begin an entry, and return where its data go."""
+        start = self._machine.starts.get(routine)
+        at = self._length
+        self._words[at] = self._machine.add(routine) if start is None else start
+        self._length += routine.length
+        self._items, self._scratch = max(self._items, routine.items), max(self._scratch, routine.scratch)
+        if routine.family is not COMMON:
+            self._family = joined(self._family, routine.family) or COMMON
+        return at + 1
+
+    def _write_scalar(self, at: int, code: int, scalar: Any) -> int:
+        if code == DOUBLE:
+            self._doubles[at] = scalar
+        elif code == INTEGER:
+            self._unsigned[at] = scalar & 0xFFFFFFFFFFFFFFFF
+        elif code == FLOAT:
+            self._floats[2 * at] = scalar
+        elif code == FLOATS:
+            self._floats[2 * at], self._floats[2 * at + 1] = scalar.real, scalar.imag
+        else:
+            self._doubles[at], self._doubles[at + 1] = scalar.real, scalar.imag
+            return at + 2
+        return at + 1
+
+    def _save_arena(self, entries: Sequence[Value], end: int) -> None:
+        """Copy to blocks what the entries from `end` on will read."""
+        for number in range(self.done, end):
+            value = entries[number]
+            if value.last != DEAD and value.room:
+                nbytes, source = value.layout.nbytes, value.reference
+                routine = self._copies.get(nbytes) or self._copies.setdefault(
+                    nbytes, bytecode.copying(nbytes)
+                )
+                self._allocate(value, 0)
+                self._kept.append(value)
+                at = self._start(routine)
+                self._words[at], self._words[at + 1] = source, value.reference
+
+    def _launching(self) -> tuple[Any, tuple[int], list[Any]]:
+        kernel: Any = self._machine.kernel(self._family)
+        end = self._top + self._scratch
+        arguments = self._machine.arguments(self._memory, self._length, self._top, end, self._buffers)
+        return kernel, self._machine.group(kernel, self._items), arguments
+
+    def _launch(self, end: int) -> None:
+        events: list[Any] = []
+        try:
+            if self._length:
+                kernel, size, arguments = self._launching()
+                self._stream.launch(kernel, size, size, arguments, events, None, True)
+            self._hand_over(end)
+        except BaseException:
+            if events:  # it may have changed arrays in place, so it must not run again
+                self._hand_over(end)
+            raise
+
+    def _hand_over(self, end: int) -> None:
+        """This can be repeated."""
+        for value in self._kept:
+            if value.place is not None:
+                value.block, value.inputs, value.place = value.place, (), None
+        self.done = end
+        self._kept, self._buffers = [], []

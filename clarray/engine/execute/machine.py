@@ -1,0 +1,87 @@
+"""What the interpreter keeps on a device: its kernels, its table of routines and its working memory."""
+
+import warnings
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from clarray.codegen.fused import interpreter
+from clarray.engine.execute.routine import Routine
+from clarray.runtime.device import Device
+from clarray.runtime.programs import Kernel
+from clarray.spec.errors import CompileError, DeviceError
+
+_MOST_WORDS = 1 << 18
+_LARGEST_GROUP = 256
+
+
+class Machine:
+    def __init__(self, device: Device) -> None:
+        self._device, self._stream = device, device._stream
+        self._kernels: dict[str, Kernel | None] = {}
+        #: Where each routine starts in the table.
+        self.starts: dict[Routine, int] = {}
+        self._table, self._sent = array("q"), 0
+        #: The table's buffer and the working memory, and their sizes.
+        self._buffers: list[Any] = [None, None]
+        self._sizes = [0, 0]
+
+    def kernel(self, family: str) -> Kernel | None:
+        """None if the driver refuses it, so that such work is compiled."""
+        if family not in self._kernels:
+            served = (k for own, k in self._kernels.items() if k and interpreter.joined(own, family) == own)
+            self._kernels[family] = next(served, None) or self._built(family)
+        return self._kernels[family]
+
+    def _built(self, family: str) -> Kernel | None:
+        try:
+            return self._stream.programs.kernel(interpreter.source(family, self._device.features))
+        except (CompileError, DeviceError) as error:
+            self._stream.check()
+            warnings.warn(f"small operations are compiled, because {error}", RuntimeWarning, stacklevel=2)
+            return None
+
+    def make_room(self) -> None:
+        """Call this before a stream is written, which the table must then serve."""
+        if len(self._table) > _MOST_WORDS:
+            self.starts, self._table, self._sent = {}, array("q"), 0
+
+    def add(self, routine: Routine) -> int:
+        start = len(self._table)
+        self._table += routine.words
+        self.starts[routine] = start
+        return start
+
+    def arguments(
+        self, words: np.ndarray, length: int, scratch: int, end: int, buffers: Sequence[Any]
+    ) -> list[Any]:
+        """Send what a stream of `length` words needs. Its working memory has `scratch` and ends at `end`."""
+        if self._sent < len(self._table):
+            if self._sizes[0] < 8 * len(self._table):
+                self._sent = 0
+                self._grow(0, 8 * len(self._table))
+            new = np.array(self._table[self._sent :]).view(np.uint8)
+            self._device._transfers.send(self._buffers[0], new, 8 * self._sent)
+            self._sent = len(self._table)
+        if self._sizes[1] < end:
+            self._grow(1, end)
+        table, work = self._buffers
+        if length > interpreter.SHORT:
+            self._device._transfers.send(work, words[:length].view(np.uint8), 0)
+        given = length if length <= interpreter.SHORT else 0
+        unused = [None] * (interpreter.BUFFERS - len(buffers))
+        return [work, table, words[: interpreter.SHORT].tobytes(), given, length, scratch, *buffers, *unused]
+
+    def group(self, kernel: Kernel, items: int) -> tuple[int]:
+        """The size of the one work-group."""
+        if self._device.features.is_cpu:
+            return (1,)
+        most = min(_LARGEST_GROUP, kernel.max_local_size, self._device.features.max_work_item_sizes[0])
+        return (min(most, 1 << (items - 1).bit_length()),)
+
+    def _grow(self, number: int, nbytes: int) -> None:
+        size = 1 << (nbytes - 1).bit_length()
+        self._buffers[number] = self._stream.pool._outside(size)
+        self._sizes[number] = size
