@@ -2,6 +2,10 @@
 
 import typing as _typing
 
+from clarray import compiled as _compiled  # noqa: F401 (first, since it decides how the others load)
+
+# isort: split
+
 from numpy import (
     False_ as False_,
     True_ as True_,
@@ -83,7 +87,7 @@ from numpy import (
 )
 
 from clarray import codegen as codegen, fft as fft, lib as lib, linalg as linalg, random as random
-from clarray.core import methods as _methods, operators as _operators  # noqa: F401 (they complete ClArray)
+from clarray.core import elements as _elements, methods as _methods, operators as _operators  # noqa: F401 (they complete ClArray)
 from clarray.core.array import ClArray as ClArray
 from clarray.core.guard import transfer_guard as transfer_guard
 from clarray.core.indexing.flat import flatiter as flatiter

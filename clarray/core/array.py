@@ -11,12 +11,13 @@ from clarray.spec.dtypes import DType
 from clarray.spec.layout import Layout
 
 if TYPE_CHECKING:
+    from clarray.core.elements import ElementMethods
     from clarray.core.methods import Methods
     from clarray.core.operators import Operators
     from clarray.interop.protocols import Protocols
     from clarray.routines.methods import RoutineMethods
 
-    class _Base(Methods, Operators, RoutineMethods, Protocols, Tensor): ...
+    class _Base(ElementMethods, Methods, Operators, RoutineMethods, Protocols, Tensor): ...
 
 else:
     _Base = Tensor
@@ -35,10 +36,9 @@ class ClArray(_Base):
     `ClArray(shape, dtype)` is an array of undefined values; `ca.array` and its kin make the others.
     """
 
-    __slots__ = ("__weakref__", "_base", "_mode")
+    __slots__ = ()
     __array_priority__ = 100
 
-    _mode: int
     _base: ClArray | None
 
     @property
@@ -86,7 +86,7 @@ def wrap(storage: Storage, view: Layout, offset: int, mode: int, viewed: ClArray
     return array
 
 
-_allocate = object.__new__
+_allocate: Any = Tensor.__new__
 
 
 class Elements:

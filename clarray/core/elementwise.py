@@ -50,8 +50,9 @@ def apply(
     for operand in operands:
         kind = type(operand)
         if kind is ClArray:
-            key.append(operand._layout)
-            arrays.append(operand)
+            array = operand
+            key.append(array._layout)
+            arrays.append(array)
         elif kind in _SCALAR_KINDS:
             key.append(kind)
             numbers.append(operand)
@@ -72,9 +73,12 @@ def apply(
 
 def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hashable = None) -> ClArray:
     """Write the result to `out`, as if all operands had been read first."""
-    if type(out) is not ClArray or out._mode != WRITABLE:
+    if type(out) is not ClArray:
         check_writable(out)
-    storage, view = out._storage, out._layout
+    target = out
+    if target._mode != WRITABLE:
+        check_writable(out)
+    storage, view = target._storage, target._layout
     tape = storage.tape
     is_whole = view.is_dense and view.nbytes == storage.value.layout.nbytes
     if tape.is_watchful:
@@ -91,10 +95,11 @@ def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hasha
     for operand in operands:
         kind = type(operand)
         if kind is ClArray:
-            key.append(operand._layout)
-            arrays.append(operand)
-            if not is_whole and operand is not out and (operand._storage is storage or tape.is_watchful):
-                overlaps = overlaps or _overlaps(operand, out)
+            array = operand
+            key.append(array._layout)
+            arrays.append(array)
+            if not is_whole and array is not target and (array._storage is storage or tape.is_watchful):
+                overlaps = overlaps or _overlaps(array, target)
         elif kind in _SCALAR_KINDS:
             key.append(kind)
             numbers.append(operand)
@@ -105,7 +110,7 @@ def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hasha
     operation, converters, drops_imaginary = tape.checked.get(frozen := tuple(key)) or tape.checked.keep(
         frozen, _check(tape, rule, options, key[4:], view, not is_whole)
     )
-    if operation.collides and any(is_same_view(array, out) for array in arrays):
+    if operation.collides and _has_same_view(arrays, out):
         return _apply_then_copy(out, rule, operands, options)
     if numbers:
         numbers = [converters[0](numbers[0])] if len(numbers) == 1 else _converted(converters, numbers)
@@ -218,9 +223,14 @@ def is_same_view(first: ClArray, second: ClArray) -> bool:
     )
 
 
+def _has_same_view(arrays: Sequence[ClArray], out: ClArray) -> bool:
+    return any(is_same_view(array, out) for array in arrays)
+
+
 def _overlaps(operand: ClArray, out: ClArray) -> bool:
     """Whether writing one element of `out` could change what another element reads."""
-    if (storage := operand._storage) is not out._storage:
+    storage = operand._storage
+    if storage is not out._storage:
         return isinstance(storage, QuantizedStorage) and out._storage in storage.decoding.storages
     distance = operand._offset - out._offset
     return not (is_same_view(operand, out) or layout.are_apart(out._layout, operand._layout, distance))

@@ -6,7 +6,6 @@ import builtins
 import math
 import operator
 import pickle
-from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -145,7 +144,7 @@ class Methods:
         if not index:
             if self.size != 1:
                 raise ValueError("can only convert an array of size 1 to a Python scalar")
-            return self.get().item()
+            return self._number()
         where = index[0] if len(index) == 1 and isinstance(index[0], tuple) else index
         if len(where) == 1:
             if not -self.size <= (flat := operator.index(where[0])) < self.size:
@@ -153,7 +152,7 @@ class Methods:
             where = np.unravel_index(flat % self.size, self.shape)
         elif len(where) != self.ndim:
             raise ValueError("incorrect number of indices for array")
-        return self[(*where, ...)].get().item()
+        return self[(*where, ...)]._number()
 
     def tolist(self: ClArray) -> Any:
         return self.get().tolist()
@@ -183,49 +182,6 @@ class Methods:
             guard.note_implicit(f"an array of shape {self.shape} is copied to the host")
         return self.get() if dtype is None else self.get().astype(dtype, copy=False)
 
-    def __bool__(self: ClArray) -> bool:
-        if self.size != 1:
-            raise ValueError(
-                f"The truth value of an array of {self.size} elements is ambiguous: use any() or all()"
-            )
-        return bool(self.get())
-
-    def __int__(self: ClArray) -> int:
-        return int(self._scalar())
-
-    def __float__(self: ClArray) -> float:
-        return float(self._scalar())
-
-    def __complex__(self: ClArray) -> complex:
-        return complex(self._scalar())
-
-    def __index__(self: ClArray) -> int:
-        if self.dtype.kind not in "iu":
-            raise TypeError("only integer scalar arrays can be converted to a scalar index")
-        return int(self._scalar())
-
-    def __round__(self: ClArray, ndigits: int | None = None) -> Any:
-        return round(self._scalar(), ndigits)
-
-    def __floor__(self: ClArray) -> int:
-        return math.floor(self._scalar().item())
-
-    def __ceil__(self: ClArray) -> int:
-        return math.ceil(self._scalar().item())
-
-    def __trunc__(self: ClArray) -> int:
-        return math.trunc(self._scalar().item())
-
-    def __hash__(self: ClArray) -> int:
-        if self._mode != SCALAR:
-            raise TypeError("unhashable type: 'ClArray'")
-        return hash(self._scalar())
-
-    def _scalar(self: ClArray) -> Any:
-        if self._layout.shape:
-            raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
-        return self.get()[()]
-
     def __repr__(self: ClArray) -> str:
         return printing.as_repr(self)
 
@@ -239,25 +195,8 @@ class Methods:
 
     # Views and copies
 
-    def __getitem__(self: ClArray, key: Any) -> ClArray:
-        return basic.get(self, key)
-
-    def __setitem__(self: ClArray, key: Any, value: Any) -> None:
-        if self._mode != SCALAR or type(key) is not ClArray:
-            basic.put(self, key, value)
-            return
-        # SciPy assigns through a mask to 0-d results, which the array API standard allows.
-        copy = self[...]
-        basic.put(copy, key, value)
-        self._storage, self._offset = copy._storage, copy._offset
-
     def __delitem__(self: ClArray, key: Any) -> None:
         raise ValueError("cannot delete array elements")
-
-    def __iter__(self: ClArray) -> Iterator[ClArray]:
-        if not self._layout.shape:
-            raise TypeError("iteration over a 0-d array")
-        return (self[index] for index in range(len(self)))
 
     def __contains__(self: ClArray, value: Any) -> bool:
         found = self == value

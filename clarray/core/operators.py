@@ -18,35 +18,49 @@ from clarray.core import (
 from clarray.core.array import SCALAR, ClArray, members_of
 from clarray.core.indexing.flat import flatiter
 from clarray.core.ufuncs.classes import by_name
+from clarray.engine.storage import Tensor
 
 Operator = Callable[["ClArray", Any], "ClArray"]
 
 
+def _repeated(token: object, array: ClArray, other: Any, is_reflected: bool) -> ClArray | None:
+    """Record an operator that has been checked for such operands. This is most programs' hot path."""
+    kind: Any = type(other)
+    tape = array._storage.tape
+    if kind is ClArray:
+        operand = other
+        kind = operand._layout
+    known = tape.checked.get((token, array._layout, kind))
+    if known is None or float_errors.settings() is not float_errors.calm:
+        return None
+    operation, convert, mode = known
+    if convert is None:
+        storage = tape.record(operation, (other, array) if is_reflected else (array, other), ())
+    else:
+        try:
+            number = convert(other)
+        except OverflowError:  # which a comparison has an answer to
+            return None
+        storage = tape.record(operation, (array,), (number,))
+    result = _allocate(ClArray)
+    result._storage = storage
+    result._layout = operation.result
+    result._offset = 0
+    result._mode = mode
+    result._base = None
+    return result
+
+
 def _operator(name: str, is_reflected: bool = False) -> Operator:
-    """A binary operator. This is most programs' hot path, so it repeats a checked operation by itself."""
+    """A binary operator."""
 
     def method(self: ClArray, other: Any) -> ClArray:
-        kind = type(other)
-        tape = self._storage.tape
-        key = (method, self._layout, other._layout if kind is ClArray else kind)
-        if (known := tape.checked.get(key)) is not None and float_errors.settings() is float_errors.calm:
-            operation, convert, mode = known
-            try:
-                numbers = (convert(other),) if convert else ()
-            except OverflowError:  # which a comparison has an answer to
-                pass
-            else:
-                arrays = (self,) if convert else (other, self) if is_reflected else (self, other)
-                result = _allocate(ClArray)
-                result._storage = tape.record(operation, arrays, numbers)
-                result._layout = operation.result
-                result._offset = 0
-                result._mode = mode
-                result._base = None
-                return result
+        if (result := _repeated(method, self, other, is_reflected)) is not None:
+            return result
         result = by_value(self, other)
+        key = (method, self._layout, other._layout if type(other) is ClArray else type(other))
         operands = (other, self) if is_reflected else (self, other)
-        elementwise.remember_shortcut(tape, key, by_name[name]._rule, operands)
+        elementwise.remember_shortcut(self._storage.tape, key, by_name[name]._rule, operands)
         return result
 
     def by_value(self: ClArray, other: Any) -> ClArray:
@@ -77,7 +91,7 @@ def _yields(array: ClArray, name: str, other: Any) -> bool:
     return is_repeat or defers_to(other)
 
 
-_allocate = object.__new__
+_allocate: Any = Tensor.__new__
 
 
 _KNOWN = frozenset((ClArray, *scalars.KINDS))

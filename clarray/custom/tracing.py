@@ -113,8 +113,8 @@ class _Trace(Tape):
         self._arrays: weakref.WeakKeyDictionary[Storage, ClArray] = weakref.WeakKeyDictionary()
 
     def stand_in(self, array: ClArray) -> ClArray:
-        storage, element = Storage(), layout.dense((), array.dtype)
-        storage.tape, storage.value = self, Value()
+        storage, element = Storage(self), layout.dense((), array.dtype)
+        storage.value = Value()
         storage.value.layout = element
         self._arrays[storage] = array
         return wrap(storage, element, 0, SCALAR)
@@ -155,6 +155,9 @@ class _Trace(Tape):
 
     def record_for(self, other: Tape, *entry: Any) -> Storage:
         return self.record(*entry)
+
+    def number(self, *args: Any) -> None:
+        return None
 
     def allocate(self, *args: Any, **options: Any) -> Storage:
         return self._real.allocate(*args, **options)

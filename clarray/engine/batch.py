@@ -34,12 +34,14 @@ class Batch:
     placed: frozenset[tuple[int, int]]
     known: dict[int, int]
 
-    def __init__(
-        self, entries: Sequence[Value], staying: Sequence[Value] = (), interprets: bool = False
-    ) -> None:
+    def __init__(self, entries: list[Value], staying: Sequence[Value] = (), interprets: bool = False) -> None:
         self.entries, self.interprets = entries, interprets
         #: The slots of the entries that the interpreter runs, so that their terms always have one order.
         self.alone: tuple[int, ...] = ()
+        self._describe(staying)
+
+    def _describe(self, staying: Sequence[Value]) -> None:
+        entries = self.entries
         self.values = values = list(entries)
         slots: dict[Value, int] = {}
         self._numbers: dict[Any, int] = {0: 0}
@@ -70,14 +72,15 @@ class Batch:
                 scalars += entry.scalars
             if entry.offsets:
                 key.append(None)
-                for offset, kind in zip(entry.offsets, entry.operation.offset_kinds):  # noqa: B905
+                for at in range(len(entry.offsets)):
+                    offset, kind = entry.offsets[at], entry.operation.offset_kinds[at]
                     if (
                         number := numbers.setdefault((offset, kind) if kind else offset, len(offsets))
                     ) == len(offsets):
                         offsets.append(offset)
                     key.append(~number if offset % OFFSET_ALIGNMENT and not kind else number)
         key.append(self.apart)
-        key.append(interprets)
+        key.append(self.interprets)
         first_state = len(key)
         for value in values:
             key.append(value.flags if value.owner() is None else value.flags | HELD)
@@ -103,7 +106,7 @@ class Batch:
         return self.key[slot - len(self.values)]
 
 
-def _reads_apart(entries: Sequence[Value], made_at: int, updated_at: int) -> tuple[tuple[int, int], ...]:
+def _reads_apart(entries: list[Value], made_at: int, updated_at: int) -> tuple[tuple[int, int], ...]:
     """The reads, before an update, of the version that it changes, which touch nothing that it writes."""
     update, found = entries[updated_at], []
     old, written = update.inputs[-1], update.operation.result
@@ -111,10 +114,10 @@ def _reads_apart(entries: Sequence[Value], made_at: int, updated_at: int) -> tup
         return ()
     start = update.offsets[-1] if update.offsets else 0
     for slot in range(made_at + 1 if made_at < updated_at else 0, updated_at):
-        if old in (reader := entries[slot]).inputs:
-            for number, layout in enumerate(reader.operation.layouts):
-                if reader.inputs[number] is old and layout:
-                    distance = (reader.offsets[number] if reader.offsets else 0) - start
-                    if are_apart(written, layout, distance):
-                        found.append((slot, number))
+        reader = entries[slot]
+        for number in range(len(reader.inputs)):
+            if reader.inputs[number] is old and (layout := reader.operation.layouts[number]):
+                distance = (reader.offsets[number] if reader.offsets else 0) - start
+                if are_apart(written, layout, distance):
+                    found.append((slot, number))
     return tuple(found)

@@ -27,19 +27,8 @@ class Value:
     """One version of a storage's contents: in a buffer, or still the tape entry that computes it."""
 
     __slots__ = (
-        *(
-            "block",
-            "flags",
-            "inputs",
-            "layout",
-            "notes",
-            "offsets",
-            "operation",
-            "outputs",
-            "owner",
-            "scalars",
-        ),
-        *("last", "place", "reference", "room", "stamp"),
+        *("__weakref__", "block", "flags", "inputs", "layout", "notes", "offsets", "operation", "outputs"),
+        *("owner", "scalars", "last", "place", "reference", "room", "stamp"),
     )
 
     block: Block | None
@@ -50,12 +39,12 @@ class Value:
     owner: Callable[[], Storage | None]
     operation: Operation
     #: The value of each tensor argument; for an update, then the version that it changes.
-    inputs: Sequence[Value]
+    inputs: tuple[Value, ...]
     #: The byte offset that goes with each input, or None if all are 0.
-    offsets: Sequence[int] | None
+    offsets: list[int] | None
     scalars: Sequence[Any]
-    #: For a call that is set aside: the entries of its further outputs.
-    outputs: Sequence[Value]
+    #: For a call that is set aside: each further output's entry, weakly, with its operation and its old version.
+    outputs: Sequence[tuple[Callable[[], Value | None], Operation, tuple[Value, ...]]]
     #: What has been found out about these contents, if anything. See `Tape.notes_on`.
     notes: dict[Any, Any]
     # For the interpreter, while it writes a launch.
@@ -72,7 +61,12 @@ class Value:
 def pending(operation: Operation, inputs: Sequence[Value], scalars: Sequence[Any]) -> Value:
     """An entry that no storage names, and that is computed only for its readers."""
     value = Value()
-    value.operation, value.layout, value.inputs, value.scalars = operation, operation.result, inputs, scalars
+    value.operation, value.layout, value.inputs, value.scalars = (
+        operation,
+        operation.result,
+        (*inputs,),
+        scalars,
+    )
     value.block = value.offsets = None
     value.flags, value.owner, value.stamp = SPARED, nobody, 0
     return value
@@ -81,17 +75,18 @@ def pending(operation: Operation, inputs: Sequence[Value], scalars: Sequence[Any
 class Storage:
     """The memory that views share. It names its current version."""
 
-    __slots__ = ("__dict__", "__weakref__", "tape", "value")
+    __slots__ = ("__weakref__", "host", "is_pinned", "mapping", "mappings", "tape", "value")
 
-    tape: Tape
     value: Value
-    # Few storages are shared with anybody, so making one sets none of these.
-    #: Whether other code has its buffer, so that it keeps that buffer and nothing on it is deferred.
-    is_pinned = False
-    host: HostCopy | None = None
-    #: How many `map` blocks are open, and their mapping if the device shares the host's memory.
-    mappings = 0
-    mapping: Mapping | None = None
+
+    def __init__(self, tape: Tape) -> None:
+        self.tape = tape
+        #: Whether other code has its buffer, so that it keeps that buffer and nothing on it is deferred.
+        self.is_pinned = False
+        self.host: HostCopy | None = None
+        #: How many `map` blocks are open, and their mapping if the device shares the host's memory.
+        self.mappings = 0
+        self.mapping: Mapping | None = None
 
     def check_unmapped(self) -> None:
         if self.mappings:
@@ -109,7 +104,8 @@ class Decoding(NamedTuple):
 class QuantizedStorage(Storage):
     """Holds nothing: each of its readers computes the values anew, from what other storages hold by then."""
 
-    def __init__(self, decoded: Layout) -> None:
+    def __init__(self, tape: Tape, decoded: Layout) -> None:
+        super().__init__(tape)
         self.value = Value()
         self.value.layout, self.value.block = decoded, None
         self.tape.is_watchful = True
@@ -126,8 +122,11 @@ class QuantizedStorage(Storage):
 class Tensor:
     """A view of a storage."""
 
-    __slots__ = ("_layout", "_offset", "_storage")
+    __slots__ = ("__weakref__", "_base", "_layout", "_mode", "_offset", "_storage")
 
     _storage: Storage
     _layout: Layout
     _offset: int
+    #: For an array: what may be done to it, and the array that it is a view of.
+    _mode: int
+    _base: Any

@@ -127,9 +127,12 @@ class MemoryPool:
         if type(block) is Block:  # others were never ours
             block.__del__ = partial(self._gone.append, block.size)
 
+    def _check_size(self, nbytes: int) -> None:
+        if nbytes > self._largest:  # some drivers accept it, and fail much later
+            raise OutOfMemoryError(f"cannot allocate {nbytes:,} bytes: one buffer may hold {self._largest:,}")
+
     def _new_buffer(self, size: int, asked: int) -> cl.Buffer:
-        if size > self._largest:  # some drivers accept it, and fail much later
-            raise OutOfMemoryError(f"cannot allocate {asked:,} bytes: one buffer may hold {self._largest:,}")
+        self._check_size(asked)
         used, room = self.used_bytes(), self._limit or self._capacity
         if used + size > room:
             self._clear_caches()

@@ -47,7 +47,7 @@ class Layout:
 
     def resized(self, size: Callable[[int], Any]) -> "Layout":
         """A stand-in whose sizes, as `outlined` lists them, have gone through `size`."""
-        new, itemsize = object.__new__(Layout), self.dtype.itemsize
+        new, itemsize = Layout.__new__(Layout), self.dtype.itemsize
         new.dtype, new.size, new.shape = self.dtype, size(self.size), tuple(map(size, self.shape))
         new.nbytes, new.is_dense = new.size * itemsize, self.is_dense
         new.strides = tuple(size(stride // itemsize) * itemsize for stride in self.strides)

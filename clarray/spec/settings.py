@@ -25,6 +25,10 @@ def execution() -> str:
     return _one_of("CLARRAY_EXECUTION", ("auto", "compile", "interpret"))
 
 
+def uses_compiled() -> bool:
+    return _one_of("CLARRAY_COMPILED", ("1", "0")) == "1"
+
+
 def allows_fallback() -> bool:
     return _one_of("CLARRAY_FALLBACK", ("warn", "error")) == "warn"
 

@@ -20,7 +20,7 @@ HOPPER = Features(
 def candidates(left, right, stored, dtype=None, features=HOPPER):
     """For dense operands of these shapes, which take no memory."""
     product, stored = Value(), dtypes.canonical(stored)
-    product.inputs = [Value(), Value()]
+    product.inputs = Value(), Value()
     for value, shape in zip(product.inputs, (left, right), strict=True):
         value.layout, value.block, value.flags, value.owner = layout.dense(shape, stored), object(), 0, nobody
     layouts = (value.layout for value in product.inputs)

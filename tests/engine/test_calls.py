@@ -108,3 +108,17 @@ def test_a_launch_that_is_refused_leaves_its_arrays():
     assert x.tolist() == [0, 1, 2]
     put(x, np.array((7, 8), "i8,i8")[()], global_size=1)
     assert x.tolist() == [7, 1, 2]
+
+
+def test_a_call_comes_back_without_an_output_that_was_dropped_meanwhile():
+    host, keys, numbers = keys_and_numbers()
+    pool = ca.get_default_memory_pool()
+    ca.synchronize()
+    pool.free_all_blocks()
+    pool.set_limit(pool.used_bytes() + 1)
+    try:
+        kept = sorted_pairs(keys, numbers)[0]
+        ca.evaluate()
+    finally:
+        pool.set_limit(0)
+    assert_same(kept, np.sort(host))

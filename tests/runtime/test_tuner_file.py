@@ -53,7 +53,7 @@ def start(code, *arguments):
     """Run `code` in a new process, with the module under test as `tf`."""
     prelude = "import os, sys, time\nfrom clarray.runtime.tuning import tuner_file as tf\n"
     command = [sys.executable, "-c", prelude + code, *map(str, arguments)]
-    root = Path(tuner_file.__file__).parents[2]
+    root = Path(tuner_file.__file__).parents[3]
     return subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 

@@ -196,9 +196,8 @@ def _in_vectors(signature: Signature, width: int) -> str:
         [Term(name, d, width) for name, d in zip(names, inputs, strict=True)], result, width, width
     )
     lines.append(f"vstore{width}({value}, 0, lanes);")
-    lines.append(
-        f"PLAIN for (int j = 0; j < min({width}, row - i); j++) {_store('AT(out, i + j)', result, 'lanes[j]')} }}"
-    )
+    store = _store("AT(out, i + j)", result, "lanes[j]")
+    lines.append(f"PLAIN for (int j = 0; j < min({width}, row - i); j++) {store} }}")
     return " ".join(lines)
 
 

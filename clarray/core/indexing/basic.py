@@ -1,4 +1,4 @@
-"""Indexing. Basic keys (integers, slices, `...` and `None`) give views; others go to `advanced_indexing`."""
+"""Indexing. Basic keys (integers, slices, `...` and `None`) give views; others go to `advanced`."""
 
 from __future__ import annotations
 
@@ -9,40 +9,72 @@ from typing import Any
 import numpy as np
 
 from clarray.core import conversion, elementwise, float_errors, scalars, views
-from clarray.core.array import SCALAR, ClArray, wrap
+from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
 from clarray.core.indexing import advanced
 from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops.scalar_ops import OPS
-from clarray.spec import layout
+from clarray.spec import dtypes, layout
 from clarray.spec.layout import Layout
 
 # What a basic key gives.
 _VIEW, _COPY, _ELEMENT = range(3)
 
 
+_COPIES = {
+    dtype: Operation(
+        "map", OPS["copy"], (Argument(dtype, layout.dense((), dtype)),), dtype, layout.dense((), dtype)
+    )
+    for dtype in dtypes.SUPPORTED
+}
+
+
 def get(array: ClArray, key: Any) -> ClArray:
+    if (shift := _element(array._layout, key)) is not None:
+        return _snapshot(array, array._offset + shift)
     if (found := _locate(array._layout, key)) is None:
         return advanced.get(array, key if isinstance(key, tuple) else (key,))
     view, shift, outcome = found
+    if outcome == _ELEMENT:
+        return _snapshot(array, array._offset + shift)
     if array._mode == SCALAR:
         part = views.view_of(array, view)  # which never aliases it
     else:
         part = wrap(array._storage, view, array._offset + shift, array._mode, array)
-    if outcome == _VIEW:
-        return part
-    return part.copy("K") if outcome == _COPY else _snapshot(part)
+    return part if outcome == _VIEW else part.copy("K")
 
 
-def _snapshot(element: ClArray) -> ClArray:
+def _element(source: Layout, key: Any) -> int | None:
+    """How many bytes further on an element lies, if the key is a plain, valid int for each axis."""
+    if type(key) is int:
+        items: tuple[Any, ...] = (key,)
+    elif type(key) is tuple:
+        items = key
+    else:
+        return None
+    if len(items) != len(source.shape):
+        return None
+    shift = 0
+    for axis in range(len(items)):
+        if type(items[axis]) is not int:
+            return None
+        try:
+            index, n, step = items[axis], source.shape[axis], source.strides[axis]
+        except OverflowError:  # of a compiled integer
+            return None
+        if not -n <= index < n:
+            return None
+        shift += (index + n if index < 0 else index) * step
+    return shift
+
+
+def _snapshot(array: ClArray, offset: int) -> ClArray:
     """NumPy gives a scalar for one element, which later writes to the array do not change."""
-    view = element._layout
-    return wrap(element._storage.tape.record(_copying(view), (element,), ()), view, 0, SCALAR)
-
-
-@functools.lru_cache(maxsize=64)
-def _copying(element: Layout) -> Operation:
-    dtype = element.dtype
-    return Operation("map", OPS["copy"], (Argument(dtype, element),), dtype, element)
+    operation, tape = _COPIES[array._layout.dtype], array._storage.tape
+    # One object stands for the element while it is read, and then is the result.
+    element = wrap(array._storage, operation.result, offset, SCALAR)
+    element._storage = tape.record(operation, (element,), ())
+    element._offset = 0
+    return element
 
 
 def _is_0d_array(item: Any) -> bool:
@@ -51,7 +83,13 @@ def _is_0d_array(item: Any) -> bool:
 
 
 def put(array: ClArray, key: Any, value: Any) -> None:
-    elementwise.check_writable(array)
+    if array._mode == SCALAR and type(key) is ClArray:
+        # SciPy assigns through a mask to 0-d results, which the array API standard allows.
+        put(copy := array[...], key, value)
+        array._storage, array._offset = copy._storage, copy._offset
+        return
+    if array._mode != WRITABLE:
+        elementwise.check_writable(array)
     is_nested = False
     if type(value) is not ClArray:
         is_nested = isinstance(value, list | tuple)
@@ -61,12 +99,17 @@ def put(array: ClArray, key: Any, value: Any) -> None:
             value = cell[()]
         elif type(value) not in scalars.KINDS:
             value = conversion.from_operand(value, array._storage.tape, array.dtype)
-    if (found := _locate(array._layout, key)) is None:
+    if (shift := _element(array._layout, key)) is not None:
+        view, outcome = _COPIES[array._layout.dtype].result, _ELEMENT
+    elif (found := _locate(array._layout, key)) is not None:
+        view, shift, outcome = found
+    else:
         advanced.put(array, key if isinstance(key, tuple) else (key,), value)
         return
-    view, shift, outcome = found
-    if (outcome == _ELEMENT or is_nested) and getattr(value, "ndim", 0) > len(view.shape):
-        raise ValueError("setting an array element with a sequence.")
+    if (outcome == _ELEMENT or is_nested) and type(value) is ClArray:
+        source = value
+        if len(source._layout.shape) > len(view.shape):
+            raise ValueError("setting an array element with a sequence.")
     assign(wrap(array._storage, view, array._offset + shift, array._mode), value)
 
 
@@ -78,9 +121,10 @@ def assign(target: ClArray, value: Any) -> None:
         elif elementwise.is_same_view(value, target):  # the second half of `x[key] += y`
             elementwise.check_writable(target)
             return
-        if value._layout.dtype is not target._layout.dtype and float_errors.in_force():
+        source = value
+        if source._layout.dtype is not target._layout.dtype and float_errors.in_force():
             float_errors.check_cast(value, target.dtype)
-        extra = value.ndim - target.ndim
+        extra = len(source._layout.shape) - len(target._layout.shape)
         if extra > 0 and value.shape[:extra] == (1,) * extra:
             value = views.reshape(value, value.shape[extra:])
     elementwise.apply_into(target, elementwise.copying, (value,))

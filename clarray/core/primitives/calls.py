@@ -42,9 +42,11 @@ def run(
         for x in tensors
     ]
     key = (family, problem, len(scalars), *kinds, *[target.value.layout for target in targets])
-    operations = tape.checked.get(key) or tape.checked.keep(
-        key, _operations(family, problem, tensors, targets, len(scalars), fuses, is_urgent)
-    )
+    if (operations := tape.checked.get(key)) is None:
+        operations = _operations(family, problem, tensors, targets, len(scalars), fuses, is_urgent)
+        for operation in operations:  # unlike a map's result, a call's is always stored
+            tape.stream.pool._check_size(operation.result.nbytes * (not operation.is_update))
+        tape.checked.keep(key, operations)
     if tape.is_watchful and any(isinstance(target, QuantizedStorage) for target in targets):
         raise ValueError("a quantized array has no buffer of real values to write to: dequantize it first")
     made = tape.record_call(operations, arrays, scalars, targets)

@@ -43,7 +43,9 @@ class Quantized(QuantizedStorage):
         )
         #: What others have worked out about its views.
         self.notes: dict[Any, Any] = {}
-        super().__init__(layout.dense(info.shape, real, layout.memory_order(info.ndim, [self.steps])))
+        super().__init__(
+            self.tape, layout.dense(info.shape, real, layout.memory_order(info.ndim, [self.steps]))
+        )
 
     @functools.cached_property
     def scheme(self) -> Scheme:

@@ -87,13 +87,7 @@ class ufunc(_Base):  # noqa: N801
             return elementwise.apply_into(out, self._rule, operands, options)
         if self.nin > 1 or options is not None or type(x := operands[0]) is not ClArray:
             return elementwise.apply(self._rule, operands, options)
-        tape = x._storage.tape
-        if (known := tape.checked.get(key := (self, x._layout))) is not None:
-            operation, _, mode = known
-            return wrap(tape.record(operation, operands, ()), operation.result, 0, mode)
-        result = elementwise.apply(self._rule, operands)
-        elementwise.remember_shortcut(tape, key, self._rule, operands)
-        return result
+        return _unary(self, x)
 
     def _checked(
         self, run: Callable[..., Any], operands: Sequence[Any], options: Options, mask: Any = True
@@ -139,6 +133,16 @@ class ufunc(_Base):  # noqa: N801
         # The copy gives the result `out`'s checks and casts. It is overwritten, so it is never made.
         everywhere = self._run(operands, out.copy("K"), options)
         return write_where(out, mask, everywhere)
+
+
+def _unary(op: ufunc, x: ClArray) -> ClArray:
+    tape = x._storage.tape
+    if (known := tape.checked.get(key := (op, x._layout))) is not None:
+        operation, _, mode = known
+        return wrap(tape.record(operation, (x,), ()), operation.result, 0, mode)
+    result = elementwise.apply(op._rule, (x,))
+    elementwise.remember_shortcut(tape, key, op._rule, (x,))
+    return result
 
 
 class Pair(ufunc):

@@ -32,7 +32,7 @@ class Execution:
     )
 
     #: The current step, with its launches, its blocks and the data of its arguments.
-    _prepared: tuple[Step, dispatch.Bound, list[Any], list[Any], list[Any], list[int]]
+    _prepared: Any
 
     _images: Any
 
@@ -74,10 +74,12 @@ class Execution:
         values: Any = batch.values
         blocks, buffers, scalars, offsets = [], [], [], []
         for slot in step.slots:
-            blocks.append(values[slot].block)
+            value = values[slot]
+            blocks.append(value.block)
         for number, slot, donor, _ in step.outputs:
             try:
-                blocks[number] = allocate(values[slot].layout.nbytes) if donor is None else blocks[donor]
+                value = values[slot]
+                blocks[number] = allocate(value.layout.nbytes) if donor is None else blocks[donor]
             except MemoryError:
                 self.culprits = [slot] if step.call is None else ()
                 raise
@@ -119,11 +121,13 @@ class Execution:
         if self._images:
             self._images.save()
         for number, slot, _, _ in step.outputs:
-            values[slot].block = blocks[number]
+            value = values[slot]
+            value.block = blocks[number]
         for slot in step.released:
-            values[slot].block = None
+            value = values[slot]
+            value.block = None
         self._events, self._done = [], self._done + 1
-        del self._prepared  # so that the next step can have the blocks that this one released
+        self._prepared = None  # so that the next step can have the blocks that this one released
 
     def _bound(self, step: Step, tuner: Tuner, *given: Sequence[Any]) -> dispatch.Bound | None:
         """None for an entry that is interpreted."""

@@ -4,7 +4,6 @@ The entries run one after another, as they were recorded. A result that only lat
 lies in an arena, and has no buffer.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -41,11 +40,11 @@ class Interpreter:
         """How many entries it can run from the first on. Work that was set aside is left to the plans."""
         count, family = 0, None
         for entry in entries:
+            if not (entry.operation.routine or self.accepts(entry.operation)):
+                break
             routine = entry.operation.routine
-            if routine is None or routine is False or routine.family is not family:
-                if not self.accepts(entry.operation):
-                    break
-                family = entry.operation.routine.family
+            if routine.family is not family and self._machine.kernel(family := routine.family) is None:
+                break
             flags = entry.flags
             for value in entry.inputs:
                 if value.block is None or entry.operation.is_update:
@@ -74,7 +73,7 @@ class Interpreter:
             raise
 
     def alone(self, entry: Value, result: Any) -> tuple[Any, tuple[int], list[Any]]:
-        """The kernel, the size and the arguments for one entry that is no update. Its inputs are in memory."""
+        """The kernel, its size and its arguments, for an entry on inputs in memory. It is no update."""
         routine = entry.operation.routine
         self._begin(routine.length)
         self._buffers.append(result.buffer)
@@ -108,7 +107,7 @@ class Interpreter:
         return words
 
     def _begin(self, words: int) -> None:
-        self._machine.make_room()
+        self._starts = self._machine.with_room()
         if words > self._capacity:
             self._reserve(2 * words)
         self._stamp += 1
@@ -205,7 +204,7 @@ class Interpreter:
 
     def _start(self, routine: Routine) -> int:
         """Begin an entry, and return where its data go."""
-        start = self._machine.starts.get(routine)
+        start = self._starts.get(routine)
         at = self._length
         self._words[at] = self._machine.add(routine) if start is None else start
         self._length += routine.length
@@ -228,7 +227,7 @@ class Interpreter:
             return at + 2
         return at + 1
 
-    def _save_arena(self, entries: Sequence[Value], end: int) -> None:
+    def _save_arena(self, entries: list[Value], end: int) -> None:
         """Copy to blocks what the entries from `end` on will read."""
         for number in range(self.done, end):
             value = entries[number]

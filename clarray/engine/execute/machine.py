@@ -21,8 +21,7 @@ class Machine:
     def __init__(self, device: Device) -> None:
         self._device, self._stream = device, device._stream
         self._kernels: dict[str, Kernel | None] = {}
-        #: Where each routine starts in the table.
-        self.starts: dict[Routine, int] = {}
+        self._starts: dict[Routine, int] = {}
         self._table, self._sent = array("q"), 0
         #: The table's buffer and the working memory, and their sizes.
         self._buffers: list[Any] = [None, None]
@@ -43,15 +42,16 @@ class Machine:
             warnings.warn(f"small operations are compiled, because {error}", RuntimeWarning, stacklevel=2)
             return None
 
-    def make_room(self) -> None:
-        """Call this before a stream is written, which the table must then serve."""
+    def with_room(self) -> dict[Routine, int]:
+        """Where each routine starts in the table, which holds until this is called again."""
         if len(self._table) > _MOST_WORDS:
-            self.starts, self._table, self._sent = {}, array("q"), 0
+            self._starts, self._table, self._sent = {}, array("q"), 0
+        return self._starts
 
     def add(self, routine: Routine) -> int:
         start = len(self._table)
         self._table += routine.words
-        self.starts[routine] = start
+        self._starts[routine] = start
         return start
 
     def arguments(

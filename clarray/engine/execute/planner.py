@@ -163,7 +163,7 @@ def _resized(batch: Batch, numbering: Numbering, sizes: Sequence[Any]) -> Batch:
         value.layout = layout(value.layout)
     for entry in map(values.__getitem__, batch.entries):
         entry.operation = entry.operation.resized(size, layout)
-        entry.inputs = [values[value] for value in entry.inputs]
+        entry.inputs = tuple(values[value] for value in entry.inputs)
     resized = copy.copy(batch)
     offsets = iter(sizes[len(numbering) :])
     resized.known = {number: number and next(offsets) for number in batch.known}

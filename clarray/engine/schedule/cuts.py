@@ -41,18 +41,32 @@ def before_run(entries: Sequence[Value], most: int, least: int, is_small: Callab
 
 def _cheapest(entries: Sequence[Value], places: range) -> int:
     """The place that the fewest bytes cross. Ties go by what precedes it, so a loop is always cut alike."""
-    last_read = {value: index for index, entry in enumerate(entries) for value in entry.inputs}
-    changes = [0] * (len(entries) + 2)
+    crossing = _crossing_bytes(entries)
+    least = min(crossing[place] for place in places)
+    tokens = _tokens(entries)
+    # Unlike that of a string, the hash of a tuple of ints is the same in every process.
+    tied = (place for place in reversed(places) if crossing[place] == least)
+    return min(tied, key=lambda place: hash(tokens[max(0, place - _CONTEXT) : place]))
+
+
+def _crossing_bytes(entries: Sequence[Value]) -> list[int]:
+    """For each place, the bytes that a cut there would store."""
+    last_read, changes = {}, [0] * (len(entries) + 2)
+    for index, entry in enumerate(entries):
+        for value in entry.inputs:
+            last_read[value] = index
     for index, entry in enumerate(entries):
         if entry in last_read and not entry.operation.is_update:  # an update is in memory anyway
             changes[index + 1] += entry.layout.nbytes
             changes[last_read[entry] + 1] -= entry.layout.nbytes
-    crossing = list(itertools.accumulate(changes))
-    least = min(crossing[place] for place in places)
-    tokens = tuple(entry.operation.token for entry in entries)
-    # Unlike that of a string, the hash of a tuple of ints is the same in every process.
-    tied = (place for place in reversed(places) if crossing[place] == least)
-    return min(tied, key=lambda place: hash(tokens[max(0, place - _CONTEXT) : place]))
+    return list(itertools.accumulate(changes))
+
+
+def _tokens(entries: Sequence[Value]) -> tuple[int, ...]:
+    tokens = []
+    for entry in entries:
+        tokens.append(entry.operation.token)  # noqa: PERF401 (a comprehension's variable has no C type)
+    return tuple(tokens)
 
 
 class Rounds:
@@ -115,24 +129,27 @@ class Bodies:
     def forget(self) -> None:
         self._rounds.clear()
 
-    def ends(self, entries: Sequence[Value]) -> bool:
+    def ends(self, entries: list[Value]) -> bool:
         """Whether the last entry, an update, ends a round."""
-        last, self._update = self._update, entries[-1].operation
-        if last is not self._update or len(entries) < 2 or entries[-2].operation.is_update:
-            self._tokens = ()
-            return False
-        operations = [entries[-1].operation]
-        for entry in itertools.islice(reversed(entries), 1, None):
+        at = len(entries) - 1
+        entry = entries[at]
+        last, self._update = self._update, entry.operation
+        while last is self._update and at:
+            entry = entries[at - 1]
             if entry.operation.is_update:
                 break
-            operations.append(entry.operation)
-        before, self._tokens = self._tokens, tuple([operation.token for operation in operations])
+            at -= 1
+        if at == len(entries) - 1:
+            self._tokens = ()
+            return False
+        before, self._tokens = self._tokens, _tokens(entries[at:])
         if self._tokens != before:
             return False
         if (seen := self._rounds.setdefault(before, set())) is None:
             return True
+        operations = tuple([each.operation for each in entries[at:]])
         if len(seen) < _LEAST_SHAPES:
-            seen.add(tuple(operations))
-        elif tuple(operations) in seen:
+            seen.add(operations)
+        elif operations in seen:
             self._rounds[before] = None
         return False

@@ -21,7 +21,14 @@ _PAGE = 4096
 _MOST_PAGES = 64
 _DEEPEST = 4
 
-_COMPARISONS = {"less": "lt", "less_equal": "le", "greater": "gt", "greater_equal": "ge", "equal": "eq", "not_equal": "ne"}
+_COMPARISONS = {
+    "less": "lt",
+    "less_equal": "le",
+    "greater": "gt",
+    "greater_equal": "ge",
+    "equal": "eq",
+    "not_equal": "ne",
+}
 _ARITHMETIC = {"add": "add", "subtract": "sub", "multiply": "mul", "negative": "neg", "absolute": "abs"}
 _EXACT: dict[Any, Callable[..., Any]] = {
     OPS[name]: getattr(operator, own) for name, own in (_COMPARISONS | _ARITHMETIC).items()
@@ -80,9 +87,13 @@ def _cast(found: Any, dtype: DType) -> Any:
         return bool(found)
     if dtype is not dtypes.FLOAT32:
         return int(found) if type(found) is not float and known[1] <= found <= known[2] else None
-    # One sum or product of singles, rounded to a double first, still rounds correctly. A large integer does not.
+    # A sum or a product of singles may be rounded to a double first. A large integer may not.
     most = _LARGEST_SINGLE if type(found) is float else 1 << 53
-    return _SINGLE.unpack(_SINGLE.pack(found))[0] if not found or _SMALLEST_SINGLE <= abs(found) <= most else None
+    return (
+        _SINGLE.unpack(_SINGLE.pack(found))[0]
+        if not found or _SMALLEST_SINGLE <= abs(found) <= most
+        else None
+    )
 
 
 def _fetched(value: Value, dtype: DType, offset: int, transfers: Transfers) -> Any:

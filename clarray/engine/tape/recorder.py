@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import threading
 import weakref
 from collections.abc import Callable, Sequence
@@ -27,7 +26,7 @@ from clarray.engine.storage import (
     nobody,
     pending,
 )
-from clarray.engine.tape import set_aside
+from clarray.engine.tape import host_reads, set_aside
 from clarray.ir.operation import Operation
 from clarray.runtime import deferred
 from clarray.runtime.device import Device, current_device
@@ -35,6 +34,7 @@ from clarray.runtime.memory import Block
 from clarray.runtime.transfers import Bytes
 from clarray.runtime.tuning.tuner import get_tuner
 from clarray.spec import settings
+from clarray.spec.dtypes import DType
 from clarray.spec.errors import CompileError, DeviceError
 from clarray.spec.layout import MOST_CACHED, Layout, byte_bounds
 
@@ -47,7 +47,6 @@ _LEAST_INTERPRETED = 32
 MOST_ORPHANED_BYTES = 16 << 20
 
 _weak = weakref.ref
-_offset_of = operator.attrgetter("_offset")
 
 
 class Tape:
@@ -86,32 +85,26 @@ class Tape:
 
         For an update, the last operand is the view of `target` that it writes.
         """
-        value = Value()
+        storage = Storage(self) if target is None else target
+        if storage.tape is not self:
+            raise self._mixed_devices(storage.tape)
+        value = Value.__new__(Value)
         value.operation = operation
         value.scalars = scalars
         value.layout = operation.result
         value.block = value.offsets = None
         value.flags = value.stamp = 0
-        value.inputs = inputs = []
-        if target is None:
-            storage = Storage()
-            storage.tape = self
-        elif (storage := target).tape is not self:
-            raise self._mixed_devices(storage.tape)
         value.owner = _weak(storage)
         with self.lock:
             is_immediate = False
             if self.is_watchful or self._is_due or self.length == 1 or self._is_full():
                 is_immediate = self._make_way([storage], operands)
             for operand in operands:
-                source = operand._storage
-                if source.tape is not self:
-                    return source.tape.record_for(self, operation, operands, scalars, target)
-                inputs.append(source.value)
-                if operand._offset and not value.offsets:
-                    value.offsets = [*map(_offset_of, operands)]
-            if self.is_watchful:
-                self._decode(operands, inputs)
+                if operand._storage.tape is not self:
+                    return operand._storage.tape.record_for(self, operation, operands, scalars, target)
+                if operand._offset and value.offsets is None:
+                    value.offsets = _offsets_of(operands)
+            value.inputs = self._decoded(operands) if self.is_watchful else _values_of(operands)
             if target is not None:
                 old = target.value
                 if operation.is_update:
@@ -141,18 +134,16 @@ class Tape:
         for operand in operands:
             if operand._storage.tape is not self:
                 raise self._mixed_devices(operand._storage.tape)
-        made = [Storage() for _ in range(len(operations) - len(targets))]
+        made = [Storage(self) for _ in range(len(operations) - len(targets))]
         with self.lock:
             is_immediate = self._make_way(targets, operands, operations[0].function.is_urgent)  # type: ignore[union-attr]
-            inputs = [operand._storage.value for operand in operands]
-            if self.is_watchful:
-                self._decode(operands, inputs)
+            inputs = self._decoded(operands)
             olds, values = [target.value for target in targets], list[Value]()
             for operation, storage in zip(operations, written := [*made, *targets], strict=True):
                 value = pending(operation, values[:1] or inputs, () if values else scalars)
-                storage.tape, value.owner, value.flags = self, _weak(storage), 0
+                value.owner, value.flags = _weak(storage), 0
                 if operation.is_update:
-                    value.inputs, value.flags = [*value.inputs, storage.value], storage.value.flags & LENT
+                    value.inputs, value.flags = (*value.inputs, storage.value), storage.value.flags & LENT
                 values.append(value)
             self.entries += values
             self._has_large = True
@@ -216,8 +207,8 @@ class Tape:
 
     def allocate(self, layout: Layout, host: Bytes | None = None) -> Storage:
         """A new storage for a dense layout, holding the bytes of `host` or anything."""
-        storage, value = Storage(), Value()
-        storage.tape, storage.value = self, value
+        storage = Storage(self)
+        storage.value = value = Value()
         value.layout, value.owner, value.inputs, value.block = layout, _weak(storage), (), None
         value.flags = value.stamp = 0
         if layout.nbytes:
@@ -230,8 +221,8 @@ class Tape:
 
     def adopt(self, entry: Value) -> Storage:
         """A storage that names an entry which is on the tape already."""
-        storage = Storage()
-        storage.tape, storage.value, entry.owner = self, entry, _weak(storage)
+        storage = Storage(self)
+        storage.value, entry.owner = entry, _weak(storage)
         return storage
 
     def read(self, storage: Storage, offset: int, host: Bytes) -> None:
@@ -241,6 +232,15 @@ class Tape:
                 host[:] = copy.memory[offset:end]
                 return
             self.device._transfers.download(host, self.evaluate(storage).buffer, offset)
+
+    def number(self, storage: Storage, dtype: DType, offset: int) -> Any:
+        """One element as a Python number, or None if the tape must run for it."""
+        with self.lock:
+            if self.is_watchful and (
+                storage.is_pinned or storage.mappings or storage.host or isinstance(storage, QuantizedStorage)
+            ):
+                return None
+            return host_reads.number(storage.value, dtype, offset, self.device._transfers)
 
     def run(self) -> None:
         """Start all pending work. What fails is set aside, and raises for whoever needs its result."""
@@ -384,7 +384,7 @@ class Tape:
             storage.is_pinned or storage.mappings or storage.host or isinstance(storage, QuantizedStorage)
         ):
             return {}
-        if not hasattr(value := storage.value, "notes"):
+        if getattr(value := storage.value, "notes", None) is None:
             value.notes = {}
         return value.notes
 
@@ -402,12 +402,14 @@ class Tape:
             is_pinned |= storage.is_pinned
         return is_pinned
 
-    def _decode(self, operands: Sequence[Tensor], inputs: list[Value]) -> None:
-        """Put an entry in `inputs` for each quantized operand. Nothing holds it; its readers repeat it."""
-        made: dict[Storage, Value] = {}
-        for number, operand in enumerate(operands):
-            if isinstance(storage := operand._storage, QuantizedStorage):
-                inputs[number] = made[storage] = made.get(storage) or self._decoding(storage)
+    def _decoded(self, operands: Sequence[Tensor]) -> tuple[Value, ...]:
+        """Their values. A quantized one gets an entry that nothing holds, and that its readers repeat."""
+        values: dict[Storage, Value] = {}
+        for operand in operands:
+            if (storage := operand._storage) not in values:
+                is_quantized = isinstance(storage, QuantizedStorage)
+                values[storage] = self._decoding(storage) if is_quantized else storage.value  # type: ignore[arg-type]
+        return tuple([values[operand._storage] for operand in operands])
 
     def _decoding(self, coded: QuantizedStorage) -> Value:
         operation, sources, scalars = coded.decoding
@@ -453,9 +455,7 @@ class Tape:
             if not staying:
                 planner.note_whole_run(batch, plan)
         finally:
-            for entry in batch.entries:
-                if entry.block is not None:
-                    entry.inputs = ()
+            _drop_inputs(batch.entries)
 
     def _new_block(self, nbytes: int) -> Block:
         self._allocated_since_check += nbytes
@@ -472,6 +472,29 @@ class Tape:
 
     def _mixed_devices(self, other: Tape) -> ValueError:
         return ValueError(f"one operation mixes arrays on {self.device} and on {other.device}: use to_device")
+
+
+def _drop_inputs(entries: list[Value]) -> None:
+    for entry in entries:
+        if entry.block is not None:
+            entry.inputs = entry.outputs = ()
+
+
+def _values_of(operands: Sequence[Tensor]) -> tuple[Value, ...]:
+    if len(operands) == 1:
+        operand = operands[0]
+        return (operand._storage.value,)
+    if len(operands) == 2:
+        operand, other = operands
+        return operand._storage.value, other._storage.value
+    return tuple([operand._storage.value for operand in operands])
+
+
+def _offsets_of(operands: Sequence[Tensor]) -> list[int]:
+    offsets = []
+    for operand in operands:
+        offsets.append(operand._offset)
+    return offsets
 
 
 _tapes: dict[Device, Tape] = {}

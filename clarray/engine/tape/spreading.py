@@ -70,7 +70,7 @@ class _Rewriter:
         if original.block is not None or original.flags & RETAINED or not original.layout.size:
             raise _UnsuitableError
         operation, offsets = original.operation, original.offsets or [0] * len(original.inputs)
-        picking = getattr(original, "notes", {}).get(Picking)
+        picking = (getattr(original, "notes", None) or {}).get(Picking)
         if picking and picking.mask is self._mask:
             self._spend(_COST_OF_A_LOAD, original)
             self._check_source(original.inputs[0], picking.source, offsets[0])

@@ -1,0 +1,56 @@
+cimport cython
+from clarray.engine.execute.routine cimport Routine
+from clarray.engine.storage cimport Value
+from clarray.ir.operation cimport Operation
+
+cdef int BUFFER_BITS, BUFFERS, DEAD, DOUBLE, FLOAT, FLOATS, INTEGER, KEPT, RETAINED, SPARED, UNREAD
+cdef object COMMON
+
+cdef class Interpreter:
+    cdef public int done
+    cdef public object _machine
+    cdef object _family, _memory, _stream
+    cdef dict _copies, _starts
+    cdef list _buffers, _free, _kept
+    cdef long long[::1] _words
+    cdef unsigned long long[::1] _unsigned
+    cdef double[::1] _doubles
+    cdef float[::1] _floats
+    cdef long long _stamp, _top
+    cdef int _capacity, _items, _length, _live, _scratch
+
+    cpdef bint accepts(self, Operation operation) except -1
+
+    @cython.locals(entry=Value, value=Value, routine=Routine, count=int, flags=int)
+    cpdef int leading(self, list entries) except -1
+
+    @cython.locals(end=int, words=int, value=Value)
+    cpdef run(self, list entries, int count)
+
+    @cython.locals(entry=Value, value=Value, routine=Routine, at=int, words=int)
+    cdef int _find_last_reads(self, list entries, int count) except -1
+
+    cdef _begin(self, int words)
+
+    @cython.locals(routine=Routine, value=Value)
+    cdef bint _write(self, Value entry, int at) except -1
+
+    @cython.locals(free=list)
+    cdef _allocate(self, Value value, int room)
+
+    @cython.locals(free=list)
+    cdef _release(self, Value value)
+
+    @cython.locals(value=Value, offsets=list, at=int, number=int, offset=cython.longlong)
+    cdef _write_words(self, Value entry, Routine routine, long long result)
+
+    @cython.locals(at=int)
+    cdef int _start(self, Routine routine) except -1
+
+    cdef int _write_scalar(self, int at, int code, scalar) except -1
+
+    @cython.locals(value=Value, number=int, at=int)
+    cdef _save_arena(self, list entries, int end)
+
+    @cython.locals(value=Value)
+    cdef _hand_over(self, int end)

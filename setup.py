@@ -1,0 +1,66 @@
+"""Compiles each module that has a `.pxd` beside it. Where that fails, the same files run uncompiled."""
+
+import json
+import os
+import sys
+import zlib
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+SOURCES = sorted(path.with_suffix(".py") for path in Path("clarray").rglob("*.pxd"))
+DIRECTIVES = {"language_level": 3, "annotation_typing": False}
+
+
+class Build(build_ext):
+    def run(self) -> None:
+        if not self.editable_mode or self._recorded() != manifest():
+            self._manifest().unlink(missing_ok=True)
+            self.parallel = os.cpu_count()
+            try:
+                super().run()
+            except Exception as error:  # no compiler, no headers, or another Python than CPython
+                print(f"clarray will run uncompiled: {error}", file=sys.stderr)
+                self.extensions = []
+                return
+            # It comes last, since the modules work only all together.
+            self._manifest().write_text(manifest())
+
+    def build_extensions(self) -> None:
+        from Cython.Build import cythonize
+
+        # Each keeps its own name inside, but lies apart, so that Python does not find it by itself.
+        modules = [Extension(".".join(path.with_suffix("").parts), [str(path)]) for path in SOURCES]
+        translated = cythonize(modules, build_dir=self.build_temp, compiler_directives=DIRECTIVES, quiet=True)
+        for extension, module in zip(self.extensions, translated, strict=True):
+            extension.sources = module.sources
+            if self.compiler.compiler_type == "unix":  # more would only make the build longer
+                extension.extra_compile_args = ["-O1", "-g0"]
+        super().build_extensions()
+
+    def _manifest(self) -> Path:
+        return Path(self.get_ext_fullpath(self.extensions[0].name)).with_name(
+            f"{sys.implementation.cache_tag}.json"
+        )
+
+    def _recorded(self) -> str:
+        return self._manifest().read_text() if self._manifest().exists() else ""
+
+
+def manifest() -> str:
+    """By module, a checksum of what it was compiled from."""
+    return json.dumps(
+        {
+            ".".join(path.with_suffix("").parts): zlib.crc32(
+                path.read_bytes() + path.with_suffix(".pxd").read_bytes()
+            )
+            for path in SOURCES
+        }
+    )
+
+
+setup(
+    ext_modules=[Extension(f"clarray.compiled.{path.stem}", [], optional=False) for path in SOURCES],
+    cmdclass={"build_ext": Build},
+)
