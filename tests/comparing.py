@@ -1,12 +1,15 @@
 """Runs one piece of code with NumPy and with clarray, and compares the outcomes."""
 
 import builtins
+import contextlib
 import warnings
 
 import numpy as np
 import pytest
+from conftest import IS_POINTED
 
 import clarray as ca
+from clarray.engine.tape.recorder import tape_of
 from clarray.runtime.drivers.discovery import cl
 from clarray.spec.dtypes import NARROWED
 
@@ -14,6 +17,27 @@ INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uin
 FLOATS = ["float16", "float32", "float64"]
 COMPLEXES = ["complex64", "complex128"]
 DTYPES = ["bool", *INTEGERS, *FLOATS, *COMPLEXES]
+
+
+def ways():
+    """How tables of tests run. A real driver takes seconds for each of the interpreter's kernels."""
+    is_quick = IS_POINTED or ca.current_device().platform == "Oclgrind"
+    return dict.fromkeys([tape_of().execution, *["interpret"] * is_quick])
+
+
+def executing(way):
+    """A context in which the current device runs as under `CLARRAY_EXECUTION=way`."""
+    return setting(tape_of(), "execution", way)
+
+
+@contextlib.contextmanager
+def setting(owner, name, value):
+    old = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, old)
 
 
 def flushes_subnormals():
@@ -110,8 +134,10 @@ def check(function, *inputs, rtol=0, atol=0, raises=None):
             run(ca)
         return
     expected = run(np)
-    for actual, wanted in zip(run(ca), expected, strict=True):
-        if isinstance(wanted, np.ndarray | np.generic):
-            assert_same(actual, wanted, rtol, atol)
-        else:
-            assert actual == wanted
+    for way in ways():
+        with executing(way):
+            for actual, wanted in zip(run(ca), expected, strict=True):
+                if isinstance(wanted, np.ndarray | np.generic):
+                    assert_same(actual, wanted, rtol, atol)
+                else:
+                    assert actual == wanted

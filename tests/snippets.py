@@ -13,7 +13,7 @@ import warnings
 
 import numpy as np
 import pytest
-from comparing import assert_same, error_named, public_type
+from comparing import assert_same, error_named, executing, public_type, ways
 
 import clarray as ca
 from clarray.core.array import SCALAR
@@ -52,6 +52,12 @@ def agree(code, /, rtol=0, atol=0, strides=True, case=None, **inputs):
 
     Neither library may raise, unless a comment names the error. Then both must.
     """
+    for way in ways():
+        with executing(way):
+            _agree(code, rtol, atol, strides, case, inputs)
+
+
+def _agree(code, rtol, atol, strides, case, inputs):
     wanted, hosts = _run(code, np, inputs)
     actual, arrays = _run(code, ca, inputs)
     if error := expected_error(code, case):

@@ -20,7 +20,7 @@ from clarray.spec.features import Features
 
 MODULES = ["", ".codegen", ".dask", ".fft", ".lib", ".lib.stride_tricks", ".linalg", ".random"]
 #: Classes that are not exported, by the expression that gives a user an instance.
-RETRANSPOSED = {
+RETURNED = {
     "clarray.profile()": Profile,
     "clarray.profile().kernels[i]": KernelRun,
     "clarray.benchmark()": Timing,
@@ -68,7 +68,7 @@ def entries() -> Iterator[Entry]:
                 yield Entry(path, value, _constructor(value), _members(path, value))
             else:
                 yield Entry(path, value)  # another name for a class
-    for path, kind in RETRANSPOSED.items():
+    for path, kind in RETURNED.items():
         yield Entry(path, kind, None, _members(path, kind))
 
 
@@ -87,7 +87,7 @@ def _members(path: str, kind: type) -> tuple[Entry, ...]:
         if name in hidden or (name.startswith("_") and not is_special):
             continue
         function = getattr(value, "__func__", value)
-        if inspect.isfunction(function) and (not is_special or name in _CALLED_BY_NAME):
+        if hasattr(function, "__code__") and (not is_special or name in _CALLED_BY_NAME):
             skipped = 0 if isinstance(value, staticmethod) else 1
             members.append(Entry(f"{path}.{name}", function, _parameters(function, skipped)))
         else:
@@ -97,14 +97,15 @@ def _members(path: str, kind: type) -> tuple[Entry, ...]:
 
 def _is_written(value: Any) -> bool:
     """Whether this is a function in our source. What Python generates differs among its versions."""
-    file = value.__code__.co_filename if inspect.isfunction(value) else ""
-    return Path(file).is_relative_to(Path(ca.__file__).parent)
+    file = value.__code__.co_filename if hasattr(value, "__code__") else ""
+    package = Path(ca.__file__).parent
+    return (package.parent / file).is_relative_to(package)  # a compiled function has a relative path
 
 
 def _fields(kind: type) -> Iterator[str]:
     """The attributes that a class declares, or that its methods assign."""
     yield from inspect.get_annotations(kind)
-    for method in filter(_is_written, vars(kind).values()):
+    for method in filter(inspect.isfunction, filter(_is_written, vars(kind).values())):
         for node in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(method)))):
             is_stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
             if is_stored and getattr(node.value, "id", "") == "self":

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import clarray as ca
+from clarray import compiled
 from clarray.runtime.drivers import discovery
 from clarray.spec import settings
 
@@ -18,6 +19,7 @@ _CHECKS: dict[str, Callable[[Any, Any], Any]] = {
     "transposed operands": lambda xp, a: a + a.T,
     "reductions": lambda xp, a: a / a.sum(axis=1, keepdims=True),
     "scans": lambda xp, a: (a * 100).astype(xp.int32).cumsum(),
+    "small operations": lambda xp, a: (a[0] * a[1] + 1).sum(),
 }
 
 
@@ -28,12 +30,14 @@ def run() -> int:
     )
     settings.tune_level()  # these raise if they are wrongly set
     settings.fusion_enabled()
+    settings.execution()
     device = ca.current_device()  # where there is none, the error says how to get a driver
     print(f"device: {device.name} ({device.target}), {device.platform} {device.driver_version}")
     device._open()
     print(f"cache: {settings.cache_dir()}{_cache_trouble()}")
+    print(f"host code: {f'not compiled, since {compiled.why_not}' if compiled.why_not else 'compiled'}")
 
-    host = np.linspace(0.5, 1.5, 40 * 40, dtype=np.float32).reshape(40, 40)
+    host = np.linspace(0.5, 1.5, 48 * 48, dtype=np.float32).reshape(48, 48)  # too large to interpret
     failures = 0
     with ca.Tuner():
         for name, check in _CHECKS.items():

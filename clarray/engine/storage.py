@@ -43,7 +43,7 @@ class Value:
     #: The byte offset that goes with each input, or None if all are 0.
     offsets: list[int] | None
     scalars: Sequence[Any]
-    #: For a call that is set aside: each further output's entry, weakly, with its operation and its old version.
+    #: For a call that is set aside: each further output (weakly), its operation and its old version.
     outputs: Sequence[tuple[Callable[[], Value | None], Operation, tuple[Value, ...]]]
     #: What has been found out about these contents, if anything. See `Tape.notes_on`.
     notes: dict[Any, Any]

@@ -23,6 +23,7 @@ def check(name, intel_driver, scratch):
     os.environ.update(
         OCL_ICD_VENDORS=str(vendors),
         CLARRAY_CACHE_DIR=str(scratch / "cache"),  # empty, so that every source is built
+        CLARRAY_EXECUTION="compile",
         CLARRAY_FALLBACK="error",
         PYOPENCL_NO_CACHE="1",
         OCLGRIND_GLOBAL_MEM_SIZE=str(2 << 30),

@@ -118,7 +118,7 @@ def test_a_call_comes_back_without_an_output_that_was_dropped_meanwhile():
     pool.set_limit(pool.used_bytes() + 1)
     try:
         kept = sorted_pairs(keys, numbers)[0]
-        ca.evaluate()
+        recorder.tape_of().run()
     finally:
         pool.set_limit(0)
     assert_same(kept, np.sort(host))

@@ -10,20 +10,22 @@ import itertools
 import os
 import random
 import time
-from unittest import mock
 
 import numpy as np
 import pytest
+from comparing import executing, setting, ways
 from conftest import IS_POINTED, OCLGRIND_LOG, find_device
 from program_author import Author
 from program_scope import outcome
 from stencil_author import StencilAuthor
 
 import clarray as ca
+from clarray.engine.caches import Cache
 from clarray.engine.execute import shortcuts
 from clarray.engine.schedule import placement
+from clarray.engine.tape import recorder
 from clarray.engine.tape.recorder import LENGTH, tape_of
-from clarray.ir import sizes
+from clarray.ir import operation, sizes
 
 SHORTENING_SECONDS = 20
 #: A real driver takes ten times as long to compile, and checks no bounds.
@@ -45,12 +47,12 @@ def lower_thresholds(monkeypatch):
     monkeypatch.setattr(sizes, "_MISSES_FOR_A_TRACE", 1)
 
 
-def difference(lines, tape_length, runs):
+def difference(lines, tape_length, runs, ways):
     """What clarray does otherwise than NumPy, or None. A second run takes its plans from the caches."""
     expected, reported = outcome(np, lines), reports()
     try:
-        with mock.patch.object(tape_of(), "length", tape_length):
-            outcomes = [outcome(ca, lines) for _ in range(runs)]
+        with setting(tape_of(), "length", tape_length):
+            outcomes = [run(lines, way) for way in ways for _ in range(runs)]
     except Exception as error:
         return repr(error)
     if report := reports()[len(reported) :].strip():
@@ -59,6 +61,16 @@ def difference(lines, tape_length, runs):
         if problem := mismatch(actual[name], wanted):
             return f"{name} {problem}"
     return None
+
+
+def run(lines, way):
+    """With "auto", so few elements count as large that both ways to run meet in one program."""
+    with executing(way), contextlib.ExitStack() as lowered:
+        if way == "auto":
+            lowered.enter_context(setting(tape_of(), "checked", Cache(1 << 15)))
+            lowered.enter_context(setting(operation, "MOST_INTERPRETED", 24))
+            lowered.enter_context(setting(recorder, "_LEAST_INTERPRETED", 3))
+        return outcome(ca, lines)
 
 
 def reports():
@@ -119,15 +131,16 @@ def test_a_random_program_gives_numpy_s_bits(seed, monkeypatch):
         is_large &= device.platform != "Oclgrind"
         author = (StencilAuthor if seed % 3 else Author)(source, is_large, device.features.fp64)
         author.write_program()
-        if problem := difference(author.lines, tape_length, runs):
-            lines = shortened(author.lines, lambda program: difference(program, tape_length, runs))
+        own = [*ways(), *["auto"] * (seed % 4 == 0 and len(ways()) > 1)]
+        if problem := difference(author.lines, tape_length, runs, own):
+            lines = shortened(author.lines, lambda program: difference(program, tape_length, runs, own))
             report = [
                 f"# CLARRAY_TEST_SEEDS={seed} on {device.name if IS_POINTED else kind}",
-                f"# {tape_length=}, {runs=}, {lowers_thresholds=}",
+                f"# {tape_length=}, {runs=}, {lowers_thresholds=}, ways {own}",
                 PREAMBLE,
                 *lines,
-                f"# {difference(lines, tape_length, runs) or problem}",
-                f"# Unfused, it {'fails too' if difference(lines, 1, runs) else 'agrees'}.",
+                f"# {difference(lines, tape_length, runs, own) or problem}",
+                f"# Unfused, it {'fails too' if difference(lines, 1, runs, own) else 'agrees'}.",
             ]
             pytest.fail("\n".join(report), pytrace=False)
 

@@ -32,14 +32,19 @@ by_name: dict[str, ufunc] = {}
 class ufunc(_Base):  # noqa: N801
     """An elementwise function with the name, the type rules and the results of NumPy's."""
 
+    nin: int
+    nout: int
+    nargs: int
+    identity: Any
+
     def __init__(self, name: str) -> None:
         original = getattr(np, name)
         self.__name__ = name
         self.__module__ = "clarray"  # where pickle looks the name up
         self.__doc__ = f"`numpy.{name}` on the device."
-        self.nin: int = original.nin
-        self.nout: int = original.nout
-        self.nargs: int = original.nargs
+        self.nin = original.nin
+        self.nout = original.nout
+        self.nargs = original.nargs
         self.identity = original.identity
         self._rule: elementwise.Rule = self._loop
         by_name[name] = self

@@ -1,0 +1,233 @@
+"""Small work runs in few launches, compiles nothing of its own, and gives the bits that a kernel would."""
+
+import threading
+
+import numpy as np
+import pytest
+from comparing import DTYPES, assert_same, executing, held, sample, setting
+
+import clarray as ca
+from clarray.codegen.fused import interpreter
+from clarray.engine.execute.interpreter import Interpreter
+from clarray.engine.tape.recorder import tape_of
+from clarray.runtime import stream
+
+UFUNCS = list(dict.fromkeys(each for each in vars(ca).values() if isinstance(each, ca.ufunc)))
+
+
+@pytest.fixture(autouse=True)
+def by_default(request, device):
+    for name in {"each_simulator", "real_device"}.intersection(request.fixturenames):
+        request.getfixturevalue(name)
+    ca.synchronize()
+    with executing("auto"):
+        yield
+
+
+def names(profile):
+    return [run.name for run in profile.kernels]
+
+
+def special_values(dtype):
+    host = sample(21, dtype)
+    if host.dtype.kind in "fc":
+        host[:6] = [0, -0.0, np.inf, -np.inf, np.nan, 1]
+    elif host.dtype.kind in "iu":
+        host[:3] = [0, np.iinfo(dtype).min, np.iinfo(dtype).max]
+    return host
+
+
+def all_results(dtype):
+    x = ca.array(special_values(dtype))
+    y, results = abs(x[::-1] >> 1) % 7 if x.dtype.kind in "iu" else x[::-1], {}
+    for ufunc in UFUNCS:
+        try:
+            found = ufunc(*(x, ca.arange(21) - 9 if ufunc is ca.ldexp else y)[: ufunc.nin])
+        except TypeError:  # it does not take this kind
+            continue
+        results |= {(ufunc, at): each for at, each in enumerate(found if ufunc.nout > 1 else [found])}
+    real = abs(x[6:]) if x.dtype.kind in "fc" else x  # a cast out of range is undefined
+    results |= {other: real.astype(other) for other in held()}
+    return {key: each.get() for key, each in results.items()}
+
+
+def compare_both_ways(dtype):
+    with executing("interpret"):
+        interpreted = all_results(dtype)
+    with executing("compile"):
+        for key, compiled in all_results(dtype).items():
+            assert_same(ca.array(interpreted[key]), compiled)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_every_ufunc_and_cast_has_the_bits_of_its_kernel(each_simulator, dtype):
+    compare_both_ways(dtype)
+
+
+def test_math_has_the_bits_of_its_kernel_on_a_real_device(real_device):
+    x = ca.array(abs(sample(37)) + np.float32(0.1))
+
+    def results(way):
+        with executing(way), ca.profile() as profile:
+            found = ca.stack([ca.exp(x), ca.log(x), ca.sin(x), ca.tanh(x), x**x, x**1.7, x / 3]).get()
+        assert (names(profile) == ["interpret"]) == (way == "auto")
+        return found
+
+    np.testing.assert_array_equal(results("auto"), results("compile"))
+
+
+def relaxation(xp, u):
+    for i in range(1, 7):
+        for j in range(1, 7):
+            u[i, j] = 0.25 * (u[i - 1, j] + u[i + 1, j] + u[i, j - 1] + u[i, j + 1])
+    return u
+
+
+def elimination(xp, a):
+    a += 9 * xp.eye(8, dtype=a.dtype)
+    for i in range(8):
+        for j in range(1, 8):
+            a[i, j] -= a[i, :j] @ a[:j, j] / 16
+    return a
+
+
+def rates(xp, u):
+    state = u[0, :3]
+    for _ in range(30):
+        state = state + 0.01 * xp.array([-state[1] - state[2], state[0], xp.exp(state[2] * 0.1)])
+    return state
+
+
+def moves(xp, u):
+    order = xp.asarray(np.array([3, 1, 2, 0, 7, 6, 5, 4]))
+    for _ in range(5):
+        u = xp.roll(u, 3, 1) + xp.pad(u, 1, "reflect")[2:, :-2] - u.cumsum(0) / 9 + u.argmax(1)
+    return xp.concatenate([u, u.max(0, keepdims=True), xp.arange(8)[None] * order])
+
+
+@pytest.mark.parametrize("program", [relaxation, elimination, rates, moves])
+def test_a_loop_takes_a_launch_for_hundreds_of_operations(each_simulator, program):
+    host = sample((8, 8))
+    program(ca, ca.array(host)).get()
+    u = ca.array(host)
+    with ca.profile() as profile:
+        result = program(ca, u).get()
+    np.testing.assert_allclose(result, program(np, host.copy()), rtol=1e-4, atol=1e-4)
+    assert (names(profile), profile.compiles) == (["interpret"], 0)
+
+
+def test_more_arrays_than_a_launch_has_buffers():
+    hosts = [np.full(3, n, "float32") for n in range(70)]
+    arrays = [ca.array(host) for host in hosts]
+    with ca.profile() as profile:
+        temporaries = [x * 2 for x in arrays]
+        total = sum(x + 1 for x in temporaries)
+        del temporaries
+        assert_same(total, sum(x * 2 + 1 for x in hosts))
+    assert set(names(profile)) == {"interpret"}
+    assert 70 // interpreter.BUFFERS < profile.launches < 20
+
+
+def test_two_families_share_no_launch():
+    x = ca.array(np.arange(5, dtype="int8"))
+    with ca.profile() as profile:
+        result = (x + 1).astype("int32") + (x.astype("int32").astype("uint16") * 3).astype("int32")
+        assert result.tolist() == [1, 5, 9, 13, 17]
+    assert names(profile) == ["interpret"] * 2
+
+
+@pytest.mark.parametrize("work", [ca.sum, ca.cumsum, lambda x: x @ x, lambda x: x.reshape(4, -1).prod(1)])
+def test_a_small_sum_has_the_same_bits_beside_large_work(each_simulator, work):
+    x = ca.array(1 + sample(400) / np.float32(64))
+    alone = work(x).get()
+    with ca.profile() as profile:
+        large = ca.arange(3000, dtype="float32") + 1
+        beside = work(x + 0 * large[:400]).get()
+    np.testing.assert_array_equal(beside, alone)
+    assert len(set(names(profile))) > 1
+
+
+def test_a_small_part_of_a_huge_ramp_is_summed_without_storing_it():
+    total = ca.arange(2**40, dtype="float32")[:10].sum()
+    assert total.item() == 45
+
+
+def test_a_large_temporary_is_not_stored_for_the_sake_of_small_work():
+    x, small = ca.array(sample(64)), ca.array(sample(2))
+    with ca.profile() as profile:
+        outer = x[:, None] * x
+        for _ in range(40):
+            small = small * 0.5
+        total = outer.max()
+        del outer
+        total.get()
+    assert profile.peak_bytes - ca.get_default_memory_pool().used_bytes() < 64 * 64 * 4
+
+
+@pytest.mark.parametrize("is_after_launch", [False, True])
+@pytest.mark.parametrize("victim", range(3))
+def test_an_interrupt_loses_and_repeats_nothing(monkeypatch, victim, is_after_launch):
+    launch, calls = stream.Stream.launch, iter(range(1000))
+
+    def interrupted(*arguments):
+        is_victim = next(calls) == victim
+        if is_after_launch or not is_victim:
+            launch(*arguments)
+        if is_victim:
+            raise KeyboardInterrupt
+
+    total, arrays = ca.array(np.zeros(4, "int32")), [ca.array(np.full(3, n, "int32")) for n in range(60)]
+    for x in arrays:
+        total[1:] += x * 2
+    monkeypatch.setattr(stream.Stream, "launch", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        total.get()
+    assert total.tolist() == [0, 3540, 3540, 3540]
+
+
+def test_work_without_memory_is_set_aside():
+    x, pool = ca.array(np.arange(600, dtype="int32")), ca.get_default_memory_pool()
+    pool.free_all_blocks()
+    pool.set_limit(pool.used_bytes() + 1000)
+    try:
+        x[:2] += 5
+        doubled, first = x * 2, x[:3] + 1
+        x[:2] += 5
+        with pytest.raises(ca.OutOfMemoryError):
+            doubled.get()
+        assert first.tolist() == [6, 7, 3]
+    finally:
+        pool.set_limit(0)
+    assert (doubled[:3].tolist(), x[:3].tolist()) == ([10, 12, 4], [10, 11, 2])
+
+
+def test_threads_share_the_tape(device):
+    arrays = [ca.array(np.zeros(3, "int32")) for _ in range(3)]
+
+    def count(x):
+        for step in range(150):
+            x[step % 3] += 1
+            if step % 40 == 0:
+                x.get()
+
+    threads = [threading.Thread(target=count, args=(x,)) for x in arrays]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert [x.tolist() for x in arrays] == [[50] * 3] * 3
+
+
+def test_work_is_compiled_if_the_driver_refuses_the_interpreter(monkeypatch, device):
+    source = interpreter.source
+    monkeypatch.setattr(interpreter, "source", lambda *given: source(*given)._replace(text="nonsense"))
+    warns = pytest.warns(RuntimeWarning, match="small operations are compiled")
+    with setting(tape_of(), "_interpreter", Interpreter(device)), ca.profile() as profile, warns:
+        assert (ca.array(np.ones(7, "float32")) * 2).sum().item() == 14
+    assert "interpret" not in names(profile)
+
+
+def test_a_tuner_that_is_tuning_gets_kernels():
+    with ca.Tuner("update", "rapid"), ca.profile() as profile:
+        (ca.array(sample(16)) * 2).get()
+    assert "interpret" not in names(profile)
