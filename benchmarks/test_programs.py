@@ -8,6 +8,7 @@ import pytest
 import clarray as ca
 from benchmarks.other_workloads import OTHERS
 from benchmarks.peers import library
+from benchmarks.small_programs import GRID_STEPS, LOOPS
 from benchmarks.step_workloads import HEAVY_MAPS, STEPS
 from clarray.cli.bench import cases
 from clarray.cli.bench.libraries import has_cupy
@@ -17,6 +18,12 @@ from clarray.cli.bench.whole_programs import WHOLE_PROGRAMS
 from clarray.cli.bench.workloads import WORKLOADS
 
 by_name = operator.attrgetter("name")
+
+
+class SmallCase(cases.WholeCase):
+    @property
+    def title(self):
+        return "small loops" if self.program in LOOPS else "steps on small grids"
 
 
 @pytest.fixture
@@ -71,3 +78,11 @@ def test_whole(run, whole_size, dtype, program):
     if dtype == "float64" and not ca.current_device().features.fp64:
         pytest.skip("the device has no float64")
     run(cases.WholeCase(program, getattr(program.sizes, whole_size), dtype))
+
+
+@pytest.mark.with_numpy
+@pytest.mark.parametrize("program", [*LOOPS, *GRID_STEPS], ids=by_name)
+def test_small(run, program):
+    if not ca.current_device().features.fp64:
+        pytest.skip("the device has no float64")
+    run(SmallCase(program, 1, "float64"))

@@ -215,10 +215,17 @@ class RowAccess:
         is_aligned = tensor._aligned or self._sampler._aligned
         if self._is_half:
             return call(f"{'a' if is_aligned else ''}_half{width}", at)
+        name, space = (
+            spelling.type_name(tensor.dtype, width),
+            "local" if tensor.storage == "local" else "global",
+        )
         if not is_aligned:
-            return call(str(width), at)
-        space = "local" if tensor.storage == "local" else "global"
-        return direct.format(f"*({space} {const}{spelling.type_name(tensor.dtype, width)} *)({at})")
+            if tensor.dtype.itemsize > 1 or not self._writer._features.is_cpu:
+                return call(str(width), at)
+            # PoCL's `vload` of bytes takes five times as long.
+            self._writer._preambles[f"typedef {name} __attribute__((aligned(1))) loose_{name};"] = None
+            name = f"loose_{name}"
+        return direct.format(f"*({space} {const}{name} *)({at})")
 
     @contextlib.contextmanager
     def _only_if(self, condition: Any) -> Iterator[None]:

@@ -111,6 +111,15 @@ class Math(Lanewise):
         return calls[0] if len(calls) == 1 else spelling.pack(result, width, calls)
 
 
+class OwnMath(Math):
+    """One of ours, whose bits are the same at any width. A GPU then tests a whole vector of floats at once."""
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        if math_width == 1 and result != FLOAT64:
+            return Formula.render(self, terms, result, width, math_width)
+        return super().render(terms, result, width, math_width)
+
+
 class VectorMath(Math):
     """A built-in function for which `kernels/vector_math.cl` has a better one for vectors of floats."""
 

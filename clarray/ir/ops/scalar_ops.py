@@ -11,6 +11,7 @@ from clarray.ir.ops.formulas import (
     Formula,
     Lanewise,
     Math,
+    OwnMath,
     ScalarOp,
     Test,
     VectorMath,
@@ -87,7 +88,7 @@ _op(
     "power",
     2 * _MATH,
     iu=Lanewise("integer_power_$T($a, $b)"),
-    f=Math("float_power_$T($a, $b)"),
+    f=OwnMath("float_power_$T($a, $b)"),
     c="complex_power_$T($a, $b)",
 )
 _op("scalar_power", 2 * _MATH, f=Math("scalar_power_$T($a, $b)"))
