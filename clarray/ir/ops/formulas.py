@@ -112,7 +112,7 @@ class Math(Lanewise):
 
 
 class OwnMath(Math):
-    """One of ours, whose bits are the same at any width. A GPU then tests a whole vector of floats at once."""
+    """One of ours, with the same bits at any width. So a GPU tests a whole vector of floats at once."""
 
     def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
         if math_width == 1 and result != FLOAT64:
