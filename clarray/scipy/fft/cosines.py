@@ -1,0 +1,123 @@
+"""Cosine and sine transforms of one axis of a real array, through one Fourier transform each.
+
+The reordering and the twiddle factors are elementwise, so they fuse with the transform and with each other.
+A sine transform of type 2 to 4 is the cosine transform with one side reversed and every second sign of the
+other side changed.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from clarray.core import elementwise, ufuncs
+from clarray.core.array import ClArray
+from clarray.core.primitives.choosing import select
+from clarray.fft.transforms import fft, irfft, rfft
+from clarray.ir.ops.formulas import Formula, ScalarOp
+from clarray.ir.ops.type_rules import Loop
+from clarray.routines.creation.arrays import arange, zeros
+from clarray.routines.manipulation.joining import concatenate, stack
+from clarray.routines.manipulation.slicing import shape_with
+from clarray.spec import dtypes
+
+_ROOT_2 = math.sqrt(2)
+_FROM_PARTS = ScalarOp("complex", {"f": Formula("(${S}2)($a, $b)")}, exact=True)
+
+
+def as_complex(real: ClArray, imaginary: ClArray) -> ClArray:
+    """Unlike `real + 1j * imaginary`, this multiplies nothing."""
+    loop = Loop(_FROM_PARTS, (real.dtype, real.dtype), dtypes.canonical(np.result_type(real.dtype, 1j)))
+    return elementwise.apply(elementwise.given_loop, (real, imaginary), loop)
+
+
+def _type_1(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: bool) -> ClArray:
+    """The Fourier transform of the odd or even extension."""
+    n = x.shape[axis]
+    if is_sine:
+        zero = zeros(shape_with(x, axis, 1), x.dtype, device=x.device)
+        extended = concatenate([zero, x, zero, -_sliced(x, axis, None, None, -1)], axis)
+        return _sliced(rfft(extended, axis=axis).imag, axis, 1, n + 1) * -scale
+    extended = concatenate([x, _sliced(x, axis, n - 2, 0, -1)], axis)
+    if not is_orthogonal:
+        return rfft(extended, axis=axis).real * scale
+    weights = select(_ramp(x, axis, 2 * n - 2, np.int64) % (n - 1) == 0, x.dtype.type(_ROOT_2), 1)
+    return rfft(extended * weights, axis=axis).real * (scale / _sliced(weights, 0, 0, n))
+
+
+def _type_2(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: bool) -> ClArray:
+    """Makhoul's method: the even elements, and then the odd ones backwards."""
+    n, odd = x.shape[axis], _backwards(_sliced(x, axis, 1, None, 2), axis)
+    spectrum = rfft(concatenate([_sliced(x, axis, 0, None, 2), -odd if is_sine else odd], axis), axis=axis)
+    cos, sin = _twiddles(x, axis, 2 * scale, 1 / _ROOT_2 if is_orthogonal else 1)
+    real, imaginary = spectrum.real, spectrum.imag
+    low = cos * real + sin * imaginary
+    high = _sliced(sin * real - cos * imaginary, axis, 1, (n + 1) // 2)
+    return concatenate([high, _backwards(low, axis)] if is_sine else [low, _backwards(high, axis)], axis)
+
+
+def _type_3(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: bool) -> ClArray:
+    """The steps of type 2, transposed."""
+    n, x = x.shape[axis], _backwards(x, axis) if is_sine else x
+    zero = zeros(shape_with(x, axis, 1), x.dtype, device=x.device)
+    low = _sliced(x, axis, 0, n // 2 + 1)
+    high = concatenate([zero, _sliced(_backwards(x, axis), axis, 0, n // 2)], axis)
+    cos, sin = _twiddles(x, axis, scale, _ROOT_2 if is_orthogonal else 1)
+    folded = irfft(as_complex(cos * low + sin * high, sin * low - cos * high), n, axis, "forward")
+    even, odd = (_sliced(each, axis, 0, (n + 1) // 2) for each in (folded, _backwards(folded, axis)))
+    result = _interleaved(even, -odd if is_sine else odd, axis)
+    return _sliced(result, axis, 0, n).copy() if n % 2 else result
+
+
+def _type_4(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: bool) -> ClArray:
+    """An even length is a complex transform of half that. An odd one is half of a type 2 of twice that."""
+    n = x.shape[axis]
+    if n % 2:
+        padded = concatenate([x, zeros(x.shape, x.dtype, device=x.device)], axis)
+        return _sliced(_type_2(padded, axis, scale, is_sine, False), axis, int(not is_sine), None, 2).copy()
+    first, second = (_sliced(each, axis, 0, None, 2) for each in (x, _backwards(x, axis)))
+    pairs = as_complex(second, first) if is_sine else as_complex(first, second)
+    steps = _ramp(x, axis, n // 2)
+    spectrum = fft(pairs * as_complex(*_circle((steps + 0.25) * (-math.pi / n), 1)), axis=axis)
+    (cos, sin), real, imaginary = _circle(steps * (math.pi / n), 2 * scale), spectrum.real, spectrum.imag
+    odd = cos * imaginary - sin * real if is_sine else sin * real - cos * imaginary
+    return _interleaved(cos * real + sin * imaginary, _backwards(odd, axis), axis)
+
+
+#: Each takes the array, the axis, a factor, whether it is a sine transform, and whether it is orthogonal.
+BY_TYPE: dict[int, Callable[[ClArray, int, float, bool, bool], ClArray]] = {
+    1: _type_1,
+    2: _type_2,
+    3: _type_3,
+    4: _type_4,
+}
+
+
+def _twiddles(x: ClArray, axis: int, scale: float, first: float) -> tuple[ClArray, ClArray]:
+    """Those of types 2 and 3. The constant term has the further factor `first`."""
+    steps = _ramp(x, axis, x.shape[axis] // 2 + 1)
+    cos, sin = _circle(steps * (math.pi / (2 * x.shape[axis])), scale)
+    return cos if first == 1 else select(steps == 0, scale * first, cos), sin
+
+
+def _circle(angles: ClArray, radius: float) -> tuple[ClArray, ClArray]:
+    return ufuncs.cos(angles) * radius, ufuncs.sin(angles) * radius
+
+
+def _ramp(x: ClArray, axis: int, count: int, dtype: Any = None) -> ClArray:
+    """`arange(count)`, to broadcast along an axis of `x`."""
+    steps = arange(count, dtype=dtype or x.dtype, device=x.device)
+    return steps.reshape(count, *[1] * (x.ndim - axis - 1))
+
+
+def _sliced(x: ClArray, axis: int, start: int | None, stop: int | None, step: int = 1) -> ClArray:
+    return x[(slice(None),) * axis + (slice(start, stop, step),)]
+
+
+def _backwards(x: ClArray, axis: int) -> ClArray:
+    return _sliced(x, axis, None, None, -1)
+
+
+def _interleaved(even: ClArray, odd: ClArray, axis: int) -> ClArray:
+    return stack([even, odd], axis + 1).reshape(shape_with(even, axis, 2 * even.shape[axis]))
