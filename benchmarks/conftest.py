@@ -39,6 +39,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help=f"some of {','.join(peers.LIBRARIES)} (default: all that are installed, but CuPy only beside "
         "a GPU, and then those on the host only for small work)",
     )
+    group.addoption(
+        "--elements", type=int, help="size of SciPy's calls (default: 2**22 on a CPU, and 2**24 on a GPU)"
+    )
     group.addoption("--seconds", type=float, default=0.1, help="how long to repeat each call (default: 0.1)")
     for option, default in (("--results", ".benchmarks/results.json"), ("--chart", ".benchmarks/chart.svg")):
         group.addoption(option, type=Path, default=Path(default), help=f"file to write (default: {default})")

@@ -1,5 +1,6 @@
 """NumPy on any OpenCL device. What is imported here is public; everything else is private."""
 
+import importlib as _importlib
 import typing as _typing
 
 from clarray import compiled as _compiled  # noqa: F401 (first, since it decides how the others load)
@@ -203,6 +204,7 @@ from clarray.interop import (  # noqa: F401 (they register themselves)
     einops_backend as _einops_backend,
     pandas_keys as _pandas_keys,
     protocols as _protocols,
+    scipy_names as _scipy_names,
     scipy_outputs as _scipy_outputs,
 )
 from clarray.interop.dlpack import from_dlpack as from_dlpack
@@ -553,12 +555,14 @@ __array_api_version__ = "2025.12"
 
 ndarray = ClArray
 
-if not _typing.TYPE_CHECKING:  # a checker would take every misspelt name for one of these
+if _typing.TYPE_CHECKING:
+    from clarray import scipy as scipy
+else:  # a checker would take every misspelt name for one of these
     __all__ = list(_exported(globals(), "codegen", "exceptions", "fft", "lib", "linalg", "random"))
 
     def __dir__():
-        return [*__all__, *(name for name in globals() if name.startswith("__"))]
+        return [*__all__, "scipy", *(name for name in globals() if name.startswith("__"))]
 
     def __getattr__(name):
-        """A function of NumPy that has no device version runs on the host."""
-        return _host_attribute(name)
+        """`scipy` loads when first used. A function of NumPy that has no device version runs on the host."""
+        return _importlib.import_module("clarray.scipy") if name == "scipy" else _host_attribute(name)

@@ -10,3 +10,7 @@ def __getattr__(name: str) -> _ModuleType:
     if name not in __all__:
         raise AttributeError(f"module 'clarray.scipy' has no attribute {name!r}")
     return _importlib.import_module(f"{__name__}.{name}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *(name for name in globals() if name.startswith("__"))]
