@@ -14,7 +14,7 @@ from clarray.core.array import ClArray, members_of
 from clarray.core.operators import defers_to
 from clarray.core.registry import routines
 from clarray.core.ufuncs.classes import by_name
-from clarray.interop import dlpack
+from clarray.interop import dlpack, scipy_ufuncs
 from clarray.interop.fallback import on_host
 
 #: The versions of the Python array API standard.
@@ -39,6 +39,9 @@ def array_ufunc(ufunc: np.ufunc, method: str, operands: tuple[Any, ...], options
         return getattr(by_name[name], method)(*operands, **options)
     if name in routines and method == "__call__":
         return routines[name](*operands, **options)
+    is_elementwise = method in ("__call__", "outer") and not writes_host
+    if is_elementwise and (special := scipy_ufuncs.device_version(ufunc, operands, options)):
+        return getattr(special, method)(*operands, **options)
     return on_host(ufunc if method == "__call__" else getattr(ufunc, method), operands, options)
 
 

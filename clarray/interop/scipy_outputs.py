@@ -43,17 +43,22 @@ def _adapt(name: str, was_imported: bool) -> None:
     module = sys.modules[name]
     public = [vars(module).get(each) for each in getattr(module, "__all__", ())]
     stand_ins = {f: new for f in public if type(f) is FunctionType and (new := _writing_back(f, name))}
-    for stand_in in stand_ins.values():
-        stand_in.__module__ = name  # where pickle looks for it
     for kind in {base for each in public if isinstance(each, type) for base in each.__mro__}:
         method = vars(kind).get("toarray")  # the one method of sparse arrays that loses a write
         if type(method) is FunctionType and (new := _writing_back(method, name)):
             kind.toarray = new  # type: ignore[attr-defined]
+    replace(name, stand_ins, was_imported)
+
+
+def replace(name: str, stand_ins: dict[FunctionType, Callable[..., Any]], was_imported: bool) -> None:
+    """Put stand-ins in the place of some functions of the module `name`."""
+    for stand_in in stand_ins.values():
+        stand_in.__module__ = name  # where pickle looks for it
     # A program that imported SciPy first may have taken the functions by name.
     others = [
         other for key, other in sys.modules.copy().items() if was_imported and not key.startswith("scipy.")
     ]
-    for holder in (module, *others):
+    for holder in (sys.modules[name], *others):
         names = vars(holder) if type(holder) is ModuleType else {}
         for key, value in list(names.items()):
             if type(value) is FunctionType and value in stand_ins:

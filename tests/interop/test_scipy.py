@@ -42,6 +42,10 @@ def largest_download(code, monkeypatch):
     special.logsumexp(x, b=y, return_sign=True)
     special.softmax(m, axis=0)
     special.log_softmax(m)
+    special.erf(x)
+    special.expit(x)
+    special.gammaln(p)
+    stats.entropy(p)
     special.xlogy(x, p)
     special.rel_entr(p, p[::-1])
     stats.zscore(m, axis=1)
@@ -90,10 +94,8 @@ def test_only_a_statistic_goes_to_the_host_for_its_p_value(code, monkeypatch):
 
 @each("""
     fft.dct(x)
-    special.erf(x)
-    special.expit(x)
-    special.gammaln(p)
-    stats.entropy(p)
+    special.cosm1(x)
+    special.erf(x + 1j)
     signal.convolve(x, y, method="direct")
     signal.convolve2d(m, m)
     signal.lfilter(y[:3], 1 + p[:1], x)

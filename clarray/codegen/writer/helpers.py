@@ -20,6 +20,10 @@ _FILES = (
     "complex_math.cl",
     "index.cl",
     "random.cl",
+    *(
+        f"special/{name}.cl"
+        for name in ("common", "fits", "error", "gamma", "incomplete", "bessel", "statistics")
+    ),
 )
 _CALL = re.compile(r"\b([a-z]\w*)_(u?(?:char|short|int|long)|float|double)(\d*)\(")
 
