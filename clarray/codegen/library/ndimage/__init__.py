@@ -1,0 +1,1 @@
+"""The kernels of `scipy.ndimage` that the fused families cannot express."""
