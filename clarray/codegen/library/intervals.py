@@ -1,0 +1,30 @@
+"""The search for the interval of a grid that holds each point."""
+
+from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
+from clarray.codegen.library import plain
+from clarray.codegen.writer import templates
+from clarray.spec import dtypes
+from clarray.spec.dtypes import DType
+from clarray.spec.features import Features
+from clarray.spec.heuristics import Heuristics
+
+
+def candidates(
+    dtype: DType, intervals: int, count: int, stride: int, features: Features, heuristics: Heuristics
+) -> Candidates:
+    """The buffers are the breaks, the points and the int32 results. The scalars are the first two's offsets."""
+    index = plain.index_type(count, abs(count * stride))
+    source = templates.kernel("intervals.cl", "locate", REAL=dtypes.c_name(dtype), INDEX=index)
+    arguments = (
+        *map(BufferSlot, range(3)),
+        ScalarSlot(0, None),
+        ScalarSlot(1, None),
+        intervals,
+        count,
+        stride,
+    )
+
+    def schedule(local: int) -> Schedule:
+        return Schedule((Launch(source, (-(-count // local) * local,), (local,), arguments),))
+
+    return plain.candidates("intervals", dtype, count, schedule, features, heuristics)

@@ -1,0 +1,36 @@
+"""Candidates for kernels whose only parameter is the local size, on which no result depends."""
+
+from collections.abc import Callable
+
+from clarray.codegen.fused import choices
+from clarray.codegen.job import BufferSlot, Candidates, Launch, Schedule
+from clarray.spec import tuning
+from clarray.spec.dtypes import DType
+from clarray.spec.features import Features
+from clarray.spec.heuristics import Heuristics
+from clarray.spec.kernel_source import KernelSource
+from clarray.spec.tuning import Tunable
+
+
+def index_type(*extents: int) -> str:
+    """A C type in which sums of a few numbers up to these do not overflow."""
+    return "int" if max(extents) < 2**29 else "long"
+
+
+def launch(source: KernelSource, work_items: int, local: int, *arguments: int | BufferSlot) -> Launch:
+    return Launch(source, (-(-work_items // local) * local,), (local,), arguments)
+
+
+def candidates(
+    family: str,
+    dtype: DType,
+    size: int,
+    schedule: Callable[[int], Schedule],
+    features: Features,
+    heuristics: Heuristics,
+) -> Candidates:
+    """`schedule` takes the local size. A CPU's groups are small, since each work-item does much."""
+    key = f"{family}/whole/{dtype.itemsize}B/light/{tuning.size_class(size)}"
+    heuristic = {"local": tuning.fitted((16 if features.is_cpu else heuristics.local,), features)}
+    tunable = Tunable(key, heuristic, {"local": choices.local_sizes(features)})
+    return Candidates(tunable, lambda parameters: schedule(parameters["local"][0]), is_exact=True)
