@@ -1,23 +1,40 @@
 // For each point, which of the `intervals` between the breaks holds it. The first and the last reach on without
 // end. The breaks rise or fall, and each belongs to the interval that starts there.
+// A work-item takes $ITEMS points, so that a CPU overlaps their searches.
 kernel void locate(
         global const $REAL *breaks, global const $REAL *points, global int *found, const long first_break,
         const long first_point, const int intervals, const $INDEX count, const $INDEX stride) {
-    const $INDEX me = get_global_id(0);
-    if (me >= count) return;
+    const $INDEX first = get_global_id(0) * $ITEMS;
+    if (first >= count) return;
     breaks += first_break;
     const $REAL start = breaks[0], end = breaks[intervals], sign = end < start ? -1 : 1;
-    const $REAL point = points[first_point + me * stride], x = sign * point;
-    // Even spacing is usual, and then the guess is right.
-    const $REAL guess = (point - start) / (end - start) * intervals;
-    int low = guess > 0 ? (guess < intervals ? min((int)guess, intervals - 1) : intervals - 1) : 0;
-    if ((low > 0 && x < sign * breaks[low]) || (low < intervals - 1 && x >= sign * breaks[low + 1])) {
-        low = 0;
-        for (int left = intervals; left > 1;) {
-            const int lower = left / 2;
-            low += x >= sign * breaks[low + lower] ? lower : 0;
-            left -= lower;
+    const $REAL density = intervals / (end - start);
+    $REAL x[$ITEMS];
+    int low[$ITEMS], misses = 0;
+    // Even spacing is usual, and then a guess is right.
+    #pragma unroll
+    for (int i = 0; i < $ITEMS; i++) {
+        const $REAL point = points[first_point + min(first + i, count - 1) * stride];
+        const $REAL guess = (point - start) * density;
+        x[i] = sign * point;
+        low[i] = guess > 0 ? (guess < intervals ? min((int)guess, intervals - 1) : intervals - 1) : 0;
+        misses |= (low[i] > 0) & (x[i] < sign * breaks[low[i]]);
+        misses |= (low[i] < intervals - 1) & (x[i] >= sign * breaks[low[i] + 1]);
+    }
+    if (misses) {
+        #pragma unroll
+        for (int i = 0; i < $ITEMS; i++) low[i] = 0;
+        for (int left = intervals; left > 1; left -= left / 2) {
+            // A comparison would become a branch, which is mispredicted. Adding 0 makes a zero positive.
+            #pragma unroll
+            for (int i = 0; i < $ITEMS; i++) {
+                const $REAL beyond = x[i] - sign * breaks[low[i] + left / 2] + 0;
+                low[i] += left / 2 & ~(int)(as_$BITS(beyond) >> (8 * sizeof beyond - 1));
+            }
         }
     }
-    found[me] = low;
+    #pragma unroll
+    for (int i = 0; i < $ITEMS; i++) {
+        if (first + i < count) found[first + i] = low[i];
+    }
 }

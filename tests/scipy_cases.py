@@ -12,7 +12,7 @@ import clarray as ca
 
 
 def cases(text):
-    """Parametrize a test by the lines of `text`. A comment names the error or the warning that both must give."""
+    """Parametrize a test by the lines of `text`. A comment names an error or a warning of both."""
     return pytest.mark.parametrize(
         "code", [line.strip() for line in text.strip().splitlines() if line.strip()]
     )

@@ -13,12 +13,14 @@ import numpy as np
 import clarray as ca
 from clarray.codegen.writer.tile import Variable
 from clarray.core.flags import Flags
+from clarray.interop import scipy_names
 from clarray.routines.support.timing import Timing
 from clarray.runtime.memory import MemoryPool
 from clarray.runtime.profiler import KernelRun, Profile
 from clarray.spec.features import Features
 
-MODULES = ["", ".codegen", ".dask", ".fft", ".lib", ".lib.stride_tricks", ".linalg", ".random"]
+MODULES = ["", ".codegen", ".dask", ".fft", ".lib", ".lib.stride_tricks", ".linalg", ".random", ".scipy"]
+MODULES += [f".scipy.{name}" for name in scipy_names.MODULES]
 #: Classes that are not exported, by the expression that gives a user an instance.
 RETURNED = {
     "clarray.profile()": Profile,

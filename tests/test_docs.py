@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy
 
 import clarray as ca
 from clarray.core.registry import routines
 from clarray.runtime.tuning import tuner
-from docs import make_api, make_coverage
+from docs import make_api, make_coverage, make_scipy_coverage
 from tests import surface
 
 ROOT = Path(__file__).parents[1]
@@ -97,3 +98,11 @@ def test_the_coverage_page_is_current():
     assert "**Through the host (2):** `eig`, `eigvals`" in made
     if f"NumPy {np.__version__}'s" in kept:  # other versions have other names
         assert made == kept, "run `python -m docs.make_coverage`"
+
+
+def test_the_coverage_of_scipy_is_current():
+    made, kept = make_scipy_coverage.page(), make_scipy_coverage.PAGE.read_text("utf-8")
+    standings = [make_scipy_coverage.standing("signal", name) for name in ("welch", "butter", "find_peaks")]
+    assert standings == ["On the device", "SciPy's own", "Through the host"]
+    if f"SciPy {scipy.__version__}'s" in kept:
+        assert made == kept, "run `python -m docs.make_scipy_coverage`"

@@ -37,7 +37,7 @@ def uploaded(value: Any, beside: ClArray, dtype: Any = None) -> ClArray:
 
 
 def through_host(module: str, name: str, call: Callable[..., np.ndarray], *arrays: Any) -> Any:
-    """For a case that has no device version: `call(SciPy's module, *copies of the arrays)`, with the warning."""
+    """For a case with no device version: the warning, and `call(SciPy's module, *copies of the arrays)`."""
     guard.announce_fallback(f"scipy.{module}.{name}")
     result = call(scipy_module(module), *map(_fetched, arrays))
     return result if result.dtype == object else conversion.from_host(result, tape_beside(*arrays))

@@ -13,8 +13,8 @@ OF_TRUTHS = "dice jaccard rogerstanimoto russellrao sokalsneath yule"
 
 @pytest.mark.parametrize("metric", f"{WEIGHTED} {OF_TRUTHS}".split())
 def test_a_metric(metric, each_simulator):
-    code = "cdist(r(5, 6, t=t), r(6, 9, t=t).T, metric), pdist(r(10, 4, t=t), metric, w=np.array([1, 0, 2.5, 3]))"
-    agree("spatial.distance", code, metric=metric, t="?" if metric in OF_TRUTHS else "f8")
+    code = "cdist(r(5, 6, t=t), r(6, 9, t=t).T, m), pdist(r(10, 4, t=t), m, w=np.array([1, 0, 2.5, 3]))"
+    agree("spatial.distance", code, m=metric, t="?" if metric in OF_TRUTHS else "f8")
 
 
 @cases("""
@@ -22,12 +22,14 @@ def test_a_metric(metric, each_simulator):
     [cdist(r(2, 600), r(1, 600), metric) for metric in ("euclidean", "chebyshev")], pdist(r(3, 300), "cb")
     [pdist(r(4, 3), "minkowski", p=p) for p in (1, 2.5, np.inf)], pdist(r(4, 3, t="u1") // 9, "hamming")
     [pdist(xp.zeros((2, 2)), metric) for metric in ("canberra", "cosine", "jaccard", "js", "yule")]
-    [pdist(xp.asarray([[2, 0, 3, 0.5], [1, 4, 3, 0]]), metric) for metric in ("dice", "jaccard", "js", "yule")]
+    [pdist(xp.asarray([[2, 0, 3, 0.5], [1, 4, 3, 0]]), m) for m in ("dice", "jaccard", "js", "yule")]
     cdist(r(3, 3), abs(r(2, 3)), "js"), pdist(abs(r(4, 3)), "js")
     cdist(r(3, 2), r(4, 2), "seuclidean"), pdist(r(3, 2), "seuclidean", V=np.array([1.0, 4]))
-    cdist(r(3, 2), r(4, 2), "mahalanobis"), pdist(r(4, 2) + 1e9, "mahalanobis", VI=np.array([[2, 1], [0, 3.0]]))
+    cdist(r(3, 2), r(4, 2), "mahalanobis")
+    pdist(r(4, 2) + 1e9, "mahalanobis", VI=np.array([[2, 1], [0, 3.0]]))
     (lambda out: (cdist(r(2, 3), r(3, 3), out=out), out))(xp.zeros((2, 3)))
-    squareform(r(10)), squareform(squareform(r(6, t="i2"))), squareform(r(3, 3), checks=False), squareform(r(0))
+    squareform(r(10)), squareform(squareform(r(6, t="i2"))), squareform(r(3, 3), checks=False)
+    squareform(r(0)), squareform(xp.zeros((1, 1)))
     cdist(r(2, 3), r(2, 2))  # ValueError
     pdist(r(3))  # ValueError
     pdist(r(3, 2), "far")  # ValueError

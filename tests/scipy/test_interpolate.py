@@ -13,8 +13,9 @@ import clarray as ca
 GIVEN = {
     "x": [-3, -2.5, -1, 0, 0.25, 2, 3.5],
     "t": [-3, -3, -3, -3, -1, 0, 0, 2, 3, 3, 3, 3],
-    "at": [-4, -3, -1, 0, 0.1, 1.9, 3, 3.5, 9, np.nan],
+    "at": [-4, -3, -1, -0.0, 0.1, 1.9, 3, 3.5, 9, np.nan],
     "even": np.linspace(-4, 4, 6).tolist(),
+    "mixed": ("not-a-knot", (2, 3)),
     "spsolve": spsolve,
 }
 
@@ -32,8 +33,9 @@ GIVEN = {
 
     [CubicSpline(x, r(7), bc_type=end).c for end in ("not-a-knot", "natural", "clamped")]
     CubicSpline(x, r(2, 7), 1, ((2, r(2)), (1, r(2, t="c16"))))(at), CubicSpline(x, r(7, t="i2"))(at, 1)
-    [CubicSpline(x[:n], r(n), bc_type=end).c for n in (2, 3) for end in ("not-a-knot", ("not-a-knot", (2, 3)))]
-    CubicSpline(x[:4], r(4)).c, CubicSpline(x[:2], r(2), bc_type=((2, 1), (2, 3))).c, CubicSpline(x, r(7, 0))(at)
+    [CubicSpline(x[:n], r(n), bc_type=end).c for n in (2, 3) for end in ("not-a-knot", mixed)]
+    CubicSpline(x[:4], r(4)).c, CubicSpline(x[:2], r(2), bc_type=((2, 1), (2, 3))).c
+    CubicSpline(x, r(7, 0))(at)
     [CubicSpline(x[:n], [1, *at[: n - 2], 1], bc_type="periodic")(at) for n in (2, 3, 7)]
     CubicSpline(xp.cumsum(r(150) ** 2 + 0.1), r(150)).c[2]
     CubicHermiteSpline(x, r(7, 2), r(7, 2), extrapolate=False)(at)
@@ -58,7 +60,8 @@ GIVEN = {
     interpn(([0, 1, 2],), r(3), [0.5, 1.5, 2], "nearest"), interpn((x, even), r(7, 6), (0, 1))
     RegularGridInterpolator((x, even), r(7, 6, 2), "cubic", False, None, solver=spsolve)(r(5, 2), nu=(1, 0))
     RegularGridInterpolator((x,), r(7), "linear", False)(at, "nearest")
-    interpn((x, even), r(7, 6), r(4, 2) / 2, "quintic_legacy"), interpn((x, even), r(7, 6), r(4, 2) / 2, "splinef2d")
+    interpn((x, even), r(7, 6), r(4, 2) / 2, "quintic_legacy")
+    interpn((x, even), r(7, 6), r(4, 2) / 2, "splinef2d")
     interpn((x,), r(7), [4])  # ValueError
     interpn((x,), r(7), [np.nan])  # ValueError
     interpn((x,), r(6), [0])  # ValueError
@@ -68,7 +71,7 @@ GIVEN = {
     interpn((x,), r(7), [0], fill_value=1j)  # ValueError
     RegularGridInterpolator((x,), r(7))([0], nu=(1,))  # ValueError
 """)
-def test_interpolants(code):
+def test_interpolants(code, each_simulator):
     agree("interpolate", code, **GIVEN)
 
 

@@ -1,7 +1,6 @@
 """Convolutions, changes of rate, smoothing and spectra, against SciPy."""
 
 import numpy as np
-import pytest
 from scipy import signal
 from scipy_cases import agree, cases
 
@@ -18,7 +17,7 @@ MODES = ("full", "same", "valid")
     convolve(r(300, t="f4")[::-1], r(10, t="f4")[::2])
     convolve(r(9, t="i1"), r(4, t="i1"), method="direct"), convolve(r(5, t="i8") << 40, r(3, t="i8") - 9)
     convolve(r(9, t="?"), r(3, t="?")), convolve(r(9, t="f2"), r(3, t="f2"))
-    convolve(r(9, t="i4"), r(5, t="i4"), "same", "fft"), correlate(r(9), r(4, t="c8"), "valid", "fft")
+    convolve(r(9, t="i4"), r(5, t="i4"), "same", "fft"), correlate(r(9), r(4, t="c16"), "valid", "fft")
     convolve(xp.asarray([1, np.nan, 2, 3, 4, 5]), xp.asarray([np.inf, 1, 1]), method="direct")
     [convolve(r(6, 5), r(3, 1), mode) for mode in MODES], convolve(r(3, 9), r(1, 4), "same")
     [correlate(r(4, 5), r(2, 3), mode) for mode in MODES]
@@ -86,7 +85,8 @@ def test_sums_of_products(code, each_simulator):
     hilbert(r(8)), hilbert(r(7, 2, t="f4"), axis=0), hilbert(r(6, t="i2"), 9), hilbert(r(8), 4)
     hilbert(r(4, t="c8"))  # ValueError
     hilbert(r(4), 0)  # ValueError
-    detrend(r(3, 7)), detrend(r(9, 2, t="f4"), 0, bp=[4, 5]), detrend(r(5, t="i2")), detrend(r(5, t="c8"), type="c")
+    detrend(r(3, 7)), detrend(r(9, 2, t="f4"), 0, bp=[4, 5]), detrend(r(5, t="i2"))
+    detrend(r(1)), detrend(r(5, t="c8"), type="c")
     (lambda x: (detrend(x, overwrite_data=True), x))(r(6))
     detrend(r(5), bp=6)  # ValueError
     detrend(r(5), type="cubic")  # ValueError
@@ -107,9 +107,10 @@ def test_sums_of_products(code, each_simulator):
     csd(r(2, 30), r(2, 25, t="f4"), nperseg=8), csd(r(30), r(2, 30), nperseg=8, average="median")
     coherence(r(40), r(40), nperseg=8)
     csd(r(2, 9), r(3, 9), nperseg=4)  # ValueError
-    periodogram(r(8)), periodogram(r(2, 9, t="f4"), 2.0, "hann", 12), periodogram(r(12), nfft=8, scaling="spectrum")
+    periodogram(r(8)), periodogram(r(2, 9, t="f4"), 2.0, "hann", 12)
+    periodogram(r(12), nfft=8, scaling="spectrum")
     [spectrogram(r(40), 2.0, nperseg=8, mode=mode) for mode in ("psd", "complex", "magnitude")]
-    [spectrogram(r(20, 2, t="c16"), nperseg=8, axis=0, return_onesided=False, mode=m) for m in ("angle", "phase")]
+    [spectrogram(r(20, 2, t="c16"), nperseg=8, axis=0, mode=m) for m in ("angle", "phase")]
     spectrogram(r(20, 2), nperseg=8, axis=0, detrend=lambda parts: parts - parts[:1])
     spectrogram(r(20, t="c8"), nperseg=8)  # UserWarning
     spectrogram(r(20), nperseg=8, mode="power")  # ValueError
@@ -117,7 +118,8 @@ def test_sums_of_products(code, each_simulator):
     stft(r(20, 2, t="f4"), nperseg=7, noverlap=2, nfft=8, padded=False, axis=0, scaling="psd"), stft(r(0))
     stft(r(20), nperseg=8, boundary="wrap")  # ValueError
     istft(r(5, 6, t="c16")), istft(r(2, 5, 4, t="c8"), 2.0, "hamming", 7, 5, 8, scaling="psd")
-    istft(r(4, 2, 6, t="c16"), window="hamming", input_onesided=False, boundary=False, time_axis=0, freq_axis=2)
+    istft(r(4, 2, 6, t="c16"), window="hamming", input_onesided=False, time_axis=0, freq_axis=2)
+    istft(r(5, 3, t="c16"), window=r(8), boundary=False)
     istft(r(5, 4, t="c16"), noverlap=0)  # UserWarning
     istft(r(5, t="c16"))  # ValueError
 """)
@@ -127,7 +129,7 @@ def test_transforms_and_spectra(code):
 
 def test_large_problems_take_the_other_paths(real_device):
     for code in (
-        "convolve(r(30_000), r(300), 'same'), convolve(r(5000), r(4990), 'valid', 'direct')",
+        "convolve(r(40_000), r(300), 'same'), convolve(r(5000), r(4990), 'valid', 'direct')",
         "convolve(r(5000, t='i4'), r(1000, t='i4')), convolve(r(3000, t='i8') << 35, r(2000, t='i8') + 1)",
         "fftconvolve(r(3, 20_000), r(2, 9))",
     ):

@@ -12,9 +12,12 @@ from clarray.spec.heuristics import Heuristics
 def candidates(
     dtype: DType, intervals: int, count: int, stride: int, features: Features, heuristics: Heuristics
 ) -> Candidates:
-    """The buffers are the breaks, the points and the int32 results. The scalars are the first two's offsets."""
+    """The buffers are the breaks, the points and the int32 results. The scalars are their offsets."""
     index = plain.index_type(count, abs(count * stride))
-    source = templates.kernel("intervals.cl", "locate", REAL=dtypes.c_name(dtype), INDEX=index)
+    items, bits = 8 if features.is_cpu else 1, "long" if dtype.itemsize == 8 else "int"
+    source = templates.kernel(
+        "intervals.cl", "locate", REAL=dtypes.c_name(dtype), INDEX=index, BITS=bits, ITEMS=items
+    )
     arguments = (
         *map(BufferSlot, range(3)),
         ScalarSlot(0, None),
@@ -25,6 +28,6 @@ def candidates(
     )
 
     def schedule(local: int) -> Schedule:
-        return Schedule((Launch(source, (-(-count // local) * local,), (local,), arguments),))
+        return Schedule((Launch(source, (-(-count // (items * local)) * local,), (local,), arguments),))
 
     return plain.candidates("intervals", dtype, count, schedule, features, heuristics)

@@ -52,7 +52,7 @@ def column_share(pairs: int, columns: int, features: Features) -> int:
 
 
 def candidates(problem: Problem, features: Features, heuristics: Heuristics) -> Candidates:
-    """The buffers are the first matrix, the second transposed, the exponent with the weights, and the totals."""
+    """The buffers are one matrix, the other transposed, the exponent with the weights, and the totals."""
     step, dtype, rows, others, columns, share = problem[:6]
     (height, width), real = block(features), dtypes.c_name(dtype)
     pitch = -(-others // width) * width

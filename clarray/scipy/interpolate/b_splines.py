@@ -77,7 +77,7 @@ class BSpline:
 
 
 def basis(t: ClArray, k: int, x: ClArray, intervals: ClArray, nu: int) -> list[ClArray]:
-    """At each point, the k + 1 B-splines that are not zero in its interval of `t[k:]`, or their derivatives."""
+    """At each point, the derivatives of the k + 1 B-splines that are not zero in its interval of `t[k:]`."""
     if nu > k:
         return [zeros_like(x)] * (k + 1)
     knots = {j: taken(t, 0, intervals + (k + j)) for j in range(1 - k, k + 1)}

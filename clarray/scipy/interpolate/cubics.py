@@ -134,7 +134,7 @@ def _slopes(widths: ClArray, secants: ClArray, first: _Condition, last: _Conditi
 
 
 def _solved(below: ClArray, above: ClArray, known: ClArray, rounds: int) -> ClArray:
-    """Parallel cyclic reduction: each round couples an unknown to those twice as far away, and more weakly."""
+    """Parallel cyclic reduction: each round couples an unknown, more weakly, to those twice as far away."""
     for shift in (1 << done for done in range(rounds)):
         scale = 1 / (1 - below * roll(above, shift, 0) - above * roll(below, -shift, 0))
         known = scale * (known - below * roll(known, shift, 0) - above * roll(known, -shift, 0))

@@ -63,7 +63,7 @@ class RegularGridInterpolator:
         self._check(method)
 
     def __call__(self, xi: Any, method: str | None = None, *, nu: Any = None) -> ClArray:
-        """The values at points whose coordinates lie along the last axis of `xi`, or are a tuple of arrays."""
+        """The values at points whose coordinates lie along the last axis of `xi`, or are a tuple."""
         self._check(method := self.method if method is None else method)
         if nu is not None and (method not in _SPLINES or len(nu) != len(self.grid) or min(nu) < 0):
             raise ValueError(f"nu needs a method of {tuple(_SPLINES)}, and an order for each dimension")
@@ -137,7 +137,7 @@ class RegularGridInterpolator:
         return taken(rows, 0, index)
 
     def _cells(self, coordinates: list[ClArray], rows: ClArray) -> tuple[ClArray, list[tuple[int, ClArray]]]:
-        """The row of each point's lowest corner. For each axis, the rows to the next corner, and how far on it is."""
+        """The row of each point's lowest corner, and for each axis the step to the next and the fraction."""
         index, fractions, step = (
             zeros(len(coordinates[0]), indirect.index_dtype(rows), device=rows.device),
             [],
@@ -179,4 +179,6 @@ def interpn(
         if values.ndim != 2 or len(points) != 2 or (fill_value is None and not bounds_error):
             raise ValueError("the method 'splinef2d' needs a matrix of values, and does not extrapolate")
         method = "cubic"
+    if isinstance(xi, tuple) and not any(as_given(x).ndim for x in xi):  # here SciPy gives one point an axis
+        xi = list(xi)
     return RegularGridInterpolator(points, values, method, bounds_error, fill_value)(xi)

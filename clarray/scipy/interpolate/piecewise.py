@@ -20,7 +20,7 @@ _Self = TypeVar("_Self", bound="PPoly")
 
 
 class PPoly:
-    """Between `x[i]` and `x[i + 1]`, the polynomial with the coefficients `c[:, i]`, the highest power first."""
+    """Between `x[i]` and `x[i + 1]`, the polynomial whose coefficients are `c[:, i]`, highest first."""
 
     def __init__(self, c: Any, x: Any, extrapolate: Any = None, axis: int = 0) -> None:
         c, x = as_doubles(c, x), as_reals(x, c)

@@ -103,7 +103,7 @@ def correlate2d(
 
 
 def choose_conv_method(in1: Any, in2: Any, mode: str = "full", measure: bool = False) -> Any:
-    """The faster of "direct" and "fft" on a device. If it is to `measure`, also the seconds that each took."""
+    """The faster of "direct" and "fft" on a device. With `measure`, also the seconds that each took."""
     a, b = _operands(in1, in2)
     if measure:
         times = {

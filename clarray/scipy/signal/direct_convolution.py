@@ -4,15 +4,20 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from clarray.core import ufuncs
 from clarray.core.array import ClArray
 from clarray.lib.stride_tricks import sliding_window_view
 from clarray.routines.manipulation.padding import pad
 from clarray.routines.manipulation.shapes import flip
+from clarray.scipy.ndimage import windows
 from clarray.scipy.signal import fir
-from clarray.spec.dtypes import FLOAT16, FLOAT32, DType
+from clarray.scipy.signal.slabs import as_pairs, from_pairs
+from clarray.spec.dtypes import DType
+from clarray.spec.layout import Shape
 
-#: From this many taps for each result on, a reduction shares the work better than a loop does.
+#: With more taps than this, and than results, a reduction shares the work better than a loop does.
 _MOST_IN_A_LOOP = 4096
 
 
@@ -25,25 +30,41 @@ def convolved(
     fill: Any = 0,
 ) -> ClArray:
     """For each axis, the start and the count of a range of the full convolution. `border` continues `a`."""
-    if border == "constant" and fill == 0:
-        if b.size > a.size:
-            a, b = b, a
-        axis = max(range(b.ndim), key=b.shape.__getitem__)
-        is_looped = b.size < _MOST_IN_A_LOOP or b.size < math.prod(count for _, count in ranges)
-        if b.size == b.shape[axis] and is_looped:
-            others = [slice(start, start + count) for start, count in ranges]
-            others[axis] = slice(None)
-            return fir.convolved(a[tuple(others)], b.reshape(-1), dtype, axis, *ranges[axis])
-    work = FLOAT32 if dtype == FLOAT16 else dtype
+    has_zeros, shape = border == "constant" and fill == 0, tuple(count for _, count in ranges)
+    if has_zeros and b.size > a.size:
+        a, b = b, a
+    is_looped = b.size <= max(_MOST_IN_A_LOOP, math.prod(shape))
+    if has_zeros and is_looped and b.size in b.shape:
+        axis, others = b.shape.index(b.size), [slice(start, start + count) for start, count in ranges]
+        others[axis] = slice(None)
+        return fir.convolved(a[tuple(others)], b.reshape(-1), dtype, axis, *ranges[axis])
+    work = fir.summing_dtype(dtype)
+    a, b = _covering(a.astype(dtype, copy=False), b.shape, ranges, border, fill), flip(b)
+    if is_looped:
+        return _correlated(a.astype(work, copy=False), b, shape).astype(dtype, copy=False)
+    products = ufuncs.multiply(sliding_window_view(a, b.shape), b, dtype=work, casting="unsafe")
+    return products.sum(tuple(range(b.ndim, 2 * b.ndim)), work).astype(dtype, copy=False)
+
+
+def _covering(
+    a: ClArray, window: Shape, ranges: Sequence[tuple[int, int]], border: str, fill: Any
+) -> ClArray:
+    """`a`, cut or continued so that the window of each result starts at that result's own index."""
     margins = [
         (m - 1 - start, start + count - n)
-        for n, m, (start, count) in zip(a.shape, b.shape, ranges, strict=True)
+        for n, m, (start, count) in zip(a.shape, window, ranges, strict=True)
     ]
-    a = a[tuple(slice(max(0, -before), min(0, after) or None) for before, after in margins)].astype(
-        work, copy=False
-    )
-    if any(margin > 0 for pair in margins for margin in pair):
-        options = {"constant_values": fill} if border == "constant" else {}
-        a = pad(a, [(max(0, before), max(0, after)) for before, after in margins], border, **options)
-    products = ufuncs.multiply(sliding_window_view(a, b.shape), flip(b), dtype=work)
-    return products.sum(tuple(range(b.ndim, 2 * b.ndim)), work).astype(dtype, copy=False)
+    a = a[tuple(slice(max(0, -before), min(0, after) or None) for before, after in margins)]
+    widths = [(max(0, before), max(0, after)) for before, after in margins]
+    options = {"constant_values": fill} if border == "constant" else {}
+    return pad(a, widths, border, **options) if any(map(any, widths)) else a
+
+
+def _correlated(a: ClArray, weights: ClArray, shape: Shape) -> ClArray:
+    if weights.dtype.kind == "c":
+        return _correlated(a, weights.real, shape) + 1j * _correlated(a, weights.imag, shape)
+    if a.dtype.kind == "c":
+        return from_pairs(_correlated(as_pairs(a), weights[..., None], (*shape, 2)))
+    taps = np.indices(weights.shape).reshape(a.ndim, -1).T
+    factors = weights.astype(a.dtype, copy=False).reshape(-1)
+    return windows.folded(windows.Fold(a.dtype, "add", "multiply"), a, taps, shape, factors)

@@ -35,9 +35,7 @@ def convolved(
     if dtype.kind == "c":
         pairs = as_pairs(x.astype(dtype, copy=False))
         return from_pairs(convolved(pairs, taps, dtypes.real_part(dtype), axis, start, count, up, down))
-    # Unsigned sums wrap as NumPy's integers do.
-    work = max(dtype, FLOAT32) if dtype.kind == "f" else UINT64 if dtype.itemsize == 8 else UINT32
-    slabs = slab_shape(x, axis)
+    work, slabs = summing_dtype(dtype), slab_shape(x, axis)
     family: Any = kernels.slide
     problem: tuple[Any, ...] = (work, slabs, -(-len(taps) // up), start, count)
     if up > 1 or down > 1:
@@ -46,6 +44,13 @@ def convolved(
     tensors = [views.packed(x.astype(work, copy=False)), views.packed(uploaded(taps, x, work))]
     (result,) = calls.run(family, problem, [*tensors, layout.dense(shape, work)])
     return result.astype(dtype, copy=False)
+
+
+def summing_dtype(dtype: DType) -> DType:
+    """Integers are summed without a sign, so that they wrap as NumPy's do."""
+    return (
+        np.promote_types(dtype, FLOAT32) if dtype.kind in "fc" else UINT64 if dtype.itemsize == 8 else UINT32
+    )
 
 
 def _phases(taps: Any, up: int, is_by_phase: bool) -> Any:

@@ -34,7 +34,7 @@ _BACKGROUNDS: dict[str, Any] = {
 def upfirdn(
     h: Any, x: Any, up: int = 1, down: int = 1, axis: int = -1, mode: str = "constant", cval: Any = 0
 ) -> ClArray:
-    """`x` with `up - 1` zeros after each sample, through the filter `h`, and of that every `down`-th sample."""
+    """`x` with `up - 1` zeros after each sample, through the filter `h`: every `down`-th result."""
     x, h, up, down = as_array_beside(x, h), _taps(h), int(up), int(down)
     if up < 1 or down < 1:
         raise ValueError("up and down must be at least 1")

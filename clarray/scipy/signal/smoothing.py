@@ -89,7 +89,7 @@ def _sides(x: ClArray, kernel_size: Any) -> list[int]:
 
 @functools.lru_cache(maxsize=16)
 def _least_squares(width: int, degree: int, deriv: int, delta: float) -> tuple[np.ndarray, np.ndarray]:
-    """The matrices from a window to its Legendre series, and from that to each sample and last to the centre."""
+    """The matrices from a window to its Legendre series, and from that to each sample, then the centre."""
     legendre, radius = np.polynomial.legendre, max(width - 1, 1) / 2
     times = (np.arange(width) - (width - 1) / 2) / radius
     derivatives = legendre.legder(np.eye(degree + 1), deriv) * math.pow(radius * delta, -deriv)

@@ -56,11 +56,12 @@ def polyphase(
     """As `slide`, with so many `taps` in each phase. `start` counts at the raised rate."""
     outer, length, inner = shape
     period = up if features.is_cpu or inner >= _GPU_LANES else up * -(-_GPU_LANES // up)
-    work_items = outer * -(-count // (period * _ITEMS)) * period * inner
-    last = (count + period * _ITEMS) * down + start
+    items = 2 * _ITEMS if features.is_cpu else _ITEMS
+    work_items = outer * -(-count // (period * items)) * period * inner
+    last = (count + period * items) * down + start
     index = plain.index_type(outer * (length + count) * inner, work_items, last // up, taps * up, start)
     width = _WIDTH if loads_vectors_of_taps(inner, features) else 1
-    source = _source("polyphase", dtype, index, plain.index_type(last), width, 1, _ITEMS)
+    source = _source("polyphase", dtype, index, plain.index_type(last), width, 1, items)
     sizes = (outer, length, count, inner, up, down, start, taps, period)
 
     def schedule(local: int) -> Schedule:

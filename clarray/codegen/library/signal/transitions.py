@@ -13,9 +13,9 @@ _as_decimals = np.frompyfunc(decimal.Decimal, 1, 1)
 
 
 def powers(sections: np.ndarray, span: int, rounds: int) -> np.ndarray | None:
-    """The table of iir_carry.cl for chunks of `span` samples, a power of two. `sections` is [n][2][order + 1].
+    """The table of iir_carry.cl for chunks of `span` samples, or None if the filter grows too fast for a scan.
 
-    A complex state counts as its real and imaginary parts. None if the filter grows too fast for a scan.
+    `span` is a power of two, and `sections` is [n][2][order + 1]. A complex state counts as its two parts.
     """
     return _powers(sections.tobytes(), sections.shape, sections.dtype, span, rounds)
 

@@ -1,5 +1,7 @@
 """Matrices of distances, in full or condensed to the pairs above the diagonal."""
 
+# ruff: noqa: N803 (the arguments have SciPy's names)
+
 import math
 from typing import Any
 
@@ -18,7 +20,7 @@ from clarray.scipy.spatial.distance.pairs import Pairs
 
 def cdist(
     XA: Any, XB: Any, metric: Any = "euclidean", *, out: ClArray | None = None, **kwargs: Any
-) -> ClArray:  # noqa: N803
+) -> ClArray:
     """The distance from each row of `XA` to each row of `XB`."""
     a, b = _rows(as_array_beside(XA, XB, out)), _rows(as_array_beside(XB, XA, out))
     if a.shape[1] != b.shape[1]:
@@ -26,13 +28,13 @@ def cdist(
     return _distances(Pairs(a, b, is_condensed=False), metric, out, kwargs)
 
 
-def pdist(X: Any, metric: Any = "euclidean", *, out: ClArray | None = None, **kwargs: Any) -> ClArray:  # noqa: N803
+def pdist(X: Any, metric: Any = "euclidean", *, out: ClArray | None = None, **kwargs: Any) -> ClArray:
     """The distance from each row of `X` to each later row, in one 1-D array."""
     a = _rows(as_array_beside(X, out))
     return _distances(Pairs(a, a, is_condensed=True), metric, out, kwargs)
 
 
-def squareform(X: Any, force: str = "no", checks: bool = True) -> ClArray:  # noqa: N803
+def squareform(X: Any, force: str = "no", checks: bool = True) -> ClArray:
     """The symmetric matrix of condensed distances, or the reverse."""
     x = as_array(X)
     x = x if x.ndim else x[None]

@@ -20,7 +20,7 @@ class Pairs(NamedTuple):
 
     a: ClArray
     b: ClArray
-    #: Whether both have the same rows, and only each row's pairs with the later ones are wanted, in a 1-D array.
+    #: Whether only the pairs above the diagonal of a square are wanted, in a 1-D array.
     is_condensed: bool
     weights: np.ndarray | None = None
 
