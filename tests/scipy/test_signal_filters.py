@@ -68,6 +68,15 @@ def test_chunks_lose_no_more_than_one_loop_does(dtype, order, cutoff, real_devic
     assert abs(ours - exact).max() < 4 * abs(signal.lfilter(b, a, x) - exact).max()
 
 
+def test_a_narrow_filter_is_cut_although_its_sections_differ_in_scale():
+    sos, x = signal.butter(8, 0.01, output="sos").astype("f4"), sample(300)
+    with ca.profile() as profile:
+        ours = ca.scipy.signal.sosfilt(sos, ca.asarray(x)).get()
+    assert "carry" in [kernel.name for kernel in profile.kernels]
+    exact = signal.sosfilt(sos.astype(float), x)
+    assert abs(ours - exact).max() < 4 * abs(signal.sosfilt(sos, x) - exact).max()
+
+
 def test_gustafssons_method_runs_on_the_host(host_fallback):
     with pytest.warns(ca.HostFallbackWarning):
         ca.scipy.signal.filtfilt(*DESIGNS["ba"], ca.ones(20), method="gust")

@@ -13,7 +13,7 @@ _as_decimals = np.frompyfunc(decimal.Decimal, 1, 1)
 
 
 def powers(sections: np.ndarray, span: int, rounds: int) -> np.ndarray | None:
-    """The table of iir_carry.cl for chunks of `span` samples, or None if the filter grows too fast for a scan.
+    """The table of iir_carry.cl for chunks of `span` samples, or None if the filter grows too fast.
 
     `span` is a power of two, and `sections` is [n][2][order + 1]. A complex state counts as its two parts.
     """
@@ -28,17 +28,19 @@ def _powers(
     if not np.isfinite(sections).all():
         return None
     with decimal.localcontext(_CONTEXT):
-        # Beyond this, even twice the precision would cancel to less than the filter's own.
-        limit = decimal.Decimal(1 / float(real.eps))
         power, table = _transition(sections), []
+        # Within a section, growth beyond 1 / eps would cancel even twice the precision. From one section
+        # to the next it is mere gain, which only must not overflow.
+        own = np.arange(len(power)) // (len(power) // len(sections))
+        limits = _as_decimals(np.where(own[:, None] == own, 1 / float(real.eps), float(real.max) / 4))
         for _ in range(span.bit_length() - 1):
             power = power @ power
-            if abs(power).max() > limit:
+            if (abs(power) > limits).any():
                 return None
         for _ in range(rounds):
             multiple = power
             for _ in range(RADIX - 1):
-                if abs(multiple).max() > limit:
+                if (abs(multiple) > limits).any():
                     return None
                 table.append(_split(multiple.T, real.dtype))
                 multiple = multiple @ power
