@@ -66,7 +66,7 @@ class HostCallable:
         return f"<{self._path}, on the host>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return HostCallable, (self._path, self._theirs, self._is_design)
+        return _named, (self._path,)
 
     def __getattr__(self, name: str) -> Any:
         """A ufunc's or a class's methods and attributes."""
@@ -87,6 +87,10 @@ class HostCallable:
         fallback.announce(self._path, (args, options))
         args, options = mapped(_as_scipys, (args, options))
         return fallback.call_on_copies(self._theirs, args, options)
+
+
+def _named(path: str) -> Any:
+    return functools.reduce(getattr, path.split(".")[1:], importlib.import_module("clarray.scipy"))
 
 
 def _as_scipys(value: Any) -> Any:

@@ -26,7 +26,6 @@ def test_a_metric(metric, each_simulator):
     cdist(r(3, 3), abs(r(2, 3)), "js"), pdist(abs(r(4, 3)), "js")
     cdist(r(3, 2), r(4, 2), "seuclidean"), pdist(r(3, 2), "seuclidean", V=np.array([1.0, 4]))
     cdist(r(3, 2), r(4, 2), "mahalanobis")
-    pdist(r(4, 2) + 1e9, "mahalanobis", VI=np.array([[2, 1], [0, 3.0]]))
     (lambda out: (cdist(r(2, 3), r(3, 3), out=out), out))(xp.zeros((2, 3)))
     squareform(r(10)), squareform(squareform(r(6, t="i2"))), squareform(r(3, 3), checks=False)
     squareform(r(0)), squareform(xp.zeros((1, 1)))
@@ -43,6 +42,12 @@ def test_a_metric(metric, each_simulator):
     squareform(r(3), "tovector")  # ValueError
 """)
 def test_calls(code, each_simulator):
+    agree("spatial.distance", code)
+
+
+@pytest.mark.needs_float64
+def test_points_far_from_the_origin_keep_their_digits():
+    code = "pdist(r(4, 2) + 1e9), pdist(r(4, 2) + 1e9, 'mahalanobis', VI=np.array([[2, 1], [0, 3.0]]))"
     agree("spatial.distance", code)
 
 

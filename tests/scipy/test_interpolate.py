@@ -37,7 +37,7 @@ GIVEN = {
     CubicSpline(x[:4], r(4)).c, CubicSpline(x[:2], r(2), bc_type=((2, 1), (2, 3))).c
     CubicSpline(x, r(7, 0))(at)
     [CubicSpline(x[:n], [1, *at[: n - 2], 1], bc_type="periodic")(at) for n in (2, 3, 7)]
-    CubicSpline(xp.cumsum(r(150) ** 2 + 0.1), r(150)).c[2]
+    CubicSpline(xp.cumsum(r(150, t="i2") ** 2 + 1), r(150)).c[2]
     CubicHermiteSpline(x, r(7, 2), r(7, 2), extrapolate=False)(at)
     CubicSpline(x[::-1], r(7))  # ValueError
     CubicSpline(x, at[3:])  # ValueError

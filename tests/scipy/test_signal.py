@@ -15,6 +15,7 @@ MODES = ("full", "same", "valid")
     [correlate(r(9, t="c8"), r(4, t="c8"), mode, "direct") for mode in MODES]
     [correlate(r(4, t="c16"), r(9), mode, "direct") for mode in MODES]
     convolve(r(300, t="f4")[::-1], r(10, t="f4")[::2])
+    convolve(r(1030, t="f4"), r(3, t="f4"))
     convolve(r(9, t="i1"), r(4, t="i1"), method="direct"), convolve(r(5, t="i8") << 40, r(3, t="i8") - 9)
     convolve(r(9, t="?"), r(3, t="?")), convolve(r(9, t="f2"), r(3, t="f2"))
     convolve(r(9, t="i4"), r(5, t="i4"), "same", "fft"), correlate(r(9), r(4, t="c16"), "valid", "fft")
@@ -86,7 +87,7 @@ def test_sums_of_products(code, each_simulator):
     hilbert(r(4, t="c8"))  # ValueError
     hilbert(r(4), 0)  # ValueError
     detrend(r(3, 7)), detrend(r(9, 2, t="f4"), 0, bp=[4, 5]), detrend(r(5, t="i2"))
-    detrend(r(1)), detrend(r(5, t="c8"), type="c")
+    detrend(r(3), bp=1) + 1, detrend(r(5, t="c8"), type="c")
     (lambda x: (detrend(x, overwrite_data=True), x))(r(6))
     detrend(r(5), bp=6)  # ValueError
     detrend(r(5), type="cubic")  # ValueError

@@ -1,5 +1,7 @@
 """The search for the interval of a grid that holds each point."""
 
+from typing import Any
+
 from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
 from clarray.codegen.library import plain
 from clarray.codegen.writer import templates
@@ -18,7 +20,7 @@ def candidates(
     source = templates.kernel(
         "intervals.cl", "locate", REAL=dtypes.c_name(dtype), INDEX=index, BITS=bits, ITEMS=items
     )
-    arguments = (
+    arguments: tuple[Any, ...] = (
         *map(BufferSlot, range(3)),
         ScalarSlot(0, None),
         ScalarSlot(1, None),

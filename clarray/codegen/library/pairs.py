@@ -1,6 +1,6 @@
 """Totals over the columns of every pair of rows, from which distances are made."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from clarray.codegen.job import BufferSlot, Candidates, Schedule
 from clarray.codegen.library import plain
@@ -71,7 +71,7 @@ def candidates(problem: Problem, features: Features, heuristics: Heuristics) -> 
         CONDENSED=int(problem.is_condensed),
         ROOT=int(problem.takes_root),
     )
-    arguments = (*map(BufferSlot, range(4)), rows, others, pitch, columns, share)
+    arguments: tuple[Any, ...] = (*map(BufferSlot, range(4)), rows, others, pitch, columns, share)
 
     def schedule(local: int) -> Schedule:
         return Schedule((plain.launch(source, work_items, local, *arguments),))

@@ -85,6 +85,7 @@ def decimate(
     x, q, n = as_array(x), operator.index(q), None if n is None else operator.index(n)
     axis, signal = normalize_axis_index(axis, x.ndim), scipy_module("signal")
     real = dtypes.real_part(x.dtype) if x.dtype.char in "fdFD" else default_float(x)
+    coefficients: tuple[Any, ...]  # sections, or b and a
     if isinstance(ftype, signal.dlti):
         system = ftype.to_tf()
         coefficients = (system.num, system.den)
@@ -97,9 +98,11 @@ def decimate(
     else:
         raise ValueError(f"ftype must be 'iir', 'fir' or a dlti, not {ftype!r}")
     if len(coefficients) == 1:
-        y = (filtering.sosfiltfilt if zero_phase else filtering.sosfilt)(*coefficients, x, axis)
+        y = (filtering.sosfiltfilt if zero_phase else filtering.sosfilt)(coefficients[0], x, axis)
     elif len(coefficients[1]) > 1:
-        y = (filtering.filtfilt if zero_phase else filtering.lfilter)(*coefficients, x, axis)
+        y = (filtering.filtfilt if zero_phase else filtering.lfilter)(
+            coefficients[0], coefficients[1], x, axis
+        )
     else:
         h = coefficients[0] / coefficients[1][0]
         start = (len(h) - 1) // 2 if zero_phase else 0

@@ -68,12 +68,12 @@ def savgol_filter(
         raise ValueError("in the mode 'interp', window_length must not be more than the length of x")
     y = fir.convolved(x, taps, x.dtype, axis, half, length)
     rows, results = moveaxis(x, axis, -1), moveaxis(y, axis, -1)
-    fit, values = uploaded(fit, x, x.dtype), uploaded(values, x, x.dtype)
+    to_series, to_samples = uploaded(fit, x, x.dtype), uploaded(values, x, x.dtype)
     # Near each end, the polynomial of the outermost window serves.
     for window, part in ((0, 0), (length - window_length, window_length - half)) if half else ():
-        terms = (rows[..., None, window : window + window_length] * fit).sum(-1)
+        terms = (rows[..., None, window : window + window_length] * to_series).sum(-1)
         results[..., window + part : window + part + half] = (
-            terms[..., None, :] * values[part : part + half]
+            terms[..., None, :] * to_samples[part : part + half]
         ).sum(-1)
     return y
 

@@ -126,7 +126,8 @@ def feedback(
     source = templates.kernel(
         "signal/feedback.cl", "feed_back", VALUE=dtypes.c_name(dtype), PRODUCT=_product(dtype)
     )
-    arguments = (*map(BufferSlot, range(3)), terms, length, inner, ScalarSlot(0, None), ScalarSlot(1, None))
+    scalars = (ScalarSlot(0, None), ScalarSlot(1, None))
+    arguments: tuple[Any, ...] = (*map(BufferSlot, range(3)), terms, length, inner, *scalars)
 
     def schedule(local: int) -> Schedule:
         local = 1 if features.is_cpu else min(local, spelling.power_of_two_above(reach))

@@ -2,6 +2,7 @@
 
 import decimal
 import functools
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ import numpy as np
 RADIX = 4
 #: Each squaring can cancel twice as many digits as the filter itself loses.
 _CONTEXT = decimal.Context(prec=90, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
-_as_decimals = np.frompyfunc(decimal.Decimal, 1, 1)
+_as_decimals: Any = np.frompyfunc(decimal.Decimal, 1, 1)
 
 
 def powers(sections: np.ndarray, span: int, rounds: int) -> np.ndarray | None:
