@@ -97,6 +97,21 @@ def determinant(a: ClArray, splits: bool) -> list[ClArray]:
     return calls.run(panel_kernels.multiply_pivots, (space, splits), [*inputs, *results])
 
 
+def lu(a: ClArray) -> tuple[ClArray, ClArray]:
+    """L and U in one matrix, and LAPACK's pivots, counted from 0. The matrices need not be square."""
+    (batch, n, columns), sizes = a.shape, _blocking(a)
+    if n == columns <= sizes.small:
+        results = [dense(a.shape, a.dtype), dense((batch, n), INT32)]
+        factors, pivots = calls.run(
+            small_kernels.factors, (batch, n, a.dtype, sizes), [a, *results], _places(a)
+        )
+        return factors, pivots
+    space = Workspace(batch, n, columns, a.dtype, sizes)
+    work, pivots = _workspace(space, a), empty((batch, min(n, columns)), INT32, a)
+    _eliminate(space, work, pivots)
+    return work[..., :n].mT, pivots
+
+
 def cholesky(a: ClArray, upper: bool) -> tuple[ClArray, ClArray]:
     """The factors, from the same triangle of `a`; and which matrices have a tiny or negative pivot."""
     (batch, n, _), sizes = a.shape, _blocking(a)
@@ -137,29 +152,35 @@ def _factor_columns(space: Workspace, work: ClArray, indefinite: ClArray, start:
     _factor_columns(space, work, indefinite, middle, stop)
 
 
-def _eliminate(space: Workspace, work: ClArray) -> ClArray:
+def _eliminate(space: Workspace, work: ClArray, pivots: ClArray | None = None) -> ClArray:
     """Turn the matrices into U, and the right-hand sides with them. Returns the numbers of row exchanges.
 
-    Later exchanges leave out the finished blocks of L, which nothing needs again.
+    Unless `pivots` are wanted, later exchanges leave out the finished blocks of L, which nothing needs again.
     """
     n, sizes, start = space.n, space.blocking, 0
-    exchanges = empty((space.batch,), INT32, work)
-    while n - start > sizes.block and space.batch * (n - start) * (space.columns - start) > sizes.rest:
+    rank, exchanges = min(n, space.columns), empty((space.batch,), INT32, work)
+    tensors = [work, exchanges] if pivots is None else [work, exchanges, pivots]
+
+    def factor(stop: int, reach: int) -> None:
+        problem = (space, start, stop, reach, pivots is not None)
+        operands.change(panel_kernels.factor_lu, problem, tensors, *range(len(tensors)))
+
+    while rank - start > sizes.block and space.batch * (n - start) * (space.columns - start) > sizes.rest:
         stop = start + sizes.block
-        operands.change(panel_kernels.factor_lu, (space, start, stop, stop), [work, exchanges], 0, 1)
+        factor(stop, stop)
         operands.change(panel_kernels.substitute, (space, start, stop, stop, False), [work], 0)
         products.subtract_product(
             work[:, stop:, stop:n], work[:, stop:, start:stop], work[:, start:stop, stop:n]
         )
         start = stop
-    operands.change(panel_kernels.factor_lu, (space, start, n, space.columns), [work, exchanges], 0, 1)
+    factor(rank, space.columns)
     return exchanges
 
 
 def _workspace(space: Workspace, a: ClArray) -> ClArray:
     """A workspace that begins with `a`. Its axes are the matrices, their columns and their rows."""
     n, work = space.n, empty((space.batch, space.columns, space.leading), a.dtype, a)
-    work[:, :n, :n] = a.mT
+    work[:, : a.shape[2], :n] = a.mT
     if padding := -n % space.blocking.lanes:
         work[..., n : n + padding] = 0
     return work

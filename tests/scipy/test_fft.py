@@ -78,7 +78,7 @@ def test_fourier_transforms(code):
 
 @pytest.mark.parametrize("kind", [1, 2, 3, 4])
 @pytest.mark.parametrize("name", ["dct", "dst"])
-def test_every_type_at_short_lengths(name, kind):
+def test_every_type_at_short_lengths(name, kind, each_simulator):
     for n in range(1 + (name == "dct" and kind == 1), 7):
         agree(f"{name}(x, {kind}, norm={'ortho' if n > 4 else None!r})", x=sample(n))
 
@@ -111,6 +111,10 @@ def test_cosine_and_sine_transforms(code):
 @pytest.mark.parametrize("code", ["dctn(x)", "idstn(x)", "dct(x, 4, axis=0)"])
 def test_sizes_at_which_the_steps_fuse(code, real_device):
     agree(code, x=sample((96, 75)))
+
+
+def test_the_reordering_fuses_into_a_gpus_transform():
+    agree("idct(dct(x))", x=sample((33, 64)))
 
 
 @each("""

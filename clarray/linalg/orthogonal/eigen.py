@@ -73,7 +73,7 @@ def _solve(a: Any, triangle: str, has_vectors: bool) -> list[ClArray]:
     if n < 2 or not batch:
         values = stack.real.reshape(batch, n).copy()
         return [stacks.unstacked(x, a) for x in (values, stacks.identities(batch, n, n, stack.dtype, a))]
-    columns, factors, largest = stacks.normalized(_mirrored(stack, triangle.upper() == "L").mT)
+    columns, factors, largest = stacks.normalized(mirrored(stack, triangle.upper() == "L").mT)
     # LAPACK has a formula for 2 x 2 matrices, so NumPy gives NaN for them where it would raise.
     failures = (~ufuncs.isfinite(largest) & (n > 2)).astype(INT32)
     diagonals, q = householder.condense(columns, 1)
@@ -88,8 +88,8 @@ def _solve(a: Any, triangle: str, has_vectors: bool) -> list[ClArray]:
     return [stacks.unstacked(result, a) for result in results]
 
 
-def _mirrored(stack: ClArray, is_lower: bool) -> ClArray:
+def mirrored(stack: ClArray, is_lower: bool) -> ClArray:
     """The Hermitian matrices that have one triangle of `stack`."""
-    height = stacks.above_diagonal(stack.shape[1], stack.shape[2], stack)
+    height = stacks.above_diagonal(stack.shape[-2], stack.shape[-1], stack)
     whole = select(height < 0 if is_lower else height > 0, stack, operands.adjoint(stack))
     return select(height == 0, stack.real, whole) if stack.dtype.kind == "c" else whole

@@ -17,8 +17,8 @@ from clarray.core.primitives.choosing import select
 from clarray.fft.transforms import fft, irfft, rfft
 from clarray.ir.ops.formulas import Formula, ScalarOp
 from clarray.ir.ops.type_rules import Loop
-from clarray.routines.creation.arrays import arange, zeros
-from clarray.routines.manipulation.joining import concatenate, stack
+from clarray.routines.creation.arrays import arange, empty, zeros
+from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.manipulation.slicing import shape_with
 from clarray.spec import dtypes
 
@@ -28,8 +28,18 @@ _FROM_PARTS = ScalarOp("complex", {"f": Formula("(${S}2)($a, $b)")}, exact=True)
 
 def as_complex(real: ClArray, imaginary: ClArray) -> ClArray:
     """Unlike `real + 1j * imaginary`, this multiplies nothing."""
-    loop = Loop(_FROM_PARTS, (real.dtype, real.dtype), dtypes.canonical(np.result_type(real.dtype, 1j)))
-    return elementwise.apply(elementwise.given_loop, (real, imaginary), loop)
+    dtype = dtypes.canonical(np.result_type(real.dtype, 1j))
+    if _fuses_loads(real):
+        loop = Loop(_FROM_PARTS, (real.dtype, real.dtype), dtype)
+        return elementwise.apply(elementwise.given_loop, (real, imaginary), loop)
+    result = empty(real.shape, dtype, device=real.device)
+    result.real, result.imag = real, imaginary
+    return result
+
+
+def _fuses_loads(x: ClArray) -> bool:
+    """A transform's load has no vectors. So on a CPU, it is faster to store what it loads."""
+    return not x._storage.tape.features.is_cpu
 
 
 def _type_1(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: bool) -> ClArray:
@@ -49,7 +59,7 @@ def _type_1(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: b
 def _type_2(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: bool) -> ClArray:
     """Makhoul's method: the even elements, and then the odd ones backwards."""
     n, odd = x.shape[axis], _backwards(_sliced(x, axis, 1, None, 2), axis)
-    spectrum = rfft(concatenate([_sliced(x, axis, 0, None, 2), -odd if is_sine else odd], axis), axis=axis)
+    spectrum = rfft(_joined(_sliced(x, axis, 0, None, 2), -odd if is_sine else odd, axis), axis=axis)
     cos, sin = _twiddles(x, axis, 2 * scale, 1 / _ROOT_2 if is_orthogonal else 1)
     real, imaginary = spectrum.real, spectrum.imag
     low = cos * real + sin * imaginary
@@ -65,9 +75,8 @@ def _type_3(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: b
     high = concatenate([zero, _sliced(_backwards(x, axis), axis, 0, n // 2)], axis)
     cos, sin = _twiddles(x, axis, scale, _ROOT_2 if is_orthogonal else 1)
     folded = irfft(as_complex(cos * low + sin * high, sin * low - cos * high), n, axis, "forward")
-    even, odd = (_sliced(each, axis, 0, (n + 1) // 2) for each in (folded, _backwards(folded, axis)))
-    result = _interleaved(even, -odd if is_sine else odd, axis)
-    return _sliced(result, axis, 0, n).copy() if n % 2 else result
+    odd = _sliced(_backwards(folded, axis), axis, 0, n // 2)
+    return _interleaved(_sliced(folded, axis, 0, (n + 1) // 2), -odd if is_sine else odd, axis, n)
 
 
 def _type_4(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: bool) -> ClArray:
@@ -82,7 +91,7 @@ def _type_4(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: b
     spectrum = fft(pairs * as_complex(*_circle((steps + 0.25) * (-math.pi / n), 1)), axis=axis)
     (cos, sin), real, imaginary = _circle(steps * (math.pi / n), 2 * scale), spectrum.real, spectrum.imag
     odd = cos * imaginary - sin * real if is_sine else sin * real - cos * imaginary
-    return _interleaved(cos * real + sin * imaginary, _backwards(odd, axis), axis)
+    return _interleaved(cos * real + sin * imaginary, _backwards(odd, axis), axis, n)
 
 
 #: Each takes the array, the axis, a factor, whether it is a sine transform, and whether it is orthogonal.
@@ -119,5 +128,18 @@ def _backwards(x: ClArray, axis: int) -> ClArray:
     return _sliced(x, axis, None, None, -1)
 
 
-def _interleaved(even: ClArray, odd: ClArray, axis: int) -> ClArray:
-    return stack([even, odd], axis + 1).reshape(shape_with(even, axis, 2 * even.shape[axis]))
+def _joined(first: ClArray, second: ClArray, axis: int) -> ClArray:
+    if _fuses_loads(first):
+        return concatenate([first, second], axis)
+    middle = first.shape[axis]
+    result = empty(shape_with(first, axis, middle + second.shape[axis]), first.dtype, device=first.device)
+    _sliced(result, axis, 0, middle)[...] = first
+    _sliced(result, axis, middle, None)[...] = second
+    return result
+
+
+def _interleaved(even: ClArray, odd: ClArray, axis: int, n: int) -> ClArray:
+    result = empty(shape_with(even, axis, n), even.dtype, device=even.device)
+    _sliced(result, axis, 0, None, 2)[...] = even
+    _sliced(result, axis, 1, None, 2)[...] = odd
+    return result

@@ -11,7 +11,7 @@ from clarray.ir.ops import spelling
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
 
-_MATRICES, _EXCHANGES, _INDEFINITE, _MOVES = BufferSlot(0), BufferSlot(1), BufferSlot(1), BufferSlot(2)
+_MATRICES, _EXCHANGES, _INDEFINITE, _PIVOTS = BufferSlot(0), BufferSlot(1), BufferSlot(1), BufferSlot(2)
 _MOST_OWN_ROWS = 32  # a work-item keeps a bit for each
 _MOST_OWN_COLUMNS = 8  # more would only unroll more code
 _SUBGROUP_VECTORS = 4
@@ -25,20 +25,30 @@ _TRIANGLES = {
 
 
 def factor_lu(
-    space: Workspace, start: int, stop: int, reach: int, features: Features, heuristics: Heuristics
+    space: Workspace,
+    start: int,
+    stop: int,
+    reach: int,
+    keeps_lower: bool,
+    features: Features,
+    heuristics: Heuristics,
 ) -> Candidates:
     """Factor the columns from `start` to `stop`, and eliminate in those up to `reach`.
 
     Rows are exchanged in all columns from `start` on. Buffer 1 counts each matrix's exchanges.
+    If it `keeps_lower`, they are exchanged in the earlier columns too, and buffer 2 gets LAPACK's pivots.
     """
+    moves, moved = (BufferSlot(3), 0) if keeps_lower else (BufferSlot(2), start)
 
     def launches(local: int) -> Iterator[Launch]:
         for first, last in _panels(space, start, stop):
-            yield _factor_panel(space, first, last, local, features, heuristics)
-            if count := space.columns - start - (last - first):
-                before, solved = first - start, reach - start - (last - first)
-                vectors = (space.at(first, start), 1, space.leading, count, before, solved)
-                yield _solve_triangle(space, "exchanging", first, last, vectors, features)
+            yield _factor_panel(space, first, last, moves, local, features, heuristics)
+            if keeps_lower:
+                yield _record_pivots(space, first, last, moves, features)
+            if count := space.columns - moved - (last - first):
+                before, solved = first - moved, reach - moved - (last - first)
+                vectors = (space.at(first, moved), 1, space.leading, count, before, solved)
+                yield _solve_triangle(space, "exchanging", first, last, vectors, features, moves)
             yield from _subtract_panel(
                 space, first, last, (last, space.n), (last, reach), heuristics.local, features
             )
@@ -139,7 +149,13 @@ def _panels(space: Workspace, start: int, stop: int) -> list[tuple[int, int]]:
 
 
 def _factor_panel(
-    space: Workspace, first: int, last: int, local: int, features: Features, heuristics: Heuristics
+    space: Workspace,
+    first: int,
+    last: int,
+    moves: BufferSlot,
+    local: int,
+    features: Features,
+    heuristics: Heuristics,
 ) -> Launch:
     height, dtype, sizes = space.n - first, space.dtype, space.blocking
     local = min(local, spelling.power_of_two_above(space.n))
@@ -158,11 +174,23 @@ def _factor_panel(
             ("panel_registers",), "factor_panel", dtype, local, 1, SIZE=sizes.panel, **shape
         )
     panel = (space.stride, space.leading, space.at(first, first), height, last - first)
-    return Launch(source, (space.batch * local,), (local,), (_MATRICES, _EXCHANGES, _MOVES, *panel))
+    return Launch(source, (space.batch * local,), (local,), (_MATRICES, _EXCHANGES, moves, *panel))
+
+
+def _record_pivots(space: Workspace, first: int, last: int, moves: BufferSlot, features: Features) -> Launch:
+    local, rank = blocking.group_size(32, features), min(space.n, space.columns)
+    source = blocking.kernel(["pivots"], "record_pivots", space.dtype, local, 1, SIZE=space.blocking.panel)
+    return offers.flat(source, space.batch, local, moves, _PIVOTS, space.batch, rank, first, last - first)
 
 
 def _solve_triangle(
-    space: Workspace, kind: str, first: int, last: int, vectors: tuple[int, ...], features: Features
+    space: Workspace,
+    kind: str,
+    first: int,
+    last: int,
+    vectors: tuple[int, ...],
+    features: Features,
+    moves: BufferSlot = _MATRICES,
 ) -> Launch:
     """`kind` is a key of `_TRIANGLES`, and `vectors` are the kernel's last six arguments."""
     side, lanes = space.blocking.panel, space.blocking.lanes
@@ -175,7 +203,6 @@ def _solve_triangle(
         flag: int(flag in _TRIANGLES[kind]) for flag in ("EXCHANGES", "IS_UNIT", "IS_UPPER", "CONJUGATES")
     }
     source = blocking.kernel(files, "solve_triangle", space.dtype, local, lanes, SIZE=side, **shape, **flags)
-    moves = _MOVES if flags["EXCHANGES"] else _MATRICES
     groups = space.batch * -(-vectors[3] // shape["TAKEN"])
     triangle = (space.stride, space.leading, space.at(first, first), last - first)
     return Launch(source, (groups * local,), (local,), (_MATRICES, moves, *triangle, *vectors))

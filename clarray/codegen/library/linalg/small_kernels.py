@@ -60,6 +60,19 @@ def determinant(
     return _candidates("determinant", batch * n * n, dtype, launch, features)
 
 
+def factors(
+    batch: int, n: int, dtype: DType, sizes: Blocking, features: Features, heuristics: Heuristics
+) -> Candidates:
+    """The buffers are the matrices, their factors L and U in one, and their pivots."""
+    arguments = (*launches.buffers(3), batch, n, *_scalars(4))
+
+    def launch(wanted: int) -> Launch:
+        files = ("substitution", "small_lu", "pivots", "small_factors")
+        return _launch(files, "small_factors", arguments, batch, n, dtype, sizes, wanted, features)
+
+    return _candidates("lu", batch * n * n, dtype, launch, features)
+
+
 def cholesky(
     batch: int, n: int, upper: bool, dtype: DType, sizes: Blocking, features: Features, heuristics: Heuristics
 ) -> Candidates:
