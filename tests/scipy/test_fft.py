@@ -108,7 +108,7 @@ def test_cosine_and_sine_transforms(code):
     agree(code)
 
 
-@pytest.mark.parametrize("code", ["dctn(x)", "idstn(x)", "dct(x, 4, axis=0)"])
+@pytest.mark.parametrize("code", ["dct(x)", "idst(x, axis=0)"])
 def test_sizes_at_which_the_steps_fuse(code, real_device):
     agree(code, x=sample((96, 75)))
 

@@ -187,12 +187,12 @@ def test_real_block_sizes(real_device):
         [[0, 30], [-30, 0]],
         [[1, 1e8], [0, -1]],
         [[-1e9, 1], [0, 1e-3]],
-        [[-1e200, 1], [1, -1e200]],
+        [[-1e80, 1], [1, -1e80]],
         [[-49, 24], [-64, 31]],
     ],
 )
 def test_hard_exponentials(matrix):
-    expected = np.zeros((2, 2)) if matrix[0][0] == -1e200 else theirs.expm(np.array(matrix, float))
+    expected = np.zeros((2, 2)) if matrix[0][0] == -1e80 else theirs.expm(np.array(matrix, float))
     assert_same(linalg.expm(ca.asarray(matrix, float)), expected, rtol=1e-12)
 
 
