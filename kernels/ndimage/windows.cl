@@ -8,6 +8,10 @@ typedef $VECTOR vector_t;
 
 #define EACH_ITEM _Pragma("unroll") for (int i = 0; i < $ITEMS; i++)
 
+// Vectors at any alignment. PoCL's `vload` and `vstore` of bytes take several times as long.
+typedef struct __attribute__((packed)) { $SOURCES lanes; } sources_t;
+typedef struct __attribute__((packed)) { $RESULTS lanes; } results_t;
+
 static inline vector_t tap(global const $SOURCE *at) {
     return $LOADED;
 }
@@ -118,7 +122,7 @@ kernel void fold_windows(
             vstore$WIDTH($STORED, 0, lanes);
             for (int lane = overlap[i]; lane < $WIDTH; lane++) results[to[i] + lane] = lanes[lane];
         } else {
-            vstore$WIDTH($STORED, 0, results + to[i]);
+            ((global results_t *)(results + to[i]))->lanes = $STORED;
         }
 #else
         results[to[i]] = $STORED;

@@ -68,7 +68,11 @@ CONSTANTS = {
 
 def run(module, xp, code):
     *statements, last = code.split("#")[0].split("; ")
-    used = {name: xp.array(array) for name, array in ARRAYS.items() if name in code}
+    used = {
+        name: xp.array(a, narrowed(a.dtype) if xp is ca else None)
+        for name, a in ARRAYS.items()
+        if name in code
+    }
     scope = {name: getattr(module, name) for name in ndimage.__all__} | CONSTANTS | used | {"xp": xp}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -209,6 +213,7 @@ def test_filters_that_round_otherwise(code):
     median_filter(u, footprint=disk, mode="nearest")
     median_filter((wide[:1] * 30).astype("int8"), (3, 43), mode="wrap")
     rank_filter(x[:2], 100, (11, 12), mode="wrap")
+    median_filter(large.ravel()[:60], 49), rank_filter(u.ravel().repeat(5).reshape(2, 50) // 16, 9, (1, 48))
     median_filter(line, 4), median_filter(cube, 3, axes=1)
     rank_filter(x, -2, footprint=cross), rank_filter(x, 0, 2), rank_filter(x, -1, footprint=ell)
     rank_filter(cube, 0, 2, axes=(0, 2), mode=["wrap", "mirror"])
@@ -219,6 +224,7 @@ def test_filters_that_round_otherwise(code):
     grey_erosion(d, structure=w), grey_dilation(d, footprint=ell, structure=w)
     grey_dilation(x, structure=w, mode="constant", cval=3)
     grey_erosion(u, structure=ell * 60), grey_dilation(i, structure=ell * 60.5)
+    grey_erosion(b, structure=ell * 2, mode="constant", cval=2)
     grey_erosion(wide, structure=big, mode="wrap")
     grey_opening(x, 2), grey_closing(u, footprint=cross)
     morphological_gradient(u, 2), morphological_laplace(i, footprint=ell)
@@ -465,6 +471,7 @@ def test_points_far_outside_read_nothing_stray():
 @pytest.mark.needs_float64
 @table("""
     large - gaussian_filter(large, 1), median_filter(large, 3), convolve(large, big)
+    median_filter(large.repeat(3).ravel(), 51), laplace(xp.tile(large, (10, 10)).T)
     label(noise), label(path), distance_transform_edt(~path), binary_opening(noise)
     zoom(large, 1.3, np.int16), maximum(large, label(large > 0)[0], [1, 2, 3])
 """)

@@ -22,7 +22,7 @@ from clarray.scipy.ndimage.arguments import (
     per_axis,
 )
 from clarray.scipy.ndimage.windows import Fold
-from clarray.spec.dtypes import BOOL
+from clarray.spec.dtypes import BOOL, UINT8
 
 #: An axis, and the window's size, the mode and the origin along it.
 Side = tuple[int, int, Any, int]
@@ -55,7 +55,6 @@ def _with_heights(
     first = windows.folded(Fold(default_float(x), which, "add"), source, taps[:1], x.shape, heights[:1])
     if len(taps) == 1:
         return first
-    source = source.astype("u1") if x.dtype == BOOL else source
     own = np.array([windows.cast_number(height, source.dtype) for height in heights[1:]])
     return getattr(ufuncs, which)(
         first, windows.folded(Fold(source.dtype, which, "add"), source, taps[1:], x.shape, own)
@@ -99,7 +98,7 @@ def extreme(
     origins = arguments.spread(origin, axes, x.ndim)
     if heights is None:
         return out.filled(_cast(in_footprint(which, x, footprint, origins, mode, cval), out))
-    source = windows.around(x, footprint.shape, origins, mode, cval)
+    source = windows.around(x.astype(UINT8) if x.dtype == BOOL else x, footprint.shape, origins, mode, cval)
     return out.filled(
         _cast(_with_heights(which, source, footprint, heights.reshape(footprint.shape), x), out)
     )

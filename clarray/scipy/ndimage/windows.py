@@ -19,6 +19,7 @@ from clarray.core.primitives import calls, joins
 from clarray.ir.index import Border
 from clarray.ir.ops.type_rules import Loop
 from clarray.routines.operands import default_float
+from clarray.routines.support.execution import evaluate
 from clarray.scipy.ndimage.arguments import as_mode
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, UINT8, DType
@@ -36,6 +37,7 @@ _BORDERS: dict[str, Border] = {
 #: These bound the time to compile, and a kernel's arguments.
 _MOST_UNROLLED = 33
 _MOST_UNROLLED_RANKS = 27
+_LEAST_TRANSPOSED = 1 << 16
 
 
 def cast_number(value: Any, dtype: DType) -> Any:
@@ -55,11 +57,18 @@ def able_to_hold(x: ClArray, mode: Any, cval: Any) -> ClArray:
     return x.astype(default_float(x), copy=False) if is_changed else x
 
 
+def _is_transposed(x: ClArray) -> bool:
+    steps = [abs(stride) for n, stride in zip(x.shape, x.strides, strict=True) if n > 1 and stride]
+    return bool(steps) and steps[-1] > min(steps)
+
+
 def extended(x: ClArray, before: Sequence[int], after: Sequence[int], mode: Any, cval: Any) -> ClArray:
     """`x` with so many more elements at the ends of each axis. It takes no memory in a fused kernel."""
     border = _BORDERS[as_mode(mode)]
     if not (any(before) or any(after)):
         return x
+    if x.size >= _LEAST_TRANSPOSED and _is_transposed(x):
+        evaluate(x := x.copy())  # or each tap would read it across its rows
     like = layout.dense(tuple(map(sum, zip(before, x.shape, after, strict=True))), x.dtype)
     fill = cast_number(cval, x.dtype) if border == "inside" else None
     return joins.join([(x, tuple(before), border)], like, x._storage.tape, fill)
@@ -123,12 +132,17 @@ def _looped(fold: Fold, source: ClArray, taps: np.ndarray, weights: Any, result:
     tape, shape, strides = source._storage.tape, result.shape, layout.dense_strides(source.shape, 1)
     # The axes after the last one with a border join it in one long row.
     outer = max((axis for axis, n in enumerate(shape) if n != source.shape[axis]), default=0)
+    rows, length = math.prod(shape[:outer]), math.prod(shape[outer:])
+    is_along_rows = source.shape == (*shape[:-1], shape[-1] + len(taps) - 1) if shape else False
+    if fold.rank is not None and is_along_rows and kernels.slides(len(taps), length, tape.features):
+        return calls.run(kernels.sliding, (fold.dtype, len(taps), fold.rank, rows, length), [source, result])[
+            0
+        ]
     index = INT32 if source.size < 2**30 else INT64
     sizes = [each for axis in range(outer) for each in (shape[axis], strides[axis])]
     table = conversion.from_host(np.concatenate([sizes, taps.dot(strides)]).astype(index), tape)
     if weights is not None and type(weights) is not ClArray:
         weights = conversion.from_host(weights.astype(fold.dtype), tape)
-    rows, length = math.prod(shape[:outer]), math.prod(shape[outer:])
     problem = (fold, len(taps), source.dtype, result.dtype, outer, rows, length, index)
     tensors: list[Any] = [source, table, table if weights is None else views.packed(weights), result]
     return calls.run(kernels.looped, problem, tensors)[0]

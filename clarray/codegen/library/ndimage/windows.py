@@ -23,6 +23,7 @@ from clarray.spec.heuristics import Heuristics
 NEGLIGIBLE = float(np.finfo(np.float64).eps)
 #: The most taps that a sorting network holds in registers.
 _MOST_IN_A_NETWORK = 128
+_LEAST_SLIDING = 48
 
 
 class Fold(NamedTuple):
@@ -122,12 +123,14 @@ def looped(
         INDEX=dtypes.c_name(index),
         SOURCE=dtypes.c_name(source),
         RESULT=dtypes.c_name(result),
+        SOURCES=spelling.type_name(source, width),
+        RESULTS=spelling.type_name(result, width),
         SCALAR=dtypes.c_name(dtype),
         VECTOR=spelling.type_name(dtype, width),
         WIDTH=width,
         ITEMS=items,
         OUTER=outer,
-        LOADED=cast(f"vload{width}(0, at)" if width > 1 else "*at", source, dtype),
+        LOADED=cast("((global const sources_t *)at)->lanes" if width > 1 else "*at", source, dtype),
         STORED=cast("a", dtype, result),
         COMBINED=applied(fold.combine),
         PAIRED=applied(fold.pair),
@@ -145,6 +148,24 @@ def looped(
         return Schedule((launches.over(text, work_items, local, *map(BufferSlot, range(4)), *numbers),))
 
     return launches.by_local_size("windows", dtype.itemsize, rows * length, schedule, features, heuristics)
+
+
+def slides(taps: int, length: int, features: Features) -> bool:
+    """Whether `sliding` is the faster way to a rank among consecutive taps."""
+    return features.is_cpu and _LEAST_SLIDING <= taps <= length
+
+
+def sliding(
+    key: DType, taps: int, rank: int, rows: int, length: int, features: Features, heuristics: Heuristics
+) -> Candidates:
+    """The buffers are rows of keys with their borders, and the `rows` of `length` results."""
+    source = launches.kernel(("sliding_rank",), "sliding_rank", KEY=dtypes.c_name(key))
+    chunk = 16 * taps  # its first result can cost as much as `taps` others
+    arguments = (BufferSlot(0), BufferSlot(1), rows, length, chunk, taps, rank)
+    schedule = Schedule((launches.over(source, rows * -(-length // chunk), 1, *arguments),))
+    return launches.by_local_size(
+        "sliding_rank", key.itemsize, rows * length, lambda local: schedule, features, heuristics
+    )
 
 
 def _ranking(fold: Fold, taps: int, width: int) -> dict[str, Any]:
