@@ -86,7 +86,8 @@ def page(entries: list[surface.Entry]) -> str:
         items = (item(by_path[f"clarray.{name}"]) for name in names.split())
         parts += [f"## {title}", f"See [{guide}.md]({guide}.md).", "\n".join(items)]
     rows = [
-        f"| `ca.{error.name}` | `{error.value.__base__.__name__}` | {' '.join(error.value.__doc__.split())} |"
+        f"| `ca.{error.path.removeprefix('clarray.')}` | `{error.value.__base__.__name__}` "
+        f"| {' '.join(error.value.__doc__.split())} |"
         for error in filter(is_error, entries)
     ]
     parts += ["## Errors and warnings", "\n".join(["| class | base | meaning |", "|---|---|---|", *rows])]

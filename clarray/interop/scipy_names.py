@@ -25,6 +25,17 @@ _DESIGNING_NAMES = (
     *("residue", "residuez", "savgol_coeffs", "sosfilt_zi", "unique_roots"),
     *("StateSpace", "TransferFunction", "ZerosPolesGain", "dlti", "lti"),
 )
+#: These take no array data.
+_UNCHANGED = (
+    *(
+        "fft.fhtoffset",
+        "fft.get_workers",
+        "fft.register_backend",
+        "fft.set_backend",
+        "fft.set_global_backend",
+    ),
+    *("fft.set_workers", "fft.skip_backend", "special.errstate", "special.geterr", "special.seterr"),
+)
 
 
 @functools.cache
@@ -48,7 +59,8 @@ def host_attribute(module: str, name: str) -> Any:
     theirs = getattr(space, name)
     if isinstance(theirs, ModuleType):
         raise AttributeError(f"{missing}: use SciPy's own")
-    if not callable(theirs) or (isinstance(theirs, type) and issubclass(theirs, Exception)):
+    is_error = isinstance(theirs, type) and issubclass(theirs, Exception)
+    if is_error or path in _UNCHANGED or not callable(theirs):
         return theirs
     home = str(getattr(theirs, "__module__", "")).rpartition(".")[2]
     is_design = module.startswith("signal") and (home in _DESIGNING_MODULES or name in _DESIGNING_NAMES)

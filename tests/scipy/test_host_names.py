@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+import scipy.fft
 import scipy.interpolate
 import scipy.signal
 from comparing import assert_same
@@ -70,6 +71,7 @@ def test_design_and_windows_stay_on_the_host_and_do_not_warn():
     }
     np.testing.assert_allclose(sos, scipy.signal.butter(2, [0.25, 0.5], "band", output="sos"))
     assert ours.windows.hann is hann
+    assert ca.scipy.fft.set_backend is scipy.fft.set_backend
     assert ours.BadCoefficients is scipy.signal.BadCoefficients
 
 
@@ -77,3 +79,12 @@ def test_design_and_windows_stay_on_the_host_and_do_not_warn():
 def test_other_names_are_missing(path):
     with pytest.raises(AttributeError):
         eval(f"ca.scipy.{path}")
+
+
+def test_a_sparse_matrix_reaches_the_host_as_scipys(host_fallback):
+    matrix = ca.scipy.sparse.csr_array(ca.asarray([[2.0, 0], [0, 4]]))
+    with pytest.warns(ca.HostFallbackWarning, match="spsolve"):
+        assert_same(ca.scipy.sparse.linalg.spsolve(matrix, ca.ones(2)), [0.5, 0.25])
+    with pytest.warns(ca.HostFallbackWarning, match="connected_components"):
+        count, labels = ca.scipy.sparse.csgraph.connected_components(matrix)
+    assert (count, labels.tolist()) == (2, [0, 1])
