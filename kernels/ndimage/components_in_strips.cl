@@ -1,5 +1,5 @@
 // A CPU's blocks for components.cl: a work-item labels `strip` consecutive elements, without atomics.
-// Eight elements that are alike go at once. Others take no branch, which noise would make unpredictable.
+// Eight elements that are alike go at once. Others take few branches, which noise would make unpredictable.
 
 static inline int root_of(global int *links, int at) {
     for (int parent = links[at]; parent != at; parent = links[at]) at = links[at] = links[parent];
@@ -12,13 +12,19 @@ static inline void unite(global int *links, const int first, const int second) {
 }
 
 #if $HAS_VECTORS
-// A byte of ones for each of eight elements that is set, the first lowest.
+#define ONES 0x0101010101010101UL
+
+// Eight bytes at any alignment.
+typedef struct __attribute__((packed)) { ulong bytes; } eight_t;
+
+// A byte of 1 for each of eight elements that is set, the first lowest.
 static inline ulong eight(global const uchar *mask) {
-    const char8 bytes = vload8(0, mask) != (uchar8)0;
+    const ulong bytes = ((global const eight_t *)mask)->bytes;
+    const ulong ones = ((bytes & 127 * ONES) + 127 * ONES | bytes) >> 7 & ONES;
 #ifdef __ENDIAN_LITTLE__
-    return as_ulong(bytes);
+    return ones;
 #else
-    return as_ulong(bytes.s76543210);
+    return as_ulong(as_uchar8(ones).s76543210);
 #endif
 }
 #endif
@@ -28,7 +34,7 @@ static inline void find_runs(global const uchar *mask, global int *links, const 
     int last = -1;
     for (int at = start; at < end;) {
 #if $HAS_VECTORS && $ALONG_ROWS
-        if (at + 8 <= end && eight(mask + at) == (last < 0 ? 0UL : ~0UL)) {
+        if (at + 8 <= end && eight(mask + at) == (last < 0 ? 0UL : ONES)) {
             vstore8((int8)last, 0, links + at);
             at += 8;
             continue;
@@ -48,7 +54,7 @@ static inline void join_runs(
 #if $HAS_VECTORS
         for (; at + step > 0 && at + 8 < end; at += 8) {
             global const uchar *here = mask + at, *there = here + step;
-            ulong due = eight(here) & eight(there) & 0x0101010101010101UL;
+            ulong due = eight(here) & eight(there);
             if (is_corner) due &= ~(eight(here + right) | eight(there - right));
             else if ($ALONG_ROWS) due &= ~(eight(here - 1) & eight(there - 1));
             for (; due; due &= due - 1) {
@@ -79,7 +85,7 @@ kernel void label_blocks(
 #endif
         for (const int stop = min(at + 8, end); at < stop; at++) {
             near[at] = near[min((uint)near[at], (uint)at)];
-            parents[max(near[at], start)] = max(near[at], start);
+            if (near[at] == at) parents[at] = at;
         }
     }
 }
