@@ -31,7 +31,7 @@ def matrix(name, shape=(5, 7), dtype="f8", seed=0, state="tidy"):
         return kind(dense(shape, dtype, seed, 0.45 if state == "tidy" else 0))
     rng = np.random.default_rng(seed)
     if name.startswith("dia"):
-        return kind((dense((4, shape[1] - seed % 2), dtype, seed, 0.9), [2, -1, 40, 0]), shape=shape)
+        return kind((dense((4, shape[1] - seed % 2), dtype, seed, 0.9), [2 + seed, -1, 40, 0]), shape=shape)
     data = dense(22, dtype, seed, 0.9)
     row, col = (rng.integers(0, n - 1, 22) for n in shape)
     if name.startswith("coo"):

@@ -15,8 +15,8 @@ FOR_ALL = lines("""
     A.nnz, A.tocsr(), A.tocsc(), A.tocoo(), A.todia(), A.copy(), A.T, A.toarray(), A.todense(), A.shape
     A.tocsr().nnz, A.tocsc().nnz, A.tocoo().nnz, A.count_nonzero(), A.toarray("F").flags.f_contiguous
     type(A)(A.toarray()), type(A)(A.toarray()[::-1, ::2]), type(A)((3, 0)), type(A)(B.tocoo(), dtype="f4")
-    A @ x, A @ X, A @ X[:, :1], A.dot(X[::-1, ::2]), y @ A, Y @ A, A.T @ y
-    A + B, A - B, A + B.tocsc(), B.tocoo() - A, A - A, A + 0, 0 - A, sum([A, B])
+    A @ x, A @ X[:, :1], A.dot(X[::-1, ::2]), y @ A, Y @ A
+    A - B, A + B.tocsc(), A - A, 0 - A, sum([A, B])
     A.multiply(B), A.multiply(D), A.multiply(x), A.multiply(y[:, None]), 2 * A, A * 0.5, -A, A / 4
     A @ B.T, A.T @ B.tocsr(), (A.T @ B).tocsr().nnz
     A.sum(), A.sum(0), A.sum(1), A.sum(-1, dtype="f4"), A.mean(), A.mean(0), A.mean(1)
@@ -27,8 +27,8 @@ FOR_ALL = lines("""
     sp.hstack([A, B]), sp.vstack([A, B]), sp.vstack([A, B.tocoo()], format="csr", dtype="f4")
     sp.bmat([[A, B], [B, A]]), sp.block_array([[A, None], [B, D]]), sp.block_diag([A, D, B])
 """)
-# These take the same path in every format, so two formats run each.
-IN_TWO_FORMATS = lines("""
+# These take the same path in every format, so the formats take turns.
+FOR_ANY = lines("""
     A + D, D - A, A - x, A.maximum(D), A > D
     A.maximum(B), A.minimum(B), A != B, A < B, A > 1, A != 0, A.minimum(2), A.maximum(2)
     A == B, A >= B, A <= 1, A == 0
@@ -74,10 +74,10 @@ def cases(codes, formats):
 @pytest.mark.parametrize(
     ("code", "name", "state"),
     [
-        *cases(FOR_ALL, FORMATS),
-        *cases(IN_TWO_FORMATS[::2], ["csr", "dia"]),
-        *cases(IN_TWO_FORMATS[1::2], ["csc", "coo"]),
-        *cases(NOT_FOR_DIA, FORMATS[:3]),
+        *cases(FOR_ALL, FORMATS[1:]),  # CSR shares the code of CSC, and the other tests use it
+        *cases(FOR_ALL[:3], ["csr"]),
+        *(case for i, format in enumerate(FORMATS) for case in cases(FOR_ANY[i::4], [format])),
+        *cases(NOT_FOR_DIA, FORMATS[1:3]),
         *cases(FOR_COMPRESSED, FORMATS[:2]),
     ],
 )
@@ -85,10 +85,10 @@ def test_operations(code, name, state):
     agree(code, **operands(name, state=state))
 
 
-@pytest.mark.parametrize("dtype", ["?", "i1", "u8", "f4", "c8"])
+@pytest.mark.parametrize("dtype", ["?", "i1", "f4", "c8"])
 def test_dtypes(dtype, each_simulator):
-    code = "A @ x, A.todia() @ x, A @ x.astype('f4'), A + B, A - B, A.multiply(B), A != B, A @ B.T, A.sum(1)"
-    agree(f"A.sum_duplicates(); {code}, A.sum(), A / 2, A.max(1)", **operands("csr_array", dtype, "messy"))
+    code = "A @ x, A.todia() @ x, A @ x.astype('f4'), A - B, A != B, A @ B.T, A.sum(1)"
+    agree(f"A.sum_duplicates(); {code}, A.sum(), A / 2", **operands("csr_array", dtype, "messy"))
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import dataclasses
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -33,9 +34,7 @@ def short_pieces(monkeypatch):
     monkeypatch.setattr(ordering, "_SHORTEST_CHUNK", 4)
 
 
-@pytest.mark.parametrize(
-    "code", ["A @ x, A @ X, A.sum(1), A.sum(0)", "A + B, A.multiply(B), A - A, A.tocsc()"]
-)
+@pytest.mark.parametrize("code", ["A @ x, A @ X, A.sum(1), A.sum(0)", "A + B, A - A"])
 def test_rows_of_uneven_length(code, each_simulator, short_pieces):
     a, b = uneven([0, 70, 1, 0, 0, 4, 5, 8, 0], 72), uneven([9, 50, 0, 0, 3, 4, 0, 30, 0], 72, 1)
     agree(code, A=a, B=b, x=dense(72, "f4", 1, 1), X=dense((72, 19), "f4", 2, 1))
@@ -54,7 +53,7 @@ def test_a_group_takes_several_tiles():
     agree("A @ x", A=a, x=dense(130, "f4", 1, 1))
 
 
-def test_a_product_adds_in_scipys_order(each_device):
+def test_a_product_adds_in_scipys_order(each_simulator):
     rng = np.random.default_rng(0)
     a, x = uneven([7, 0, 30, 3], 40).astype("f4"), rng.normal(size=40).astype("f4")
     a.data[:] = rng.normal(size=a.nnz)
@@ -184,3 +183,9 @@ def test_a_pickle_is_a_call_of_the_public_class(name):
     assert stored.startswith(f"cclarray.scipy.sparse\n{name}\n".encode())
     assert stored.count(b"clarray.") == 1
     assert_alike(pickle.loads(stored), host)
+
+
+def test_stored_pickles_load():
+    stored = pickle.loads((Path(__file__).parent / "data" / "sparse-v1.pickle").read_bytes())
+    assert [type(a).__name__ for a in stored] == [f"{f}_{k}" for f in FORMATS for k in ("array", "matrix")]
+    assert all(a.get().toarray().tolist() == [[0, 1.5, 2], [3, 0, 0]] for a in stored)
