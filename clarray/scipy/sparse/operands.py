@@ -16,6 +16,8 @@ from clarray.routines.creation.arrays import asarray
 from clarray.scipy.sparse.algorithms.arrays import index_dtype
 from clarray.spec.dtypes import FLOAT16, FLOAT32, INT32, INT64, DType
 
+_ARRAYS = (ClArray, np.ndarray)
+
 
 class SparseWarning(Warning):
     """The base of the warnings about sparse matrices."""
@@ -30,11 +32,11 @@ class SparseEfficiencyWarning(SparseWarning):
 
 
 def is_scalar(x: Any) -> bool:
-    return np.isscalar(x) or (isinstance(x, ClArray | np.ndarray) and x.ndim == 0)
+    return x.ndim == 0 if isinstance(x, _ARRAYS) else np.isscalar(x)
 
 
 def is_dense(x: Any) -> bool:
-    return isinstance(x, ClArray | np.ndarray | list | tuple)
+    return isinstance(x, (*_ARRAYS, list, tuple))
 
 
 def is_scipy_sparse(x: Any) -> bool:

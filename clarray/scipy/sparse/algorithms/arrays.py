@@ -7,7 +7,7 @@ from typing import Any
 
 from clarray.codegen.library import sparse as kernels
 from clarray.core import elementwise, views
-from clarray.core.array import READ_ONLY, WRITABLE, ClArray
+from clarray.core.array import READ_ONLY, WRITABLE, ClArray, wrap
 from clarray.core.primitives import calls, indirect, reducing, sorting
 from clarray.routines.manipulation.joining import concatenate
 from clarray.spec import layout
@@ -72,11 +72,14 @@ def stable_order(keys: ClArray, bound: int) -> ClArray:
     return sorting.order_of([keys.astype("u4" if bits <= 32 else "u8")], bits)
 
 
+def buffer(array: ClArray, dtype: DType) -> ClArray:
+    """An array as a kernel takes it."""
+    return views.packed(array if array._layout.dtype == dtype else array.astype(dtype, order="C"))
+
+
 def borrowed(array: ClArray) -> ClArray:
     """A read-only view. It marks an array that belongs to a matrix or a cache: see `owned`."""
-    view = views.view_of(array, array._layout)
-    view._mode = READ_ONLY
-    return view
+    return wrap(array._storage, array._layout, array._offset, READ_ONLY, array)
 
 
 def owned(array: ClArray) -> ClArray:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from clarray.codegen.library import sparse as kernels
-from clarray.core import views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.scipy.sparse.algorithms import arrays
@@ -17,7 +16,7 @@ from clarray.spec.dtypes import DType
 def buffers(rows: Rows, index: DType, dtype: DType) -> list[ClArray]:
     """`indptr`, `indices` and `data`. A kernel takes no empty buffer, so one element stands in for none."""
     wanted = ((rows.indptr, index), (rows.indices, index), (rows.data, dtype))
-    return [views.packed(x.astype(t, copy=False)) if x.size else arrays.full(1, 0, t, x) for x, t in wanted]
+    return [arrays.buffer(x, t) if x.size else arrays.full(1, 0, t, x) for x, t in wanted]
 
 
 def new_rows(

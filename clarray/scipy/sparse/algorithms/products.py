@@ -11,7 +11,7 @@ from clarray.core.primitives import calls, compaction
 from clarray.core.primitives.choosing import select
 from clarray.routines.manipulation.joining import concatenate
 from clarray.scipy.sparse.algorithms import arrays
-from clarray.scipy.sparse.algorithms.arrays import Tensors, take
+from clarray.scipy.sparse.algorithms.arrays import Tensors, buffer, take
 from clarray.scipy.sparse.algorithms.rows import Rows
 from clarray.spec import layout
 from clarray.spec.dtypes import DType
@@ -48,12 +48,12 @@ def times_dense(rows: Rows, x: ClArray | None, dtype: DType) -> ClArray:
         indptr, extras, split = rows.facts.pieces
     count, width = indptr.size - 1, result.size // rows.shape[0]
     index = arrays.index_dtype(rows.nnz, count * width, rows.shape[1] * width)
-    tensors = [indptr.astype(index, copy=False), rows.data]
+    tensors = [buffer(indptr, index), views.packed(rows.data)]
     if x is not None:
-        tensors += [rows.indices.astype(index, copy=False), x.astype(dtype, copy=False)]
-    tensors += [each.astype(index, copy=False) for each in extras]
+        tensors += [buffer(rows.indices, index), buffer(x, dtype)]
+    tensors += [buffer(each, index) for each in extras]
     problem = (kernels.Types(index, rows.data.dtype, dtype), count, rows.nnz, width, x is not None, split)
-    return calls.run(kernels.product, problem, [result, *map(views.packed, tensors)])[0]
+    return calls.run(kernels.product, problem, [result, *tensors])[0]
 
 
 def _plan(rows: Rows, length: int) -> tuple[ClArray, list[ClArray], kernels.Split]:
@@ -72,6 +72,6 @@ def diagonals_times_dense(
     if not (data.size and x.size and result.size):
         return arrays.full(result.shape, 0, dtype, data)
     types = kernels.Types(arrays.index_dtype(data.size, result.size + x.size), data.dtype, dtype)
-    tensors: Tensors = (*map(views.packed, (offsets, data, x.astype(dtype, copy=False))), result)
+    tensors: Tensors = (views.packed(offsets), views.packed(data), buffer(x, dtype), result)
     problem = (types, data.shape, shape, result.size // shape[0])
     return calls.run(kernels.diagonal_product, problem, tensors)[0]

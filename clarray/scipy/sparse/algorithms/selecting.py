@@ -124,7 +124,7 @@ def locate(rows: Rows, row: ClArray, column: ClArray) -> ClArray:
     dtype = rows.indptr.dtype
     if not (row.size and rows.nnz):
         return arrays.full(row.shape, -1, dtype, row)
-    inputs = (views.packed(x.astype(dtype, copy=False)) for x in (rows.indptr, rows.indices, row, column))
+    inputs = (arrays.buffer(x, dtype) for x in (rows.indptr, rows.indices, row, column))
     tensors: Tensors = (*inputs, layout.dense(row.shape, dtype))
     return calls.run(kernels.search, ("locate", dtype, row.size), tensors)[0]
 

@@ -350,7 +350,7 @@ def entries_of_rows(rows: Rows) -> Entries:
 
 def is_sparse(x: Any) -> bool:
     """Whether it is a sparse matrix of ours or of SciPy's."""
-    return isinstance(x, Base) or operands.is_scipy_sparse(x)
+    return type(x) is not ClArray and (isinstance(x, Base) or operands.is_scipy_sparse(x))
 
 
 def as_sparse(x: Any, beside: ClArray | None = None) -> Any:
