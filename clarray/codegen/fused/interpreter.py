@@ -136,7 +136,8 @@ def source(family: str, features: Features) -> KernelSource:
         **{name: globals()[name] for name in _SHARED},
     )
     parameters = (
-        *(Parameter(name, "buffer", name) for name in ("work", "table", "given")),
+        *(Parameter(name, "buffer", name) for name in ("work", "table")),
+        Parameter("given", "scalar", "given", np.dtype(f"V{8 * SHORT}")),  # untyped, it would take 15 us
         *(Parameter(name, "scalar", name, INT32) for name in ("given_length", "length", "scratch")),
         *(Parameter(name, "buffer", name) for name in buffers),
     )
