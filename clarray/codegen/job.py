@@ -95,6 +95,8 @@ class Job(NamedTuple):
     #: For a call: the job's number for each of its outputs and its inputs. If work is fused into it, the
     #: job has one axis, and a case only for the first input.
     call_buffers: tuple[int, ...] = ()
+    #: Whether its reductions take their terms in the order of `reducers.lanes_for`.
+    is_ordered: bool = False
 
 
 class BufferSlot(NamedTuple):

@@ -7,7 +7,6 @@ import numpy as np
 from clarray.core import float_errors
 from clarray.core.array import ClArray
 from clarray.core.primitives import contraction
-from clarray.core.primitives.reducing import is_part_of_pending
 from clarray.core.quantization import quantized_products
 from clarray.engine.storage import QuantizedStorage
 from clarray.spec.dtypes import DType
@@ -38,7 +37,4 @@ def _product(left: ClArray, right: ClArray, dtype: DType | None, avoids_update: 
         special = quantized_products.matmul(left, right, result.dtype)
         if special is not None:
             return special
-    if operation.is_ordered and (is_part_of_pending(left) or is_part_of_pending(right)):
-        left, right = (x.copy("K") if is_part_of_pending(x) else x for x in (left, right))
-        operation, result = contraction.prepared(left, right, dtype)
     return contraction.record(left, right, operation, result)

@@ -7,7 +7,7 @@ cdef int HELD
 cdef class Batch:
     cdef public list entries, offsets, scalars, values
     cdef public dict _numbers, slots
-    cdef public tuple alone, apart, key
+    cdef public tuple apart, key
     cdef public bint interprets, is_runnable
     cdef public object known, placed
 

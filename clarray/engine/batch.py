@@ -15,7 +15,6 @@ class Batch:
 
     __slots__ = (
         "_numbers",
-        "alone",
         "apart",
         "entries",
         "interprets",
@@ -35,9 +34,9 @@ class Batch:
     known: dict[int, int]
 
     def __init__(self, entries: list[Value], staying: Sequence[Value] = (), interprets: bool = False) -> None:
-        self.entries, self.interprets = entries, interprets
-        #: The slots of the entries that the interpreter runs, so that their terms always have one order.
-        self.alone: tuple[int, ...] = ()
+        self.entries = entries
+        #: Whether small work may be interpreted elsewhere, so that small sums must keep to its order.
+        self.interprets = interprets
         self._describe(staying)
 
     def _describe(self, staying: Sequence[Value]) -> None:

@@ -102,6 +102,7 @@ class Node:
         base: int | None,
         is_held: bool,
         is_wanted: bool,
+        is_ordered: bool = False,
     ) -> None:
         self.slot, self.bit, self.operation = slot, 1 << slot, operation
         #: Its operands: views, and the batch's scalars by number.
@@ -110,7 +111,9 @@ class Node:
         long_axes = [axis for axis, n in enumerate(operation.shape) if n != 1]
         self.axes = tuple(long_axes.index(axis) for axis in operation.axes if axis in long_axes)
         #: Whether it is a product in tiles, which shares its kernel only with work on its results.
-        self.is_matmul = operation.function is MATMUL
+        self.is_matmul = operation.function is MATMUL and not is_ordered
+        #: Whether it takes its terms in the interpreter's order.
+        self.is_ordered = is_ordered
         self.call = operation.function if isinstance(operation.function, Call) else None
         self.result, self.result_space = result, squeezed(operation.result.shape)
         #: The slot of the version that it changes in place.

@@ -134,9 +134,10 @@ class Operation:
         self.token = _token(kind, function.name, dtype.char, axes, not (arguments and arguments[-1].layout))
         self.outline: tuple[Any, Sequence[int]] | None = None
         self.is_small = not isinstance(function, Call) and math.prod(self.shape) <= MOST_INTERPRETED
-        #: Whether it is small, and its bits depend on the order of its terms.
+        #: Whether it is a small reduction whose bits depend on the order of its terms.
         self.is_ordered = (
             self.is_small
+            and kind == "reduce"
             and dtype.kind in "fc"
             and isinstance(function, Reducer)
             and function.op.name in ("add", "multiply")
@@ -162,6 +163,7 @@ class Operation:
             self.collides,
             self.scatters,
             self.avoids_update,
+            self.is_ordered,
             tuple(map(bool, self.offset_kinds)),
         )
         sizes = [*sizes, *self.shape]

@@ -405,5 +405,6 @@ def test_the_sign_of_an_extreme_complex_number_has_modulus_one(dtype):
 def test_single_precision_helpers_need_no_float64():
     for name, template in helpers._templates(helpers._FILES).items():
         text = re.sub(r"(?s)#if 32 == 64.*?#else", "", template.substitute(spelling.placeholders("float2")))
+        text = re.sub(r"(?s)(#if 32 == 32.*?)#else.*?#endif", r"\1", text)
         assert "double" not in text, name
         assert not re.findall(r"(?<![\w.])(?:\d+\.\d*|0x1p-?\d+)(?![\w.])", re.sub("//.*", "", text)), name

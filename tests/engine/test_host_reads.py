@@ -63,3 +63,14 @@ def test_arithmetic_is_numpys(name):
             wanted = getattr(operator, name)(a, b)
         if held([wanted.dtype.name]):
             assert repr(getattr(operator, name)(x, y).item()) == repr(wanted.item()), (a, b)
+
+
+def test_an_element_that_was_read_keeps_no_array_alive():
+    pool = ca.get_default_memory_pool()
+    ca.synchronize()
+    before, x = pool.used_bytes(), ca.array(np.arange(5000, dtype="int32"))
+    element = x[7] + 1
+    assert int(element) == 8
+    del x
+    assert pool.used_bytes() == before
+    assert (ca.ones(2, "int32") * element).tolist() == [8, 8]

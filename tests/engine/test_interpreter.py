@@ -8,7 +8,9 @@ from comparing import DTYPES, assert_same, executing, held, sample, setting
 
 import clarray as ca
 from clarray.codegen.fused import interpreter
+from clarray.engine.caches import Cache
 from clarray.engine.execute.interpreter import Interpreter
+from clarray.engine.tape import recorder
 from clarray.engine.tape.recorder import tape_of
 from clarray.runtime import stream
 
@@ -20,7 +22,7 @@ def by_default(request, device):
     for name in {"each_simulator", "real_device"}.intersection(request.fixturenames):
         request.getfixturevalue(name)
     ca.synchronize()
-    with executing("auto"):
+    with executing("auto"), setting(tape_of(), "_runs", Cache(1000)):
         yield
 
 
@@ -101,7 +103,7 @@ def rates(xp, u):
 def moves(xp, u):
     order = xp.asarray(np.array([3, 1, 2, 0, 7, 6, 5, 4]))
     for _ in range(5):
-        u = xp.roll(u, 3, 1) + xp.pad(u, 1, "reflect")[2:, :-2] - u.cumsum(0) / 9 + u.argmax(1)
+        u = xp.roll(u, 3, 1) + xp.pad(u, 1, "reflect")[2:, :-2] - (u > 0).cumsum(0) / 9 + u.argmax(1)
     return xp.concatenate([u, u.max(0, keepdims=True), xp.arange(8)[None] * order])
 
 
@@ -136,15 +138,48 @@ def test_two_families_share_no_launch():
     assert names(profile) == ["interpret"] * 2
 
 
-@pytest.mark.parametrize("work", [ca.sum, ca.cumsum, lambda x: x @ x, lambda x: x.reshape(4, -1).prod(1)])
-def test_a_small_sum_has_the_same_bits_beside_large_work(each_simulator, work):
-    x = ca.array(1 + sample(400) / np.float32(64))
-    alone = work(x).get()
-    with ca.profile() as profile:
-        large = ca.arange(3000, dtype="float32") + 1
-        beside = work(x + 0 * large[:400]).get()
-    np.testing.assert_array_equal(beside, alone)
-    assert len(set(names(profile))) > 1
+SUMS = {
+    "total": ca.sum,
+    "short": lambda x: x[0, :11].sum(),
+    "transposed": lambda x: x.T.sum(),
+    "window": lambda x: x[1:18, 2:5].sum(),
+    "columns": lambda x: (x * x).sum(0),
+    "rows": lambda x: x[:, 1:].prod(1),
+    "softmax": lambda x: (e := ca.exp(x - x.max(1, keepdims=True))) / e.sum(1, keepdims=True),
+    "dot": lambda x: x.ravel() @ x.ravel()[::-1],
+    "matmul": lambda x: x[:9] @ x[:5].T,
+    "stencil": lambda x: abs(ca.diff(x, axis=0)).sum() + abs(ca.roll(x, 1, 1) - x).sum(),
+    "complex": lambda x: (x.astype("complex64") * (1 + 2j)).sum(),
+    "half": lambda x: x.astype("float16").sum(1),
+}
+
+
+def compare_sums(name):
+    x = ca.array(1 + sample((21, 37)) / np.float32(8))
+    first = SUMS[name](x).get()
+    with setting(recorder, "RUNS_TO_COMPILE", 0), ca.profile() as profile:
+        frequent = SUMS[name](x).get()
+    assert "interpret" not in names(profile)
+    beside_large = SUMS[name](x + 0 * (ca.arange(3000, dtype="float32") + 1)[:37]).get()
+    np.testing.assert_array_equal(frequent, first)
+    np.testing.assert_array_equal(beside_large, first)
+
+
+@pytest.mark.parametrize("name", SUMS)
+def test_a_small_sum_has_the_same_bits_whichever_way_it_runs(each_simulator, name):
+    compare_sums(name)
+
+
+def test_the_same_on_a_real_device(real_device):
+    compare_sums("softmax")
+
+
+def test_a_short_tape_is_compiled_once_it_is_frequent():
+    x = ca.array(sample(5))
+    with setting(tape_of(), "_runs", Cache(100)), ca.profile() as profile:
+        totals = {(x * 3).sum().item() for _ in range(recorder.RUNS_TO_COMPILE + 2)}
+    assert len(totals) == 1
+    assert [name == "interpret" for name in names(profile)[-3:]] == [True, False, False]
 
 
 def test_a_small_part_of_a_huge_ramp_is_summed_without_storing_it():
@@ -199,6 +234,29 @@ def test_work_without_memory_is_set_aside():
     finally:
         pool.set_limit(0)
     assert (doubled[:3].tolist(), x[:3].tolist()) == ([10, 12, 4], [10, 11, 2])
+
+
+def test_an_update_runs_once_although_memory_ends_between_two_launches():
+    x, y, n = (ca.array(np.zeros(8, "int32")) for _ in range(3))
+    source, pool = ca.array(np.ones(200, "int32")), ca.get_default_memory_pool()
+    pool.free_all_blocks()
+    pool.set_limit(pool.used_bytes() + 25 * 832 + 400)
+    try:
+        x[:4] += 1
+        doubled, other = x * 2, n * 2
+        x[4:] += 10
+        kept = [source + i for i in range(40)]
+        y[:] = other
+        for _ in range(150):
+            n += 1
+        y[:] = doubled
+        del doubled, other
+        y[:] = 0
+        with pytest.raises(MemoryError):
+            ca.synchronize()
+    finally:
+        pool.set_limit(0)
+    assert (x.tolist(), int(n[0]), int(kept[-1][0])) == ([1] * 4 + [10] * 4, 150, 40)
 
 
 def test_threads_share_the_tape(device):

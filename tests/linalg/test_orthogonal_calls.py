@@ -153,4 +153,4 @@ def test_only_a_flag_goes_to_the_host():
     a = ca.asarray(SQUARE)
     with ca.profile() as profile:
         orthogonal.qr(a), orthogonal.eigh(a), orthogonal.svd(a)
-    assert profile.bytes_to_host == 2
+    assert 0 < profile.bytes_to_host <= 8

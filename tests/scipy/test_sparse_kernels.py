@@ -146,13 +146,12 @@ def test_a_false_claim_of_order_changes_nothing():
     assert_alike(a + a, host + host)
 
 
-def test_a_repeated_product_is_one_launch_and_no_read(monkeypatch):
+def test_a_repeated_product_is_one_launch_and_no_read():
     a, x = on_device(matrix("csc_array")), ca.asarray(dense(7))
     (a @ x).get()
-    monkeypatch.setattr(type(x._storage.tape), "read", None)
     with ca.profile() as profile:
         kept = a @ x, a.T @ x[:5]
-    assert profile.launches == len(kept)
+    assert (profile.launches, profile.bytes_to_host) == (len(kept), 0)
 
 
 def test_scipys_matrices_are_operands():

@@ -11,6 +11,7 @@ import scipy
 from sparse_cases import agree, dense, lines, matrix, on_device
 
 import clarray as ca
+from clarray.runtime.transfers import Transfers
 from clarray.scipy.sparse import linalg
 
 N = 10
@@ -105,8 +106,8 @@ def test_solvers_in_complex64():
 def test_a_solver_waits_less_than_once_an_iteration(name, monkeypatch):
     a = on_device(scipy.sparse.diags_array(np.geomspace(1, 1e6, 24)).tocsr())
     b, reads = ca.ones(24), []
-    read = type(b._storage.tape).read
-    monkeypatch.setattr(type(b._storage.tape), "read", lambda *given: (reads.append(1), read(*given))[1])
+    read = Transfers.download
+    monkeypatch.setattr(Transfers, "download", lambda *given: (reads.append(1), read(*given))[1])
     assert getattr(linalg, name)(a, b, maxiter=16)[1] == 16
     assert len(reads) <= (18 if b.device.features.is_cpu else 11) + 1
 

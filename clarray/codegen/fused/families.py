@@ -1,6 +1,6 @@
 """Picks the generator for a job."""
 
-from clarray.codegen.fused import calls, elementwise, products, reduce, scan
+from clarray.codegen.fused import calls, elementwise, ordered, products, reduce, scan
 from clarray.codegen.fused.space import Space
 from clarray.codegen.job import Candidates, Job
 from clarray.ir.operation import Call
@@ -11,6 +11,8 @@ from clarray.spec.heuristics import Heuristics
 def candidates(job: Job, features: Features, heuristics: Heuristics, call: Call | None = None) -> Candidates:
     if call:
         return calls.candidates(call, job, features, heuristics)
+    if job.is_ordered:
+        return ordered.candidates(Space(job), features)
     if products.has_tiles(job):
         return products.candidates(job, features, heuristics)
     space = Space(job)

@@ -163,13 +163,14 @@ def _statement(signature: Signature, math_width: int) -> str:
     if kind == "fold":
         assert op is not None
         step = op.render([Term("total", result, 1), Term("term", result, 1)], result, 1, math_width)
+        # A loop without a store can load its terms ahead.
+        running = f"if (step[9]) {_store('AT(out, i) + j * step[9]', result, 'total')}"
         lines = (
-            f"EACH {{ {held} total = {_load('b_start', result)};",
-            "const long apart = step[8], running = step[9];",
+            f"EACH {{ {held} total = {_load('b_start', result)}; const long apart = step[8];",
             "PLAIN for (int j = 0, n = step[7]; j < n; j++) {",
             f"const {held} term = {_load('AT(a, i) + j * apart', result)}; total = {step};",
-            f"if (running) {_store('AT(out, i) + j * running', result, 'total')} }}",
-            f"if (!running) {_store('AT(out, i)', result, 'total')} }}",
+            f"{'' if result.kind in 'fc' else running} }}",
+            f"if (!step[9]) {_store('AT(out, i)', result, 'total')} }}",
         )
         return " ".join(lines)
     if math_width > 1 and _is_math(signature):

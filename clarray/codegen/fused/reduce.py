@@ -142,7 +142,7 @@ def _finishing_job(space: Space, partials: Sequence[Operand], splits: int) -> Jo
 
 @functools.lru_cache(maxsize=1024)
 def _write(pattern: Pattern, form: Form, features: Features) -> KernelSource:
-    return _ReduceKernel("reduce", pattern, form, features).write()
+    return ReduceKernel("reduce", pattern, form, features).write()
 
 
 @functools.lru_cache(maxsize=256)
@@ -152,7 +152,7 @@ def _write_blocks(pattern: Pattern, form: Form, blocks: stencil.Blocks, features
     return kernel.write()
 
 
-class _ReduceKernel(SubgroupKernel):
+class ReduceKernel(SubgroupKernel):
     """Sweeps over the row once for each round of reductions that needs the results of the round before."""
 
     def write(self) -> KernelSource:
@@ -316,7 +316,7 @@ class _ReduceKernel(SubgroupKernel):
         return {reduction: read(reduction, self.me - self.member * self.apart) for reduction in states}
 
 
-class _BlockKernel(_ReduceKernel):
+class _BlockKernel(ReduceKernel):
     blocks: stencil.Blocks
 
     def _sweep(self, reductions: Sequence[int], stores: Sequence[Store]) -> dict[int, State]:

@@ -60,7 +60,11 @@ class Space:
         self.job, self.body = job, job.body
         by_memory = [axis for axis in _memory_order(job) if job.extents[axis] != 1]
         # A scan must visit its axes in their own order; a reduction may follow memory.
-        reduced = sorted(job.axes) if job.body.of_kind("scan") else [a for a in by_memory if a in job.axes]
+        reduced = (
+            sorted(job.axes)
+            if job.is_ordered or job.body.of_kind("scan")
+            else [a for a in by_memory if a in job.axes]
+        )
         if is_matmul:
             *outer, columns, _ = range(len(job.extents))
             kept_runs = [*_runs(job, outer), [columns]]

@@ -45,7 +45,7 @@ def run(
     if (operations := tape.checked.get(key)) is None:
         operations = _operations(family, problem, tensors, targets, len(scalars), fuses, is_urgent)
         for operation in operations:  # unlike a map's result, a call's is always stored
-            tape.stream.pool._check_size(operation.result.nbytes * (not operation.is_update))
+            tape.check_size(operation.result.nbytes * (not operation.is_update))
         tape.checked.keep(key, operations)
     if tape.is_watchful and any(isinstance(target, QuantizedStorage) for target in targets):
         raise ValueError("a quantized array has no buffer of real values to write to: dequantize it first")

@@ -11,9 +11,8 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from clarray.core import conversion, elementwise, float_errors, views
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
-from clarray.engine.storage import QuantizedStorage
 from clarray.engine.tape.recorder import Tape
-from clarray.ir.operation import MOST_INTERPRETED, Argument, Operation
+from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops import spelling
 from clarray.ir.ops.reducers import (
     ALL as ALL,
@@ -63,8 +62,6 @@ def reduce(reducer: Reducer, array: ClArray, axes: Axes, dtype: DType, keepdims:
         if dtype is FLOAT16 and array._layout.dtype is not FLOAT16:  # round each element before it is widened
             array = views.astype(array, dtype)
             return reduce(reducer, array, axes, dtype, keepdims)
-        if operation.is_ordered and is_part_of_pending(array):
-            return reduce(reducer, array.copy("K"), axes, dtype, keepdims)
         reduced = wrap(tape.record(operation, (array,), ()), result, 0, WRITABLE)
         if reducer in _ARITHMETIC and float_errors.in_force():
             float_errors.check_sum(reduced, lambda x: _ARITHMETIC[reducer].reduce(x, axes, dtype), array)
@@ -77,14 +74,6 @@ def reduce(reducer: Reducer, array: ClArray, axes: Axes, dtype: DType, keepdims:
     if not result.shape:
         reduced._mode = SCALAR
     return reduced
-
-
-def is_part_of_pending(array: ClArray) -> bool:
-    """Whether a small sum, which fuses with nothing, would have all of a large value stored for it."""
-    value = array._storage.value
-    if value.block is not None or value.layout.size <= MOST_INTERPRETED:
-        return False
-    return isinstance(array._storage, QuantizedStorage) or not value.operation.is_update
 
 
 def _reduction(
@@ -125,8 +114,6 @@ def scan(reducer: Reducer, array: ClArray, axis: int | None, dtype: DType) -> Cl
         )
     result = operation.result
     if source.size > 1 and (axis is None or source.shape[axis] > 1):
-        if operation.is_ordered and is_part_of_pending(array):
-            return scan(reducer, array.copy("K"), axis, dtype)
         storage = tape.record(operation, (array,), ())
     else:
         storage = elementwise.cast(array, result)._storage

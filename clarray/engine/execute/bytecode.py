@@ -17,14 +17,12 @@ from clarray.ir.index import Border
 from clarray.ir.operation import JOIN, Operation
 from clarray.ir.ops import spelling
 from clarray.ir.ops.formulas import ScalarOp
-from clarray.ir.ops.reducers import ARGMAX, MAXIMUM, MINIMUM, Contraction, IndexReducer, Reducer
+from clarray.ir.ops.reducers import ARGMAX, MAXIMUM, MINIMUM, Contraction, IndexReducer, Reducer, lanes_for
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, UINT8, DType
 from clarray.spec.layout import Layout, Shape
 
-#: A sum adds this many terms in a row, then as many of those sums, and so on. Its shape alone decides that.
-_FAN_IN = 16
 _LONGEST_SCAN = 512  # which one work-item walks
 _MOST_PIECES = 32  # of a part that is wrapped, clamped or reflected
 _SCALAR_CODES = {"f4": FLOAT, "f8": DOUBLE, "c8": FLOATS, "c16": DOUBLES}
@@ -186,7 +184,8 @@ class _Assembler:
         rows = [self._as_rows(view, len(kept)) for view in inputs]
         if operation.kind == "scan":
             result = self._as_rows(self._result.with_axes([*kept, *operation.axes]), len(kept))
-            if rows[0].shape[-1] > _LONGEST_SCAN:
+            # A compiled scan of floats adds in another order.
+            if rows[0].shape[-1] > _LONGEST_SCAN or operation.dtype.kind in "fc":
                 raise _UnsupportedError
             self._deliver(lambda out: self._fold(reducer, rows[0], out), result)
             return
@@ -205,15 +204,16 @@ class _Assembler:
         self._deliver(lambda out: self._reduce(reducer, rows[0], out), result)
 
     def _reduce(self, reducer: Reducer, rows: _View, out: _View) -> None:
-        while (length := rows.shape[-1]) > _FAN_IN:
-            whole, rest = divmod(length, _FAN_IN)
-            totals = self._new((*rows.shape[:-1], whole + bool(rest)), rows.dtype)
-            for first, count, terms in ((0, whole, _FAN_IN), (whole, 1, rest))[: 1 + bool(rest)]:
-                starts = rows.part(-1, first * _FAN_IN, count, _FAN_IN)
-                blocks = starts._replace(
-                    shape=(*starts.shape, terms), strides=(*starts.strides, rows.strides[-1])
-                )
-                self._fold(reducer, blocks, totals.part(-1, first, count))
+        lanes = lanes_for(rows.shape[-1])
+        if lanes > 1 or rows.dtype.kind == "c":  # where even a neutral factor can change infinities
+            terms, longer = divmod(rows.shape[-1], lanes)
+            totals = self._new((*rows.shape[:-1], lanes), rows.dtype)
+            for first, count, length in ((0, longer, terms + 1), (longer, lanes - longer, terms))[
+                not longer :
+            ]:
+                starts, step = rows.part(-1, first, count), lanes * rows.strides[-1]
+                walks = starts._replace(shape=(*starts.shape, length), strides=(*starts.strides, step))
+                self._fold(reducer, walks, totals.part(-1, first, count))
             rows = totals
         self._fold(reducer, rows, out)
 

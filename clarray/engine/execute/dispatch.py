@@ -73,11 +73,6 @@ class Bound(NamedTuple):
     images: tuple[Image, ...]
 
 
-def fixed(kernel: Kernel, size: tuple[int, ...], arguments: Sequence[Any]) -> Bound:
-    """One work-group, with these very arguments."""
-    return Bound((BoundLaunch(kernel, size, size, (), lambda *_: arguments, None),), (), ())
-
-
 class Data(NamedTuple):
     """The data of one run, which the tuner times its candidates on."""
 

@@ -6,7 +6,7 @@ cdef class Execution:
     cdef Batch _batch
     cdef list _events
     cdef Py_ssize_t _done
-    cdef object _images, _interpreter, _plan, _planner, _prepared, _stream
+    cdef object _images, _plan, _planner, _prepared, _stream
     cdef public object culprits
 
     @cython.locals(batch=Batch, value=Value, values=list, blocks=list, buffers=list, scalars=list, offsets=list)

@@ -5,7 +5,6 @@ from typing import Any
 
 from clarray.engine.batch import Batch
 from clarray.engine.execute import dispatch
-from clarray.engine.execute.interpreter import Interpreter
 from clarray.engine.execute.planner import Planner
 from clarray.engine.schedule.plan import Plan, Step
 from clarray.engine.storage import Value
@@ -23,7 +22,6 @@ class Execution:
         "_done",
         "_events",
         "_images",
-        "_interpreter",
         "_plan",
         "_planner",
         "_prepared",
@@ -36,12 +34,9 @@ class Execution:
 
     _images: Any
 
-    def __init__(
-        self, stream: Stream, planner: Planner, interpreter: Interpreter, batch: Batch, plan: Plan
-    ) -> None:
+    def __init__(self, stream: Stream, planner: Planner, batch: Batch, plan: Plan) -> None:
         self._stream = stream
         self._planner = planner
-        self._interpreter = interpreter
         self._batch = batch
         self._plan = plan
         self._done = 0
@@ -97,9 +92,6 @@ class Execution:
         if self._done == len(known := self._plan.bound):
             known.append(self._bound(step, tuner, buffers, scalars, offsets))
         bound = known[self._done]
-        if bound is None:
-            kernel, size, arguments = self._interpreter.alone(values[step.call], blocks[0])
-            bound = dispatch.fixed(kernel, size, arguments)
         for nbytes in bound.scratch:
             blocks.append(block := allocate(nbytes))
             buffers.append(block.buffer)
@@ -129,14 +121,11 @@ class Execution:
         self._events, self._done = [], self._done + 1
         self._prepared = None  # so that the next step can have the blocks that this one released
 
-    def _bound(self, step: Step, tuner: Tuner, *given: Sequence[Any]) -> dispatch.Bound | None:
-        """None for an entry that is interpreted."""
+    def _bound(self, step: Step, tuner: Tuner, *given: Sequence[Any]) -> dispatch.Bound:
         planner, sizes = self._planner, self._plan.sizes[self._done]
         if step.call is None and (bound := planner.replayed(step, sizes, tuner)):
             return bound
         values: Any = self._batch.values
-        if step.call is not None and values[step.call].operation.kind != "call":
-            return None
         written = {
             number: Written(dtype, values[slot].layout.nbytes, donor is None)
             for number, slot, donor, dtype in step.outputs

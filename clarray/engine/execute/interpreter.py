@@ -28,8 +28,10 @@ class Interpreter:
         self._stamp = 0
         #: How many of the entries that `run` was given have been launched.
         self.done = 0
+        self._buffers: list[Any] = []
+        #: The values of the launch that have been given a block.
+        self._kept: list[Value] = []
         self._reserve(SHORT)
-        self._begin(0)
 
     def accepts(self, operation: Operation) -> bool:
         if operation.routine is None:
@@ -55,7 +57,7 @@ class Interpreter:
         return count
 
     def run(self, entries: list[Value], count: int) -> None:
-        """Launch the first `count`. Whatever happens, the first `done` have run and the others have not."""
+        """Launch the first `count`. Whatever happens, those from `done` on are what is left to run."""
         self.done = 0
         words = self._find_last_reads(entries, count)
         try:
@@ -70,15 +72,10 @@ class Interpreter:
         except BaseException:
             for value in self._kept:
                 value.place = None
+            self._kept, self._buffers = [], []
+            # What a dead entry reads may never have been stored, and must not be run again for it.
+            entries[self.done : count] = [each for each in entries[self.done : count] if each.last != DEAD]
             raise
-
-    def alone(self, entry: Value, result: Any) -> tuple[Any, tuple[int], list[Any]]:
-        """The kernel, its size and its arguments, for an entry on inputs in memory. It is no update."""
-        routine = entry.operation.routine
-        self._begin(routine.length)
-        self._buffers.append(result.buffer)
-        self._write_words(entry, routine, 1)
-        return self._launching()
 
     def _find_last_reads(self, entries: list[Value], count: int) -> int:
         """Set each entry's `last`, and return the most words of a launch."""
@@ -112,9 +109,7 @@ class Interpreter:
             self._reserve(2 * words)
         self._stamp += 1
         self._family, self._length, self._items, self._scratch, self._live = COMMON, 0, 1, 0, 0
-        self._buffers: list[Any] = []
-        #: The values that have been given a block.
-        self._kept: list[Value] = []
+        self._buffers, self._kept = [], []
         #: The arena follows the stream. For each size, the references of its free parts.
         self._top = 16 * ((words + 1) // 2)
         self._free: list[Any] = [None] * _ROOMS
@@ -241,17 +236,16 @@ class Interpreter:
                 at = self._start(routine)
                 self._words[at], self._words[at + 1] = source, value.reference
 
-    def _launching(self) -> tuple[Any, tuple[int], list[Any]]:
-        kernel: Any = self._machine.kernel(self._family)
-        end = self._top + self._scratch
-        arguments = self._machine.arguments(self._memory, self._length, self._top, end, self._buffers)
-        return kernel, self._machine.group(kernel, self._items), arguments
-
     def _launch(self, end: int) -> None:
         events: list[Any] = []
         try:
             if self._length:
-                kernel, size, arguments = self._launching()
+                machine, top = self._machine, self._top
+                kernel: Any = machine.kernel(self._family)
+                arguments = machine.arguments(
+                    self._memory, self._length, top, top + self._scratch, self._buffers
+                )
+                size = machine.group(kernel, self._items)
                 self._stream.launch(kernel, size, size, arguments, events, None, True)
             self._hand_over(end)
         except BaseException:

@@ -11,7 +11,6 @@ from clarray.codegen.job import Job
 from clarray.engine.batch import Batch
 from clarray.engine.caches import Cache
 from clarray.engine.execute import dispatch, shortcuts, slicing
-from clarray.engine.execute.interpreter import Interpreter
 from clarray.engine.schedule import cuts, placement, plan as plans
 from clarray.engine.schedule.plan import Plan, Step
 from clarray.engine.storage import Value
@@ -54,18 +53,13 @@ class Planner:
         #: Whether the batch at hand is known to come again with other sizes.
         self.sizes_change = False
 
-    def plan(self, batch: Batch, found: Any, interpreter: Interpreter, may_cut: bool) -> Plan | int:
+    def plan(self, batch: Batch, found: Any, may_cut: bool) -> Plan | int:
         """Call this for a batch for which `plans` has no plan, but what was `found`."""
         if isinstance(found, int):
             return found
         if found and (plan := self.plans.get(found.key(batch))):
             return plan
         placement.place(batch)
-        if batch.interprets:
-            operations = enumerate(entry.operation for entry in batch.entries)
-            batch.alone = tuple(
-                slot for slot, own in operations if own.is_ordered and interpreter.accepts(own)
-            )
         (outline, numbering), weight = _outline(batch), len(batch.entries)
         if is_new := (known := self._outlines.get(outline)) is None:
             cut = self._rounds.cut(batch.entries) if may_cut else None
@@ -148,7 +142,7 @@ def _outline(batch: Batch) -> tuple[Any, Numbering]:
             forms[at], own = item.outline or item.outlined()
             sizes += own
     numbering = Numbering(sizes)
-    return (tuple(forms), tuple(map(numbering.__getitem__, sizes)), batch.placed, batch.alone), numbering
+    return (tuple(forms), tuple(map(numbering.__getitem__, sizes)), batch.placed, batch.interprets), numbering
 
 
 def _resized(batch: Batch, numbering: Numbering, sizes: Sequence[Any]) -> Batch:

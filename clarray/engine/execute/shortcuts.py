@@ -23,7 +23,7 @@ def is_possible(plan: Plan) -> bool:
     if len(plan.steps) != 1 or plan.steps[0].preserved:
         return False
     (bound,) = plan.bound
-    return bound is not None and len(bound.launches) == 1 and not (bound.scratch or bound.images)
+    return len(bound.launches) == 1 and not (bound.scratch or bound.images)
 
 
 def write(batch: Batch, plan: Plan, stream: Stream) -> Shortcut:

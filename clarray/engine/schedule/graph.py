@@ -10,12 +10,9 @@ from clarray.engine.schedule import hulls, lowering, substitution, unrolling, up
 from clarray.engine.storage import HELD, RETAINED, SPARED
 from clarray.ir.index import Offset, Span
 from clarray.ir.nodes import Edge, Node, Nodes, View
-from clarray.ir.operation import Argument, Call, Operation
 from clarray.spec import dtypes
 from clarray.spec.features import Features
 from clarray.spec.layout import Layout, Shape, dense
-
-_INTERPRETED = Call(Operation, (), ())
 
 
 def build(batch: Batch, features: Features, plain: Collection[int]) -> list[Node]:
@@ -102,7 +99,7 @@ def _live_nodes(batch: Batch) -> dict[int, Node]:
 
 def _node(batch: Batch, slot: int, first_scalar: int, is_wanted: bool) -> Node:
     entry = batch.entries[slot]
-    operation = _as_call(entry.operation) if slot in batch.alone else entry.operation
+    operation = entry.operation
     scalars, numbers = itertools.count(first_scalar), itertools.count()
 
     def view(own: int | None, layout: Layout, shape: Shape, whole: Layout, axes: Shape | None = None) -> View:
@@ -150,13 +147,8 @@ def _node(batch: Batch, slot: int, first_scalar: int, is_wanted: bool) -> Node:
     base = None
     if operation.is_update:
         base, result = batch.slots[entry.inputs[-1]], placed(result, next(numbers), operation.result)
-    return Node(slot, operation, terms, result, base, bool(batch.state(slot) & HELD), is_wanted)
-
-
-def _as_call(operation: Operation) -> Operation:
-    """A stand-in that fuses with nothing."""
-    arguments = tuple(Argument(a.dtype, dense((), a.dtype), "indirect") for a in operation.arguments)
-    return Operation("call", _INTERPRETED, arguments, operation.dtype, operation.result)
+    is_held, is_ordered = bool(batch.state(slot) & HELD), batch.interprets and operation.is_ordered
+    return Node(slot, operation, terms, result, base, is_held, is_wanted, is_ordered)
 
 
 def _overwrite_edges(update: Node, nodes: dict[int, Node]) -> Iterator[Edge]:

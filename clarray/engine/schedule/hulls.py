@@ -41,7 +41,7 @@ def share(totals: list[Node], nodes: Nodes) -> None:
 def _is_total(node: Node) -> bool:
     is_plain = type(node.operation.function) is Reducer and node.operation.kind == "reduce"
     is_large = math.prod(node.space) >= placement.LEAST_SIZE and min(node.space) > 4 * REACH
-    return is_plain and is_large and not node.result_space
+    return is_plain and is_large and not (node.result_space or node.is_ordered)
 
 
 def _inputs(node: Node, nodes: Nodes) -> set[int | None]:

@@ -79,7 +79,8 @@ def _job(
             number(arguments.slots, slot)
     body = Body(tuple(lowering.instructions), tuple(stores), tuple(case for _, case in cases))
     boxes = tuple(box.ranges for box, _ in cases[:-1])
-    return Job(body, tuple(arguments.operands), group.space, group.axes, len(arguments.slots), boxes)
+    job = Job(body, tuple(arguments.operands), group.space, group.axes, len(arguments.slots), boxes)
+    return job._replace(is_ordered=any(node.is_ordered for node in group.nodes))
 
 
 def _called_alone(group: Group, call: Node) -> tuple[Job, Arguments]:

@@ -47,7 +47,9 @@ def explain(storage: Storage) -> str:
 
 def _pending(storage: Storage) -> list[tuple[Job, Any]]:
     """The jobs that lead to a value, each with its `Call` if it has one."""
-    batch = Batch(set_aside.with_ancestors([*storage.tape.entries, storage.value]))
+    batch = Batch(
+        set_aside.with_ancestors([*storage.tape.entries, storage.value]), (), storage.tape.interprets()
+    )
     placement.place(batch)
     wanted, (steps, sizes) = {batch.slots[storage.value]}, plan.make(batch, storage.tape.features)
     jobs = []

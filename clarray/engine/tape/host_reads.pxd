@@ -2,7 +2,7 @@ cimport cython
 from clarray.engine.storage cimport Value
 from clarray.ir.operation cimport Operation
 
-cdef dict _EXACT, _TYPES
+cdef dict _CONSTANTS, _EXACT, _TYPES
 cdef int SPARED, _DEEPEST
 
 @cython.locals(operation=Operation, operands=list, inputs=Py_ssize_t, scalars=Py_ssize_t)

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from clarray.engine.storage import SPARED, Value
+from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.runtime.transfers import Transfers
-from clarray.spec import dtypes
+from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import DType
 
 _PAGE = 4096
@@ -38,6 +39,10 @@ _TYPES = {
     id(dtype): (struct.Struct(dtype.char).unpack_from, dtypes.lowest(dtype), dtypes.highest(dtype))
     for dtype in dtypes.SUPPORTED
     if dtype.kind != "c" and dtype != dtypes.FLOAT16
+}
+_CONSTANTS = {
+    id(dtype): Operation("map", OPS["copy"], (Argument(dtype),), dtype, layout.dense((), dtype))
+    for dtype in dtypes.SUPPORTED
 }
 _SINGLE = struct.Struct("f")
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
@@ -73,7 +78,15 @@ def number(value: Value, dtype: DType, offset: int, transfers: Transfers, depth:
     result = _cast(function(*operands), operation.dtype)
     if result is None or (result := _cast(result, dtype)) is None:
         return None
-    value.flags |= SPARED  # it has been read, so nothing is lost if it is dropped
+    # As a constant it keeps no array alive. It has been read, so nothing is lost if it is dropped.
+    if result == result:  # a NaN could lose its bits
+        value.operation, value.inputs, value.offsets, value.scalars = (
+            _CONSTANTS[id(dtype)],
+            (),
+            None,
+            (result,),
+        )
+    value.flags |= SPARED
     return result
 
 

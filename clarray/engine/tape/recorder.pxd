@@ -10,13 +10,16 @@ cdef class Tape:
     cdef public Py_ssize_t length
     cdef public bint is_watchful, _has_large, _is_due
     cdef public object checked, device, execution, features, lock, scrap, stream
-    cdef public object _allocated_since_check, _bodies, _interpreter, _planner
+    cdef public object _allocated_since_check, _bodies, _interpreter, _planner, _runs
 
     @cython.locals(value=Value, old=Value, storage=Storage, operand=Tensor, is_immediate=bint)
     cpdef Storage record(self, Operation operation, operands, scalars, Storage target=*)
 
     cpdef number(self, Storage storage, dtype, offset)
     cdef bint _is_full(self) except -1
+
+@cython.locals(entry=Value, operations=list)
+cdef tuple _operations_of(list entries)
 
 @cython.locals(entry=Value)
 cdef _drop_inputs(list entries)

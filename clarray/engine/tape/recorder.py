@@ -43,6 +43,7 @@ LENGTH = 128
 _SMALL_FACTOR = 8
 #: So many small entries at the start of a tape are interpreted, even if work to compile follows them.
 _LEAST_INTERPRETED = 32
+RUNS_TO_COMPILE = 64
 #: The tape runs early when buffers that only it keeps alive exceed this.
 MOST_ORPHANED_BYTES = 16 << 20
 
@@ -60,6 +61,8 @@ class Tape:
         self._interpreter = Interpreter(device)
         #: Whether an entry has been recorded, since the tape was empty, that is too large to interpret.
         self._has_large = False
+        #: By the operations of a short tape of small entries: how often it has run.
+        self._runs = Cache(MOST_CACHED)
         #: Checked operations, cached here by whoever records them, since they depend on the device.
         self.checked = Cache(MOST_CACHED)
         #: Something that whoever records would like to keep, but only until the tape runs.
@@ -219,6 +222,11 @@ class Tape:
                     self.device._transfers.upload(value.block.buffer, host)
         return storage
 
+    def check_size(self, nbytes: int) -> None:
+        """Raise now if no buffer can be that large."""
+        with self.lock:
+            self._reporting(self.stream.pool._check_size, nbytes)
+
     def adopt(self, entry: Value) -> Storage:
         """A storage that names an entry which is on the tape already."""
         storage = Storage(self)
@@ -267,18 +275,29 @@ class Tape:
     def _before_small_run(self) -> int:
         """Where to cut so that the interpreter gets what follows; 0 for nowhere."""
         least = 1 if self.execution == "interpret" else _LEAST_INTERPRETED
-        if len(self.entries) <= least or not self._interprets():
+        if len(self.entries) <= least or not self.interprets():
             return 0
         return cuts.before_run(self.entries, LENGTH, least, self._interpreter.accepts)
 
-    def _interprets(self) -> bool:
-        """A tuner that is tuning needs kernels to tune."""
+    def interprets(self) -> bool:
+        """Whether small work may be interpreted. A tuner that is tuning needs kernels to tune."""
         return self.execution != "compile" and get_tuner()._mode == "use"
+
+    def _is_frequent(self) -> bool:
+        """Whether this short tape has come so often that a kernel of its own, which launches faster, pays."""
+        if self._has_large or len(self.entries) > LENGTH:
+            return False
+        key = _operations_of(self.entries)
+        runs = self._runs.get(key) or self._runs.keep(key, [0], len(key))
+        runs[0] += 1
+        return runs[0] > RUNS_TO_COMPILE
 
     def _interpret(self) -> None:
         """Launch the small entries that the tape starts with, unless they are few and others follow."""
         entries, interpreter = self.entries, self._interpreter
-        if not (entries and entries[0].operation.is_small and self._interprets()) or self.stream.failure:
+        if not (entries and entries[0].operation.is_small and self.interprets()) or self.stream.failure:
+            return
+        if self.execution == "auto" and self._is_frequent():
             return
         least = 1 if self.execution == "interpret" else min(len(entries), _LEAST_INTERPRETED)
         if not entries[least - 1].operation.is_small or (count := interpreter.leading(entries)) < least:
@@ -425,16 +444,16 @@ class Tape:
         while count < len(entries) and entries[count].operation.kind == "output":
             count += 1
         staying = entries[count:]
-        batch = Batch(entries[:count] if staying else entries, staying, self._interprets())
+        batch = Batch(entries[:count] if staying else entries, staying, self.interprets())
         if not batch.is_runnable:
             self.entries = set_aside.with_ancestors(entries)
             return
         if type(plan := planner.plans.get(batch.key)) is not Plan:
-            plan = planner.plan(batch, plan, self._interpreter, may_cut=not staying)
+            plan = planner.plan(batch, plan, may_cut=not staying)
         if isinstance(plan, int):
             self._run_prefix(plan, raises)
             return
-        execution = Execution(self.stream, planner, self._interpreter, batch, plan)
+        execution = Execution(self.stream, planner, batch, plan)
         try:
             execution.run()
             self.entries = staying
@@ -472,6 +491,13 @@ class Tape:
 
     def _mixed_devices(self, other: Tape) -> ValueError:
         return ValueError(f"one operation mixes arrays on {self.device} and on {other.device}: use to_device")
+
+
+def _operations_of(entries: list[Value]) -> tuple[Operation, ...]:
+    operations = []
+    for entry in entries:
+        operations.append(entry.operation)
+    return tuple(operations)
 
 
 def _drop_inputs(entries: list[Value]) -> None:

@@ -20,6 +20,14 @@ class Reducer:
     neutral: Callable[[DType], Any]
 
 
+def lanes_for(length: int) -> int:
+    """The order of a small sum of floats, which the interpreter and the compiled kernels share.
+
+    Term `i` goes to lane `i % lanes`. Each lane adds its terms in turn, and then the lanes are added in turn.
+    """
+    return 1 if length <= 16 else 1 << ((length - 1).bit_length() + 1) // 2
+
+
 class IndexReducer(Reducer):
     """Finds the index of the value that wins by `op`. NaN beats all, and the first of equals wins."""
 
