@@ -9,6 +9,7 @@ import numpy as np
 
 import clarray as ca
 from clarray import compiled
+from clarray.engine.tape.recorder import tape_of
 from clarray.runtime.drivers import discovery
 from clarray.spec import settings
 
@@ -37,13 +38,16 @@ def run() -> int:
     print(f"cache: {settings.cache_dir()}{_cache_trouble()}")
     print(f"host code: {f'not compiled, since {compiled.why_not}' if compiled.why_not else 'compiled'}")
 
-    host = np.linspace(0.5, 1.5, 48 * 48, dtype=np.float32).reshape(48, 48)  # too large to interpret
+    host = np.linspace(0.5, 1.5, 48 * 48, dtype=np.float32).reshape(48, 48)
     failures = 0
+    tape = tape_of()
+    chosen, tape.execution = tape.execution, "interpret"  # only the last check is small enough for that
     with ca.Tuner():
         for name, check in _CHECKS.items():
             fault = _fault(check, host)
             failures += fault is not None
             print(f"{name}: {'ok' if fault is None else f'FAILED, {fault}'}")
+    tape.execution = chosen
     print(f"{failures} of {len(_CHECKS)} checks failed." if failures else "All checks passed.")
     return int(failures > 0)
 

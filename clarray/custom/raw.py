@@ -1,5 +1,6 @@
 """`RawKernel`: a kernel in OpenCL C, whole."""
 
+import functools
 import operator
 import re
 from collections.abc import Sequence
@@ -66,6 +67,7 @@ class RawKernel:
         return self._built[tape]
 
 
+@functools.lru_cache(maxsize=1024)
 def _parsed(declaration: Declaration) -> tuple[DType | None, int]:
     """The element's dtype, or None for a type of the user's own, and the vector's width."""
     name = declaration.type_name.replace("unsigned ", "u").rstrip("* ")

@@ -72,6 +72,11 @@ class Programs:
         handle = _kernel_in(self._build(source.text, source.options), source.name)
         return Kernel(handle, self._device, [parameter.dtype for parameter in source.parameters])
 
+    def is_stored(self, source: KernelSource) -> bool:
+        """Whether the cache has it, so that it would not be compiled."""
+        name = program_cache.name_for(*self._identity, *self._options, *source.options, source.text)
+        return bool(program_cache.load(name))
+
     def signature(self, name: str, text: str, options: Sequence[str]) -> list[Declaration]:
         """A kernel's parameters as the compiler saw them. `options` must hold `SIGNATURE_OPTION`."""
         file = program_cache.name_for(*self._identity, *options, text, name)

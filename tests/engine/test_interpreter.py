@@ -1,6 +1,7 @@
 """Small work runs in few launches, compiles nothing of its own, and gives the bits that a kernel would."""
 
 import threading
+import uuid
 
 import numpy as np
 import pytest
@@ -22,7 +23,8 @@ def by_default(request, device):
     for name in {"each_simulator", "real_device"}.intersection(request.fixturenames):
         request.getfixturevalue(name)
     ca.synchronize()
-    with executing("auto"), setting(tape_of(), "_runs", Cache(1000)):
+    at_once = setting(recorder, "WASTE_TO_BUILD", 0)
+    with executing("auto"), setting(tape_of(), "_runs", Cache(1000)), at_once:
         yield
 
 
@@ -283,6 +285,24 @@ def test_work_is_compiled_if_the_driver_refuses_the_interpreter(monkeypatch, dev
     with setting(tape_of(), "_interpreter", Interpreter(device)), ca.profile() as profile, warns:
         assert (ca.array(np.ones(7, "float32")) * 2).sum().item() == 14
     assert "interpret" not in names(profile)
+
+
+def test_the_interpreter_is_built_once_that_pays_and_then_used_at_once(monkeypatch, device):
+    source, mark = interpreter.source, f"// {uuid.uuid4()}\n"
+    monkeypatch.setattr(
+        interpreter, "source", lambda *given: (own := source(*given))._replace(text=mark + own.text)
+    )
+    x = ca.array(sample(13))
+
+    def ways_of_new_work(lengths):
+        fresh = setting(tape_of(), "_interpreter", Interpreter(device)), setting(tape_of(), "_waste", 0)
+        with fresh[0], fresh[1], setting(recorder, "WASTE_TO_BUILD", 256), ca.profile() as profile:
+            for n in lengths:
+                (x[:n] * 2 - x[-n:]).get()
+        return [name == "interpret" for name in names(profile)]
+
+    assert ways_of_new_work(range(2, 8)) == [False] * 4 + [True] * 2
+    assert ways_of_new_work([9]) == [True]  # as a later process would find it
 
 
 def test_a_tuner_that_is_tuning_gets_kernels():

@@ -69,6 +69,7 @@ def run(lines, way):
         if way == "auto":
             lowered.enter_context(setting(tape_of(), "checked", Cache(1 << 15)))
             lowered.enter_context(setting(operation, "MOST_INTERPRETED", 24))
+            lowered.enter_context(setting(recorder, "WASTE_TO_BUILD", 0))
             lowered.enter_context(setting(recorder, "_LEAST_INTERPRETED", 3))
         return outcome(ca, lines)
 

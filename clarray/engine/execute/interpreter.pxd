@@ -6,6 +6,8 @@ from clarray.ir.operation cimport Operation
 cdef int BUFFER_BITS, BUFFERS, DEAD, DOUBLE, FLOAT, FLOATS, INTEGER, KEPT, RETAINED, SPARED, UNREAD
 cdef object COMMON
 
+cpdef bint _is_possible(Operation operation) except -1
+
 cdef class Interpreter:
     cdef public int done
     cdef public object _machine

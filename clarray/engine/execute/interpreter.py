@@ -4,6 +4,7 @@ The entries run one after another, as they were recorded. A result that only lat
 lies in an arena, and has no buffer.
 """
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,12 @@ UNREAD, DEAD, KEPT = -1, -2, 1 << 30
 _ROOMS = 17
 
 
+def _is_possible(operation: Operation) -> bool:
+    if operation.routine is None:
+        operation.routine = bytecode.routine_of(operation) or False
+    return operation.routine is not False
+
+
 class Interpreter:
     def __init__(self, device: Device) -> None:
         self._machine, self._stream = Machine(device), device._stream
@@ -34,15 +41,22 @@ class Interpreter:
         self._reserve(SHORT)
 
     def accepts(self, operation: Operation) -> bool:
-        if operation.routine is None:
-            operation.routine = bytecode.routine_of(operation) or False
-        return operation.routine is not False and self._machine.kernel(operation.routine.family) is not None
+        """Whether it can run an operation without building a kernel."""
+        return _is_possible(operation) and self._machine.kernel(operation.routine.family) is not None
+
+    def build_for(self, entries: list[Value]) -> None:
+        """Build the kernels that the leading small entries need. The widest first, since they serve others."""
+        operations = itertools.takewhile(_is_possible, (entry.operation for entry in entries))
+        for family in sorted(
+            {operation.routine.family for operation in operations}, key=lambda own: (own == COMMON, own)
+        ):
+            self._machine.kernel(family, builds=True)
 
     def leading(self, entries: list[Value]) -> int:
         """How many entries it can run from the first on. Work that was set aside is left to the plans."""
         count, family = 0, None
         for entry in entries:
-            if not (entry.operation.routine or self.accepts(entry.operation)):
+            if not _is_possible(entry.operation):
                 break
             routine = entry.operation.routine
             if routine.family is not family and self._machine.kernel(family := routine.family) is None:

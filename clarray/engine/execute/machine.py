@@ -21,18 +21,27 @@ class Machine:
     def __init__(self, device: Device) -> None:
         self._device, self._stream = device, device._stream
         self._kernels: dict[str, Kernel | None] = {}
+        self._missing: set[str] = set()
         self._starts: dict[Routine, int] = {}
         self._table, self._sent = array("q"), 0
         #: The table's buffer and the working memory, and their sizes.
         self._buffers: list[Any] = [None, None]
         self._sizes = [0, 0]
 
-    def kernel(self, family: str) -> Kernel | None:
-        """None if the driver refuses it, so that such work is compiled."""
+    def kernel(self, family: str, builds: bool = False) -> Kernel | None:
+        """None if the driver refuses it, or if it would have to be compiled and the caller `builds` nothing."""
         if family not in self._kernels:
             served = (k for own, k in self._kernels.items() if k and interpreter.joined(own, family) == own)
-            self._kernels[family] = next(served, None) or self._built(family)
-        return self._kernels[family]
+            if kernel := next(served, None):
+                self._kernels[family] = kernel
+            elif builds or (family not in self._missing and self._is_stored(family)):
+                self._kernels[family] = self._built(family)
+            else:
+                self._missing.add(family)
+        return self._kernels.get(family)
+
+    def _is_stored(self, family: str) -> bool:
+        return self._stream.programs.is_stored(interpreter.source(family, self._device.features))
 
     def _built(self, family: str) -> Kernel | None:
         try:

@@ -10,7 +10,7 @@ cdef class Tape:
     cdef public Py_ssize_t length
     cdef public bint is_watchful, _has_large, _is_due
     cdef public object checked, device, execution, features, lock, scrap, stream
-    cdef public object _allocated_since_check, _bodies, _interpreter, _planner, _runs
+    cdef public object _allocated_since_check, _bodies, _interpreter, _planner, _runs, _waste
 
     @cython.locals(value=Value, old=Value, storage=Storage, operand=Tensor, is_immediate=bint)
     cpdef Storage record(self, Operation operation, operands, scalars, Storage target=*)

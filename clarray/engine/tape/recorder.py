@@ -44,6 +44,9 @@ _SMALL_FACTOR = 8
 #: So many small entries at the start of a tape are interpreted, even if work to compile follows them.
 _LEAST_INTERPRETED = 32
 RUNS_TO_COMPILE = 64
+#: A kernel of the interpreter takes seconds to build. So that waits until small work has needed this many
+#: runs of long plans, of which a new plan counts as many.
+WASTE_TO_BUILD, _WASTE_OF_A_PLAN = 256, 64
 #: The tape runs early when buffers that only it keeps alive exceed this.
 MOST_ORPHANED_BYTES = 16 << 20
 
@@ -62,7 +65,7 @@ class Tape:
         #: Whether an entry has been recorded, since the tape was empty, that is too large to interpret.
         self._has_large = False
         #: By the operations of a short tape of small entries: how often it has run.
-        self._runs = Cache(MOST_CACHED)
+        self._runs, self._waste = Cache(MOST_CACHED), 0
         #: Checked operations, cached here by whoever records them, since they depend on the device.
         self.checked = Cache(MOST_CACHED)
         #: Something that whoever records would like to keep, but only until the tape runs.
@@ -300,8 +303,16 @@ class Tape:
         if self.execution == "auto" and self._is_frequent():
             return
         least = 1 if self.execution == "interpret" else min(len(entries), _LEAST_INTERPRETED)
-        if not entries[least - 1].operation.is_small or (count := interpreter.leading(entries)) < least:
+        if not entries[least - 1].operation.is_small:
             return
+        if (count := interpreter.leading(entries)) < least:
+            self._waste += least >= _LEAST_INTERPRETED
+            if self._waste < WASTE_TO_BUILD and self.execution == "auto":
+                return
+            self._waste = 0
+            interpreter.build_for(entries)
+            if (count := interpreter.leading(entries)) < least:
+                return
         interpreter.done = 0
         try:
             interpreter.run(entries, count)
@@ -449,6 +460,8 @@ class Tape:
             self.entries = set_aside.with_ancestors(entries)
             return
         if type(plan := planner.plans.get(batch.key)) is not Plan:
+            if plan is None and all(entry.operation.is_small for entry in batch.entries):
+                self._waste += _WASTE_OF_A_PLAN
             plan = planner.plan(batch, plan, may_cut=not staying)
         if isinstance(plan, int):
             self._run_prefix(plan, raises)
