@@ -37,7 +37,11 @@ os.environ.setdefault("SCIPY_ARRAY_API", "1")  # SciPy reads it once, when it is
 IS_POINTED = bool(os.environ.get("CLARRAY_DEVICE"))
 
 import clarray as ca  # noqa: E402
+from clarray.engine.execute import machine  # noqa: E402
 from clarray.runtime.device import _default  # noqa: E402
+
+if not IS_POINTED:  # each work-item of so long a kernel takes Oclgrind a millisecond to start
+    machine._LARGEST_GROUP = 2
 
 RUNS_LARGE = IS_POINTED and (os.environ.get("CLARRAY_TEST_LARGE") == "1" or not _default().features.is_cpu)
 large = pytest.mark.skipif(not RUNS_LARGE, reason="needs a GPU in CLARRAY_DEVICE, or CLARRAY_TEST_LARGE=1")

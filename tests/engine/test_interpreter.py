@@ -10,6 +10,7 @@ from comparing import DTYPES, assert_same, executing, held, sample, setting
 import clarray as ca
 from clarray.codegen.fused import interpreter
 from clarray.engine.caches import Cache
+from clarray.engine.execute import machine
 from clarray.engine.execute.interpreter import Interpreter
 from clarray.engine.tape import recorder
 from clarray.engine.tape.recorder import tape_of
@@ -110,7 +111,8 @@ def moves(xp, u):
 
 
 @pytest.mark.parametrize("program", [relaxation, elimination, rates, moves])
-def test_a_loop_takes_a_launch_for_hundreds_of_operations(each_simulator, program):
+def test_a_loop_takes_a_launch_for_hundreds_of_operations(each_simulator, monkeypatch, program):
+    monkeypatch.setattr(machine, "_LARGEST_GROUP", 16)
     host = sample((8, 8))
     program(ca, ca.array(host)).get()
     u = ca.array(host)

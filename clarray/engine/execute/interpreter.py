@@ -45,7 +45,7 @@ class Interpreter:
         return _is_possible(operation) and self._machine.kernel(operation.routine.family) is not None
 
     def build_for(self, entries: list[Value]) -> None:
-        """Build the kernels that the leading small entries need. The widest first, since they serve others."""
+        """Build the kernels that the leading small entries need: the widest first, which serve others."""
         operations = itertools.takewhile(_is_possible, (entry.operation for entry in entries))
         for family in sorted(
             {operation.routine.family for operation in operations}, key=lambda own: (own == COMMON, own)

@@ -29,7 +29,7 @@ class Machine:
         self._sizes = [0, 0]
 
     def kernel(self, family: str, builds: bool = False) -> Kernel | None:
-        """None if the driver refuses it, or if it would have to be compiled and the caller `builds` nothing."""
+        """None if the driver refuses it, or if it is not cached and the caller `builds` nothing."""
         if family not in self._kernels:
             served = (k for own, k in self._kernels.items() if k and interpreter.joined(own, family) == own)
             if kernel := next(served, None):
