@@ -5,6 +5,7 @@ The clarray on the path may be an older one, so this replaces no more than build
 
 import importlib
 import json
+import os
 import runpy
 import sys
 from collections.abc import Callable
@@ -79,6 +80,7 @@ def record_launches(device: ca.Device) -> list[str]:
 
 
 def main(target: str, side: str, *names: str) -> None:
+    os.environ["CLARRAY_EXECUTION"] = "compile"  # or what is cached would decide which kernels there are
     device = ca.current_device()
     if target == "h100":
         device.features, device.target = H100, ca.Target.from_name("NVIDIA H100 80GB HBM3", "NVIDIA")
