@@ -89,3 +89,19 @@ def test_what_runs_on_the_host(code, host_fallback, monkeypatch):
 def test_a_spline_survives_a_pickle():
     spline = ca.scipy.interpolate.CubicHermiteSpline([0, 1], [1, 2], [0, 3])
     assert_same(pickle.loads(pickle.dumps(spline))([0.5]), spline([0.5]).get())
+
+
+def test_a_grid_keeps_its_own_spline_and_follows_its_values_in_other_methods():
+    values = ca.ones(2)
+    spline, linear = (
+        ca.scipy.interpolate.RegularGridInterpolator([[0, 1]], values, method)
+        for method in ("slinear", "linear")
+    )
+    values *= 2
+    assert (spline([0.5]).item(), linear([0.5]).item()) == (1, 2)
+
+    values = ca.ones(4)
+    linear = ca.scipy.interpolate.RegularGridInterpolator([[0, 1, 2, 3]], values)
+    for expected in (1, 2):
+        assert linear([0.5], "cubic").item() == pytest.approx(expected)
+        values *= 2

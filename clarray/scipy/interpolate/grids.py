@@ -59,7 +59,9 @@ class RegularGridInterpolator:
         self.grid, self.values = tuple(uploaded(axis, values) for axis in axes), values
         self.method, self.bounds_error, self.fill_value = method, bounds_error, fill_value
         self._bounds = [(float(axis[0]), float(axis[-1])) for axis in axes]
-        self._splines: dict[int, TensorSpline] = {}
+        # As in SciPy, its own spline is that of the values as they are now. Other methods follow changes.
+        self._fixed_values = {method: values.copy()} if method in _SPLINES else {}
+        self._splines: dict[str, TensorSpline] = {}
         self._check(method)
 
     def __call__(self, xi: Any, method: str | None = None, *, nu: Any = None) -> ClArray:
@@ -109,7 +111,7 @@ class RegularGridInterpolator:
         return result
 
     def _interpolated(self, coordinates: list[ClArray], method: str, nu: Any) -> ClArray:
-        k, count = _DEGREES[method], len(self.grid)
+        k, count, values = _DEGREES[method], len(self.grid), self._fixed_values.get(method, self.values)
         if method == "pchip" or (k > 1 and max(map(len, self.grid)) > LONGEST_AXIS):
             return through_host(
                 "interpolate",
@@ -118,15 +120,14 @@ class RegularGridInterpolator:
                     np.stack(xi, -1), **({} if nu is None else {"nu": nu})
                 ),
                 self.grid,
-                self.values,
+                values,
                 coordinates,
             )
         if k:
-            if k not in self._splines:
-                self._splines[k] = TensorSpline(self.grid, self.values, k)
-            result = self._splines[k](
-                coordinates, [0] * count if nu is None else [int(order) for order in nu]
-            )
+            spline = self._splines.get(method) or TensorSpline(self.grid, values, k)
+            if method in self._fixed_values:
+                self._splines[method] = spline
+            result = spline(coordinates, [0] * count if nu is None else [int(order) for order in nu])
             return result if method in _SPLINES else result.astype(self.values.dtype, copy=False)
         rows = self.values.reshape(math.prod(self.values.shape[:count]), *self.values.shape[count:])
         index, fractions = self._cells(coordinates, rows)
