@@ -103,10 +103,12 @@ kernel void resample(
         }
     }
 #endif
+    // In two modes every number has a place, and the weights of a point that is NaN make the result NaN.
     const real_t outside = numbers[0];
+    const real_t unplaced = $ORDER && ($MODE == NEAREST || $MODE == GRID_CONSTANT) ? NAN : outside;
     for (index_t number = start; number < start + $WIDTH && number < size; number++) {
         int indices[$AXES][$ORDER + 1];
-        real_t weights[$AXES][$ORDER + 1], total = outside;
+        real_t weights[$AXES][$ORDER + 1], total = unplaced;
         $COORDINATES
         if ($PLACED) {
             total = 0;

@@ -461,6 +461,24 @@ def test_bad_input(code):
     agree(code)
 
 
+@pytest.mark.parametrize(("mode", "expected"), [("nearest", np.nan), ("grid-constant", np.nan), ("wrap", 9)])
+def test_a_point_that_is_nan(mode, expected):
+    found = ndimage.map_coordinates(ca.ones(3, "f4"), [[np.nan, 1]], order=1, mode=mode, cval=9)
+    np.testing.assert_array_equal(found.get(), [expected, 1])
+
+
+@pytest.mark.needs_float64
+def test_a_diagonal_turn_picks_scipys_element_among_equally_near_ones():
+    agree("[rotate(large[:8, :7], angle, order=0) for angle in (45, 135, 225, -45)]")
+
+
+@pytest.mark.parametrize("name", ["white_tophat", "black_tophat", "morphological_laplace"])
+def test_the_output_may_be_the_input(name):
+    x = ca.asarray(ARRAYS["x"])
+    getattr(ndimage, name)(x, 3, output=x)
+    np.testing.assert_array_equal(x.get(), getattr(theirs, name)(ARRAYS["x"], 3))
+
+
 def test_points_far_outside_read_nothing_stray():
     x, points = ca.asarray(ARRAYS["x"]), [[1e30, -1e30, np.inf, -np.inf, 3e9]] * 2
     for mode in ("nearest", "reflect", "grid-constant", "grid-wrap"):

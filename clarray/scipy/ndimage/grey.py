@@ -22,6 +22,12 @@ def _difference(a: ClArray, b: ClArray, out: ClArray) -> ClArray:
     return (ufuncs.logical_xor if a.dtype == b.dtype == BOOL else ufuncs.subtract)(a, b, out=out)
 
 
+def _apart_from(output: Any, input: Any) -> ClArray:
+    """An input that is still needed after the output is first written."""
+    x = as_real_input(input, output)
+    return x.copy() if isinstance(output, ClArray) and output._storage is x._storage else x
+
+
 def _array_or_none(output: Any) -> Any:
     """SciPy's gradient and Laplacian ignore a dtype."""
     return output if isinstance(output, ClArray | np.ndarray) else None
@@ -137,7 +143,7 @@ def morphological_laplace(
     axes: Any = None,
 ) -> ClArray:
     """The dilation plus the erosion, less twice the image."""
-    x = as_real_input(input, output)
+    x = _apart_from(output, input)
     dilated = grey_dilation(x, size, footprint, structure, None, mode, cval, origin, axes=axes)
     result = grey_erosion(
         x, size, footprint, structure, _array_or_none(output), mode, cval, origin, axes=axes
@@ -161,7 +167,7 @@ def white_tophat(
     axes: Any = None,
 ) -> ClArray:
     """The image less its opening: the small bright details."""
-    x = as_real_input(input, output)
+    x = _apart_from(output, input)
     opened = grey_opening(x, size, footprint, structure, output, mode, cval, origin, axes=axes)
     return _difference(x, opened, opened)
 
@@ -179,6 +185,6 @@ def black_tophat(
     axes: Any = None,
 ) -> ClArray:
     """The closing less the image: the small dark details."""
-    x = as_real_input(input, output)
+    x = _apart_from(output, input)
     closed = grey_closing(x, size, footprint, structure, output, mode, cval, origin, axes=axes)
     return _difference(closed, x, closed)

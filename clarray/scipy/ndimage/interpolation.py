@@ -182,8 +182,8 @@ def zoom(
 
 
 def _cosine_and_sine(degrees: float) -> tuple[float, float]:
-    """Exact at right angles."""
-    quarters = round(degrees / 90)
+    """Exact at right angles. Diagonals get SciPy's last bits, which decide between equally near elements."""
+    quarters = int(degrees / 90 + math.copysign(0.5, degrees))
     rest = math.radians(degrees - 90 * quarters)
     cosine, sine = math.cos(rest), math.sin(rest)
     return [(cosine, sine), (-sine, cosine), (-cosine, -sine), (sine, -cosine)][quarters % 4]
