@@ -37,6 +37,7 @@ MODES = ("full", "same", "valid")
     correlate2d(r(2, 2, t="c16"), r(3, 4, t="c16"), "valid"), correlate2d(r(2, 3), r(4, 6), "same")
     convolve2d(r(2, 2), r(5, 6), "same", "wrap"), convolve2d(r(2, 2), r(6, 5), "full", "symm")
     convolve2d(r(3, 4, t="i4"), r(2, 2, t="u1"), fillvalue=3), convolve2d(r(0, 2), r(2, 2))
+    [convolve2d(xp.asarray([[np.nan, 1], [2, 3]]), r(3, 4), mode) for mode in MODES]
     convolve2d(r(3), r(3))  # ValueError
     convolve2d(r(3, 3), r(2, 2), boundary="edge")  # ValueError
     convolve2d(r(3, 3), r(2, 2), fillvalue=[1, 2])  # ValueError
@@ -135,6 +136,12 @@ def test_large_problems_take_the_other_paths(real_device):
         "fftconvolve(r(3, 20_000), r(2, 9))",
     ):
         agree("signal", code)
+
+
+def test_a_nan_stays_within_a_filter_of_some_hundred_taps(real_device):
+    x = ca.ones(20_000, "f4")
+    x[5000] = np.nan
+    assert int(ca.isnan(ca.scipy.signal.convolve(x, ca.ones(300, "f4"))).sum()) == 300
 
 
 def test_the_method_is_direct_for_short_filters_and_large_integers():

@@ -25,6 +25,8 @@ _BORDERS = {
 }
 #: The direct method is the faster up to so many taps along one axis, or over several, or so many products.
 _MOST_IN_A_ROW, _MOST_IN_A_BLOCK, _FEW_PRODUCTS = 256, 64, 1 << 22
+#: Up to so many taps SciPy may sum a 1-D signal directly, which keeps a NaN or an infinity to its windows.
+_MOST_KEPT_LOCAL = 1024
 #: Transforms in float64 round to the right integers if no sum of products can be above this.
 _LARGEST_EXACT = 2**44
 
@@ -117,7 +119,8 @@ def choose_conv_method(in1: Any, in2: Any, mode: str = "full", measure: bool = F
     if min(small.size, results) <= most or small.size * results <= _FEW_PRODUCTS:
         return "direct"
     if (kind := np.result_type(a.dtype, b.dtype).kind) in "fc":
-        return "fft"
+        is_short = a.ndim == 1 and min(small.size, results) <= _MOST_KEPT_LOCAL
+        return "direct" if is_short and not (ufuncs.isfinite(a).all() & ufuncs.isfinite(b).all()) else "fft"
     if kind == "b" or not a.device.features.fp64:
         return "direct"
     bound = abs(as_inexact(a)).max() * abs(as_inexact(b)).max() * small.size

@@ -31,7 +31,7 @@ def convolved(
 ) -> ClArray:
     """For each axis, the start and the count of a range of the full convolution. `border` continues `a`."""
     has_zeros, shape = border == "constant" and fill == 0, tuple(count for _, count in ranges)
-    if has_zeros and b.size > a.size:
+    if has_zeros and b.size > a.size and _can_be_taps(a):
         a, b = b, a
     is_looped = b.size <= max(_MOST_IN_A_LOOP, math.prod(shape))
     if has_zeros and is_looped and b.size in b.shape:
@@ -44,6 +44,11 @@ def convolved(
         return _correlated(a.astype(work, copy=False), b, shape).astype(dtype, copy=False)
     products = ufuncs.multiply(sliding_window_view(a, b.shape), b, dtype=work, casting="unsafe")
     return products.sum(tuple(range(b.ndim, 2 * b.ndim)), work).astype(dtype, copy=False)
+
+
+def _can_be_taps(a: ClArray) -> bool:
+    """Over several axes, taps multiply the zeros of the border too, so a NaN would spoil every result."""
+    return a.size in a.shape or a.dtype.kind not in "fc" or bool(ufuncs.isfinite(a).all())
 
 
 def _covering(
