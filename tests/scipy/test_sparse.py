@@ -5,6 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
+import clarray as ca
+
 pytest.importorskip("scipy")
 
 from sparse_cases import FORMATS, agree, dense, lines, matrix
@@ -170,3 +172,8 @@ def test_huge_shapes_take_wide_indices():
     row, col = np.array([0, 2, 0, 2]), np.array([2**40, 5, 2**40, 2**33])
     code = "A = sp.csr_array((d, (r, c)), shape=(3, 2**41)); B = (A + A)[::2, 5:]"
     agree(f"{code}; B.data, B.indices, A[0, 2**40]", d=np.arange(1.0, 5), r=row, c=col)
+
+
+def test_a_total_is_summed_in_the_given_dtype():
+    assert ca.scipy.sparse.csr_array([[1.5, 2.5]]).sum(dtype="i4") == 3
+    assert ca.scipy.sparse.coo_array(ca.asarray([[2**24, 1]], "f4")).sum(dtype="i8") == 2**24 + 1

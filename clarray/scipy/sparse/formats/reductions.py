@@ -21,6 +21,8 @@ from clarray.spec.dtypes import FLOAT64, INT64, UINT64, DType
 class Reductions(Arithmetic):
     def sum(self, axis: Any = None, dtype: DTypeLike | None = None, out: ClArray | None = None) -> ClArray:
         """The sum of all elements or along an axis, as a dense array."""
+        if dtype is not None and as_axis(axis, self.ndim) is None:  # along an axis, SciPy casts only the sums
+            return _delivered(self._summed()._sum(None, np.dtype(dtype)), None, out)
         wide = {"b": INT64, "i": INT64, "u": UINT64}.get(self.dtype.kind, self.dtype)
         return _delivered(self._sum(as_axis(axis, self.ndim), wide), dtype, out)
 
