@@ -51,6 +51,10 @@ def test_points_far_from_the_origin_keep_their_digits():
     agree("spatial.distance", code)
 
 
+def test_minkowski_of_order_zero():
+    assert ca.scipy.spatial.distance.pdist([[0, 0], [2, 3]], "minkowski", p=0).tolist() == [float("inf")]
+
+
 def test_a_function_as_the_metric_runs_on_the_host(host_fallback):
     with pytest.warns(ca.HostFallbackWarning):
         result = ca.scipy.spatial.distance.pdist(ca.asarray([[1.0], [4.0]]), lambda u, v: (v - u).sum())

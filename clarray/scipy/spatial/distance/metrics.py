@@ -41,7 +41,7 @@ def _minkowski(pairs: Pairs, p: float = 2.0) -> ClArray:
         return pairs.total("square", takes_root=True)
     if p in (1, np.inf):
         return pairs.total("gap" if p == 1 else "largest")
-    return pairs.total("power", float(p)) ** (1 / float(p))
+    return pairs.total("power", float(p)) ** (1 / float(p) if p else np.inf)
 
 
 def _cosine(pairs: Pairs) -> ClArray:
