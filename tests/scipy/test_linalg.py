@@ -79,7 +79,8 @@ def agree(code, tolerance=300, **inputs):
     lu_solve(lu_factor(a), b), lu_solve(lu_factor(a), v, 1), lu_solve(lu_factor(z), h, 2)
     lu_solve(lu_factor(many), b), lu_solve(lu_factor(a), many), lu_solve(lu_factor(a), b[:, :0])
     lu_solve(lu_factor(a), v[:3])  # ValueError
-    cholesky(h), cholesky(d, True), cho_factor(h), cho_factor(d, True), cholesky(4.0)
+    cholesky(h), cholesky(d, True), cholesky(4.0)
+    xp.triu(cho_factor(h)[0]), xp.tril(cho_factor(d, True)[0]), cho_factor(d, True)[1]
     cho_solve(cho_factor(h), z), cho_solve(cho_factor(h, True), z[0]), cho_solve(cho_factor(d), many)
     cho_factor(-d)  # LinAlgError
     cholesky(b)  # ValueError
@@ -129,7 +130,7 @@ def test_solvers_and_factorisations(code):
     leslie(v, v)  # ValueError
     companion(v * 0)  # ValueError
     fiedler(v), fiedler(b), fiedler(v[:1]), khatri_rao(b, z)
-    [fiedler_companion(a.ravel()[:n]) for n in range(1, 8)], fiedler_companion(a)
+    [fiedler_companion(a.ravel()[:n]) for n in range(2, 8)], fiedler_companion(a)
     hadamard(1), hadamard(8, "float32"), hilbert(3), hilbert(0), helmert(4), helmert(3, True)
     dft(5), dft(4, "sqrtn"), dft(3, "n")
     hadamard(6)  # ValueError
@@ -211,3 +212,9 @@ def test_pivots_outside_the_matrix():
 def test_qr_with_pivoting_runs_on_the_host(host_fallback):
     with pytest.warns(ca.HostFallbackWarning, match="pivoting"):
         agree("qr(b, pivoting=True)")
+
+
+def test_details_in_which_versions_of_scipy_differ():
+    h = INPUTS["h"]
+    assert_same(ca.tril(linalg.cho_factor(ca.asarray(h))[0], -1), np.tril(h, -1))
+    assert linalg.fiedler_companion(ca.ones(1)).size == 0

@@ -50,11 +50,15 @@ DESIGNS = {
     sosfiltfilt(sos.astype("f4"), r(260, t="f4"))
     filtfilt(*ba, r(12))  # ValueError
     filtfilt(*ba, r(30), padtype="wrap")  # ValueError
-    filtfilt([1], [1, -1], r(30))  # LinAlgError
     sosfiltfilt(sos, r(18))  # ValueError
 """)
 def test_filters(code, each_simulator):
     agree("signal", code, **DESIGNS)
+
+
+def test_a_pole_at_one_has_no_steady_state():
+    with pytest.raises(np.linalg.LinAlgError):
+        ca.scipy.signal.filtfilt([1], [1, -1], ca.ones(30))
 
 
 @pytest.mark.parametrize(("dtype", "order", "cutoff"), [("float64", 8, 0.02), ("float32", 3, 0.02)])

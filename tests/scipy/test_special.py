@@ -111,12 +111,21 @@ def test_negative_and_huge_shapes(code):
 @pytest.mark.needs_float64
 @pytest.mark.parametrize("name", BOUNDS)
 def test_dtypes(name):
+    """They are those of SciPy 1.17, and written down here because its versions differ."""
     ours = getattr(special, name)
-    for first in "?bHiefd":
-        for other in (np.ones(0, first), np.ones(0, "f"), np.float32(1), 2, 2.0)[: 1 if ours.nin == 1 else 5]:
-            given = [np.ones(0, first), *[other] * (ours.nin - 1)]
-            on_device = [ca.asarray(x) if type(x) is np.ndarray else x for x in given]
-            assert ours(*on_device).dtype == getattr(theirs, name)(*given).dtype, given
+    # A word for each first operand, with a letter for each kind of further operand.
+    if name in ("entr", "erfcinv", "erfinv", "exp1", "expi", "ndtri"):
+        table = "f f f d f f d"
+    elif ours.nin == 1:
+        table = "d d d d d f d"
+    elif name in ("beta", "betaln", "gammainc", "gammaincc", "xlog1py", "xlogy"):
+        table = "ddddd ddddd ddddd ddddd ddddd fffdd ddddd"
+    else:
+        table = "fffdd ffffd ffffd ddddd fffff fffff ddddd"
+    for first, results in zip("?bHiefd", table.split(), strict=True):
+        x = ca.ones(0, first)
+        for other, result in zip((x, ca.ones(0, "f"), np.float32(1), 2, 2.0), results, strict=False):
+            assert ours(x, *[other] * (ours.nin - 1)).dtype == result, (first, other)
 
 
 INPUTS = {
