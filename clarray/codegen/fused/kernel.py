@@ -21,6 +21,12 @@ from clarray.spec.kernel_source import Parameter
 
 # Loads that start before any arithmetic overlap their latencies, but each takes registers.
 _MOST_EARLY_LOADS = 24
+# PoCL's `prefetch` does nothing.
+_FETCH_AHEAD = """#ifdef POCL_DEVICE_ADDRESS_BITS
+#define fetch_ahead(address) __builtin_prefetch(address)
+#else
+#define fetch_ahead(address) prefetch((global const uchar *)(address), 1)
+#endif"""
 
 
 class Site:
@@ -186,6 +192,12 @@ class FusedKernel:
                         site[store.value],
                         store.combine,
                     )
+
+    def prefetch(self, operand: int, site: Site, is_written: bool = False) -> None:
+        """Ask the cache for an operand's elements at a site."""
+        self.writer.include(_FETCH_AHEAD)
+        tensor = self.tensors[operand]
+        self.writer.raw(f"fetch_ahead({tensor.buffer(write=is_written)} + {self._first(site, tensor)});")
 
     def _scatter(self, site: Site, tensor: TensorArgument, address: Tile, value: Tile, combine: str) -> None:
         writer = self.writer

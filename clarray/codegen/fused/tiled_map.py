@@ -19,6 +19,8 @@ from clarray.spec.tuning import Choice, Parameters
 _SHORTEST_SIDE = 16
 _MOST_TRANSPOSED = 4
 _MOST_ITEMS = 4
+#: A square's rows are too short and too far apart for a CPU to fetch the next ones by itself.
+_ROWS_AHEAD = 4
 _SIDES = Choice((32, 64, 128), (16, 32, 64, 128))
 
 
@@ -105,6 +107,16 @@ def _write(
     vectors = side * side // width
     items = 1 if features.is_cpu else min(_MOST_ITEMS, vectors // local)
 
+    read = [each.source for each in pattern.body.instructions if each.kind == "load"]
+    written = [store.operand for store in pattern.body.stores if store.address is None]
+
+    def prefetch(at: dict[int, Any], along: int, other: int) -> None:
+        row = kernel.least("ahead", at[other] + _ROWS_AHEAD, kernel.dims[other] - 1)
+        site = kernel.site(at | {other: row}, unsure=())
+        for operand in dict.fromkeys([*read, *written]):
+            if pattern.tensors[operand].strides[along] == 1:
+                kernel.prefetch(operand, site, operand in written)
+
     def sweep(along: int, other: int) -> Iterator[list[tuple[Site, Sampler]]]:
         """Cover the square with vectors along one axis. Each site comes with its place in the square."""
         with writer.loop(writer.local_id(), vectors, local * items, name="vector") as first:
@@ -116,6 +128,8 @@ def _write(
                     other: number // (side // width),
                 }
                 at = corner | {a: writer.named(corner[a] + place[a], f"at{a}") for a in place}
+                if features.is_cpu:
+                    prefetch(at, along, other)
                 in_square = Sampler(place[down], place[across], column_axis=int(along == across))
                 batch.append((kernel.site(at, unsure=place, vector_axis=along), in_square))
             yield batch
