@@ -6,7 +6,7 @@ import sys
 import zlib
 from pathlib import Path
 
-from setuptools import Extension, setup
+from setuptools import Extension, find_namespace_packages, setup
 from setuptools.command.build_ext import build_ext
 
 SOURCES = sorted(path.with_suffix(".py") for path in Path("clarray").rglob("*.pxd"))
@@ -61,6 +61,8 @@ def manifest() -> str:
 
 
 setup(
+    # Beside extensions, setuptools finds no packages by itself.
+    packages=["clarray.kernels", *find_namespace_packages(include=["clarray", "clarray.*"])],
     ext_modules=[Extension(f"clarray.compiled.{path.stem}", [], optional=False) for path in SOURCES],
     cmdclass={"build_ext": Build},
 )
