@@ -24,9 +24,17 @@ inline ulong wrap_to_ulong_$T($T x) {
     return x < 0 ? (ulong)(long)x : (ulong)x;
 }
 
+// Drivers find fmod a bit at a time. But any division misses a small quotient by 1 at most, and the rest is exact.
+inline $T float_fmod_$T($T a, $T b) {
+    const $T x = fabs(a), y = fabs(b), rough = floor(x / y);
+    if (!(rough < 0.125f / ${LIMIT}_EPSILON && y > 0x1p-100f && y < 0x1p100f)) return fmod(a, b);
+    const $T rest = fma(-rough, y, x);
+    return copysign(fma(-(rough + (rest >= y) - (rest < 0)), y, x), a);
+}
+
 // Python's remainder: it takes the sign of the divisor.
 inline $T float_remainder_$T($T a, $T b) {
-    const $T rest = fmod(a, b);
+    const $T rest = float_fmod_$T(a, b);
     if (rest == 0) return copysign(rest, b);
     return (rest < 0) != (b < 0) ? rest + b : rest;
 }
@@ -34,7 +42,7 @@ inline $T float_remainder_$T($T a, $T b) {
 // The quotient that belongs to float_remainder. floor(a / b) can be one too high.
 inline $T float_floor_divide_$T($T a, $T b) {
     if (b == 0) return quotient_$T(a, b);
-    const $T rest = fmod(a, b);
+    const $T rest = float_fmod_$T(a, b);
     $T quotient = quotient_$T(a - rest, b);
     if (rest != 0 && (rest < 0) != (b < 0)) quotient -= 1;
     if (quotient == 0) return copysign(($T)0, a) * copysign(($T)1, b);

@@ -306,6 +306,15 @@ def test_a_tiny_base_does_not_spoil_other_powers(each_device):
         check_real(["power"], (x, np.full_like(x, 0.3)))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_remainders_beside_whole_quotients(each_device, dtype):
+    rng = np.random.default_rng(0)
+    divisors = rng.standard_normal(200).astype(dtype)
+    multiples = (divisors * np.floor(2 ** rng.uniform(0, np.finfo(dtype).nmant + 2, 200))).astype(dtype)
+    x = np.concatenate([multiples, np.nextafter(multiples, 0), -np.nextafter(multiples, 2 * multiples)])
+    check_real(["fmod", "remainder", "floor_divide"], (x, np.tile(divisors, 3)))
+
+
 @pytest.mark.parametrize("name", ["sin", "cos"])
 def test_angles_at_multiples_of_half_pi(real_device, name):
     x = (np.arange(3000) * np.pi / 2).astype("float32")

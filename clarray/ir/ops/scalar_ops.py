@@ -82,7 +82,7 @@ _op(
     _MATH,
     i=Lanewise("signed_fmod_$T($a, $b)"),
     u=Lanewise("$b ? $a % $b : 0"),
-    f=Lanewise("fmod($a, $b)"),
+    f=Lanewise("float_fmod_$T($a, $b)"),
 )
 _op(
     "power",
