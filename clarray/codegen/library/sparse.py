@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from clarray.codegen.fused import choices
 from clarray.codegen.job import BufferSlot, Candidates, Launch, Schedule
+from clarray.codegen.library import flat
 from clarray.codegen.writer import templates
 from clarray.ir.ops import spelling
 from clarray.ir.ops.formulas import Term
@@ -14,7 +14,6 @@ from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
-from clarray.spec.tuning import Tunable
 
 #: The most entries that one work-item walks through. Longer rows are cut into pieces.
 GPU_PIECE, CPU_PIECE = 128, 1 << 14
@@ -79,17 +78,17 @@ def product(
             share = max(-(-_SMALLEST_SHARE // width), -(-work // (16 * features.compute_units)))
             shape = {"COLUMNS": min(width, _CPU_COLUMNS), "WIDTH": _width(width, _CPU_COLUMNS)}
             kernel = source("product_chunks", "multiply_chunks", **shape)
-            return _launch(kernel, -(-work // share), 1, *buffers, rows, width, share)
+            return flat.launch(kernel, -(-work // share), 1, *buffers, rows, width, share)
         if width > 1:
             kernel = source("product_matrix", "multiply_matrix")
-            return _launch(kernel, rows * width, local, *buffers, rows, width)
+            return flat.launch(kernel, rows * width, local, *buffers, rows, width)
         # A tile should hold the entries of a group's rows, also where they are a little longer than usual.
         length, room = 1.125 * entries / rows, max(1, features.local_memory // (2 * itemsize))
         local = min(local, room)
         items = min(next((n for n in (2, 4, 6) if n >= length), 8), room // local)
         step = max(1, min(local, int(local * items / length)))
         kernel = source("product_vector", "multiply_vector", LOCAL=local, ITEMS=items)
-        return _launch(kernel, -(-rows // step) * local, local, *buffers, rows, step)
+        return flat.launch(kernel, -(-rows // step) * local, local, *buffers, rows, step)
 
     def schedule(local: int) -> Schedule:
         if not split:
@@ -100,7 +99,7 @@ def product(
         group = max(lanes, spelling.power_of_two_below(local))
         kernel = _kernel(("add_pieces",), "add_pieces", types, LANES=lanes, LOCAL=group)
         arguments: tuple[Any, ...] = (long_rows, firsts, partials, y, split.rows, width)
-        finish = _launch(kernel, split.rows * width * lanes, group, *arguments)
+        finish = flat.launch(kernel, split.rows * width * lanes, group, *arguments)
         return Schedule((main(local), finish), (rows * width * itemsize,))
 
     access = "vector" if width == 1 else "matrix"
@@ -127,7 +126,7 @@ def diagonal_product(
     )
 
     def schedule(local: int) -> Schedule:
-        return Schedule((_launch(kernel, -(-size // chunk), 1 if chunk > 1 else local, *arguments),))
+        return Schedule((flat.launch(kernel, -(-size // chunk), 1 if chunk > 1 else local, *arguments),))
 
     return _candidates("diagonals", types.value.itemsize, size, schedule, features, heuristics)
 
@@ -160,7 +159,7 @@ def new_rows(
     buffers = [*map(BufferSlot, range(len(kernel.parameters) - 1))]
 
     def schedule(local: int) -> Schedule:
-        return Schedule((_launch(kernel, rows, local, *buffers, rows),))
+        return Schedule((flat.launch(kernel, rows, local, *buffers, rows),))
 
     return _candidates("merge", types.value.itemsize, rows, schedule, features, heuristics)
 
@@ -171,7 +170,7 @@ def search(name: str, index: DType, count: int, features: Features, heuristics: 
     buffers = [*map(BufferSlot, range(len(kernel.parameters) - 1))]
 
     def schedule(local: int) -> Schedule:
-        return Schedule((_launch(kernel, count, local, *buffers, count),))
+        return Schedule((flat.launch(kernel, count, local, *buffers, count),))
 
     return _candidates("search", index.itemsize, count, schedule, features, heuristics)
 
@@ -192,7 +191,7 @@ def group_rows(
     name, c_type = ("count_rows", "int") if value is None else ("move_entries", dtypes.c_name(value))
     kernel = templates.kernel("sparse/group_rows.cl", name, INDEX=dtypes.c_name(index), VALUE=c_type)
     buffers = map(BufferSlot, range(len(kernel.parameters) - 3))
-    launch = _launch(kernel, table[0], 1, *buffers, table[1], count, -(-count // table[0]))
+    launch = flat.launch(kernel, table[0], 1, *buffers, table[1], count, -(-count // table[0]))
     return _candidates("group", index.itemsize, count, lambda _: Schedule((launch,)), features, heuristics)
 
 
@@ -205,7 +204,9 @@ def count_below(
     arguments = (BufferSlot(0), BufferSlot(1), length, count, shift)
 
     def schedule(local: int) -> Schedule:
-        return Schedule((_launch(kernel, -(-count // chunk), 1 if features.is_cpu else local, *arguments),))
+        return Schedule(
+            (flat.launch(kernel, -(-count // chunk), 1 if features.is_cpu else local, *arguments),)
+        )
 
     return _candidates("count", index.itemsize, count, schedule, features, heuristics)
 
@@ -238,10 +239,6 @@ def _width(width: int, most_constant: int) -> int | str:
     return width if width <= most_constant else "given_width"
 
 
-def _launch(source: KernelSource, work_items: int, local: int, *arguments: int | BufferSlot) -> Launch:
-    return Launch(source, (-(-work_items // local) * local,), (local,), arguments)
-
-
 def _candidates(
     access: str,
     itemsize: int,
@@ -250,9 +247,4 @@ def _candidates(
     features: Features,
     heuristics: Heuristics,
 ) -> Candidates:
-    tunable = Tunable(
-        f"sparse/{access}/{itemsize}B/light/{tuning.size_class(size)}",
-        {"local": tuning.fitted((heuristics.local,), features)},
-        {"local": choices.local_sizes(features)},
-    )
-    return Candidates(tunable, lambda parameters: schedule(parameters["local"][0]), is_exact=True)
+    return flat.candidates(f"sparse/{access}/{itemsize}B/light", size, schedule, features, heuristics)

@@ -1,6 +1,7 @@
 """A CPU's reduction by bin number, which needs no sort."""
 
 from clarray.codegen.job import BufferSlot, Candidates, Schedule
+from clarray.codegen.library import flat
 from clarray.codegen.library.ndimage import launches
 from clarray.ir.ops import spelling
 from clarray.ir.ops.formulas import Term
@@ -36,7 +37,7 @@ def candidates(
         IDENTITY=spelling.literal(reducer.neutral(total), total),
     )
     count = chunks(size, bins, features)
-    launch = launches.over(source, count, 1, *map(BufferSlot, range(3)), size, -(-size // count), bins)
+    launch = flat.launch(source, count, 1, *map(BufferSlot, range(3)), size, -(-size // count), bins)
     return launches.by_local_size(
         "bins", total.itemsize, size, lambda local: Schedule((launch,)), features, heuristics
     )

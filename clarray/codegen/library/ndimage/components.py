@@ -3,6 +3,7 @@
 from typing import Any
 
 from clarray.codegen.job import BufferSlot, Candidates, Launch, Schedule
+from clarray.codegen.library import flat
 from clarray.codegen.library.ndimage import launches
 from clarray.ir.ops.spelling import power_of_two_above
 from clarray.spec.features import Features
@@ -39,21 +40,19 @@ def candidates(
 
     def in_tiles(local: int) -> list[Launch]:
         tiles, arguments = -(-height // rows) * -(-width // columns), (*buffers, height, width, neighbours)
-        first = launches.over(label, tiles * local, local, *arguments)
-        return [first, launches.over(join, size, local, *arguments)] if tiles > 1 else [first]
+        first = flat.launch(label, tiles * local, local, *arguments)
+        return [first, flat.launch(join, size, local, *arguments)] if tiles > 1 else [first]
 
     def in_strips(local: int) -> list[Launch]:
         strip = max(-(-size // (4 * features.compute_units)), min(size, 4 * reach))
         strips, arguments = -(-size // strip), (*buffers, size, width, neighbours, strip)
-        first = launches.over(label, strips, 1, *arguments)
-        return (
-            [first, launches.over(join, strips * reach, local, *arguments, reach)] if strips > 1 else [first]
-        )
+        first = flat.launch(label, strips, 1, *arguments)
+        return [first, flat.launch(join, strips * reach, local, *arguments, reach)] if strips > 1 else [first]
 
     def schedule(local: int) -> Schedule:
         blocks = (in_strips if features.is_cpu else in_tiles)(local)
         work_items = -(-size // _WORD) if features.is_cpu else -(-size // _WORD**2) * local
-        roots = launches.over(find, work_items, local, _NEAR, _PARENTS, _WORDS, size)
+        roots = flat.launch(find, work_items, local, _NEAR, _PARENTS, _WORDS, size)
         return Schedule((*blocks, roots), (4 * size,))
 
     return launches.by_local_size("components", 4, size, schedule, features, heuristics)
@@ -66,6 +65,6 @@ def numbering(height: int, width: int, length: int, features: Features, heuristi
 
     def schedule(local: int) -> Schedule:
         arguments = (*map(BufferSlot, range(4)), height, width, length)
-        return Schedule((launches.over(source, height * -(-length // piece), local, *arguments),))
+        return Schedule((flat.launch(source, height * -(-length // piece), local, *arguments),))
 
     return launches.by_local_size("labels", 4, height * length, schedule, features, heuristics)

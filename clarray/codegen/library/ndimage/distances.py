@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from clarray.codegen.job import BufferSlot, Candidates, ScalarSlot, Schedule
+from clarray.codegen.library import flat
 from clarray.codegen.library.ndimage import launches
 from clarray.ir.ops import spelling
 from clarray.spec import dtypes
@@ -40,7 +41,7 @@ def candidates(
         given = (*map(BufferSlot, range(3)), ScalarSlot(0, None), *shape)
         return Schedule(
             tuple(
-                launches.over(source, outer * -(-length // step) * inner, local, *given, step, coarse)
+                flat.launch(source, outer * -(-length // step) * inner, local, *given, step, coarse)
                 for step, coarse in zip(steps, [0, *steps], strict=False)
             )
         )

@@ -4,6 +4,7 @@ import math
 from typing import Literal
 
 from clarray.codegen.job import BufferSlot, Candidates, Schedule
+from clarray.codegen.library import flat
 from clarray.codegen.library.ndimage import launches
 from clarray.ir.ops import spelling
 from clarray.spec import dtypes
@@ -67,7 +68,7 @@ def candidates(
 
     def schedule(local: int) -> Schedule:
         arguments = (*map(BufferSlot, range(4)), size, *source_shape, *shape)
-        return Schedule((launches.over(source, -(-size // width), local, *arguments),))
+        return Schedule((flat.launch(source, -(-size // width), local, *arguments),))
 
     return launches.by_local_size("resample", value.itemsize, size, schedule, features, heuristics)
 

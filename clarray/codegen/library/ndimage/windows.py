@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clarray.codegen.job import BufferSlot, Candidates, Schedule
+from clarray.codegen.library import flat
 from clarray.codegen.library.ndimage import launches
 from clarray.ir.ops import spelling
 from clarray.ir.ops.composite import Composite
@@ -145,7 +146,7 @@ def looped(
     def schedule(local: int) -> Schedule:
         work_items = -(-rows * -(-length // width) // items)
         numbers = (rows, length, fold.terms(taps), fold.rank or 0)
-        return Schedule((launches.over(text, work_items, local, *map(BufferSlot, range(4)), *numbers),))
+        return Schedule((flat.launch(text, work_items, local, *map(BufferSlot, range(4)), *numbers),))
 
     return launches.by_local_size("windows", dtype.itemsize, rows * length, schedule, features, heuristics)
 
@@ -162,7 +163,7 @@ def sliding(
     source = launches.kernel(("sliding_rank",), "sliding_rank", KEY=dtypes.c_name(key))
     chunk = 16 * taps  # its first result can cost as much as `taps` others
     arguments = (BufferSlot(0), BufferSlot(1), rows, length, chunk, taps, rank)
-    schedule = Schedule((launches.over(source, rows * -(-length // chunk), 1, *arguments),))
+    schedule = Schedule((flat.launch(source, rows * -(-length // chunk), 1, *arguments),))
     return launches.by_local_size(
         "sliding_rank", key.itemsize, rows * length, lambda local: schedule, features, heuristics
     )
