@@ -16,7 +16,7 @@ import numpy as np
 from numpy._core.umath import _extobj_contextvar
 
 from clarray.core import conversion, elementwise
-from clarray.core.array import ClArray
+from clarray.core.array import SCALAR, ClArray
 from clarray.engine.tape.recorder import Tape
 from clarray.spec import layout
 from clarray.spec.dtypes import DType
@@ -29,6 +29,14 @@ calm: object = None
 _DIVISIONS = ("floor_divide", "remainder", "fmod", "divmod", "reciprocal")
 #: No later step of these brings a result back that has once overflowed or become NaN.
 _KEEPING_INFINITIES = ("add", "subtract", "multiply", "maximum", "minimum", "fmax", "fmin")
+#: As operators of integer scalars these report an overflow, though their ufuncs do not.
+_WRAPPING: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "negative": operator.neg,
+    "absolute": operator.abs,
+}
 _ROUTINE_ROOMS = ("routines", "linalg", "fft", "random", "lib", "custom")
 #: The routines that do just the arithmetic that NumPy's do. Others may compute values that they discard.
 _REPORTING = frozenset(
@@ -125,6 +133,12 @@ def check_cast(source: ClArray, dtype: DType) -> None:
         picked = _picked(suspects, [source if dtype.kind == "c" else source.real])
     if picked is not None:
         picked[0].astype(dtype)
+
+
+def check_operator(name: str, result: ClArray, operands: Sequence[Any]) -> None:
+    """For an operator whose result is a scalar."""
+    if name in _WRAPPING and result.dtype.kind in "iu" and type(result._storage.tape) is Tape:
+        _WRAPPING[name](*_on_arrays(lambda x: x.get()[()] if x._mode == SCALAR else x.get(), operands))
 
 
 def check_sum(result: ClArray, repeat: Callable[..., Any], *operands: ClArray) -> None:

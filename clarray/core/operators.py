@@ -51,6 +51,14 @@ def _repeated(token: object, array: ClArray, other: Any, is_reflected: bool) -> 
     return result
 
 
+def _applied(name: str, operands: tuple[Any, ...]) -> ClArray:
+    result = by_name[name]._run(operands)
+    is_calm = float_errors.settings() is float_errors.calm
+    if not is_calm and type(result) is ClArray and result._mode == SCALAR and float_errors.in_force():
+        float_errors.check_operator(name, result, operands)
+    return result
+
+
 def _operator(name: str, is_reflected: bool = False) -> Operator:
     """A binary operator."""
 
@@ -66,7 +74,7 @@ def _operator(name: str, is_reflected: bool = False) -> Operator:
     def by_value(self: ClArray, other: Any) -> ClArray:
         if type(other) not in _KNOWN and _yields(self, name, other):
             return NotImplemented
-        return by_name[name]._run((other, self) if is_reflected else (self, other))
+        return _applied(name, (other, self) if is_reflected else (self, other))
 
     # The checks and the kernel of a power depend on the exponent's value, so none can be repeated.
     return by_value if name == "power" else method
@@ -140,13 +148,13 @@ class Operators:
         return products.matmul(conversion.as_array_beside(other, self), self)
 
     def __neg__(self: ClArray) -> ClArray:
-        return by_name["negative"]._run((self,))
+        return _applied("negative", (self,))
 
     def __pos__(self: ClArray) -> ClArray:
         return by_name["positive"]._run((self,))
 
     def __abs__(self: ClArray) -> ClArray:
-        return by_name["absolute"]._run((self,))
+        return _applied("absolute", (self,))
 
     def __invert__(self: ClArray) -> ClArray:
         return by_name["invert"]._run((self,))
