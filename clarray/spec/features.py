@@ -36,6 +36,8 @@ class Features:
     max_parameter_size: int = 1024
     #: Whether the system may stop a kernel that runs for a second or two.
     watchdog: bool = False
+    #: Whether a work-item's loops may have any number of rounds. Mesa's llvmpipe ends them after 65,535.
+    long_loops: bool = True
 
     def vector_width(self, dtype: DTypeLike) -> int:
         """How many items of `dtype` the device likes in one vector: 1, 2, 4, 8 or 16."""
@@ -46,6 +48,11 @@ class Features:
         """The OpenCL C type in which the device stores `dtype`."""
         stored = dtypes.canonical(dtype)
         return dtypes.c_name(stored if self.fp64 else dtypes.NARROWED.get(stored, stored))
+
+    @property
+    def is_sequential(self) -> bool:
+        """Whether it is fastest with a few work-items, each of which has a long loop."""
+        return self.is_cpu and self.long_loops
 
     @property
     def math_width(self) -> int:

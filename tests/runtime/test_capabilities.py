@@ -15,11 +15,12 @@ EVERYTHING = (
     "cl_khr_fp16 cl_khr_fp64 cl_khr_subgroups cl_arm_non_uniform_work_group_size "
     "cl_khr_image2d_from_buffer cl_nv_device_attribute_query"
 )
-USUAL = {"images", "vectors", "watchdog"}
+USUAL = {"images", "vectors", "watchdog", "long_loops"}
 
 
 def query(*disabled, version="1.2", platform=None, driver="Some driver", **answers):
     usual = {
+        "name": "Some device",
         "version": f"OpenCL {version} Vendor",
         "platform": SimpleNamespace(name=driver, version=f"OpenCL {platform or version} Vendor"),
         "type": cl.device_type.GPU,
@@ -102,6 +103,12 @@ def test_masks_reach_the_device_and_its_kernels(device, monkeypatch):
     assert not masked.supports("cl_khr_fp64")
     assert not masked._uses_tables
     assert masked.features.c_type(np.float64) == "float"
+
+
+def test_llvmpipe_gets_no_long_loops():
+    assert query(type=cl.device_type.CPU).is_sequential
+    assert not query(type=cl.device_type.CPU, name="llvmpipe (LLVM 15.0.6, 256 bits)").is_sequential
+    assert not query().is_sequential
 
 
 def test_a_gpu_has_a_watchdog_unless_its_driver_denies_it():

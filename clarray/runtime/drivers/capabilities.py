@@ -71,6 +71,7 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
         local_memory=device.local_mem_size,
         max_parameter_size=device.max_parameter_size,
         watchdog=bool(watchdog) and "watchdog" not in disabled,
+        long_loops="llvmpipe" not in device.name,
     )
 
 
