@@ -51,12 +51,18 @@ static inline int folded_index(const int at, const int length) {
 // Finds the coefficients around `x` on one axis, and their weights. False if `x` is outside.
 static inline __attribute__((always_inline)) bool place(
         real_t x, const int order, const int length, int *indices, real_t *weights) {
-    if (x < 0 || x > length - 1) x = folded_point(x, length);
+    bool is_spoilt = false;
+    if (x < 0 || x > length - 1) {
+        // Where SciPy does not take an infinite point for the outside, its weights are NaN.
+        const bool wraps = ($MODE == WRAP || $MODE == GRID_WRAP) && x > 0 && length > 1;
+        is_spoilt = order && isinf(x) && (wraps || $MODE == NEAREST || $MODE == GRID_CONSTANT);
+        x = is_spoilt ? 0 : folded_point(x, length);
+    }
     if (x != x) return false;
     x = x < -$FARTHEST ? -$FARTHEST : x > $FARTHEST ? $FARTHEST : x;
     x += order % 2 ? 0 : 0.5f;
     const int whole = (int)x - (x < (int)x), first = whole - order / 2;
-    const real_t t = x - whole;
+    const real_t t = is_spoilt ? NAN : x - whole;
     WEIGH(real_t, t, order, weights)
     const bool is_inside = first >= 0 && first + order < length;
     #pragma unroll

@@ -483,7 +483,34 @@ def test_points_far_outside_read_nothing_stray():
     x, points = ca.asarray(ARRAYS["x"]), [[1e30, -1e30, np.inf, -np.inf, 3e9]] * 2
     for mode in ("nearest", "reflect", "grid-constant", "grid-wrap"):
         found = ndimage.map_coordinates(x, points, order=1, mode=mode).get()
-        assert (abs(found) <= 4).all()
+        assert (abs(found[[0, 1, 4]]) <= 4).all()
+
+
+@pytest.mark.parametrize("mode", ["nearest", "grid-constant", "wrap", "grid-wrap", "mirror"])
+def test_a_point_that_is_infinite(mode):
+    agree(f"map_coordinates(line, [[np.inf, -np.inf, 1]], order=1, mode='{mode}', cval=9)")
+
+
+@table("""
+    generic_filter(d, np.mean, 3), generic_filter(u, xp.max, None, ell, "f4", "constant", 300.5)
+    generic_filter(holed, np.nanmedian, (1, 3), origin=(0, 1)), generic_filter(cube, np.argmin, 2, axes=0)
+    generic_filter(empty, np.std, 2), generic_filter(i, np.sum, 2, output=xp.zeros((4, 5)), mode="wrap")
+    generic_filter(x, np.mean)  # RuntimeError
+    generic_filter(x, np.mean, 3, origin=2)  # ValueError
+    mean(d, labels, [1, np.nan])  # ValueError
+    sum(d, labels, xp.array([np.nan, 1])), maximum(d, labels, [np.nan, 1])
+""")
+def test_generic_filters_and_odd_indices(code):
+    agree(code, 1e-12)
+
+
+def test_generic_filter_of_a_kernel_or_any_function(monkeypatch):
+    x, kernel = ca.asarray(ARRAYS["x"]), ca.ReductionKernel("T x", "T y", "x * x", "a + b", "y = a", "0")
+    expected = theirs.generic_filter(ARRAYS["x"], lambda v: v @ v, footprint=CONSTANTS["cross"])
+    assert_alike(ndimage.generic_filter(x, kernel, footprint=CONSTANTS["cross"]), expected, 1e-6)
+    monkeypatch.setenv("CLARRAY_FALLBACK", "warn")
+    with pytest.warns(ca.HostFallbackWarning):
+        assert_alike(ndimage.generic_filter(x, lambda v: v @ v, footprint=CONSTANTS["cross"]), expected, 1e-6)
 
 
 @pytest.mark.needs_float64

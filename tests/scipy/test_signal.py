@@ -39,6 +39,7 @@ MODES = ("full", "same", "valid")
     convolve2d(r(3, 4, t="i4"), r(2, 2, t="u1"), fillvalue=3), convolve2d(r(0, 2), r(2, 2))
     [convolve2d(xp.asarray([[np.nan, 1], [2, 3]]), r(3, 4), mode) for mode in MODES]
     convolve2d(r(3), r(3))  # ValueError
+    convolve2d(r(3, 3, t="?"), r(2, 2, t="?"))  # ValueError
     convolve2d(r(3, 3), r(2, 2), boundary="edge")  # ValueError
     convolve2d(r(3, 3), r(2, 2), fillvalue=[1, 2])  # ValueError
 

@@ -66,7 +66,7 @@ from clarray.scipy.ndimage.ranks import (
 )
 from clarray.scipy.ndimage.splines import spline_filter, spline_filter1d
 from clarray.scipy.ndimage.structures import generate_binary_structure, iterate_structure
-from clarray.scipy.ndimage.vectorized import vectorized_filter
+from clarray.scipy.ndimage.vectorized import generic_filter, vectorized_filter
 
 __all__ = [
     "affine_transform",
@@ -95,6 +95,7 @@ __all__ = [
     "gaussian_gradient_magnitude",
     "gaussian_laplace",
     "generate_binary_structure",
+    "generic_filter",
     "generic_gradient_magnitude",
     "generic_laplace",
     "grey_closing",

@@ -45,11 +45,14 @@ class Groups:
         low, high = 0, line.size + _FEW_BINS
         if line.dtype.kind in "biu":
             low, high = map(int, (line.min(), line.max()))
-        if high - low < line.size + _FEW_BINS and high < 2**62:
+        #: Whether each integer in the range of the labels has a bin.
+        self.are_counted = high - low < line.size + _FEW_BINS and high < 2**62
+        if self.are_counted:
             low = 0 if 0 <= low <= high - low else low  # which spares a pass
             numbers, self.bins = line.astype(INT64) - low if low else line, high - low + 1
             places = index.astype(INT64) - low
             is_found = (places >= 0) & (places < self.bins)
+            is_found = is_found & (index == index) if index.dtype.kind == "f" else is_found
         else:
             distinct, numbers = unique(line, return_inverse=True)
             self.bins, places = distinct.size, searchsorted(distinct, index)

@@ -14,7 +14,7 @@ from clarray.core.primitives import reducing, sorting
 from clarray.core.primitives.choosing import select
 from clarray.ir.ops.reducers import BY_UFUNC, MAXIMUM, MINIMUM, SUM, Reducer
 from clarray.routines.manipulation.joining import stack
-from clarray.routines.operands import as_inexact, default_float
+from clarray.routines.operands import as_inexact, default_float, is_on_device
 from clarray.routines.statistics import quantiles
 from clarray.scipy.ndimage.arguments import indices_along, is_sequence
 from clarray.scipy.ndimage.groups import Groups, picked
@@ -122,9 +122,17 @@ def _regions(input: Any, labels: Any, index: Any) -> _Region | _Regions:
     return _Region(x, labels > 0 if index is None else labels == index)
 
 
+def _summed_regions(input: Any, labels: Any, index: Any) -> _Region | _Regions:
+    regions = _regions(input, labels, index)
+    is_listed = type(index) in (list, tuple) and not is_on_device(index)
+    if is_listed and type(regions) is _Regions and regions.groups.are_counted:
+        np.array(index, INT64)  # as in SciPy, this raises for a NaN or an infinity
+    return regions
+
+
 def sum_labels(input: Any, labels: Any = None, index: Any = None) -> ClArray:
     """The sum of each region."""
-    regions = _regions(input, labels, index)
+    regions = _summed_regions(input, labels, index)
     return regions.total(regions.x)
 
 
@@ -135,13 +143,13 @@ def sum(input: Any, labels: Any = None, index: Any = None) -> ClArray:
 
 def mean(input: Any, labels: Any = None, index: Any = None) -> ClArray:
     """The mean of each region."""
-    regions = _regions(input, labels, index)
+    regions = _summed_regions(input, labels, index)
     return regions.total(regions.x) / regions.sizes()
 
 
 def variance(input: Any, labels: Any = None, index: Any = None) -> ClArray:
     """The mean squared deviation of each region from its mean."""
-    regions = _regions(input, labels, index)
+    regions = _summed_regions(input, labels, index)
     return regions.squared_deviations() / regions.sizes()
 
 
@@ -168,8 +176,8 @@ def median(input: Any, labels: Any = None, index: Any = None) -> ClArray:
 def _tuples(columns: np.ndarray, is_single: bool) -> Any:
     """The first axis of `columns` runs through the coordinates."""
     if is_single:
-        return tuple(columns.tolist())
-    return list(map(tuple, columns.reshape(len(columns), -1).T.tolist()))
+        return tuple(columns)
+    return list(map(tuple, columns.reshape(len(columns), -1).T))
 
 
 def _positions(places: ClArray, shape: Shape) -> Any:
@@ -197,7 +205,7 @@ def extrema(input: Any, labels: Any = None, index: Any = None) -> tuple[ClArray,
 
 def center_of_mass(input: Any, labels: Any = None, index: Any = None) -> Any:
     """The mean position in each region, weighted by the values: a tuple of floats, or a list of those."""
-    regions = _regions(input, labels, index)
+    regions = _summed_regions(input, labels, index)
     x, mass = regions.x, regions.total(regions.x)
     centres = [regions.total(x * indices_along(x, axis, default_float(x))) / mass for axis in range(x.ndim)]
     return _tuples(stack(centres).get(), not mass.ndim)

@@ -1,17 +1,23 @@
 """A caller's reduction as a filter."""
 
+import builtins
 import math
 import numbers
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from clarray.core import conversion, elementwise
+from clarray.core import conversion, elementwise, registry
 from clarray.core.array import ClArray
+from clarray.custom.reduction_kernel import ReductionKernel
 from clarray.lib.stride_tricks import sliding_window_view
 from clarray.routines.manipulation.padding import pad
 from clarray.routines.manipulation.shapes import moveaxis
+from clarray.routines.operands import default_float
+from clarray.scipy.host import through_host
+from clarray.scipy.ndimage import arguments, windows as borders
 from clarray.scipy.ndimage.arguments import as_number, is_sequence, on_host
 from clarray.spec import layout
 
@@ -24,6 +30,10 @@ _MODES = {
     **dict.fromkeys(("constant", "grid-constant"), "constant"),
     **dict.fromkeys(("wrap", "grid-wrap"), "wrap"),
 }
+#: NumPy's functions that reduce a window to one number, and take an `axis`.
+_REDUCTIONS = """all amax amin any argmax argmin average count_nonzero max mean median min nanmax nanmean
+    nanmedian nanmin nanprod nanstd nansum nanvar prod ptp std sum var"""
+_BATCH_BYTES = 1 << 28
 
 
 def _integers(name: str, given: Any, count: int) -> list[int]:
@@ -93,3 +103,71 @@ def vectorized_filter(
             result = conversion.new(layout.dense(windows.shape[: x.ndim], part.dtype), x._storage.tape)
         result[start : start + step] = part
     return moveaxis(result, last, axes) if output is None else output
+
+
+def as_reduction(function: Any) -> Callable[..., Any] | None:
+    """What does for all windows at once what `function` does for one, if we know of such a thing."""
+    if isinstance(function, ReductionKernel):
+        return function
+    for name in _REDUCTIONS.split():
+        ours = registry.routines[name]
+        # Python's `min` and `max` treat NaN in a way of their own.
+        python = getattr(builtins, name) if name in ("all", "any", "sum") else ours
+        if function is ours or function is getattr(np, name) or function is python:
+            return ours
+    return None
+
+
+def generic_filter(
+    input: Any,
+    function: Callable[..., Any],
+    size: Any = None,
+    footprint: Any = None,
+    output: Any = None,
+    mode: str = "reflect",
+    cval: Any = 0.0,
+    origin: Any = 0,
+    extra_arguments: Any = (),
+    extra_keywords: dict[str, Any] | None = None,
+    *,
+    axes: Any = None,
+) -> ClArray:
+    """`function` of each window's values, as float64.
+
+    A `ReductionKernel` or a reduction such as `mean` runs on the device, and any other function on the host.
+    """
+    arguments.warn_if_both(size, footprint)
+    x, cval = arguments.as_real_input(input, output), float(as_number(cval))
+    out, axes = arguments.as_output(output, x), arguments.as_axes(axes, x.ndim)
+    if footprint is None and size is None:
+        raise RuntimeError("either a size or a footprint is needed")
+    if not callable(function):
+        raise RuntimeError("function must be callable")
+    sides = None if footprint is not None else arguments.per_axis(size, len(axes))
+    footprint = on_host(footprint, bool) if sides is None else np.ones(sides, bool)
+    footprint = footprint.reshape(arguments.window_shape(footprint.shape, axes, x.ndim))
+    origins, reduction = arguments.spread(origin, axes, x.ndim), as_reduction(function)
+    if not x.size:
+        return out.filled(x, x)
+    has_extras = bool(extra_arguments or extra_keywords)
+    if reduction is None or (has_extras and not isinstance(reduction, ReductionKernel)):
+        rest = (None, footprint, out.dtype, mode, cval, origins, extra_arguments, extra_keywords or {})
+        return out.filled(
+            through_host(
+                "ndimage",
+                "generic_filter of this function",
+                lambda sp, a: sp.generic_filter(a, function, *rest),
+                x,
+            )
+        )
+
+    def reduced(windows: ClArray, axis: Any) -> Any:
+        return reduction(windows, *extra_arguments, axis=axis, **extra_keywords or {})
+
+    source = borders.around(x.astype(default_float(x), copy=False), footprint.shape, origins, mode, cval)
+    # A box is a view. Other windows are gathered, and so are those in which a position is sought.
+    is_view = footprint.all() and not getattr(function, "__name__", "").startswith("arg")
+    window = {"size": footprint.shape} if is_view else {"footprint": footprint}
+    batch = max(_BATCH_BYTES, math.prod(x.shape[1:]) * footprint.size * source.itemsize)
+    found = vectorized_filter(source, reduced, mode="valid", batch_memory=batch, **window)
+    return out.filled(found.astype(out.stored, copy=False))

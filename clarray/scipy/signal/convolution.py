@@ -171,6 +171,8 @@ def _of_matrices(
     if boundary not in _BORDERS:
         raise ValueError(f"boundary must be 'fill', 'wrap' or 'symm', not {boundary!r}")
     dtype, border = promoted(a, a.dtype, b.dtype), _BORDERS[boundary]
+    if dtype.char in "?e":
+        raise ValueError(f"as in SciPy, matrices of {dtype} cannot be convolved: convert one of them")
     fill = on_host(fillvalue if border == "constant" else 0)
     if fill.size != 1 or (fill.dtype.kind == "c" and dtype.kind != "c"):
         raise ValueError(f"fillvalue must be one number that can be cast to {dtype}")
