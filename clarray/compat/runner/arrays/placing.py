@@ -319,6 +319,13 @@ def place(route: Route, args: Sequence[Any], options: dict[str, Any]) -> Any:
     return received(callers.call_in_their_place(route.theirs, args, options))
 
 
+def attempt(route: Route, args: Sequence[Any], options: dict[str, Any], written: Sequence[Any]) -> Any:
+    """The device's half of `place`: the result, or `NotImplemented` if the call is for the host."""
+    call = _Call(route, args, options)
+    call.written = written
+    return call.on_device() if call.suits_device() else NotImplemented
+
+
 def _announce(name: str) -> None:
     """A script that examines each warning, or makes errors of them, expects none but NumPy's."""
     if float_warnings.are_wanted() and settings.allows_fallback():

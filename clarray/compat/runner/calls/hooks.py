@@ -18,7 +18,7 @@ from clarray.compat.runner import callers, libraries, state
 from clarray.compat.runner.arrays import doubles, methods, proxy, room, routes
 from clarray.compat.runner.arrays.adoption import received
 from clarray.compat.runner.arrays.proxy import Proxy
-from clarray.compat.runner.calls import borrowing, draws, stand_ins, texts
+from clarray.compat.runner.calls import borrowing, draws, scipy_calls, stand_ins, texts
 from clarray.compat.runner.calls.borrowing import Pending, holds_proxies, lent
 from clarray.compat.runner.source import originals
 from clarray.compat.runner.state import LARGE, codes
@@ -76,6 +76,8 @@ def callee(function: Any) -> Any:
 
 
 def _by_package(function: Any) -> Any:
+    if (found := scipy_calls.stand_in(function)) is not None:
+        return found
     package = libraries.package_of(function)
     if package in libraries.FORWARDING:
         return _partial(borrowing.for_forwarder, function)
@@ -146,6 +148,7 @@ def _install() -> None:
         _known[id(runner)] = _partial(texts.run, sys.modules[__name__], runner)
     texts.install(sys.modules[__name__])
     methods.install()
+    scipy_calls.install()
     atexit.register(_forget, dict(_known))
 
 
