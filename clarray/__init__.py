@@ -7,6 +7,7 @@ from clarray import compiled as _compiled  # noqa: F401 (first, since it decides
 
 # isort: split
 
+from ml_dtypes import bfloat16 as bfloat16
 from numpy import (
     False_ as False_,
     True_ as True_,
@@ -27,7 +28,6 @@ from numpy import (
     errstate as errstate,
     euler_gamma as euler_gamma,
     exceptions as exceptions,
-    finfo as finfo,
     float16 as float16,
     float32 as float32,
     float64 as float64,
@@ -532,6 +532,7 @@ from clarray.runtime.device import (
 )
 from clarray.runtime.profiler import profile as profile
 from clarray.runtime.tuning.tuner import Tuner as Tuner, get_tuner as get_tuner, set_tuner as set_tuner
+from clarray.spec.dtypes import finfo as finfo
 from clarray.spec.errors import (
     CompileError as CompileError,
     DeviceError as DeviceError,

@@ -70,6 +70,11 @@ class Body(NamedTuple):
                 needed.update(i for i in self.instructions[index].inputs if not given(i))
         return sorted(needed)
 
+    def retyped(self, change: Callable[[DType], DType]) -> "Body":
+        instructions = tuple(step._replace(dtype=change(step.dtype)) for step in self.instructions)
+        cases = tuple(case._replace(body=case.body.retyped(change)) for case in self.cases)
+        return self._replace(instructions=instructions, cases=cases)
+
     def state_of(self, reduction: int) -> list[DType]:
         return [self.instructions[index].dtype for index in self.instructions[reduction].inputs]
 
@@ -97,6 +102,10 @@ class Job(NamedTuple):
     call_buffers: tuple[int, ...] = ()
     #: Whether its reductions take their terms in the order of `reducers.lanes_for`.
     is_ordered: bool = False
+
+    def retyped(self, change: Callable[[DType], DType]) -> "Job":
+        operands = tuple(operand._replace(dtype=change(operand.dtype)) for operand in self.operands)
+        return self._replace(body=self.body.retyped(change), operands=operands)
 
 
 class BufferSlot(NamedTuple):

@@ -33,7 +33,7 @@ def from_host(data: Any, tape: Tape, dtype: DTypeLike | None = None, order: Any 
     host = np.asarray(data, None if dtype is None else dtypes.canonical(dtype), order)
     if order in ("A", "a") and not host.flags.f_contiguous:
         host = np.asarray(host, order="C")
-    stored = precision.on_device(host.dtype, tape, asked=dtype is not None or isinstance(data, np.ndarray))
+    stored = precision.on_device(host.dtype, tape, asked=dtype is not None or _has_dtype(data, tape))
     # NumPy's own copy decides the order of the axes wherever the data is not dense already.
     if host.dtype != stored or not layout.strided(host.shape, stored, host.strides).is_dense:
         with np.errstate(over="ignore"):
@@ -43,6 +43,15 @@ def from_host(data: Any, tape: Tape, dtype: DTypeLike | None = None, order: Any 
     if host.size == 1 and stored != BOOL and not np.isnan(host):  # a scalar argument would lose odd bits
         return _constant(dense, host.reshape(())[()], tape)
     return wrap(tape.allocate(dense, _bytes_of(host)), dense, 0, WRITABLE)
+
+
+def _has_dtype(data: Any, tape: Tape) -> bool:
+    """Whether it is more than Python's numbers, which take the default float."""
+    if not tape.features.soft_fp64:
+        return isinstance(data, np.ndarray)
+    if isinstance(data, list | tuple):
+        return any(_has_dtype(item, tape) for item in data if type(item) not in scalars.WEAK)
+    return type(data) not in (bool, *scalars.WEAK)
 
 
 def _constant(dense: Layout, value: Any, tape: Tape) -> ClArray:
@@ -97,7 +106,15 @@ def as_array_beside(data: Any, *others: Any) -> ClArray:
     """Like `as_array`, but host data goes to the device of the first array among `others`."""
     if type(data) is ClArray:
         return data
-    return from_operand(data, next((x._storage.tape for x in others if type(x) is ClArray), None))
+    return _beside(data, others, next((x._storage.tape for x in others if type(x) is ClArray), None))
+
+
+def _beside(data: Any, others: Sequence[Any], tape: Tape | None) -> ClArray:
+    """Python's floats take the default float, but beside a double they keep their digits."""
+    is_exact = tape and tape.features.soft_fp64 and any(map(precision.is_double, others))
+    if is_exact and type(data) in (list, tuple, *scalars.WEAK) and not holds_arrays([data]):
+        return from_nested(np.asarray(data), tape)
+    return from_operand(data, tape)
 
 
 def from_operand(data: Any, tape: Tape | None, dtype: DTypeLike | None = None) -> ClArray:
@@ -121,10 +138,11 @@ def from_nested(data: Any, tape: Tape | None, dtype: DTypeLike | None = None, or
     parts = [item if type(item) is ClArray else from_nested(item, tape, dtype) for item in data]
     if any(part.shape != parts[0].shape for part in parts):
         raise ValueError("setting an array element with a sequence: the parts have different shapes")
-    common = np.result_type(*{part.dtype for part in parts}) if dtype is None else dtype
+    kinds = {part.dtype for part in parts}
+    common = precision.derived(np.result_type(*kinds), tape, *kinds) if dtype is None else dtype
     shape = (len(parts), *parts[0].shape)
     axes = tuple(reversed(range(len(shape)))) if orders.order_letter(order) == "F" else None
-    stacked = new(layout.dense(shape, precision.on_device(common, tape, asked=dtype is not None), axes), tape)
+    stacked = new(layout.dense(shape, precision.on_device(common, tape), axes), tape)
     for index, part in enumerate(parts):
         stacked[index] = part
     return stacked
@@ -168,7 +186,7 @@ def as_operands(operands: Sequence[Any], tape: Tape | None = None) -> list[Any]:
             return operand
         if type(operand) is np.ndarray and operand.ndim == 0 and operand.dtype.type in scalars.KINDS:
             return operand[()]
-        return from_operand(operand, tape)
+        return _beside(operand, operands, tape)
 
     return [converted(operand) for operand in operands]
 

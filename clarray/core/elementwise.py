@@ -16,7 +16,7 @@ from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.ir.ops.type_rules import Loop
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, FLOAT16, DType
+from clarray.spec.dtypes import BFLOAT16, BOOL, FLOAT16, DType
 from clarray.spec.layout import Layout
 
 #: Chooses the loop, given each operand's dtype (or weak Python type), the dtype of `out`, and options.
@@ -152,8 +152,8 @@ def given_loop(operands: Sequence[Any], out: DType | None, loop: Loop) -> Loop:
 
 def bitcast(source: ClArray, dtype: DType) -> ClArray:
     """The bits of floats as unsigned integers of the same size, or the reverse. Unlike a view, this fuses."""
-    op = OPS["to_bits" if source.dtype.kind == "f" else "from_bits"]
-    op = OPS["half_from_bits"] if dtype == FLOAT16 else op
+    name = {FLOAT16: "half_from_bits", BFLOAT16: "bfloat_from_bits"}.get(dtype, "from_bits")
+    op = OPS[name if source.dtype.kind == "u" else "to_bits"]
     return apply(given_loop, (source,), Loop(op, (source.dtype,), dtype))
 
 
@@ -195,8 +195,11 @@ def _typed(tape: Tape, rule: Rule, options: Hashable, kinds: Sequence[Any], out:
     op, inputs, computed = precision.resolved(
         lambda target, *sources: rule(sources, target, options), tape, out, *given
     )
-    inputs = [precision.on_device(dtype, tape, asked=False) for dtype in inputs]
-    computed = precision.on_device(computed, tape, asked=False)
+    sources = [*given, out, *_dtypes_in(options)]
+    if computed == BOOL:  # no float is left to see, so integers are compared with a double exactly
+        sources += inputs
+    *inputs, computed = (precision.derived(dtype, tape, *sources) for dtype in (*inputs, computed))
+    precision.check_form(op, inputs, computed, tape)
     pairs = list(zip(kinds, inputs, strict=True))
     converters = tuple(
         scalars.converter(kind, dtype) for kind, dtype in pairs if not isinstance(kind, Layout)
@@ -205,6 +208,11 @@ def _typed(tape: Tape, rule: Rule, options: Hashable, kinds: Sequence[Any], out:
     casts.append((computed, computed if out is None else out))
     drops_imaginary = any(old.kind == "c" and new.kind != "c" and new != BOOL for old, new in casts)
     return op, inputs, computed, converters, drops_imaginary
+
+
+def _dtypes_in(options: Any) -> list[Any]:
+    """Those that a ufunc's options or a given loop ask for, among other things."""
+    return [x for each in options for x in _dtypes_in(each)] if isinstance(options, tuple) else [options]
 
 
 def _converted(converters: Sequence[Callable[[Any], Any]], numbers: Sequence[Any]) -> list[Any]:

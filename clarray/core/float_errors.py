@@ -19,7 +19,7 @@ from clarray.core import conversion, elementwise
 from clarray.core.array import SCALAR, ClArray
 from clarray.engine.tape.recorder import Tape
 from clarray.spec import layout
-from clarray.spec.dtypes import DType
+from clarray.spec.dtypes import DType, finfo, kind_of
 
 #: NumPy's current settings, as an opaque object. `geterr` would take as long as recording an operation.
 settings: Callable[[], object] = _extobj_contextvar.get
@@ -94,7 +94,7 @@ def checked_method(name: str, method: str, run: Callable[..., Any], *args: Any, 
         result = args[0] if method == "at" else returned
         if type(result._storage.tape) is not Tape:
             return returned
-        if result.dtype.kind not in "fc":
+        if kind_of(result.dtype) not in "fc":
             is_cast = method == "at" and any(map(_is_inexact, args))
             is_fine = not (is_cast or name in _DIVISIONS)
         elif name in _KEEPING_INFINITIES and not (with_underflow and name == "multiply" and method == "at"):
@@ -116,11 +116,11 @@ def _on_arrays(change: Callable[[ClArray], Any], value: Any) -> Any:
 
 
 def _is_inexact(operand: Any) -> bool:
-    return type(operand) is float or (hasattr(operand, "dtype") and operand.dtype.kind in "fc")
+    return type(operand) is float or (hasattr(operand, "dtype") and kind_of(operand.dtype) in "fc")
 
 
 def check_cast(source: ClArray, dtype: DType) -> None:
-    if source.dtype.kind not in "fc" or dtype.kind == "b" or type(source._storage.tape) is not Tape:
+    if kind_of(source.dtype) not in "fc" or dtype.kind == "b" or type(source._storage.tape) is not Tape:
         return
     if np.can_cast(source.dtype, dtype):
         return
@@ -129,7 +129,7 @@ def check_cast(source: ClArray, dtype: DType) -> None:
         if dtype.kind in "iu":
             suspects = ~(size < np.iinfo(dtype).max)
         else:
-            suspects = (size > np.finfo(dtype).max) | _underflows(size, [source], dtype)
+            suspects = (size > finfo(dtype).max) | _underflows(size, [source], dtype)
         picked = _picked(suspects, [source if dtype.kind == "c" else source.real])
     if picked is not None:
         picked[0].astype(dtype)
@@ -143,7 +143,7 @@ def check_operator(name: str, result: ClArray, operands: Sequence[Any]) -> None:
 
 def check_sum(result: ClArray, repeat: Callable[..., Any], *operands: ClArray) -> None:
     """For a reduction, a scan or a product, which `repeat` computes in NumPy."""
-    if result.dtype.kind in "fc" and type(result._storage.tape) is Tape:
+    if kind_of(result.dtype) in "fc" and type(result._storage.tape) is Tape:
         with np.errstate(all="ignore"):
             is_fine = bool(np.isfinite(result).all())
         if not is_fine:
@@ -151,7 +151,7 @@ def check_sum(result: ClArray, repeat: Callable[..., Any], *operands: ClArray) -
 
 
 def _suspects(name: str, result: Any, operands: Sequence[Any], with_underflow: bool) -> Any:
-    if result.dtype.kind not in "fc":
+    if kind_of(result.dtype) not in "fc":
         is_division = name in _DIVISIONS and result.dtype.kind in "iu"
         return (result == result) & ((operands[-1] == 0) | (operands[-1] == -1)) if is_division else None
     floats = [x for x in operands if not isinstance(x, int)]
@@ -162,7 +162,7 @@ def _suspects(name: str, result: Any, operands: Sequence[Any], with_underflow: b
 
 
 def _underflows(size: Any, operands: Sequence[Any], dtype: DType) -> Any:
-    return functools.reduce(operator.and_, (x != 0 for x in operands), size < np.finfo(dtype).smallest_normal)
+    return functools.reduce(operator.and_, (x != 0 for x in operands), size < finfo(dtype).smallest_normal)
 
 
 def _is_reported(kind: str) -> bool:

@@ -37,12 +37,13 @@ def note_implicit(what: str) -> None:
         warn(what, TransferWarning)
 
 
-def announce_fallback(name: str) -> None:
+def announce_fallback(name: str, lacks_float64: bool = False) -> None:
     """Say that the function `name` is about to run on the host, or refuse that."""
     note_implicit(f"{name} runs on the host, on copies of its arrays")
+    lack = f"{name} has no device version"
+    if lacks_float64:
+        lack = f"{name} has no float64 version on this device (CLARRAY_FLOAT64=narrow computes in float32)"
     if not settings.allows_fallback():
-        raise NotImplementedError(
-            f"{name} has no device version, and CLARRAY_FALLBACK=error forbids the host"
-        )
+        raise NotImplementedError(f"{lack}, and CLARRAY_FALLBACK=error forbids the host")
     profiler.note_fallback(name)
-    warn(f"{name} has no device version: it runs in NumPy, on copies of its arrays", HostFallbackWarning)
+    warn(f"{lack}: it runs in NumPy, on copies of its arrays", HostFallbackWarning)

@@ -1,7 +1,12 @@
 """NumPy's functions by name, for `__array_function__` and the script runner."""
 
+import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
+
+import numpy as np
+
+from clarray.core.sharing import fallback
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,8 +24,9 @@ def routine_in(module: str) -> Callable[[Function], Function]:
     """Like `routine`, for a function of a submodule such as "linalg"."""
 
     def register(function: Function) -> Function:
-        function.__module__ = f"clarray.{module}"
-        routines[f"{module}.{function.__name__}"] = function
+        name = f"{module}.{function.__name__}"
+        function = fallback.or_in_float64(function, lambda: operator.attrgetter(name)(np))
+        function.__module__, routines[name] = f"clarray.{module}", function
         return function
 
     return register

@@ -146,10 +146,7 @@ def reinterpret(array: ClArray, dtype: DTypeLike) -> ClArray:
         raise ValueError(
             f"a view as {wanted} cannot carry a quantized array's scales: use decorate or astype"
         )
-    if (
-        not np.dtype(dtype).isnative
-        or precision.on_device(wanted, array._storage.tape, asked=False) != wanted
-    ):
+    if not (np.dtype(dtype).isnative and precision.holds(wanted, array._storage.tape)):
         raise TypeError(f"{array.device.name} cannot view bytes as {np.dtype(dtype)}")
     shape, strides, old, new = view.shape, view.strides, view.dtype.itemsize, wanted.itemsize
     if new != old:

@@ -12,6 +12,7 @@ from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
 from clarray.routines.creation.arrays import Where, arange
 from clarray.routines.manipulation.rearranging import roll
+from clarray.spec.dtypes import kind_of
 
 _routine = routine_in("fft")
 
@@ -48,7 +49,7 @@ def ifftshift(x: Any, axes: int | Sequence[int] | None = None) -> ClArray:
 def _step(n: int, d: Any, dtype: DTypeLike | None) -> Any:
     if not isinstance(n, int | np.integer):
         raise ValueError(f"n should be an integer, not {type(n).__name__}")
-    if dtype is not None and np.dtype(dtype).kind != "f":
+    if dtype is not None and kind_of(np.dtype(dtype)) != "f":
         raise ValueError(f"frequencies have a real floating dtype, not {np.dtype(dtype)}")
     return 1.0 / (int(n) * d)
 

@@ -17,7 +17,7 @@ from clarray.core.warning import warn
 from clarray.fft.axis import transform
 from clarray.routines.operands import promoted
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import DType
+from clarray.spec.dtypes import DType, kind_of
 from clarray.spec.layout import Layout
 
 Integers = Sequence[int] | None
@@ -197,7 +197,7 @@ def _types(a: ClArray, n: int, axis: int, kind: Kind) -> tuple[DType, Layout, DT
     taken = complex_dtype if a.dtype.kind == "c" or kind == "to_real" else real
     shape = (*a.shape[:axis], n // 2 + 1 if kind == "from_real" else n, *a.shape[axis + 1 :])
     made = orders.layout_like(a._layout, real if kind == "to_real" else complex_dtype, "K", shape)
-    return taken, made, a.dtype if kind == "to_real" and a.dtype.kind == "f" else made.dtype
+    return taken, made, a.dtype if kind == "to_real" and kind_of(a.dtype) == "f" else made.dtype
 
 
 def _check_out(out: ClArray, made: Layout, axis: int) -> None:

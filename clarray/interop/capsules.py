@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from clarray.spec.dtypes import DType
+from clarray.spec.dtypes import BFLOAT16, DType
 from clarray.spec.tensor_info import TensorInfo
 
 #: A kind of device, and which one of that kind.
@@ -19,6 +19,7 @@ VERSION = (1, 0)
 _READ_ONLY, _IS_COPIED = 1, 2
 _LEGACY, _VERSIONED = b"dltensor", b"dltensor_versioned"
 _KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
+_UNSIGNED, _BFLOAT = 1, 4
 _HAS_VERSIONS = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 
 
@@ -78,11 +79,36 @@ def _contents(capsule: Any) -> _Legacy | _Versioned:
 
 def of_host(host: np.ndarray, is_versioned: bool, is_copy: bool) -> Any:
     """A capsule of a NumPy array."""
+    if host.dtype == BFLOAT16:
+        return _recoded(of_host(host.view(np.uint16), is_versioned, is_copy), _BFLOAT)
     if not (is_versioned and _HAS_VERSIONS):
         return host.__dlpack__()
     capsule = host.__dlpack__(max_version=VERSION)
     _contents(capsule).flags |= _IS_COPIED * is_copy
     return capsule
+
+
+def _recoded(capsule: Any, code: int) -> Any:
+    """NumPy knows no bfloat16, so that passes through it as uint16."""
+    _contents(capsule).tensor.code = code
+    return capsule
+
+
+class HostReader:
+    """Stands between NumPy and a producer, whose data may be bfloat16."""
+
+    def __init__(self, producer: Any) -> None:
+        self._producer, self._is_bfloat = producer, False
+        self.__dlpack_device__ = producer.__dlpack_device__
+
+    def __dlpack__(self, **options: Any) -> Any:
+        tensor = _contents(capsule := self._producer.__dlpack__(**options)).tensor
+        self._is_bfloat = (tensor.code, tensor.bits) == (_BFLOAT, 16)
+        return _recoded(capsule, _UNSIGNED) if self._is_bfloat else capsule
+
+    def read(self, **options: Any) -> np.ndarray:
+        host = np.from_dlpack(self, **options)
+        return host.view(BFLOAT16) if self._is_bfloat else host
 
 
 class _Carrier:
@@ -113,7 +139,7 @@ def of_buffer(
     It is NumPy's capsule, pointed elsewhere. Deleters written in Python would not survive being called
     during an exception or at exit; NumPy's are in C.
     """
-    capsule = of_host(np.asarray(_Carrier(info, is_writable, owner)), is_versioned, is_copy)
+    capsule = of_host(np.asarray(_Carrier(info, is_writable, owner)).view(info.dtype), is_versioned, is_copy)
     tensor = _contents(capsule).tensor
     tensor.data, tensor.byte_offset = handle, info.offset
     tensor.device_type, tensor.device_id = place
@@ -152,6 +178,8 @@ class Consumed:
 
 
 def _dtype_of(tensor: _Tensor) -> DType:
+    if (tensor.code, tensor.lanes, tensor.bits) == (_BFLOAT, 1, 16):
+        return BFLOAT16
     if tensor.code not in _KINDS or tensor.lanes != 1 or tensor.bits % 8:
         raise BufferError(
             f"there is no dtype for DLPack's code {tensor.code} with {tensor.lanes} x {tensor.bits} bits"

@@ -112,9 +112,9 @@ def _shared(x: Any) -> ClArray | None:
 
 def _on_host(x: Any) -> np.ndarray:
     if _number(x.__dlpack_device__()[0]) == DeviceType.CPU:
-        return np.from_dlpack(x)
+        return capsules.HostReader(x).read()
     try:
-        return np.from_dlpack(x, device="cpu")
+        return capsules.HostReader(x).read(device="cpu")
     except TypeError as error:
         raise BufferError(
             f"the data is not in the context of any of clarray's devices, and no CPU copy is offered: {error}"

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from clarray import lib
-from clarray.interop import fallback
-from clarray.interop.host_copies import HostCopies, fetched
+from clarray.core.sharing import fallback
+from clarray.core.sharing.host_copies import HostCopies, fetched
 
 #: Modules whose functions compute, and so fall back.
 _COMPUTING = ("emath", "lib.scimath", "polynomial")

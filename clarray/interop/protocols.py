@@ -13,9 +13,9 @@ from clarray.core import scalars
 from clarray.core.array import ClArray, members_of
 from clarray.core.operators import defers_to
 from clarray.core.registry import routines
+from clarray.core.sharing.fallback import on_host
 from clarray.core.ufuncs.classes import by_name
 from clarray.interop import dlpack, scipy_ufuncs
-from clarray.interop.fallback import on_host
 
 #: The versions of the Python array API standard.
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from clarray.interop import fallback
-from clarray.interop.host_copies import fetched, mapped
+from clarray.core.sharing import fallback
+from clarray.core.sharing.host_copies import fetched, mapped
 from clarray.interop.importing import when_imported
 
 #: Our modules, each by its path below `scipy`.

@@ -9,7 +9,7 @@ from typing import Any
 
 from clarray.core import guard
 from clarray.core.array import ClArray
-from clarray.interop.fallback import call_on_copies
+from clarray.core.sharing.fallback import call_on_copies
 from clarray.interop.importing import when_imported
 
 #: The parameters through which a module's Python functions write. Its ufuncs ask the array themselves.

@@ -11,9 +11,9 @@ from numpy.linalg import LinAlgError as LinAlgError
 from clarray.core import conversion, elementwise, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls
-from clarray.routines.operands import promoted
+from clarray.routines.operands import default_float, promoted
 from clarray.spec import layout
-from clarray.spec.dtypes import FLOAT16, FLOAT64, DType
+from clarray.spec.dtypes import HALVES, DType, kind_of
 from clarray.spec.layout import Layout, Shape
 
 
@@ -43,9 +43,12 @@ def require_square(*arrays: ClArray) -> None:
 
 def common_dtype(*arrays: ClArray) -> DType:
     """The dtype in which a factorisation works. Integers count as the device's default float."""
-    if any(array.dtype == FLOAT16 for array in arrays):
-        raise TypeError("array type float16 is unsupported in linalg")
-    return promoted(arrays[0], *(array.dtype if array.dtype.kind in "fc" else FLOAT64 for array in arrays))
+    if any((dtype := array.dtype) in HALVES for array in arrays):
+        raise TypeError(f"array type {dtype} is unsupported in linalg")
+    return promoted(
+        arrays[0],
+        *(array.dtype if kind_of(array.dtype) in "fc" else default_float(array) for array in arrays),
+    )
 
 
 def stacked(matrices: ClArray, dtype: DType, batch: Shape | None = None) -> ClArray:

@@ -14,9 +14,9 @@ from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
 from clarray.linalg import factorisations, operands, scaling
 from clarray.linalg.operands import LinAlgError, filled, stacked
-from clarray.routines.operands import promoted
+from clarray.routines.operands import default_float, promoted
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import BOOL, FLOAT64
+from clarray.spec.dtypes import BOOL
 
 routine = routine_in("linalg")
 
@@ -158,7 +158,7 @@ def _solved(a: ClArray, b: ClArray | None) -> ClArray:
 
 def _solved_with_care(a: ClArray, b: ClArray | None, plain: ClArray) -> tuple[ClArray, ClArray]:
     """In double precision, as NumPy does it; or, on a device without that, with scaling."""
-    if (wide := promoted(a, a.dtype, FLOAT64)) != a.dtype:
+    if (wide := promoted(a, a.dtype, default_float(a))) != a.dtype:
         solutions, outcomes = factorisations.solve(a.astype(wide), None if b is None else b.astype(wide))
         return solutions.astype(a.dtype), outcomes
     solutions, outcomes = factorisations.solve_balanced(a, b)

@@ -11,7 +11,7 @@ from clarray.random.parameters import count, holds, positive, probability, real,
 from clarray.routines.math.elementwise_functions import where
 from clarray.routines.operands import as_given
 from clarray.spec import dtypes
-from clarray.spec.dtypes import BOOL, INT64, UINT64, DType
+from clarray.spec.dtypes import BOOL, INT64, UINT64, DType, kind_of
 
 # Ten standard deviations below the end of int64.
 _LARGEST_MEAN = 2.0**63 - 10 * 2.0**31.5
@@ -31,7 +31,9 @@ def _bound(value: Any) -> Any:
         return int(array)
     if array.dtype.kind in "iu":
         return array
-    if array.dtype.kind == "b" or (array.dtype.kind == "f" and not holds(~(abs(array) < np.float32(2**53)))):
+    if array.dtype.kind == "b" or (
+        kind_of(array.dtype) == "f" and not holds(~(abs(array) < np.float32(2**53)))
+    ):
         return array.astype(INT64)
     # NumPy makes floats of a list with small and large integers, so they are read again.
     return array if type(array) is ClArray else np.frompyfunc(int, 1, 1)(np.array(value, object))

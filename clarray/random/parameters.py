@@ -7,6 +7,7 @@ import numpy as np
 from clarray.core import ufuncs
 from clarray.core.array import ClArray
 from clarray.routines.operands import as_given, default_float
+from clarray.spec.dtypes import kind_of
 
 
 def holds(condition: Any) -> bool:
@@ -24,7 +25,7 @@ def real(value: Any) -> Any:
     if type(value) in (float, int):
         return float(value)
     array = as_given(value)
-    if array.dtype.kind not in "biuf":
+    if kind_of(array.dtype) not in "biuf":
         raise TypeError(f"a parameter must be real, not of dtype {array.dtype}")
     if type(array) is ClArray:
         return array

@@ -19,7 +19,7 @@ from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.manipulation.slicing import taken
 from clarray.routines.operands import as_given, tape_beside
 from clarray.spec import layout
-from clarray.spec.dtypes import INT64, UINT8, UINT64
+from clarray.spec.dtypes import INT64, UINT8, UINT64, finfo, kind_of
 
 
 def _order(draws: Draws) -> ClArray:
@@ -30,7 +30,7 @@ def _order(draws: Draws) -> ClArray:
 def _as_items(given: Any, tape: Tape) -> Any:
     """An array on the device. Strings, dates and objects, which no device holds, stay in NumPy's."""
     items = as_given(given)
-    return conversion.as_array(given, tape) if items.dtype.kind in "biufc" else items
+    return conversion.as_array(given, tape) if kind_of(items.dtype) in "biufc" else items
 
 
 def _taken(items: Any, indices: ClArray, axis: int) -> Any:
@@ -58,7 +58,7 @@ def _weighted(draws: Draws, population: int, p: Any, replace: bool) -> ClArray:
     p = draws.array(real(p))
     refuse(p.shape != (population,), "p must have one dimension, and be as long as a")
     refuse(~(p >= 0), "the probabilities must not be negative or NaN")
-    refuse(abs(p.sum() - 1) > math.sqrt(np.finfo(given).eps), "the probabilities do not sum to 1")
+    refuse(abs(p.sum() - 1) > math.sqrt(finfo(given).eps), "the probabilities do not sum to 1")
     if replace:
         # Sums of integers are exact: they never decrease, and an item of probability 0 gets no room.
         ends = (p * 2.0**62).astype(UINT64).cumsum()

@@ -12,6 +12,7 @@ from clarray.engine.tape.recorder import Tape, tape_of
 from clarray.routines.creation.arrays import device_like
 from clarray.runtime.device import Device
 from clarray.spec import dtypes
+from clarray.spec.dtypes import kind_of
 
 
 def _on_host(value: Any) -> Any:
@@ -29,7 +30,7 @@ def _placed(found: Any, tape: Tape, mirrors: bool = False) -> Any:
 
     An array that `mirrors` a buffer or a file is read-only, since a write would not get there.
     """
-    if type(found) not in (np.ndarray, np.memmap) or found.dtype.kind not in "biufc":
+    if type(found) not in (np.ndarray, np.memmap) or kind_of(found.dtype) not in "biufc":
         return found
     if found.dtype.newbyteorder("=") not in dtypes.SUPPORTED:
         return found

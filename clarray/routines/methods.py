@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import operator
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from clarray.core import (
 from clarray.core.array import SCALAR, ClArray, members_of, refuse_subclass
 from clarray.core.indexing import basic
 from clarray.core.quantization import decoration
+from clarray.core.sharing import fallback
 from clarray.core.ufuncs.classes import single_out, ufunc
 from clarray.routines.creation import arrays, matrices
 from clarray.routines.indexing import piecewise, taking
@@ -24,6 +26,7 @@ from clarray.routines.manipulation import rearranging, shapes
 from clarray.routines.math import elementwise_functions, reductions, rounding, ufunc_methods
 from clarray.routines.sorting import partitioning, searching, sorts
 from clarray.routines.statistics import moments
+from clarray.spec.errors import NoSoftwareFormError
 
 
 @members_of(ClArray)
@@ -139,7 +142,10 @@ class UfuncMethods:
 
 
 def _checked(method: Callable[..., Any], op: ufunc, *args: Any, **options: Any) -> Any:
-    if float_errors.in_force():
-        run = functools.partial(method, op)
-        return float_errors.checked_method(op.__name__, method.__name__, run, *args, **options)
-    return method(op, *args, **options)
+    with contextlib.suppress(NoSoftwareFormError):
+        if float_errors.in_force():
+            run = functools.partial(method, op)
+            return float_errors.checked_method(op.__name__, method.__name__, run, *args, **options)
+        return method(op, *args, **options)
+    given = {name: value for name, value in options.items() if value is not None or name == "axis"}
+    return fallback.in_float64(getattr(op._original(), method.__name__), args, given)

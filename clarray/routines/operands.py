@@ -8,7 +8,8 @@ from clarray.core import conversion, precision
 from clarray.core.array import ClArray
 from clarray.core.indexing.flat import flatiter
 from clarray.engine.tape.recorder import Tape, tape_of
-from clarray.spec.dtypes import DType
+from clarray.spec import dtypes
+from clarray.spec.dtypes import DType, kind_of
 
 
 def tape_beside(*values: Any) -> Tape:
@@ -30,14 +31,14 @@ def as_given(value: Any, *others: Any) -> Any:
 
 def promoted(beside: ClArray, *kinds: Any) -> DType:
     """What dtypes and Python's numbers promote to on the device of an array."""
-    return precision.on_device(np.result_type(*kinds), beside._storage.tape, asked=False)
+    return precision.derived(np.result_type(*kinds), beside._storage.tape, *kinds)
 
 
-def default_float(beside: ClArray) -> DType:
-    """float64, or float32 if the device of the array lacks that."""
-    return precision.on_device(None, beside._storage.tape)
+def default_float(beside: ClArray, *others: Any) -> DType:
+    """float64; but float32 if the device of the array lacks that, and none of these is a double."""
+    return precision.derived(dtypes.FLOAT64, beside._storage.tape, beside, *others)
 
 
 def as_inexact(a: ClArray) -> ClArray:
     """`a`, with integers and booleans as the default float."""
-    return a if a.dtype.kind in "fc" else a.astype(default_float(a))
+    return a if kind_of(a.dtype) in "fc" else a.astype(default_float(a))

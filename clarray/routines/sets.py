@@ -16,7 +16,7 @@ from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.manipulation.slicing import taken
 from clarray.routines.sorting.sorts import searchsorted, sort
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT64, UINT32
+from clarray.spec.dtypes import BOOL, INT64, UINT32, kind_of
 
 # Up to this many candidates, comparing with each is cheaper than sorting and searching them.
 _FEW_CANDIDATES = 16
@@ -70,7 +70,7 @@ def _of_line(line: ClArray, wanted: _Wanted, equal_nan: bool) -> list[ClArray]:
         ordered = sorting.take_along_rows(line, order)
     is_first = elementwise.filled(layout.dense(line.shape, BOOL), True, line._storage.tape)
     is_first[1:] = ordered[1:] != ordered[:-1]
-    if equal_nan and line.dtype.kind in "fc":  # only more NaNs follow a NaN
+    if equal_nan and kind_of(line.dtype) in "fc":  # only more NaNs follow a NaN
         is_first[1:] &= ordered[:-1] == ordered[:-1]
     total = compaction.count(is_first)
     values = compaction.compress(is_first, ordered, total)
@@ -200,7 +200,9 @@ def isin(
     are_integers = line.dtype.kind in "biu" and candidates.dtype.kind in "biu"
     if kind not in (None, "sort", "table") or (kind == "table" and not are_integers):
         raise ValueError(f"kind must be None, 'sort' or, for integers, 'table' (got {kind!r})")
-    if are_integers and np.result_type(line.dtype, candidates.dtype).kind == "f":  # which would round them
+    if (
+        are_integers and kind_of(np.result_type(line.dtype, candidates.dtype)) == "f"
+    ):  # which would round them
         candidates = candidates[candidates.astype(line.dtype) == candidates].astype(line.dtype)
     if candidates.size <= _FEW_CANDIDATES:
         found = (line == candidates[:, None]).any(0)

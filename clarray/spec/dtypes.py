@@ -1,7 +1,8 @@
-"""The dtypes that a device can hold, and their names in OpenCL C."""
+"""The dtypes that a device can hold, each with its row of traits."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -9,31 +10,69 @@ DType: TypeAlias = np.dtype[Any]
 
 BOOL, INT8, INT32, INT64, UINT8, UINT32, UINT64 = map(np.dtype, ("?", "i1", "i4", "i8", "u1", "u4", "u8"))
 FLOAT16, FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = map(np.dtype, ("f2", "f4", "f8", "c8", "c16"))
+BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
+#: The floats of two bytes, which are computed in float32.
+HALVES = (FLOAT16, BFLOAT16)
 
-_C_NAMES: dict[DType, str] = {
-    np.dtype(code): name
-    for code, name in {
-        "?": "uchar",
-        "i1": "char",
-        "i2": "short",
-        "i4": "int",
-        "i8": "long",
-        "u1": "uchar",
-        "u2": "ushort",
-        "u4": "uint",
-        "u8": "ulong",
-        "f2": "half",
-        "f4": "float",
-        "f8": "double",
-        "c8": "float2",
-        "c16": "double2",
-    }.items()
-}
-SUPPORTED = tuple(_C_NAMES)
-_CANONICAL = {dtype: dtype for dtype in SUPPORTED}
-
-#: What a device without float64 uses instead.
+#: What a device without float64 uses by default.
 NARROWED: dict[DType, DType] = {FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
+#: What stands for a double in the kernels of such a device, which compute on its bits. The other byte order
+#: only tells it apart, since no array has that.
+SOFTWARE: dict[DType, DType] = {double: double.newbyteorder() for double in NARROWED}
+
+
+class Traits(NamedTuple):
+    #: The OpenCL C type of one element in memory.
+    c_name: str
+    #: The dtype of a variable.
+    held: DType
+    #: The keys of the formulas that serve it in the table of operations, the best first.
+    formulas: str
+    #: If memory and variables differ: the C that loads `{n}` elements from `{at}`, and that stores `{value}`
+    #: there. `{a}` is "a" if they are aligned.
+    load: str = ""
+    store: str = ""
+    #: The helper that rounds a variable to this dtype.
+    rounding: str = ""
+
+
+_PLAIN = {"?": "uchar", "i1": "char", "i2": "short", "i4": "int", "i8": "long"}
+_PLAIN |= {"u1": "uchar", "u2": "ushort", "u4": "uint", "u8": "ulong"}
+_PLAIN |= {"f4": "float", "f8": "double", "c8": "float2", "c16": "double2"}
+TRAITS: dict[DType, Traits] = {
+    **{(own := np.dtype(code)): Traits(name, own, own.kind) for code, name in _PLAIN.items()},
+    FLOAT16: Traits(
+        "half",
+        FLOAT32,
+        "ef",
+        "vload{a}_half{n}(0, {at})",
+        "vstore{a}_half{n}({value}, 0, {at})",
+        "round_to_half",
+    ),
+    BFLOAT16: Traits(
+        "ushort",
+        FLOAT32,
+        "Ef",
+        "load{a}_bfloat_float{n}({at})",
+        "store{a}_bfloat_float{n}({value}, {at})",
+        "round_to_bfloat",
+    ),
+    SOFTWARE[FLOAT64]: Traits("ulong", SOFTWARE[FLOAT64], "d"),
+    SOFTWARE[COMPLEX128]: Traits("ulong2", SOFTWARE[COMPLEX128], "z"),
+}
+
+
+def kind_of(dtype: DType) -> str:
+    """`dtype.kind`, but "f" for bfloat16 too, which NumPy takes for raw bytes."""
+    return "f" if dtype.char == BFLOAT16.char else dtype.kind
+
+
+SUPPORTED = tuple(
+    sorted((d for d in TRAITS if d.isnative), key=lambda d: ("biufc".index(kind_of(d)), d.itemsize))
+)
+_CANONICAL = {dtype: dtype for dtype in SUPPORTED}
+#: The dtype of each real type of OpenCL C.
+BY_C_NAME = {TRAITS[dtype].c_name: dtype for dtype in SUPPORTED if dtype.kind in "iuf"}
 
 
 def canonical(dtype: DTypeLike | None) -> DType:
@@ -43,29 +82,43 @@ def canonical(dtype: DTypeLike | None) -> DType:
     if found is None:
         raise TypeError(
             f"clarray does not support dtype {named}: a device holds bool, integers, "
-            "float16, float32, float64, complex64 and complex128"
+            "float16, bfloat16, float32, float64, complex64 and complex128"
         )
     return found
 
 
+def is_software(dtype: DType) -> bool:
+    return not dtype.isnative
+
+
 def c_name(dtype: DType) -> str:
     """The OpenCL C type of one element in memory."""
-    return _C_NAMES[dtype]
+    return TRAITS[dtype].c_name
 
 
 def real_part(dtype: DType) -> DType:
-    return np.dtype(f"f{dtype.itemsize // 2}") if dtype.kind == "c" else dtype
+    if dtype.kind != "c":
+        return dtype
+    return SOFTWARE[FLOAT64] if is_software(dtype) else FLOAT32 if dtype.itemsize == 8 else FLOAT64
+
+
+def finfo(dtype: Any) -> Any:
+    """The limits of a float dtype, as `numpy.finfo` gives them, also of bfloat16."""
+    try:
+        return np.finfo(dtype)
+    except ValueError:
+        return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
 
 
 def lowest(dtype: DType) -> Any:
     """The value that no other sorts before."""
     if dtype.kind in "iu":
         return int(np.iinfo(dtype).min)
-    return {"b": False, "f": -np.inf, "c": complex(-np.inf, -np.inf)}[dtype.kind]
+    return {"b": False, "f": -np.inf, "c": complex(-np.inf, -np.inf)}[kind_of(dtype)]
 
 
 def highest(dtype: DType) -> Any:
     """The value that only NaN sorts after."""
     if dtype.kind in "iu":
         return int(np.iinfo(dtype).max)
-    return {"b": True, "f": np.inf, "c": complex(np.inf, np.inf)}[dtype.kind]
+    return {"b": True, "f": np.inf, "c": complex(np.inf, np.inf)}[kind_of(dtype)]

@@ -18,6 +18,16 @@ class CompileError(RuntimeError):
         self.source = source
 
 
+class NoSoftwareFormError(TypeError):
+    """Work in float64 that a device without float64 cannot do. Where NumPy can stand in, it does."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]} cannot work in float64 on a device that lacks it: "
+            "cast to float32, or set CLARRAY_FLOAT64=narrow"
+        )
+
+
 class TunerFileError(OSError):
     """A tuner file cannot be read or written."""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numpy.typing import DTypeLike
 
 from clarray.spec import dtypes
+from clarray.spec.dtypes import DType
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Features:
     extensions: frozenset[str] = frozenset()
     fp16: bool = False
     fp64: bool = True
+    #: Whether, for lack of `fp64`, doubles are computed in software.
+    soft_fp64: bool = False
     subgroups: bool = False
     non_uniform_work_groups: bool = False
     images: bool = True
@@ -48,6 +51,12 @@ class Features:
         """The OpenCL C type in which the device stores `dtype`."""
         stored = dtypes.canonical(dtype)
         return dtypes.c_name(stored if self.fp64 else dtypes.NARROWED.get(stored, stored))
+
+    def _in_kernels(self, dtype: DType) -> DType:
+        """What stands for a dtype in the library's kernels."""
+        if self.fp64:
+            return dtype
+        return (dtypes.SOFTWARE if self.soft_fp64 else dtypes.NARROWED).get(dtype, dtype)
 
     @property
     def is_sequential(self) -> bool:

@@ -25,6 +25,10 @@ def execution() -> str:
     return _one_of("CLARRAY_EXECUTION", ("auto", "compile", "interpret"))
 
 
+def keeps_float64() -> bool:
+    return _one_of("CLARRAY_FLOAT64", ("keep", "narrow")) == "keep"
+
+
 def uses_compiled() -> bool:
     return _one_of("CLARRAY_COMPILED", ("1", "0")) == "1"
 

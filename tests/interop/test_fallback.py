@@ -8,7 +8,7 @@ import pytest
 from comparing import assert_same
 
 import clarray as ca
-from clarray.interop.fallback import on_host
+from clarray.core.sharing.fallback import on_host
 
 pytestmark = [
     pytest.mark.usefixtures("host_fallback"),

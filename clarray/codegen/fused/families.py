@@ -9,6 +9,8 @@ from clarray.spec.heuristics import Heuristics
 
 
 def candidates(job: Job, features: Features, heuristics: Heuristics, call: Call | None = None) -> Candidates:
+    if features.soft_fp64:
+        job = job.retyped(features._in_kernels)
     if call:
         return calls.candidates(call, job, features, heuristics)
     if job.is_ordered:

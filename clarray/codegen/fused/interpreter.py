@@ -20,7 +20,8 @@ from clarray.ir.ops import spelling, type_rules
 from clarray.ir.ops.formulas import Math, ScalarOp, Term, render_cast
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import dtypes
-from clarray.spec.dtypes import BOOL, FLOAT16, FLOAT32, FLOAT64, INT32, INT64, UINT8, DType
+from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, HALVES, INT32, INT64, UINT8, DType
+from clarray.spec.errors import NoSoftwareFormError
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource, Parameter
 
@@ -101,12 +102,12 @@ def _signatures(dtype: DType) -> Iterator[Signature]:
                 loop = type_rules.resolve(name, [dtype] * rules.nin)
                 if loop.inputs[0] == dtype:
                     yield Signature("apply", loop.op, tuple(loop.inputs), loop.result)
-                if name in _FOLDS and loop.result == dtype != FLOAT16:
+                if name in _FOLDS and loop.result == dtype and dtype not in HALVES:
                     yield Signature("fold", op, (dtype, dtype), dtype)
     yield Signature("apply", OPS["where"], (BOOL, dtype, dtype), dtype)
-    if dtype.kind in "iuf":
+    if dtypes.kind_of(dtype) in "iuf":
         yield Signature("apply", OPS["ramp"], (dtype,) * 4, dtype)
-    if dtype.kind == "f":
+    if dtypes.kind_of(dtype) == "f":
         yield Signature("apply", OPS["scalar_power"], (dtype, dtype), dtype)
         yield Signature("apply", OPS["ldexp"], (dtype, INT32), dtype)
         yield Signature("apply", OPS["ldexp"], (dtype, INT64), dtype)
@@ -115,15 +116,23 @@ def _signatures(dtype: DType) -> Iterator[Signature]:
 
 
 def _is_math(signature: Signature) -> bool:
-    return bool(signature.op and isinstance(signature.op.formula(signature.inputs[-1]), Math))
+    return bool(
+        signature.op and isinstance(signature.op.formula_for(signature.inputs, signature.result), Math)
+    )
 
 
 @functools.cache
 def source(family: str, features: Features) -> KernelSource:
     labels: dict[str, list[str]] = {}
     for signature, number in _opcodes(family).items():
-        if features.fp64 or dtypes.NARROWED.keys().isdisjoint((*signature.inputs, signature.result)):
-            labels.setdefault(_statement(signature, features.math_width), []).append(f"case {number}:")
+        *inputs, result = own = [*signature.inputs, signature.result]
+        if features.soft_fp64:
+            *inputs, result = map(features._in_kernels, own)
+        elif not (features.fp64 or dtypes.NARROWED.keys().isdisjoint(own)):
+            continue
+        with contextlib.suppress(NoSoftwareFormError):  # then it is never recorded
+            statement = _statement(signature._replace(inputs=(*inputs,), result=result), features.math_width)
+            labels.setdefault(statement, []).append(f"case {number}:")
     cases = [f"{' '.join(own)} {statement} break;" for statement, own in labels.items()]
     buffers = [f"buffer{number}" for number in range(1, BUFFERS + 1)]
     text = templates.filled(
@@ -177,10 +186,7 @@ def _statement(signature: Signature, math_width: int) -> str:
         return _in_vectors(signature, math_width)
     terms = [Term(name, dtype, 1) for name, dtype in zip("abcd", inputs, strict=False)]
     loads = (f"const {spelling.type_name(d)} {name} = {_load(f'AT({name}, i)', d)};" for name, d, _ in terms)
-    if op:
-        value = op.render(terms, result, 1, math_width)
-    else:
-        value = "a" if inputs[0] == result else render_cast(terms[0], result, math_width)
+    value = op.render(terms, result, 1, math_width) if op else render_cast(terms[0], result, math_width)
     return f"EACH {{ {' '.join(loads)} {_store('AT(out, i)', result, value)} }}"
 
 
@@ -205,15 +211,15 @@ def _in_vectors(signature: Signature, width: int) -> str:
 
 def _load(at: str, dtype: DType) -> str:
     part = f"(global {dtypes.c_name(dtypes.real_part(dtype))} *)({at})"
-    if dtype == FLOAT16 or dtype.kind == "c":
-        return f"{'vload_half' if dtype == FLOAT16 else 'vload2'}(0, {part})"
+    if load := "vload2(0, {at})" if dtype.kind == "c" else dtypes.TRAITS[dtype].load:
+        return load.format(a="", n="", at=part)
     return f"(uchar)(*{part} != 0)" if dtype == BOOL else f"*{part}"
 
 
 def _store(at: str, dtype: DType, value: str) -> str:
     part = f"(global {dtypes.c_name(dtypes.real_part(dtype))} *)({at})"
-    if dtype == FLOAT16:
-        return f"vstore_half({value}, 0, {part});"
+    if store := dtypes.TRAITS[dtype].store:
+        return store.format(a="", n="", at=part, value=value) + ";"
     return (
         f"vstore2(({spelling.type_name(dtype)})({value}), 0, {part});"
         if dtype.kind == "c"

@@ -32,7 +32,7 @@ def candidates(
 
     The segments lie along the middle axis. No parameter changes the order in which values are combined.
     """
-    outer, count, inner = shape
+    (outer, count, inner), dtype = shape, features._in_kernels(dtype)
     size = outer * max(count, segments) * inner
     # A GPU's neighbours read along the inner axis if there is one, and else share a segment.
     most_lanes = 1 if features.is_cpu or inner > 1 else _most_lanes(features)

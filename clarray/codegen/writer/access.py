@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
@@ -44,7 +44,10 @@ class RowAccess:
         self._writer, self._tensor, self._sampler = writer, tensor, sampler
         self._row, self._width = row, width
         self._lanes = spelling.power_of_two_above(width)
-        self._is_half = tensor.dtype == FLOAT16 and tensor.storage == "buffer"
+        #: Local memory holds what variables do.
+        self._traits = dtypes.TRAITS[
+            tensor.dtype if tensor.storage == "buffer" else spelling.held_as(tensor.dtype)
+        ]
         tiles = [c for c in sampler.coordinates if isinstance(c, Tile)]
         self._rows_given = any(tile.height > 1 for tile in tiles)
         self._columns_given = any(tile.width > 1 for tile in tiles)
@@ -171,8 +174,8 @@ class RowAccess:
 
     def _read(self, address: Any) -> str:
         name = self._tensor._c_name
-        if self._is_half:
-            return f"vload_half({bare(address)}, {name})"
+        if self._traits.load:
+            return self._traits.load.format(a="", n="", at=f"{name} + {address}")
         # Any byte but 0 is true.
         return (
             f"(uchar)({name}[{bare(address)}] != 0)"
@@ -181,10 +184,9 @@ class RowAccess:
         )
 
     def _write(self, address: Any, value: str) -> None:
-        name, at = self._tensor._c_name, bare(address)
-        self._writer.raw(
-            f"vstore_half({value}, {at}, {name});" if self._is_half else f"{name}[{at}] = {value};"
-        )
+        name, store = self._tensor._c_name, self._traits.store
+        text = store.format(a="", n="", at=f"{name} + {address}", value=value)
+        self._writer.raw(f"{text};" if store else f"{name}[{bare(address)}] = {value};")
 
     def _read_vector(self, coordinates: list[Any]) -> str:
         tensor, width, step = self._tensor, self._width, self._lane_step()
@@ -192,14 +194,13 @@ class RowAccess:
         if not (isinstance(step, int) and step == 1):
             addresses = [address] if isinstance(step, int) and step == 0 else self._lane_addresses(address)
             return spelling.pack(tensor.dtype, width, [self._read(at) for at in addresses])
-        text = self._vector_access(address, lambda name, at: f"vload{name}(0, {at})", "{}", "const ")
+        text = self._vector_access(address)
         return f"min({text}, (uchar{width})(1))" if tensor.dtype == BOOL else text
 
     def _write_vector(self, coordinates: list[Any], value: Term) -> None:
         address, step, vector = self._address(coordinates), self._lane_step(), value.widened(self._width)
         if isinstance(step, int) and step == 1:
-            call = lambda name, at: f"vstore{name}({vector}, 0, {at})"  # noqa: E731
-            self._writer.raw(self._vector_access(address, call, f"{{}} = {vector}", "") + ";")
+            self._writer.raw(f"{self._vector_access(address, vector)};")
         else:
             for column, at in enumerate(self._lane_addresses(address)):
                 self._write(at, value.lane(column))
@@ -208,24 +209,24 @@ class RowAccess:
         first = self._writer._named(first, "first")
         return [first + column * self._lane_step() for column in range(self._width)]
 
-    def _vector_access(self, address: Any, call: Callable[[str, str], str], direct: str, const: str) -> str:
-        """Through a vector pointer if it is aligned: NVIDIA splits `vload` into single loads."""
+    def _vector_access(self, address: Any, value: str = "") -> str:
+        """A load, or a store of `value`. Through a vector pointer if it is aligned: NVIDIA splits `vload`."""
         tensor, width = self._tensor, self._width
         at = f"{tensor._c_name} + {address}"
         is_aligned = tensor._aligned or self._sampler._aligned
-        if self._is_half:
-            return call(f"{'a' if is_aligned else ''}_half{width}", at)
+        if converting := self._traits.store if value else self._traits.load:
+            return converting.format(a="a" * is_aligned, n=width, at=at, value=value)
         name, space = (
             spelling.type_name(tensor.dtype, width),
             "local" if tensor.storage == "local" else "global",
         )
         if not is_aligned:
             if tensor.dtype.itemsize > 1 or not self._writer._features.is_cpu:
-                return call(str(width), at)
+                return f"vstore{width}({value}, 0, {at})" if value else f"vload{width}(0, {at})"
             # PoCL's `vload` of bytes takes five times as long.
             self._writer._preambles[f"typedef {name} __attribute__((aligned(1))) loose_{name};"] = None
             name = f"loose_{name}"
-        return direct.format(f"*({space} {const}{name} *)({at})")
+        return f"*({space} {name} *)({at}) = {value}" if value else f"*({space} const {name} *)({at})"
 
     @contextlib.contextmanager
     def _only_if(self, condition: Any) -> Iterator[None]:

@@ -13,6 +13,8 @@ from clarray.spec import kernel_files
 _FILES = (
     "integer.cl",
     "float.cl",
+    "bfloat.cl",
+    "software_float64.cl",
     "division.cl",
     "whole_results.cl",
     "vector_math.cl",

@@ -102,7 +102,9 @@ class KernelWriter:
         """Declare a value that is given at each call."""
         stored, text = self._dtype(dtype), self._code.claim(name)
         self._declared[name] = stored
-        passed = dtypes.UINT8 if stored == BOOL else spelling.held_as(dtypes.real_part(stored))
+        passed = (
+            dtypes.UINT8 if stored == BOOL else dtypes.canonical(spelling.held_as(dtypes.real_part(stored)))
+        )
         if stored.kind == "c":  # drivers disagree on how a vector is passed
             parts = [self._code.fresh(f"{name}_{part}") for part in ("real", "imag")]
             for axis, part in enumerate(parts):
@@ -180,7 +182,7 @@ class KernelWriter:
         """The NumPy ufunc `name` of tiles and numbers."""
         given = [self.constant(x) if isinstance(x, np.generic | np.ndarray | bool) else x for x in operands]
         op, inputs, result = type_rules.resolve(
-            name, [x.dtype if isinstance(x, Tile) else type(x) for x in given]
+            name, [dtypes.canonical(x.dtype) if isinstance(x, Tile) else type(x) for x in given]
         )
         tiles = [self._as_tile(x, self._dtype(dtype)) for x, dtype in zip(given, inputs, strict=True)]
         return self._compute(op, tiles, self._dtype(result))
@@ -327,9 +329,10 @@ class KernelWriter:
     def _declaration(self, parameter: Parameter) -> str:
         if parameter.dtype is None:
             return self._tensors[parameter.owner]._declaration()
-        return f"const {dtypes.c_name(parameter.dtype)} {parameter.name}"
+        return f"const {dtypes.c_name(self._dtype(parameter.dtype))} {parameter.name}"
 
     def _dtype(self, dtype: DTypeLike) -> DType:
+        """A user's raw C could not compute with doubles in software, so here they are narrowed."""
         stored = dtypes.canonical(dtype)
         return stored if self._features.fp64 else dtypes.NARROWED.get(stored, stored)
 
@@ -342,7 +345,7 @@ class KernelWriter:
         known: Mapping[Component, Any],
         aligned: bool = False,
     ) -> TensorArgument:
-        tensor = TensorArgument(self, name, dtype, ndim, storage, known, aligned)
+        tensor = TensorArgument(self, name, self._dtype(dtype), ndim, storage, known, aligned)
         self._tensors[name] = tensor
         self._parameters[tensor._c_name] = Parameter(tensor._c_name, storage, name)
         return tensor
@@ -406,7 +409,7 @@ class KernelWriter:
         self._loaded = {key: kept for key, kept in self._loaded.items() if key[0] is not tensor}
 
     def _compute(self, op: ScalarOp, tiles: Sequence[Tile], dtype: DType, hint: str = "") -> Tile:
-        height, width = common_shape(tiles)
+        (height, width), dtype = common_shape(tiles), self._dtype(dtype)
         lanes, math_width = spelling.power_of_two_above(width), self._features.math_width
         rows = [
             op.render([tile._term(row) for tile in tiles], dtype, lanes, math_width) for row in range(height)

@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 
+from numpy.typing import DTypeLike
+
 from clarray.codegen.writer.code import Code
 from clarray.codegen.writer.kernel_writer import KernelWriter
+from clarray.spec import dtypes
+from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import FunctionSource
 
@@ -17,6 +21,9 @@ class LibraryWriter(KernelWriter):
     )
     named, vector_variable = KernelWriter._named, KernelWriter._variable
     compute, store_vector, finish = KernelWriter._compute, KernelWriter._store, KernelWriter._finish
+
+    def _dtype(self, dtype: DTypeLike) -> DType:
+        return self._features._in_kernels(dtypes.canonical(dtype))
 
     @property
     def code(self) -> Code:

@@ -9,8 +9,6 @@ from clarray.codegen.writer import helpers
 from clarray.spec import dtypes, kernel_files
 from clarray.spec.kernel_source import KernelSource, Parameter
 
-_DTYPES = {dtypes.c_name(dtype): dtype for dtype in dtypes.SUPPORTED if dtype.kind in "iuf"}
-
 
 def filled(files: str | tuple[str, ...], **placeholders: Any) -> str:
     parts = [kernel_files.read(file) for file in ((files,) if isinstance(files, str) else files)]
@@ -31,6 +29,11 @@ def kernel(
         *_, c_type, own = declaration.split()
         is_pointer = "*" in declaration
         parameters.append(
-            Parameter(own, "buffer" if is_pointer else "scalar", own, None if is_pointer else _DTYPES[c_type])
+            Parameter(
+                own,
+                "buffer" if is_pointer else "scalar",
+                own,
+                None if is_pointer else dtypes.BY_C_NAME[c_type],
+            )
         )
     return KernelSource(name, helpers.completed(text, rounds_correctly), tuple(parameters))

@@ -46,15 +46,18 @@ def _device(without_doubles: bool) -> ca.Device:
     """The script's device. Its features are settled when it is first asked for."""
     if not without_doubles:
         return ca.current_device()
-    before = os.environ.get("CLARRAY_DISABLE")
-    os.environ["CLARRAY_DISABLE"] = ",".join({*variables.disabled_features(), "fp64"})
+    changed = {
+        "CLARRAY_DISABLE": ",".join({*variables.disabled_features(), "fp64"}),
+        "CLARRAY_FLOAT64": "narrow",
+    }
+    before = {name: os.environ[name] for name in changed if name in os.environ}
+    os.environ.update(changed)
     try:
         return ca.current_device()
     finally:  # the programs that the script starts have not asked for it
-        if before is None:
-            del os.environ["CLARRAY_DISABLE"]
-        else:
-            os.environ["CLARRAY_DISABLE"] = before
+        for name in changed:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _fetch_everything() -> None:

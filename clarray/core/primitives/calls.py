@@ -8,7 +8,8 @@ from clarray.engine.storage import QuantizedStorage, Storage
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.operation import Argument, Call, Operation
 from clarray.spec import layout
-from clarray.spec.dtypes import INT64, UINT8
+from clarray.spec.dtypes import INT64, NARROWED, UINT8
+from clarray.spec.errors import NoSoftwareFormError
 from clarray.spec.layout import Layout
 
 _WHOLE = Argument(UINT8, layout.dense((), UINT8), "indirect")
@@ -23,13 +24,15 @@ def run(
     *,
     fuses: bool = False,
     is_urgent: bool = False,
+    software: bool = False,
     tape: Tape | None = None,
 ) -> list[ClArray]:
     """Record the kernels of `family(*problem, features, heuristics)`, and return the new arrays.
 
     `tensors` has each of their buffers, none empty: an array, or the dense layout of a new one, all of which
     they write. They change those that `updated` numbers in place. They get whole buffers, so a view's
-    offset must be among the `scalars`. `problem` must be hashable.
+    offset must be among the `scalars`. `problem` must be hashable. With `software`, the family also serves
+    doubles on a device without float64.
     """
     arrays = [x for x in tensors if isinstance(x, ClArray)]
     tape = tape or arrays[0]._storage.tape
@@ -43,6 +46,8 @@ def run(
     ]
     key = (family, problem, len(scalars), *kinds, *[target.value.layout for target in targets])
     if (operations := tape.checked.get(key)) is None:
+        if tape.features.soft_fp64 and not software and any(x.dtype in NARROWED for x in tensors):
+            raise NoSoftwareFormError("this function")
         operations = _operations(family, problem, tensors, targets, len(scalars), fuses, is_urgent)
         for operation in operations:  # unlike a map's result, a call's is always stored
             tape.check_size(operation.result.nbytes * (not operation.is_update))

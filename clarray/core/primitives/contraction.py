@@ -13,7 +13,7 @@ from clarray.ir.ops.reducers import DOT, MATMUL
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.ir.ops.type_rules import Loop
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT32, INT64, DType
+from clarray.spec.dtypes import BOOL, INT32, INT64, DType, kind_of
 from clarray.spec.layout import Layout
 
 
@@ -34,7 +34,7 @@ def record(left: ClArray, right: ClArray, operation: Operation, result: Layout) 
         factors = [views.view_of(x, argument.layout)[..., 0] for x, argument in pairs if argument.layout]
         loop = Loop(OPS["multiply"], (result.dtype, result.dtype), result.dtype)
         terms = elementwise.apply(elementwise.given_loop, factors, loop, operation.result)
-        storage = (terms + 0 if result.dtype.kind in "fc" else terms)._storage  # a sum is never -0.0
+        storage = (terms + 0 if kind_of(result.dtype) in "fc" else terms)._storage  # a sum is never -0.0
     else:
         storage = elementwise.filled(result, 0, tape)._storage
     return wrap(storage, result, 0, WRITABLE if result.shape else SCALAR)
@@ -47,7 +47,7 @@ def _check(
     if not (left.shape and right.shape):
         raise ValueError(f"matmul: operands need a dimension, but have shapes {left.shape} and {right.shape}")
     if dtype is None:
-        dtype = precision.on_device(np.promote_types(left.dtype, right.dtype), tape, asked=False)
+        dtype = precision.derived(np.promote_types(left.dtype, right.dtype), tape, left, right)
     first = _with_axes(left, (-2, None, -1) if len(left.shape) > 1 else (None, None, -1))
     second = _with_axes(right, (None, -1, -2) if len(right.shape) > 1 else (None, None, -1))
     if (k := first.shape[-1]) != second.shape[-1]:

@@ -27,7 +27,8 @@ def folded(
     """
     tape = totals._storage.tape
     loop = op._loop((totals.dtype, values.dtype)[: op.nin], totals.dtype, (None, "unsafe"))
-    *inputs, result = (precision.on_device(dtype, tape, asked=False) for dtype in (*loop.inputs, loop.result))
+    *inputs, result = (precision.derived(each, tape, totals, values) for each in (*loop.inputs, loop.result))
+    precision.check_form(loop.op, inputs, result, tape)
     totals, values = totals.copy(), values.copy() if is_running else views.packed(values)
     tensors = [totals, values, *(views.packed(x.astype(INT64, copy=False)) for x in (starts, counts))]
     tensors += [] if mask is None else [views.packed(mask)]
@@ -35,5 +36,5 @@ def folded(
     problem = (loop, totals.dtype, values.dtype, totals.size, mask is not None, is_running)
     for done in range(0, longest if totals.size else 0, fold.STEPS):
         scalars = (totals.size // len(totals), totals.size, done)
-        calls.run(fold.candidates, problem, tensors, scalars, [0, 1] if is_running else [0])
+        calls.run(fold.candidates, problem, tensors, scalars, [0, 1] if is_running else [0], software=True)
     return values if is_running else totals

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from clarray.core import conversion, elementwise, float_errors, views
+from clarray.core import conversion, elementwise, float_errors, precision, views
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.operation import Argument, Operation
@@ -29,7 +29,7 @@ from clarray.ir.ops.reducers import (
 )
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import layout
-from clarray.spec.dtypes import FLOAT16, INT32, INT64, DType
+from clarray.spec.dtypes import HALVES, INT32, INT64, DType, kind_of
 from clarray.spec.layout import Layout, Shape
 
 Axes = tuple[int, ...]
@@ -56,10 +56,10 @@ def reduce(reducer: Reducer, array: ClArray, axes: Axes, dtype: DType, keepdims:
     """Combine the elements, cast to `dtype`, along `axes`. None at all give the reducer's neutral value."""
     tape = array._storage.tape
     key = (reducer, array._layout, axes, dtype, keepdims)
-    operation, length = tape.checked.get(key) or tape.checked.keep(key, _reduction(*key))
+    operation, length = tape.checked.get(key) or tape.checked.keep(key, _reduction(tape, *key))
     result = operation.result
     if length > 1 and result.size:
-        if dtype is FLOAT16 and array._layout.dtype is not FLOAT16:  # round each element before it is widened
+        if array._layout.dtype is not dtype and dtype in HALVES:  # round each element before it is widened
             array = views.astype(array, dtype)
             return reduce(reducer, array, axes, dtype, keepdims)
         reduced = wrap(tape.record(operation, (array,), ()), result, 0, WRITABLE)
@@ -67,7 +67,7 @@ def reduce(reducer: Reducer, array: ClArray, axes: Axes, dtype: DType, keepdims:
             float_errors.check_sum(reduced, lambda x: _ARITHMETIC[reducer].reduce(x, axes, dtype), array)
     elif length == 1 and not isinstance(reducer, IndexReducer):
         reduced = elementwise.cast(views.reshape(array, result.shape), result)
-        if reducer is SUM and dtype.kind in "fc":
+        if reducer is SUM and kind_of(dtype) in "fc":
             reduced += 0  # a sum starts from +0.0, so it is never -0.0
     else:
         reduced = elementwise.filled(result, 0 if length else result.dtype.type(reducer.neutral(dtype)), tape)
@@ -77,12 +77,13 @@ def reduce(reducer: Reducer, array: ClArray, axes: Axes, dtype: DType, keepdims:
 
 
 def _reduction(
-    reducer: Reducer, source: Layout, axes: Axes, dtype: DType, keepdims: bool
+    tape: Tape, reducer: Reducer, source: Layout, axes: Axes, dtype: DType, keepdims: bool
 ) -> tuple[Operation, int]:
+    precision.check_form(reducer.op, [dtype], dtype, tape)
     length = math.prod(source.shape[axis] for axis in axes)
     kept = [axis for axis in range(len(source.shape)) if keepdims or axis not in axes]
     shape = tuple(1 if axis in axes else source.shape[axis] for axis in kept)
-    # float16 is summed in float32 and rounded once, as NumPy does it.
+    # A narrow float is summed in float32 and rounded once.
     arguments = [Argument(spelling.held_as(dtype), source)]
     if isinstance(reducer, IndexReducer):
         counted = tuple(n if axis in axes else 1 for axis, n in enumerate(source.shape))
@@ -107,6 +108,7 @@ def scan(reducer: Reducer, array: ClArray, axis: int | None, dtype: DType) -> Cl
         return scan(reducer, views.astype(array, dtype), axis, dtype)
     key = (reducer, source, axis, dtype)
     if (operation := tape.checked.get(key)) is None:
+        precision.check_form(reducer.op, [dtype], dtype, tape)
         axes = tuple(range(len(source.shape))) if axis is None else (axis,)
         result = layout.dense(source.shape, dtype, None if axis is None else _memory_order(source))
         operation = tape.checked.keep(

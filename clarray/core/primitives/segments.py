@@ -3,11 +3,12 @@
 import math
 
 from clarray.codegen.library import segments
-from clarray.core import views
+from clarray.core import precision, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls
+from clarray.ir.ops import spelling
 from clarray.ir.ops.reducers import Reducer
-from clarray.spec.dtypes import FLOAT16, FLOAT32, INT64
+from clarray.spec.dtypes import INT64
 
 
 def reduce_segments(
@@ -18,7 +19,8 @@ def reduce_segments(
     They are combined in the dtype of `values`. The segments must lie within the axis,
     but may overlap or come in any order. One that does not end after its start is empty.
     """
-    dtype = FLOAT32 if values.dtype == FLOAT16 else values.dtype
+    dtype = spelling.held_as(values.dtype)
+    precision.check_form(reducer.op, [dtype], dtype, values._storage.tape)
     totals = initial.astype(dtype, order="C")
     if totals.size and values.size:
         shape = (math.prod(values.shape[:axis]), values.shape[axis], math.prod(values.shape[axis + 1 :]))
@@ -26,5 +28,7 @@ def reduce_segments(
         del initial
         tensors = [totals, *map(views.packed, inputs)]
         del inputs
-        calls.run(segments.candidates, (reducer, dtype, shape, starts.size), tensors, updated=[0])
+        calls.run(
+            segments.candidates, (reducer, dtype, shape, starts.size), tensors, updated=[0], software=True
+        )
     return totals.astype(values.dtype, copy=False)

@@ -12,7 +12,7 @@ from clarray.core.array import ClArray
 from clarray.core.primitives import calls, indirect, reducing
 from clarray.core.primitives.choosing import select
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import INT32, INT64, UINT8, UINT32, DType
+from clarray.spec.dtypes import INT32, INT64, UINT8, UINT32, DType, kind_of
 
 # Short rows are ranked by comparing all pairs. Long ones each count their own digits.
 _PAIRWISE_LENGTH = 64
@@ -21,7 +21,7 @@ _OWN_DIGITS_LENGTH = 512
 
 def to_keys(values: ClArray, merges_zeros: bool = True) -> ClArray:
     """Keys for real values, with every NaN last. Unless it `merges_zeros`, -0.0 comes before 0.0."""
-    kind, unsigned = values.dtype.kind, np.dtype(f"u{values.itemsize}")
+    kind, unsigned = dtypes.kind_of(values.dtype), np.dtype(f"u{values.itemsize}")
     top = 1 << 8 * values.itemsize - 1
     if kind in "bu":
         return values.astype(unsigned, copy=False)
@@ -44,7 +44,7 @@ def key_columns(values: ClArray, descending: bool = False) -> list[ClArray]:
     """The keys that order any values, the least significant first. NaN is last in either direction."""
 
     def keys(part: ClArray) -> ClArray:
-        return to_keys(part if not descending else -part if part.dtype.kind == "f" else ~part)
+        return to_keys(part if not descending else -part if kind_of(part.dtype) == "f" else ~part)
 
     if values.dtype.kind != "c":
         return [keys(values)]

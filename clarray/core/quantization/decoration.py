@@ -54,7 +54,7 @@ def decorate(source: ClArray, info: TensorInfo) -> ClArray:
     if info.quantization is not None or is_packed(info.dtype):
         storage = quantized.Quantized(backing, info)
         return wrap(storage, storage.value.layout, 0, mode, source)
-    if precision.on_device(info.dtype, backing.tape, asked=False) != info.dtype:
+    if not precision.holds(info.dtype, backing.tape):
         raise TypeError(f"{source.device.name} cannot view bytes as {info.dtype}")
     return wrap(backing, layout.strided(info.shape, info.dtype, info.strides), info.offset, mode, source)
 

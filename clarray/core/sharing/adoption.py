@@ -22,7 +22,7 @@ def tape_with(context: Any) -> Tape | None:
 
 def adopt(region: foreign.Region, info: TensorInfo, tape: Tape, owner: Any) -> ClArray:
     """The array that `info` describes within `region`. `owner` lives for as long as its storage does."""
-    if precision.on_device(info.dtype, tape, asked=False) != info.dtype:
+    if not precision.holds(info.dtype, tape):
         raise TypeError(f"{tape.device.name} has no {info.dtype}")
     view, offset = layout.strided(info.shape, info.dtype, info.strides), region.start + info.offset
     steps = [stride for n, stride in zip(view.shape, view.strides, strict=True) if n > 1]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clarray.core import conversion
+from clarray.core import conversion, precision
 from clarray.core.array import READ_ONLY, SCALAR, WRITABLE, ClArray, wrap
 from clarray.core.quantization import decoration
 from clarray.engine.host_copy import HostCopy
@@ -107,7 +107,7 @@ def reclaim(host: NDArray[Any]) -> ClArray | None:
     offset = host.__array_interface__["data"][0] - loan.address
     if host.dtype not in dtypes.SUPPORTED or any(step % host.itemsize for step in (offset, *host.strides)):
         return None
-    if host.dtype in dtypes.NARROWED and not storage.tape.features.fp64:
+    if host.dtype in dtypes.NARROWED and not precision.holds(host.dtype, storage.tape):
         return None
     view = layout.strided(host.shape, dtypes.canonical(host.dtype), host.strides)
     start, end = layout.byte_bounds(view, offset)

@@ -12,11 +12,13 @@ from numpy.typing import DTypeLike
 from clarray.core import conversion, elementwise, float_errors, orders, scalars, views
 from clarray.core.array import SCALAR, ClArray, wrap
 from clarray.core.primitives.choosing import select, write_where
+from clarray.core.sharing import fallback
 from clarray.ir.ops import type_rules
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.ir.ops.type_rules import Loop
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import BOOL, DType
+from clarray.spec.dtypes import BOOL, DType, kind_of
+from clarray.spec.errors import NoSoftwareFormError
 
 if TYPE_CHECKING:
     from clarray.routines.methods import UfuncMethods as _Base
@@ -88,11 +90,24 @@ class ufunc(_Base):  # noqa: N801
     def _run(self, operands: Sequence[Any], out: ClArray | None = None, options: Options = None) -> ClArray:
         if float_errors.settings() is not float_errors.calm and float_errors.in_force():
             return self._checked(lambda given: self._run(given, out, options), operands, options)
-        if out is not None:
-            return elementwise.apply_into(out, self._rule, operands, options)
-        if self.nin > 1 or options is not None or type(x := operands[0]) is not ClArray:
-            return elementwise.apply(self._rule, operands, options)
-        return _unary(self, x)
+        if out is None and self.nin == 1 and options is None and type(x := operands[0]) is ClArray:
+            return _unary(self, x)
+        return self._by_rule(self._rule, operands, out, options)
+
+    def _by_rule(
+        self, rule: elementwise.Rule, operands: Sequence[Any], out: ClArray | None, options: Options = None
+    ) -> ClArray:
+        try:
+            if out is None:
+                return elementwise.apply(rule, operands, options)
+            return elementwise.apply_into(out, rule, operands, options)
+        except NoSoftwareFormError:
+            pass
+        given = self._requirements(options) | ({} if out is None else {"out": out})
+        return fallback.in_float64(self._original(), operands, given)
+
+    def _original(self) -> Any:
+        return getattr(np, self.__name__)
 
     def _checked(
         self, run: Callable[..., Any], operands: Sequence[Any], options: Options, mask: Any = True
@@ -145,7 +160,7 @@ def _unary(op: ufunc, x: ClArray) -> ClArray:
     if (known := tape.checked.get(key := (op, x._layout))) is not None:
         operation, _, mode = known
         return wrap(tape.record(operation, (x,), ()), operation.result, 0, mode)
-    result = elementwise.apply(op._rule, (x,))
+    result = op._by_rule(op._rule, (x,), None)
     elementwise.remember_shortcut(tape, key, op._rule, (x,))
     return result
 
@@ -271,22 +286,22 @@ class Power(ufunc):
             return self._checked(lambda given: self._run(given, out, options), operands, options)
         base, exponent = operands
         if type(base) is ClArray and type(exponent) in (int, float) and options is None:
-            kind = base._layout.dtype.kind
+            kind = dtypes.kind_of(base._layout.dtype)
             if kind in "fc":
                 if name := _SHORTCUTS.get(exponent):
                     return by_name[name]._run((base,), out)
                 if kind == "f":
-                    return _with_rule(_scalar_power, operands, out)
+                    return self._by_rule(_scalar_power, operands, out)
             elif type(exponent) is int and exponent == 2:
                 return by_name["square"]._run((base,), out)
         base, exponent = operands = conversion.as_operands(operands)
         result = _power_dtype(_kind(base), _kind(exponent), options)
         if result.kind == "i" and _has_negative(exponent, base):
             raise ValueError("Integers to negative integer powers are not allowed.")
-        if result.kind == "f" and type(exponent) is not ClArray and options is None:
+        if kind_of(result) == "f" and type(exponent) is not ClArray and options is None:
             if name := _SHORTCUTS.get(exponent):
                 return by_name[name]._run((base,), out, (result, "same_kind"))
-            return _with_rule(_scalar_power, operands, out)
+            return self._by_rule(_scalar_power, operands, out)
         return super()._run(operands, out, options)
 
     def _masked(self, operands: Sequence[Any], out: ClArray | None, where: Any, options: Options) -> ClArray:
@@ -321,7 +336,3 @@ def _has_negative(exponent: Any, base: Any) -> bool:
 
 def _scalar_power(operands: Sequence[Any], out: DType | None, options: None) -> Loop:
     return type_rules.resolve("power", operands, out)._replace(op=OPS["scalar_power"])
-
-
-def _with_rule(rule: elementwise.Rule, operands: Sequence[Any], out: ClArray | None) -> ClArray:
-    return elementwise.apply(rule, operands) if out is None else elementwise.apply_into(out, rule, operands)

@@ -27,7 +27,8 @@ _WRAP = formula("wrap", "$a < ($T)(0) ? $a + $b : $a >= $b ? $a - $b : $a")
 _CLAMP = formula("clamp", "clamp($a, ($T)(0), $b - ($T)(1))")
 _QUOTIENT = formula("quotient", "$a / $b")
 _PARTS = [
-    ScalarOp(name, {"c": Formula(text)}, 0, True) for name, text in (("real", "$a.x"), ("imag", "$a.y"))
+    ScalarOp(name, dict.fromkeys("cz", Formula(text)), 0, True)
+    for name, text in (("real", "$a.x"), ("imag", "$a.y"))
 ]
 #: An index outside a quantized array, which no narrower type wraps into range.
 _MOVE = formula("add", "max($a + $b, ($T)(-1))")

@@ -38,7 +38,7 @@ _EXACT: dict[Any, Callable[..., Any]] = {
 _TYPES = {
     id(dtype): (struct.Struct(dtype.char).unpack_from, dtypes.lowest(dtype), dtypes.highest(dtype))
     for dtype in dtypes.SUPPORTED
-    if dtype.kind != "c" and dtype != dtypes.FLOAT16
+    if dtype.kind != "c" and dtype not in dtypes.HALVES
 }
 _CONSTANTS = {
     id(dtype): Operation("map", OPS["copy"], (Argument(dtype),), dtype, layout.dense((), dtype))

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from clarray.ir.ops import spelling
+from clarray.spec import dtypes
 from clarray.spec.dtypes import BOOL, FLOAT16, FLOAT64, INT32, INT64, UINT32, UINT64, DType
+from clarray.spec.errors import NoSoftwareFormError
 
 
 class Term(NamedTuple):
@@ -156,53 +158,74 @@ class ScalarOp:
     """An operation on single values."""
 
     name: str
-    #: The formula for each dtype kind of the last operand; "e" is float16, where it differs from "f".
+    #: By the keys that a dtype's traits list.
     formulas: Mapping[str, Formula]
     #: Roughly how many instructions it takes.
     cost: int = 1
-    #: Whether the result is always representable, so that float16 needs no rounding after it.
+    #: Whether the result is always representable, so that a narrow float needs no rounding after it.
     exact: bool = False
     #: C that the formulas need at file scope.
     preamble: str = ""
 
     def formula(self, dtype: DType) -> Formula:
-        found = self.formulas.get("e") if dtype == FLOAT16 else None
-        found = found or self.formulas.get(dtype.kind)
-        if found is None:
-            raise TypeError(f"{self.name} is not supported for dtype {dtype}")
-        return found
+        for key in dtypes.TRAITS[dtype].formulas:
+            if key in self.formulas:
+                return self.formulas[key]
+        if dtypes.is_software(dtype):
+            raise NoSoftwareFormError(self.name)
+        raise TypeError(f"{self.name} is not supported for dtype {dtype}")
+
+    def formula_for(self, inputs: Sequence[DType], result: DType) -> Formula:
+        """That of the last operand, unless a double is computed in software."""
+        return self.formula(next(filter(dtypes.is_software, (*inputs, result)), inputs[-1]))
 
     def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
-        text = self.formula(terms[-1].dtype).render(terms, result, width, math_width)
-        return _rounded_to_half(text, result, width) if result == FLOAT16 and not self.exact else text
+        formula = self.formula_for([term.dtype for term in terms], result)
+        text = formula.render(terms, result, width, math_width)
+        return text if self.exact else _rounded(text, result, result, width)
 
 
-def _rounded_to_half(text: str, held: DType, width: int) -> str:
-    return f"round_to_half_{spelling.type_name(held, width)}({text})"
+def _rounded(text: str, held: DType, dtype: DType, width: int) -> str:
+    rounding = dtypes.TRAITS[dtype].rounding
+    return f"{rounding}_{spelling.type_name(held, width)}({text})" if rounding else text
 
 
 def render_cast(term: Term, dtype: DType, math_width: int = 1) -> str:
     """`term` converted as NumPy's `astype` converts it."""
     text, source, width = term
-    if source.kind == "c":
+    if source == dtype:
+        return text
+    if "c" in (source.kind, dtype.kind):
+        real, part = dtypes.real_part(source), dtypes.real_part(dtype)
+        given = [f"{text}.x", f"{text}.y"] if source.kind == "c" else [text]
+        parts = [render_cast(Term(each, real, 1), part) for each in given]
         if dtype.kind == "c":
-            return f"convert_{spelling.type_name(dtype)}({text})"
-        if dtype == BOOL:
-            return f"{text}.x != 0 || {text}.y != 0"
-        return render_cast(Term(f"{text}.x", np.dtype(f"f{source.itemsize // 2}"), 1), dtype)
-    if dtype.kind == "c":
-        real = spelling.convert(text, np.dtype(f"f{dtype.itemsize // 2}"), 1)
-        return f"({spelling.type_name(dtype)})({real}, 0)"
+            return f"({spelling.type_name(dtype)})({parts[0]}, {parts[1] if parts[1:] else 0})"
+        return " || ".join(parts) if dtype == BOOL else parts[0]
+    if dtypes.is_software(source) or dtypes.is_software(dtype):
+        return Lanewise(_software_cast(source, dtype)).render([term], dtype, width, 1)
     if dtype == BOOL:
         return Test("$a != ($T)(0)").render([term], BOOL, width, math_width)
-    if dtype == FLOAT16:
-        if source == FLOAT64:  # going through float would round twice
-            return spelling.convert(_rounded_to_half(text, source, width), dtype, width)
-        return _rounded_to_half(spelling.convert(text, dtype, width), dtype, width)
-    if source.kind == "f" and dtype.kind in "iu":
+    if (source, dtype) == (FLOAT64, FLOAT16):  # going through float would round twice, as `ml_dtypes` does
+        return spelling.convert(_rounded(text, source, dtype, width), dtype, width)
+    if dtypes.kind_of(source) == "f" and dtype.kind in "iu":
         # Through a wider signed type, so that -1.0 wraps to 255 as it does in NumPy, and does not saturate.
         if dtype == UINT64:
             return Lanewise("wrap_to_ulong_$T($a)").render([term], dtype, width, 1)
         if dtype.itemsize < 4 or dtype == UINT32:
             text = spelling.convert(text, INT64 if dtype == UINT32 else INT32, width)
-    return spelling.convert(text, dtype, width)
+    return _rounded(spelling.convert(text, dtype, width), dtype, dtype, width)
+
+
+def _software_cast(source: DType, dtype: DType) -> str:
+    if dtypes.is_software(dtype):
+        return (
+            f"soft_from_{({'f': 'single', 'u': 'unsigned'}).get(dtypes.kind_of(source), 'signed')}_ulong($a)"
+        )
+    if dtypes.kind_of(dtype) == "f":
+        return _rounded(f"soft_to_single_ulong($a, {int(dtype == FLOAT16)})", dtype, dtype, 1)
+    return (
+        "!soft_is_zero_ulong($a)"
+        if dtype == BOOL
+        else spelling.convert("soft_to_integer_ulong($a)", dtype, 1)
+    )

@@ -1,10 +1,11 @@
 """The table of scalar operations: a name, and a C expression for each kind of dtype.
 
-The kinds are NumPy's: b bool, i signed, u unsigned, f float, c complex; e is float16 alone. An
-operation that is a NumPy ufunc has that ufunc's name and follows its type rules. Functions that
+The kinds are NumPy's: b bool, i signed, u unsigned, f float, c complex; e is float16 alone, and E bfloat16.
+An operation that is a NumPy ufunc has that ufunc's name and follows its type rules. Functions that
 end in `_$T` are in `kernels/`.
 """
 
+from clarray.ir.ops import software_ops
 from clarray.ir.ops.formulas import (
     Bits,
     Choose,
@@ -37,7 +38,7 @@ def _op(name: str, cost: int = 1, exact: bool = False, **by_kinds: Formula | str
         for kinds, formula in by_kinds.items()
         for kind in kinds
     }
-    OPS[name] = ScalarOp(name, formulas, cost, exact)
+    OPS[name] = ScalarOp(name, formulas | software_ops.formulas(name), cost, exact)
 
 
 def _math(name: str, real: str, has_complex: bool = True) -> None:
@@ -49,9 +50,10 @@ _op("copy", 0, exact=True, biufc="$a")
 _op("where", exact=True, biufc=Choose("$a ? $b : $c"))
 # Element $a of an arange from $b in steps of $c. NumPy sets the second element, $d, directly.
 _op("ramp", iu=Wrapping("$b + $a * $c"), f="$a == ($T)(0) ? $b : $a == ($T)(1) ? $d : $b + $a * $c")
-_op("to_bits", e=Lanewise("half_to_bits_$T($a)"), f="as_$U($a)")
+_op("to_bits", e=Lanewise("half_to_bits_$T($a)"), E="bfloat_to_bits_$T($a)", f="as_$U($a)")
 _op("from_bits", exact=True, u=Bits("$a"))
 _op("half_from_bits", exact=True, u=Lanewise("half_from_bits_float($a)"))
+_op("bfloat_from_bits", exact=True, u="bfloat_from_bits_float$N($a)")
 
 # Arithmetic
 _op("add", b="$a | $b", iu=Wrapping("$a + $b"), fc="$a + $b")
@@ -152,6 +154,7 @@ _op(
     "nextafter",
     exact=True,
     e=Lanewise("next_half_$T($a, $b)"),
+    E=Lanewise("next_bfloat_$T($a, $b)"),
     f=Lanewise("$a == $b ? $b : nextafter($a, $b)"),
 )
 _op("fraction", exact=True, f="copysign(fabs($a) == ($T)(INFINITY) ? ($T)(0) : $a - trunc($a), $a)")

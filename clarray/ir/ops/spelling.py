@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from clarray.spec import dtypes
-from clarray.spec.dtypes import FLOAT16, FLOAT32, DType
+from clarray.spec.dtypes import DType
 
 _BITS = {"char": 8, "short": 16, "int": 32, "long": 64, "float": 32, "double": 64}
 _SIGNED = {8: "char", 16: "short", 32: "int", 64: "long"}
 
 
 def held_as(dtype: DType) -> DType:
-    """The dtype of a variable. float16 is held in a float, so no device needs half arithmetic."""
-    return FLOAT32 if dtype == FLOAT16 else dtype
+    """The dtype of a variable. A narrow float is held in a float, so no device needs half arithmetic."""
+    return dtypes.TRAITS[dtype].held
 
 
 def type_name(dtype: DType, width: int = 1) -> str:
@@ -59,7 +59,9 @@ def literal(value: Any, dtype: DType) -> str:
     if dtype.kind == "c":
         real = dtypes.real_part(dtype)
         return f"(({type_name(dtype)})({literal(value.real, real)}, {literal(value.imag, real)}))"
-    if dtype.kind == "f":
+    if dtypes.is_software(dtype):
+        return f"{int(value.view(np.uint64)):#x}UL"
+    if dtypes.kind_of(dtype) == "f":
         return _float_literal(value, dtype)
     number = int(value)
     ending = {"i4": "", "i8": "L", "u4": "u", "u8": "UL"}.get(f"{dtype.kind}{dtype.itemsize}")

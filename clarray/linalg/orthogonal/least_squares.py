@@ -16,7 +16,7 @@ from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
 from clarray.linalg import operands, scaling
 from clarray.linalg.orthogonal import singular, stacks
-from clarray.routines.operands import promoted
+from clarray.routines.operands import default_float, promoted
 from clarray.spec import dtypes
 from clarray.spec.dtypes import FLOAT64, INT32, DType
 
@@ -116,7 +116,7 @@ def matrix_rank(A: Any, tol: Any = None, hermitian: bool = False, *, rtol: Any =
 
 
 def _widened(array: ClArray, dtype: DType) -> ClArray:
-    return array.astype(promoted(array, dtype, FLOAT64), copy=False)
+    return array.astype(promoted(array, dtype, default_float(array)), copy=False)
 
 
 def _epsilons(a: ClArray, dtype: DType) -> float:

@@ -44,10 +44,10 @@ def _new_layout(shape: Any, dtype: DTypeLike | None, order: str, tape: Tape) -> 
 
 
 def _layout_like(a: Any, dtype: DTypeLike | None, order: str, shape: Any, tape: Tape) -> Layout:
-    a = as_given(a)
+    given, a = a, as_given(a)
     # Not interned for the host's dtype, which would then stand in for ours: longlong equals int64.
     source = a._layout if type(a) is ClArray else Layout(a.shape, a.dtype, a.strides)
-    wanted = precision.on_device(a.dtype if dtype is None else dtype, tape, asked=dtype is not None)
+    wanted = precision.derived(a.dtype, tape, given) if dtype is None else precision.on_device(dtype, tape)
     return orders.layout_like(source, wanted, order, None if shape is None else layout.as_shape(shape))
 
 
@@ -184,7 +184,7 @@ def full(
     """An array filled with a scalar, or with an array that is broadcast."""
     tape = _tape(device_like(like, device), fill_value)
     if dtype is None:
-        dtype = precision.on_device(as_given(fill_value).dtype, tape, asked=False)
+        dtype = precision.derived(as_given(fill_value).dtype, tape, fill_value)
     return _full(_new_layout(shape, dtype, order, tape), fill_value, tape)
 
 
@@ -268,7 +268,7 @@ def arange(
     start, stop, step = (x._scalar() if type(x) is ClArray else x for x in given)
     if dtype is None:
         found = np.result_type(np.int64, *(np.asarray(x).dtype for x in (start, stop, step)))
-        dtype = precision.on_device(found, tape, asked=False)
+        dtype = precision.derived(found, tape, *given)
     wanted = precision.on_device(dtype, tape)
     count = _arange_length((stop - start) / step, stop != start)
     with np.errstate(over="ignore"):
@@ -313,10 +313,8 @@ def linspace(
     if (num := operator.index(num)) < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
     tape = _tape(device, start, stop)
-    ends = conversion.as_operands([start, stop], tape)
-    work = precision.on_device(
-        np.result_type(*(getattr(x, "dtype", x) for x in ends), 1.0), tape, asked=False
-    )
+    ends, asked = conversion.as_operands([start, stop], tape), None if dtype is None else np.dtype(dtype)
+    work = precision.derived(np.result_type(*(getattr(x, "dtype", x) for x in ends), 1.0), tape, *ends, asked)
     start, stop = (x.astype(work) if type(x) is ClArray else work.type(x) for x in ends)
     span, intervals = stop - start, num - 1 if endpoint else num
     column = (-1,) + (1,) * span.ndim

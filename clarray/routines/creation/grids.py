@@ -101,7 +101,7 @@ class Grid:
             return arange(*_bounds(key))
         ranges = [_bounds(item) for item in ([key] if isinstance(key, slice) else key)]
         found = np.result_type(0, *(abs(x) if np.iscomplexobj(x) else x for each in ranges for x in each))
-        dtype = precision.on_device(found, tape_of(), asked=False)
+        dtype = precision.derived(found, tape_of(), *(x for each in ranges for x in each))
         lines = []
         for start, stop, step in ranges:
             if np.iscomplexobj(step):
@@ -144,7 +144,7 @@ class Joiner:
         with tape.device:
             parts = conversion.as_operands([_spelled_out(x) if type(x) is slice else x for x in items], tape)
         found = np.result_type(*(x.dtype if type(x) is ClArray else x for x in parts))
-        dtype = precision.on_device(found, tape, asked=False)
+        dtype = precision.derived(found, tape, *parts)
         placed = []
         for part in parts:
             part = array(part, dtype, device=tape.device) if type(part) in scalars.KINDS else part

@@ -90,7 +90,8 @@ def _check_output(out: ClArray, parsed: Subscripts) -> None:
 def _result_dtype(arrays: list[ClArray], out: ClArray | None, dtype: DTypeLike | None, casting: Any) -> DType:
     given = [x.dtype for x in (arrays if out is None else (*arrays, out))]
     wanted = np.result_type(*given) if dtype is None else dtypes.canonical(dtype)
-    narrowed = precision.on_device(wanted, arrays[0]._storage.tape, asked=dtype is not None)
+    tape = arrays[0]._storage.tape
+    narrowed = precision.derived(wanted, tape, *given) if dtype is None else precision.on_device(wanted, tape)
     casts = [(each, wanted) for each in given] + ([] if out is None else [(narrowed, out.dtype)])
     for old, new in casts:
         if not precision.can_cast(old, new, casting, arrays[0]._storage.tape):

@@ -119,7 +119,9 @@ def _apply(
     x1, x2 = _core_last(name, x1, indices[0]), _core_last(name, x2, indices[1])
     if x1.shape[-1] != x2.shape[-cores[1]]:
         raise ValueError(f"{name}: the core dimensions of the shapes {x1.shape} and {x2.shape} do not match")
-    result = multiply(x1, x2, precision.on_device(loop, x1._storage.tape, asked=dtype is not None))
+    tape = x1._storage.tape
+    loop = precision.derived(loop, tape, x1, x2, out) if dtype is None else precision.on_device(loop, tape)
+    result = multiply(x1, x2, loop)
     if out is None:
         if result._mode == SCALAR:
             return result

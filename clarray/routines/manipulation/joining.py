@@ -57,7 +57,7 @@ def concatenate(
     shape, tape = _joined_shape(parts, axis), parts[0]._storage.tape
     if dtype is None:
         dtype = np.result_type(*kinds) if out is None else out.dtype
-        dtype = precision.on_device(dtype, tape, asked=False)
+        dtype = precision.derived(dtype, tape, *kinds, out)
     wanted = precision.on_device(dtype, tape)
     for kind in kinds:
         given = kind if isinstance(kind, np.dtype) else np.result_type(kind, wanted)

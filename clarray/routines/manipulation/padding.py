@@ -18,6 +18,7 @@ from clarray.routines.math import reductions
 from clarray.routines.operands import is_on_device
 from clarray.routines.statistics import moments, quantiles
 from clarray.routines.support.execution import asnumpy
+from clarray.spec.dtypes import kind_of
 from clarray.spec.layout import Layout
 
 Widths = list[list[int]]
@@ -123,7 +124,7 @@ def _before(a: ClArray, axis: int, width: int, mode: str, option: Any) -> Any:
         return linspace(option, edge, width, endpoint=False, dtype=a.dtype, axis=axis)
     if mode in _STATISTICS:
         found = _STATISTICS[mode](along(a, axis, 0, option), axis=axis, keepdims=True)
-        return ufuncs.rint(found) if a.dtype.kind in "iu" and found.dtype.kind == "f" else found
+        return ufuncs.rint(found) if a.dtype.kind in "iu" and kind_of(found.dtype) == "f" else found
     if a.shape[axis] == 1:
         return a
     skipped, wanted = int(mode == "reflect"), width + a.shape[axis]

@@ -23,7 +23,7 @@ from clarray.routines.sorting.sorts import argsort, searchsorted
 from clarray.routines.support.execution import asnumpy
 from clarray.routines.support.introspection import isfortran
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT64
+from clarray.spec.dtypes import BOOL, INT64, kind_of
 
 
 @routine
@@ -279,6 +279,6 @@ def require(a: Any, dtype: DTypeLike | None = None, requirements: Any = None, *,
 def asarray_chkfinite(a: Any, dtype: DTypeLike | None = None, order: str | None = None) -> ClArray:
     """`asarray`, but an infinity or a NaN is a ValueError."""
     result = asarray(a, dtype, order)
-    if result.dtype.kind in "fc" and not ufuncs.isfinite(result).all():
+    if kind_of(result.dtype) in "fc" and not ufuncs.isfinite(result).all():
         raise ValueError("array must not contain infs or NaNs")
     return result

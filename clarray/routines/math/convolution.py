@@ -9,10 +9,11 @@ from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
+from clarray.ir.ops.spelling import held_as
 from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.operands import promoted
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, FLOAT16, FLOAT32
+from clarray.spec.dtypes import BOOL, kind_of
 
 _MODES = ("valid", "same", "full")
 #: From this many products on, more launches cost less than masking every window.
@@ -54,9 +55,9 @@ def _slide(line: ClArray, weights: ClArray, mode: Any) -> ClArray:
 def _sums(line: ClArray, weights: ClArray, *margins: int) -> ClArray:
     tape = line._storage.tape
     dtype = promoted(line, line.dtype, weights.dtype)
-    work = FLOAT32 if dtype == FLOAT16 else dtype
+    work = held_as(dtype)
     windows = _windows(line, weights.size, *margins)
-    if any(margins) and weights.dtype.kind in "fc":  # an infinite weight times the padding would be NaN
+    if any(margins) and kind_of(weights.dtype) in "fc":  # an infinite weight times the padding would be NaN
         inside = _windows(
             elementwise.filled(layout.dense(line.shape, BOOL), True, tape), weights.size, *margins
         )

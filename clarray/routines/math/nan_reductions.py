@@ -15,10 +15,11 @@ from clarray.core.views import scalar_if_0d
 from clarray.routines.math import reductions
 from clarray.routines.statistics import moments
 from clarray.spec import dtypes
+from clarray.spec.dtypes import kind_of
 
 
 def _can_be_nan(a: ClArray) -> bool:
-    return a.dtype.kind in "fc"
+    return kind_of(a.dtype) in "fc"
 
 
 def _replaced(a: ClArray, value: Any) -> ClArray:
@@ -35,7 +36,7 @@ def _counted(a: ClArray, where: Any) -> ClArray:
 
 def _check_inexact(dtype: DTypeLike | None, out: ClArray | None) -> None:
     for wanted in (dtype, getattr(out, "dtype", None)):
-        if wanted is not None and np.dtype(wanted).kind not in "fc":
+        if wanted is not None and kind_of(np.dtype(wanted)) not in "fc":
             raise TypeError(f"the result may be NaN, which {np.dtype(wanted)} cannot hold")
 
 

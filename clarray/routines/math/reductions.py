@@ -38,7 +38,7 @@ def _total_dtype(a: ClArray, dtype: DTypeLike | None, out: ClArray | None) -> DT
     if dtype is None:
         if type(out) is not ClArray:
             return _WIDENED.get(own.kind, own)
-        return precision.on_device(np.promote_types(own, out.dtype), a._storage.tape, asked=False)
+        return precision.derived(np.promote_types(own, out.dtype), a._storage.tape, a, out)
     wanted = precision.on_device(dtype, a._storage.tape)
     check_imaginary(own, wanted)
     return wanted

@@ -15,7 +15,7 @@ from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
 from clarray.core.views import scalar_if_0d
 from clarray.routines.math.reductions import delivered
-from clarray.spec.dtypes import INT64, UINT64
+from clarray.spec.dtypes import INT64, UINT64, finfo, kind_of
 
 
 def _by_parts(function: Callable[[ClArray], ClArray], a: ClArray) -> ClArray:
@@ -82,12 +82,12 @@ def nan_to_num(
     a = as_array(x)
 
     def replaced(part: ClArray) -> ClArray:
-        limits = np.finfo(part.dtype)
+        limits = finfo(part.dtype)
         high, low = limits.max if posinf is None else posinf, limits.min if neginf is None else neginf
         finite = select(part == np.inf, high, select(part == -np.inf, low, part))
         return select(ufuncs.isnan(part), nan, finite).astype(part.dtype, casting="same_kind")
 
-    if a.dtype.kind not in "fc":
+    if kind_of(a.dtype) not in "fc":
         return scalar_if_0d(a.copy("K") if copy else a)
     result = _by_parts(replaced, a)
     if copy or a._mode == SCALAR:
@@ -102,6 +102,6 @@ def real_if_close(a: Any, tol: float = 100) -> ClArray:
     a = as_array(a)
     if a.dtype.kind != "c":
         return a
-    bound = np.finfo(a.dtype).eps * tol if tol > 1 else tol
+    bound = finfo(a.dtype).eps * tol if tol > 1 else tol
     is_real = (abs(a.imag) < bound).all()
     return a.real if is_real else a

@@ -13,12 +13,13 @@ from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
 from clarray.core.views import scalar_if_0d
+from clarray.ir.ops.spelling import held_as
 from clarray.routines.creation.arrays import arange, ones
 from clarray.routines.manipulation.slicing import along
 from clarray.routines.math.differences import diff
 from clarray.routines.operands import default_float, promoted
 from clarray.routines.support.introspection import result_type
-from clarray.spec.dtypes import FLOAT16, FLOAT32, FLOAT64
+from clarray.spec.dtypes import FLOAT32, FLOAT64, kind_of
 
 # I0 has a power series in x**2 / 4, and I0 * sqrt(2 pi x) / exp(x) an asymptotic one in 1 / x.
 _POWER_SERIES = [1 / math.factorial(k) ** 2 for k in range(35)]
@@ -70,8 +71,8 @@ def i0(x: Any) -> ClArray:
     x = as_array(x)
     if x.dtype.kind == "c":
         raise TypeError("i0 is not defined here for complex values")
-    dtype = x.dtype if x.dtype.kind == "f" else default_float(x)
-    x = abs(x.astype(FLOAT32 if dtype == FLOAT16 else dtype, copy=False))
+    dtype = x.dtype if kind_of(x.dtype) == "f" else default_float(x)
+    x = abs(x.astype(held_as(dtype), copy=False))
     border, near_terms, far_terms = _I0_PLANS[x.dtype]
     near = _series(_POWER_SERIES[:near_terms], x * x * 0.25)
     far = _series(_ASYMPTOTIC_SERIES[:far_terms], 1 / x) * ufuncs.exp(x) / ufuncs.sqrt(2 * math.pi * x)

@@ -22,7 +22,7 @@ from clarray.routines.math import reductions
 from clarray.routines.operands import is_on_device, promoted
 from clarray.routines.sorting.searching import indices_on, is_any_outside
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT64, DType
+from clarray.spec.dtypes import BOOL, INT64, DType, kind_of
 
 _DROPPING_SIGNS = ("gcd", "hypot", "lcm")
 _WRAPPING = ("add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor")
@@ -36,8 +36,9 @@ def _total_dtype(op: ufunc, method: str, a: ClArray, dtype: DTypeLike | None, ou
     with np.errstate(all="ignore"):
         found = getattr(np, op.__name__).reduce(np.ones(1, a.dtype), dtype=dtype, out=like).dtype
     widest = np.promote_types(found, a.dtype) if like is not None and dtype is None else found
-    return precision.on_device(
-        widest if dtype is None or like is None else dtype, a._storage.tape, asked=False
+    asked = None if dtype is None else np.dtype(dtype)
+    return precision.derived(
+        widest if asked is None or like is None else asked, a._storage.tape, a, like, asked
     )
 
 
@@ -206,12 +207,12 @@ def _reducing_dtype(op: ufunc, totals: ClArray, values: ClArray) -> DType | None
         return None
     dtype = totals.dtype
     loop = op._loop((dtype, values.dtype), dtype, (None, "unsafe"))
-    common = precision.on_device(loop.result, totals._storage.tape, asked=False)
+    common = precision.derived(loop.result, totals._storage.tape, totals, values)
     if common == BOOL or np.can_cast(common, dtype):
         return common
     if not np.can_cast(common, dtype, "same_kind"):
         return None
-    return common if dtype.kind in "fc" or (values.astype(dtype) == values).all() else None
+    return common if kind_of(dtype) in "fc" or (values.astype(dtype) == values).all() else None
 
 
 def _combined(

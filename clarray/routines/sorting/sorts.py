@@ -13,7 +13,7 @@ from clarray.routines.manipulation.slicing import with_axis_last
 from clarray.routines.operands import as_given, promoted
 from clarray.routines.sorting.searching import indices_on, is_any_outside
 from clarray.spec import layout
-from clarray.spec.dtypes import INT64
+from clarray.spec.dtypes import INT64, kind_of
 
 
 def _is_stable(kind: str | None, order: Any, stable: bool | None) -> bool:
@@ -36,7 +36,11 @@ def sort(
     """A sorted copy, with NaN last, also if `descending`. It is a radix sort of any `kind`."""
     rows, axis = with_axis_last(conversion.as_array(a), axis)
     # Sorting the keys alone is faster, but puts -0.0 before 0.0 whichever came first.
-    if (_is_stable(kind, order, stable) and rows.dtype.kind == "f") or rows.dtype.kind == "c" or descending:
+    if (
+        (_is_stable(kind, order, stable) and kind_of(rows.dtype) == "f")
+        or rows.dtype.kind == "c"
+        or descending
+    ):
         ordered = sorting.take_along_rows(rows, sorting.order_of(sorting.key_columns(rows, descending)))
     else:
         ordered = sorting.from_keys(sorting.sort_keys(sorting.to_keys(rows, merges_zeros=False)), rows.dtype)

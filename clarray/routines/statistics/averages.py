@@ -47,7 +47,7 @@ def average(
     else:
         weights = _aligned(as_array_beside(weights, a), a, axes)
         dtype = np.result_type(a.dtype, weights.dtype, *([FLOAT64] if a.dtype.kind in "biu" else []))
-        dtype = precision.on_device(dtype, tape, asked=False)
+        dtype = precision.derived(dtype, tape, a, weights)
         total = weights.sum(axes, dtype, keepdims=keepdims)
         if (total == 0).any():
             raise ZeroDivisionError("the weights sum to zero, so they cannot be normalized")

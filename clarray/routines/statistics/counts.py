@@ -16,7 +16,7 @@ from clarray.ir.ops.reducers import SUM
 from clarray.routines.operands import default_float
 from clarray.routines.sorting.searching import as_integers
 from clarray.spec import layout
-from clarray.spec.dtypes import FLOAT16, FLOAT32, INT64
+from clarray.spec.dtypes import FLOAT32, HALVES, INT64
 
 # Up to this many bins, a masked sum for each is cheaper than sorting.
 _FEW_BINS = 16
@@ -25,7 +25,7 @@ _FEW_BINS = 16
 def sum_by_bin(numbers: ClArray, weights: ClArray, bins: int) -> ClArray:
     """The sum of the weights with each number below `bins`, in 1-D. The number `bins` is left out."""
     tape = numbers._storage.tape
-    weights = weights.astype(FLOAT32) if weights.dtype == FLOAT16 else weights
+    weights = weights.astype(FLOAT32) if weights.dtype in HALVES else weights
     if not (numbers.size and bins):
         return elementwise.filled(layout.dense((bins,), weights.dtype), 0, tape)
     if bins <= _FEW_BINS:
@@ -56,5 +56,5 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> ClArray:
     weights = as_array_beside(weights, x)
     if weights.shape != x.shape:
         raise ValueError(f"the weights have shape {weights.shape}, but the integers have {x.shape}")
-    real = default_float(x)
+    real = default_float(x, weights)
     return sum_by_bin(x, weights.astype(real, casting="same_kind", copy=False), bins)

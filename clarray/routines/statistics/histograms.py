@@ -19,7 +19,7 @@ from clarray.routines.operands import as_given, default_float, promoted
 from clarray.routines.sorting.sorts import searchsorted, sort
 from clarray.routines.statistics.counts import sum_by_bin
 from clarray.routines.statistics.quantiles import percentile
-from clarray.spec.dtypes import BOOL, FLOAT32, INT32, INT64, UINT8
+from clarray.spec.dtypes import BOOL, FLOAT32, INT32, INT64, UINT8, finfo
 
 #: The outer edges, as scalars on the host. Their types take part in the edges' dtype.
 Limits = tuple[Any, Any]
@@ -134,7 +134,7 @@ def _as_lines(a: Any, bins: Any, weights: Any) -> tuple[ClArray, ClArray | None]
 def _bin_numbers(line: ClArray, edges: ClArray, limits: Limits | None = None) -> ClArray:
     """The bin of each value, or the number of bins if it is in none. The last includes its upper edge."""
     bins, wide = edges.size - 1, np.promote_types(edges.dtype, FLOAT32)
-    if limits is None or (span := float(limits[1]) - float(limits[0])) > float(np.finfo(wide).max):
+    if limits is None or (span := float(limits[1]) - float(limits[0])) > float(finfo(wide).max):
         found = searchsorted(edges[:-1], line, "right") - 1
         return select((found >= 0) & (line <= edges[-1]), found, bins)
     values, low = line.astype(edges.dtype, copy=False), float(limits[0])

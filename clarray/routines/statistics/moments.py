@@ -14,10 +14,11 @@ from clarray.core.primitives.choosing import select
 from clarray.core.primitives.reducing import Axes
 from clarray.core.registry import routine
 from clarray.core.warning import warn
+from clarray.ir.ops.spelling import held_as
 from clarray.routines.math import reductions
 from clarray.routines.operands import default_float, promoted
 from clarray.spec import dtypes
-from clarray.spec.dtypes import FLOAT16, FLOAT32, DType
+from clarray.spec.dtypes import DType
 
 
 def _dtypes(a: ClArray, dtype: DTypeLike | None, out: ClArray | None) -> tuple[DType, DType]:
@@ -30,7 +31,7 @@ def _dtypes(a: ClArray, dtype: DTypeLike | None, out: ClArray | None) -> tuple[D
         result = default_float(a)
     elif type(out) is ClArray:
         result = promoted(a, own, out.dtype)
-    return FLOAT32 if result is FLOAT16 else result, result
+    return held_as(result), result
 
 
 def _axes(a: ClArray, axis: Any) -> Axes:

@@ -14,11 +14,12 @@ from clarray.core.primitives import indirect, sorting
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
 from clarray.core.views import scalar_if_0d
+from clarray.ir.ops.spelling import held_as
 from clarray.routines.math.reductions import delivered
 from clarray.routines.operands import as_given, default_float, promoted
 from clarray.routines.sorting.selection import at_ranks
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, FLOAT16, FLOAT32, INT64, DType
+from clarray.spec.dtypes import BOOL, INT64, DType, kind_of
 from clarray.spec.layout import Shape
 
 #: From the number of values and the quantile, a position among the sorted values, counted from 0.
@@ -63,13 +64,13 @@ def _as_rows(a: ClArray, axis: Any, keepdims: bool) -> tuple[ClArray, Shape]:
 
 def _lengths(rows: ClArray, skips_nan: bool) -> ClArray:
     """How many values of each row count. NaNs sort last, so those come first."""
-    if skips_nan and rows.dtype.kind in "fc":
+    if skips_nan and kind_of(rows.dtype) in "fc":
         return (rows == rows).sum(1)
     return elementwise.filled(layout.dense((1,), INT64), rows.shape[1], rows._storage.tape)
 
 
 def _finished(found: ClArray, rows: ClArray, skips_nan: bool, shape: Shape, out: ClArray | None) -> ClArray:
-    if rows.dtype.kind in "fc" and not skips_nan:
+    if kind_of(rows.dtype) in "fc" and not skips_nan:
         found = select((rows != rows).any(1), np.nan, found)
     return delivered(scalar_if_0d(found.reshape(shape).copy()), out)
 
@@ -89,7 +90,7 @@ def _median(a: Any, axis: Any, out: ClArray | None, keepdims: bool, skips_nan: b
         return _all_nan(rows, shape, out)
     n, dtype = _lengths(rows, skips_nan), promoted(rows, rows.dtype, 1.0)
     ranks = conversion.as_array([ufuncs.maximum(n - 1, 0) // 2, n // 2])
-    low, high = at_ranks(rows, ranks).astype(FLOAT32 if dtype == FLOAT16 else dtype)
+    low, high = at_ranks(rows, ranks).astype(held_as(dtype))
     middle = select(n % 2 == 1, low, (low + high) / 2) + 0  # like any mean, it is never -0.0
     return _finished(middle.astype(dtype), rows, skips_nan, shape, out)
 
@@ -125,7 +126,10 @@ def _as_fractions(q: Any, whole: int, a: ClArray) -> ClArray:
         raise ValueError(f"{'Quantiles' if whole == 1 else 'Percentiles'} must be in the range [0, {whole}]")
     if given.ndim > 2:
         raise ValueError("q must be a scalar or 1d")
-    return as_array_beside(q, a) if whole == 1 else as_array_beside(q, a) / whole
+    parts = as_array_beside(q, a)
+    if whole == 1:
+        return parts
+    return (parts.astype(default_float(a)) if parts.dtype.kind in "biu" else parts) / whole
 
 
 def _as_ranks(position: ClArray, n: ClArray) -> ClArray:
@@ -138,7 +142,7 @@ def _interpolated(rows: ClArray, position: ClArray, n: ClArray, dtype: DType) ->
     below = ufuncs.floor(position)
     ranks = conversion.as_array([_as_ranks(below, n), _as_ranks(below + 1, n)])
     (low, high), part = at_ranks(rows, ranks), position - below
-    if rows.dtype.kind != "f":  # whose difference could overflow
+    if kind_of(rows.dtype) != "f":  # whose difference could overflow
         low, high = low.astype(dtype), high.astype(dtype)
     # Going from the nearer end gives both ends exactly.
     rise = high - low
@@ -169,7 +173,7 @@ def _weighted(rows: ClArray, weights: ClArray, q: ClArray, skips_nan: bool) -> C
     total = running[:, -1:]
     if ((~ufuncs.isfinite(total) | (total == 0)) & is_counted[:, :1]).any():
         raise ValueError("Weights included NaN, inf or were all zero.")
-    shares = (running / total).astype(q.dtype if q.dtype.kind == "f" else total.dtype)
+    shares = (running / total).astype(q.dtype if kind_of(q.dtype) == "f" else total.dtype)
     ranks = ((shares < q[..., None]) | (shares == 0)).sum(2)
     return indirect.gather(ordered[:, 0], ufuncs.minimum(ranks, rows.shape[1] - 1))
 
@@ -203,7 +207,7 @@ def _quantile(
     real = promoted(column, column.dtype, 1.0)
     if weights is not None:
         found = _weighted(rows, _as_rows(_weights_like(weights, a, axis), axis, False)[0], column, skips_nan)
-    elif method in _PICKING or (method == "linear" and column.dtype.kind != "f"):
+    elif method in _PICKING or (method == "linear" and kind_of(column.dtype) != "f"):
         found = at_ranks(rows, _as_ranks(_PICKING.get(method, _PICKING["lower"])(n.astype(real), column), n))
     else:
         dtype = promoted(a, a.dtype, 1.0) if type(q) in (int, float) else promoted(a, a.dtype, real)

@@ -4,6 +4,7 @@ from typing import Any
 
 from clarray.runtime.drivers import discovery, pocl, pocl_zen
 from clarray.runtime.drivers.discovery import cl
+from clarray.spec import settings
 from clarray.spec.features import Features
 
 #: What `CLARRAY_DISABLE` can name, beside whole extensions, with the extensions that go with each.
@@ -52,6 +53,7 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
         extensions=extensions,
         fp16=has("fp16"),
         fp64=has("fp64"),
+        soft_fp64=settings.keeps_float64() and not has("fp64"),
         subgroups=has("subgroups", version >= (2, 1) and _optional(device, "max_num_sub_groups")),
         non_uniform_work_groups=has(
             "non_uniform_work_groups",

@@ -37,8 +37,10 @@ class SpecialUfunc(ufunc):
         if not self._needs_host(operands, options):
             return super().__call__(*operands, **options)
         # SciPy's ufunc hands the call to the array, whose fallback announces it.
-        theirs = getattr(importlib.import_module("scipy.special._ufuncs"), self.__name__)
-        return theirs(as_array_beside(operands[0], *operands), *operands[1:], **options)
+        return self._original()(as_array_beside(operands[0], *operands), *operands[1:], **options)
+
+    def _original(self) -> Any:
+        return getattr(importlib.import_module("scipy.special._ufuncs"), self.__name__)
 
     def _needs_host(self, operands: Sequence[Any], options: dict[str, Any]) -> bool:
         """Whether this is a call with complex numbers that only SciPy can compute."""
@@ -82,7 +84,7 @@ class SpecialUfunc(ufunc):
 
 def _strong_dtypes(operands: Sequence[Any]) -> list[DType]:
     """A Python number counts only if no array is of its kind or a higher one."""
-    highest = max((_RANKS[x.kind] for x in operands if not isinstance(x, type)), default=-1)
+    highest = max((_RANKS[dtypes.kind_of(x)] for x in operands if not isinstance(x, type)), default=-1)
     return [np.dtype(x) for x in operands if not isinstance(x, type) or _RANKS[np.dtype(x).kind] > highest]
 
 

@@ -5,6 +5,7 @@ from clarray.codegen.fused.products.problem import Problem
 from clarray.codegen.fused.space import Space
 from clarray.codegen.job import Candidates, Job
 from clarray.ir.ops.reducers import MATMUL
+from clarray.spec import dtypes
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
 
@@ -20,6 +21,8 @@ def has_tiles(job: Job) -> bool:
 
 def candidates(job: Job, features: Features, heuristics: Heuristics) -> Candidates:
     problem = Problem(Space(job, is_matmul=True), features, heuristics)
+    if dtypes.is_software(problem.dtype):
+        return tiles.candidates(problem)
     if features.is_cpu and features.local_memory >= _LEAST_FOR_BLOCKS:
         return blocks.candidates(problem)
     return tensor_cores.candidates(problem) or tiles.candidates(problem)

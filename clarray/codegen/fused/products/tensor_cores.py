@@ -11,12 +11,12 @@ from clarray.codegen.fused.space import is_aligned
 from clarray.codegen.job import Candidates, Schedule
 from clarray.ir.ops.formulas import Term
 from clarray.ir.ops.spelling import power_of_two_below
-from clarray.spec.dtypes import FLOAT16, FLOAT32, FLOAT64
+from clarray.spec.dtypes import BFLOAT16, FLOAT32, FLOAT64, HALVES
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Choice, Parameters
 
-#: "split" is float32, as three bfloat16 numbers each.
+#: "half" is float16 or bfloat16. "split" is float32, as three bfloat16 numbers each.
 Kind = Literal["half", "byte", "double", "split"]
 
 _SIZES = {"half": 2, "byte": 1, "double": 8, "split": 2}
@@ -94,11 +94,11 @@ def _kind(problem: Problem) -> Kind | None:
     is_decoded = any(body.instructions[index].kind == "gather" for index in body.needed_for(problem.values))
     if problem.is_of_bytes:
         return "byte"
-    # Their sums are truncated, which only a float16 result hides.
+    # Their sums are truncated, which only a result as narrow as the factors hides.
     readers = [step.dtype for step in body.instructions if problem.total in step.inputs]
     is_stored = any(store.value == problem.total for store in body.stores)
-    is_half = (
-        problem.dtype == FLOAT32 and problem.narrow_dtypes == (FLOAT16, FLOAT16) and readers == [FLOAT16]
+    is_half = problem.dtype == FLOAT32 and any(
+        [*problem.narrow_dtypes, *readers] == [half] * 3 for half in HALVES
     )
     if is_half and not (is_stored or is_decoded):
         return "half"
@@ -171,7 +171,10 @@ def _write_copied(form: _Form, frame: Frame) -> KernelSource:
     """The factors are copied as they are, by `cp.async`, several tiles ahead of the products."""
     loads = [frame.pattern.body.instructions[factor.value] for factor in frame.factors]
     signs = ".".join("s8" if load.dtype.kind == "i" else "u8" for load in loads)
-    types = f"m16n8k32.row.col.s32.{signs}.s32" if form.kind == "byte" else "m16n8k16.row.col.f32.f16.f16.f32"
+    halves = "bf16.bf16" if loads[0].dtype == BFLOAT16 else "f16.f16"
+    types = (
+        f"m16n8k32.row.col.s32.{signs}.s32" if form.kind == "byte" else f"m16n8k16.row.col.f32.{halves}.f32"
+    )
     local = math.prod(form.tile[:2]) // math.prod(form.share) * _WARP
     kernel = _WarpKernel(form, frame, "nvidia/copied.cl", TYPES=types, STAGES=form.stages, LOCAL=local)
     arguments = []

@@ -8,7 +8,9 @@ from clarray.codegen.fused.products.problem import Frame, Problem, halved
 from clarray.codegen.job import Candidates, Schedule
 from clarray.ir.ops import spelling
 from clarray.ir.ops.formulas import Term
+from clarray.ir.ops.scalar_ops import OPS
 from clarray.ir.ops.spelling import power_of_two_above, power_of_two_below
+from clarray.spec import dtypes
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Choice, Parameters
 
@@ -134,6 +136,10 @@ def _include_multiply_add(kernel: ProductKernel, packing: int) -> None:
     if packing == 1:
         of_parts = f"({kernel.type})(c.x + a.x * b.x - a.y * b.y, c.y + a.x * b.y + a.y * b.x)"
         text = of_parts if kernel.dtype.kind == "c" else kernel.multiply_add()
+        if dtypes.is_software(kernel.dtype):
+            a, b, c = (Term(name, kernel.dtype, 1) for name in "abc")
+            product = a._replace(text=OPS["multiply"].render([a, b], kernel.dtype, 1, 1))
+            text = OPS["add"].render([product, c], kernel.dtype, 1, 1)
         kernel.include("products/multiply_add.cl", V=kernel.type, MULTIPLY_ADD=text)
         return
     left, right = (spelling.type_name(kernel.body.instructions[f.value].dtype) for f in kernel.frame.factors)

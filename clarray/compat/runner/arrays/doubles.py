@@ -8,7 +8,7 @@ import numpy as np
 from clarray.compat.runner import state
 from clarray.compat.runner.arrays.proxy import Proxy
 from clarray.core.array import ClArray
-from clarray.interop.host_copies import leaves, mapped
+from clarray.core.sharing.host_copies import leaves, mapped
 from clarray.spec import dtypes
 
 _SUPPORTED = frozenset(dtypes.SUPPORTED)

@@ -17,8 +17,8 @@ from clarray.compat.runner.arrays.placing import ALL, FIRST, NOTHING, Function, 
 from clarray.compat.runner.arrays.proxy import Proxy, lent, wrap
 from clarray.core import scalars
 from clarray.core.array import ClArray
+from clarray.core.sharing.host_copies import mapped
 from clarray.core.sharing.lending import is_lent
-from clarray.interop.host_copies import mapped
 
 _ARITHMETIC = "add and floordiv lshift matmul mod mul or pow rshift sub truediv xor"
 _COMPARISONS = "eq ge gt le lt ne"

@@ -20,7 +20,7 @@ from clarray.core import scalars
 from clarray.core.array import ClArray
 from clarray.core.guard import announce_fallback
 from clarray.core.sharing import lending
-from clarray.interop.host_copies import leaves, mapped
+from clarray.core.sharing.host_copies import leaves, mapped
 from clarray.runtime import profiler
 from clarray.spec import settings
 from clarray.spec.errors import CompileError, DeviceError, HostFallbackWarning

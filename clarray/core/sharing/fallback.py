@@ -1,13 +1,17 @@
 """Runs a NumPy function that has no device version on the host."""
 
+import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from clarray.core.array import ClArray
 from clarray.core.guard import announce_fallback
-from clarray.interop.host_copies import HostCopies, leaves
+from clarray.core.sharing.host_copies import HostCopies, leaves
+from clarray.spec.errors import NoSoftwareFormError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def name_of(function: Any) -> str:
@@ -32,6 +36,29 @@ def on_host(function: Callable[..., Any], args: Sequence[Any], options: dict[str
     """Announce the fallback, and call `function` on host copies of its arrays."""
     announce(name_of(function), (args, options))
     return call_on_copies(function, args, options)
+
+
+def in_float64(function: Callable[..., Any], args: Sequence[Any], options: dict[str, Any]) -> Any:
+    """`on_host`, for a function that the device has, but not for doubles in software."""
+    announce_fallback(name_of(function), lacks_float64=True)
+    return call_on_copies(function, args, options)
+
+
+def or_in_float64(ours: Function, theirs: Callable[[], Callable[..., Any]]) -> Function:
+    """`ours`, which gives way to the function that `theirs` finds if it meets a `NoSoftwareFormError`.
+
+    Until then it must not have written to its arguments.
+    """
+
+    @functools.wraps(ours)
+    def run(*args: Any, **options: Any) -> Any:
+        try:
+            return ours(*args, **options)
+        except NoSoftwareFormError:
+            pass
+        return in_float64(theirs(), args, options)
+
+    return cast(Function, run)
 
 
 def call_on_copies(

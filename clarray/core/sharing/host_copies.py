@@ -19,7 +19,7 @@ _NUMBERS = frozenset((bool, int, float, complex))
 
 def can_hold(dtype: np.dtype) -> bool:
     """Whether a device has this dtype, in either byte order."""
-    return dtype.kind in "biufc" and dtype.newbyteorder("=") in dtypes.SUPPORTED
+    return dtypes.kind_of(dtype) in "biufc" and dtype.newbyteorder("=") in dtypes.SUPPORTED
 
 
 def leaves(value: Any, depth: int = layout.MAX_DIMS) -> Iterator[Any]:
