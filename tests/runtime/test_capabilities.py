@@ -40,7 +40,9 @@ def query(*disabled, version="1.2", platform=None, driver="Some driver", **answe
 
 
 def abilities(features):
-    return {name for name, value in dataclasses.asdict(features).items() if value is True}
+    return {
+        name for name, value in dataclasses.asdict(features).items() if value is True and name != "soft_fp64"
+    }
 
 
 def test_extensions_are_whole_words():
