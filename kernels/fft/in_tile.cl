@@ -9,6 +9,10 @@ typedef $REAL$WIDTH Part;
 typedef struct {
     Part x, y;
 } Value;
+typedef union {
+    Part all;
+    Real each[LANES];
+} Lanes;
 
 #if $IS_ALONE
 #define ME 0
@@ -152,21 +156,100 @@ INLINE void store_lane(const Pass *pass, const Line *line, local const Part *til
 #endif
 }
 
+// Where the lines are rows in memory, a CPU moves squares of them, which it transposes in registers.
+#define LOADS_SQUARES (LANES > 1 && READS == COMPLEX && !(LOAD_PARTS || $HAS_COLUMNS || $CHIRPS_FIRST))
+#define IS_PLAIN_TARGET ((WRITES == COMPLEX || WRITES == TANGLED) && !STORE_PARTS)
+#define STORES_SQUARES (LANES > 1 && IS_PLAIN_TARGET && !($HAS_COLUMNS || $CHIRPS_LAST || $FILTERS))
+
+#if LOADS_SQUARES || STORES_SQUARES
+// The elements of a line in a square.
+#define SIDE (LANES / 2)
+typedef struct __attribute__((packed)) { Part all; } Unaligned;
+
+INLINE void transpose(Part *square) {
+    UNROLLED for (int round = 1; round < LANES; round *= 2) {
+        Part before[LANES];
+        UNROLLED for (int i = 0; i < LANES; i++) before[i] = square[i];
+        UNROLLED for (int i = 0; i < SIDE; i++) {
+            square[i] = (Part)(before[2 * i].even, before[2 * i + 1].even);
+            square[SIDE + i] = (Part)(before[2 * i].odd, before[2 * i + 1].odd);
+        }
+    }
+}
+#endif
+
+#if LOADS_SQUARES
+// Returns how many elements of each line it has loaded.
+INLINE int load_squares(const Pass *pass, const Line *lines, local Part *tile, global const int *places) {
+    if (pass->source_step != 1) return 0;
+    const int count = min((Index)pass->length, pass->available) / SIDE * SIDE, swaps = pass->swaps_first;
+    for (int first = 0; first < count; first += SIDE) {
+        Part square[LANES];
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            square[lane] = ((global const Unaligned *)(pass->source + 2 * (lines[lane].source + first)))->all;
+        }
+        transpose(square);
+        UNROLLED for (int i = 0; i < LANES; i++) tile[2 * places[first + i / 2] + (i % 2 ^ swaps)] = square[i];
+    }
+    return count;
+}
+#else
+#define load_squares(pass, lines, tile, places) 0
+#endif
+
+#if STORES_SQUARES
+// What `store_lane` writes, in all lanes and with the same roundings. The untangling is not that of element 0.
+static inline Value finished(const Pass *pass, local const Part *tile, const int element) {
+#if WRITES == TANGLED
+    const Value own = get(tile, element), mirror = get(tile, pass->length - element);
+    const Real one_half = 0.5f;
+    const Part x = own.x * one_half, y = own.y * one_half, far_x = mirror.x * one_half, far_y = mirror.y * one_half;
+    const Complex root = half_root(pass, element);
+    const Value difference = {y + far_y, far_x - x}, odd = turned(difference, root.x, root.y);
+    const Value value = {(x + far_x + odd.x) * pass->scale, (y - far_y + odd.y) * (pass->scale * pass->sign)};
+#else
+    const int at = 2 * element, swaps = pass->swaps_last;
+    const Value value = {tile[at + swaps] * pass->scale, tile[at + 1 - swaps] * pass->scale};
+#endif
+    return value;
+}
+
+// Stores the last elements of each line, and returns how many are left.
+INLINE int store_squares(const Pass *pass, const Line *lines, local const Part *tile, const int lanes) {
+    if (pass->inner != 1 || lanes < LANES) return pass->length;
+    const int least = WRITES == TANGLED, left = least + (pass->length - least) % SIDE;
+    for (int first = left; first < pass->length; first += SIDE) {
+        Part square[LANES];
+        UNROLLED for (int i = 0; i < SIDE; i++) {
+            const Value value = finished(pass, tile, first + i);
+            square[2 * i] = value.x, square[2 * i + 1] = value.y;
+        }
+        transpose(square);
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            ((global Unaligned *)(pass->target + 2 * (lines[lane].target + first)))->all = square[lane];
+        }
+    }
+    return left;
+}
+#else
+#define store_squares(pass, lines, tile, lanes) length
+#endif
+
 INLINE void transform(Pass *pass, local Part *tile, local uint *flags, const Index group) {
     global const int *places = (global const int *)(pass->roots + pass->length);
     const int length = pass->length;
     const Index first = group * LANES;
     const int lanes = min((Index)LANES, pass->lines - first);
     Line lines[LANES];
-    for (int lane = 0; lane < lanes; lane++) lines[lane] = locate(pass, first + lane);
+    for (int lane = 0; lane < LANES; lane++) lines[lane] = locate(pass, first + lane);
 
-    FOR_SHARE(element, length) {
-        const int place = places[element];
-        if (lanes < LANES) put(tile, place, 0, 0);  // what was left there could be slow to compute with
-#if LANES > 1
-#pragma unroll 4
-#endif
-        for (int lane = 0; lane < lanes; lane++) put_lane(tile, place, lane, load(pass, lines + lane, element));
+    for (int element = load_squares(pass, lines, tile, places) + ME; element < length; element += SUBGROUP) {
+        Lanes x, y;
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            const Complex value = load(pass, lines + lane, element);
+            x.each[lane] = value.x, y.each[lane] = value.y;
+        }
+        put(tile, places[element], x.all, y.all);
     }
     const uint huge = guard(pass, tile, flags, lanes);
     for (int round = 0;; round++) {
@@ -178,7 +261,8 @@ INLINE void transform(Pass *pass, local Part *tile, local uint *flags, const Ind
         }
         tile += 2 * length;
     }
-    FOR_SHARE(element, length) {
+    const int left = store_squares(pass, lines, tile, lanes);
+    FOR_SHARE(element, left) {
         for (int lane = 0; lane < lanes; lane++) store_lane(pass, lines + lane, tile, element, lane);
     }
     // Huge lines are stored again, since a scale for each lane, or a branch before it, slows the loop above.
