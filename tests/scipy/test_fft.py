@@ -152,3 +152,11 @@ def test_as_a_backend():
         assert_same(theirs.dct(x=ca.asarray(x), type=3, norm="ortho"), expected, atol=1e-5)
     with theirs.set_backend(fft, coerce=True):
         assert_same(theirs.dct(x, 3, norm="ortho"), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["dctn", "dstn", "idctn"])
+def test_a_cpu_multiplies_short_lines_by_a_matrix(name, real_device):
+    blocks = sample((210, 4, 5))
+    for kind in (1, 2, 3, 4):
+        for norm in (None, "ortho"):
+            agree(f"{name}(x, {kind}, axes=(1, 2), norm={norm!r})", x=blocks)

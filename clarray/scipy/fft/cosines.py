@@ -5,24 +5,28 @@ A sine transform of type 2 to 4 is the cosine transform with one side reversed a
 other side changed.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from clarray.core import elementwise, ufuncs
+from clarray.codegen.library.fft.roots import roots
+from clarray.core import elementwise, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.primitives.choosing import select
 from clarray.fft.transforms import fft, irfft, rfft
 from clarray.ir.ops.formulas import Formula, ScalarOp
 from clarray.ir.ops.type_rules import Loop
 from clarray.routines.creation.arrays import arange, empty, zeros
-from clarray.routines.manipulation.joining import concatenate
+from clarray.routines.manipulation.joining import concatenate, stack
 from clarray.routines.manipulation.slicing import shape_with
+from clarray.scipy.host import uploaded
 from clarray.spec import dtypes
 
 _ROOT_2 = math.sqrt(2)
+_LONGEST_PRODUCT, _FEWEST_FOR_A_PRODUCT = 32, 1 << 12
 _FROM_PARTS = ScalarOp("complex", {"f": Formula("(${S}2)($a, $b)")}, exact=True)
 
 
@@ -95,12 +99,42 @@ def _type_4(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: b
 
 
 #: Each takes the array, the axis, a factor, whether it is a sine transform, and whether it is orthogonal.
-BY_TYPE: dict[int, Callable[[ClArray, int, float, bool, bool], ClArray]] = {
+_BY_TYPE: dict[int, Callable[[ClArray, int, float, bool, bool], ClArray]] = {
     1: _type_1,
     2: _type_2,
     3: _type_3,
     4: _type_4,
 }
+
+
+def transformed(
+    x: ClArray, kind: int, axis: int, scale: float, is_sine: bool, is_orthogonal: bool
+) -> ClArray:
+    """On a CPU many short lines, such as the rows of an image's blocks, take one product with a matrix."""
+    n = x.shape[axis]
+    if n > _LONGEST_PRODUCT or x.size < _FEWEST_FOR_A_PRODUCT or not x._storage.tape.features.is_cpu:
+        return _BY_TYPE[kind](x, axis, scale, is_sine, is_orthogonal)
+    matrix = uploaded(_matrix(kind, n, is_sine, is_orthogonal) * scale, x, x.dtype)
+    if axis == x.ndim - 1:
+        return views.owning((x.reshape(-1, n) @ matrix.T).reshape(x.shape))
+    return views.owning((matrix @ x.reshape(-1, n, math.prod(x.shape[axis + 1 :]))).reshape(x.shape))
+
+
+@functools.lru_cache(maxsize=64)
+def _matrix(kind: int, n: int, is_sine: bool, is_orthogonal: bool) -> np.ndarray:
+    """A row for each result."""
+    shift = 2 * is_sine  # these count half steps
+    rows, columns = (2 * np.arange(n) + (1 if kind in odd else shift) for odd in ((3, 4), (2, 4)))
+    period = 8 * (n if kind != 1 else n + 1 if is_sine else n - 1)
+    turns = roots(np.outer(rows, columns), period)
+    matrix = 2 * (-turns.imag if is_sine else turns.real)
+    # These elements are their own mirror images.
+    ends = ([] if is_sine else [0, -1]) if kind == 1 else [-is_sine]
+    if kind in (1, 3):
+        matrix[:, ends] /= _ROOT_2 if is_orthogonal else 2
+    if kind in (1, 2) and is_orthogonal:
+        matrix[ends] /= _ROOT_2
+    return matrix
 
 
 def _twiddles(x: ClArray, axis: int, scale: float, first: float) -> tuple[ClArray, ClArray]:
@@ -139,6 +173,8 @@ def _joined(first: ClArray, second: ClArray, axis: int) -> ClArray:
 
 
 def _interleaved(even: ClArray, odd: ClArray, axis: int, n: int) -> ClArray:
+    if n % 2 == 0 and not even._storage.tape.features.is_cpu:  # one pass, which writes whole cache lines
+        return views.owning(stack([even, odd], axis + 1).reshape(shape_with(even, axis, n)))
     result = empty(shape_with(even, axis, n), even.dtype, device=even.device)
     _sliced(result, axis, 0, None, 2)[...] = even
     _sliced(result, axis, 1, None, 2)[...] = odd

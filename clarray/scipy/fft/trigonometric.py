@@ -160,7 +160,7 @@ def _transformed(
             _transformed(part, kind, steps, norm, None, is_sine, is_inverse) for part in (x.real, x.imag)
         )
         return cosines.as_complex(*parts)
-    transform = cosines.BY_TYPE[_INVERSE_TYPES[kind] if is_inverse else kind]
+    done = _INVERSE_TYPES[kind] if is_inverse else kind
     is_orthogonal = norm == "ortho" if orthogonalize is None else bool(orthogonalize)
     for n, axis in steps[::-1]:
         if not (x.size or math.prod(shape_with(x, axis, n))):
@@ -170,7 +170,7 @@ def _transformed(
         if not period:
             raise RuntimeError("a cosine transform of type 1 needs at least two points")
         scale = period**-0.5 if norm == "ortho" else 1 / period if is_inverse != (norm == "forward") else 1.0
-        x = transform(_fitted(x, n, axis), axis, scale, is_sine, is_orthogonal)
+        x = cosines.transformed(_fitted(x, n, axis), done, axis, scale, is_sine, is_orthogonal)
     return x
 
 

@@ -43,10 +43,9 @@ def find_objects(input: Any, max_label: int = 0) -> list[tuple[slice, ...] | Non
             places = select(is_edge, rows + (2 * axis + end), indirect.nowhere(dtype))
             indirect.scatter(indirect.anchored(reaches), places, reach, "max")
     found = reaches.get()
-    starts, stops = (x.shape - found[..., 0]).tolist(), found[..., 1].tolist()
-    return [
-        tuple(map(slice, low, high)) if high[0] else None for low, high in zip(starts, stops, strict=True)
-    ]
+    starts, stops = (x.shape - found[..., 0]).T.tolist(), found[..., 1].T.tolist()
+    boxes = zip(*(map(slice, *ends) for ends in zip(starts, stops, strict=True)), strict=True)
+    return [box if stop else None for box, stop in zip(boxes, stops[0], strict=True)]
 
 
 def value_indices(arr: Any, *, ignore_value: Any = None) -> dict[Any, tuple[ClArray, ...]]:

@@ -9,12 +9,15 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from clarray import fft
+from clarray.core import orders
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.primitives.choosing import select
+from clarray.fft.axis import transform
 from clarray.routines.creation.arrays import arange, zeros
 from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.manipulation.shapes import moveaxis
+from clarray.routines.manipulation.slicing import shape_with
 from clarray.routines.math import reductions
 from clarray.routines.operands import as_given, as_inexact, default_float, promoted
 from clarray.routines.statistics import moments, quantiles
@@ -151,9 +154,13 @@ def hilbert(x: Any, N: int | None = None, axis: int = -1) -> ClArray:  # noqa: N
     axis = normalize_axis_index(axis, x.ndim)
     if (n := x.shape[axis] if N is None else N) <= 0:
         raise ValueError("N must be positive")
-    half = fft.rfft(x, n, axis)
-    bins = arange(n // 2 + 1, device=x.device).reshape(-1, *[1] * (x.ndim - axis - 1))
-    return fft.ifft(select((bins == 0) | (2 * bins == n), half, 2 * half), n, axis)
+    half, n = fft.rfft(x, n, axis), operator.index(n)
+    if not (x.size and half.size):
+        return fft.ifft(half, n, axis)
+    # The transform's scale doubles all frequencies, so those without a negative twin are halved first.
+    half[(slice(None),) * axis + (slice(0, None, n // 2 if n % 2 == 0 else n),)] *= 0.5
+    target = orders.layout_like(half._layout, half.dtype, "K", shape_with(half, axis, n))
+    return transform(half, target, axis, n, "complex", True, 2 / n)
 
 
 def _taps(h: Any) -> Any:

@@ -84,6 +84,8 @@ def sorted_rows(rows: Rows) -> Rows:
         inputs = map(views.packed, (rows.indptr, rows.indices, owners))
         tensors: Tensors = (*inputs, layout.dense((rows.nnz,), owners.dtype))
         (order,) = calls.run(kernels.search, ("order_rows", owners.dtype, rows.nnz), tensors)
+    elif (cells := rows.shape[0] * rows.shape[1]) < 2**32:  # one key spares a sort its gathers
+        order = arrays.stable_order(owners.astype("u4") * rows.shape[1] + rows.indices.astype("u4"), cells)
     else:
         order = arrays.stable_order(rows.indices, rows.shape[1])
         order = take(order, arrays.stable_order(take(owners, order), rows.shape[0]))
