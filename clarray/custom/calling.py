@@ -31,6 +31,7 @@ class Caller:
         self._tape, self._source, self._is_guarded = tape, source, is_guarded
         with tape.lock:
             self._kernel = tape.stream.programs.kernel(source)
+        self.max_local_size = self._kernel.max_local_size
         self._is_free = not work_sizes.uses_groups(source.text)
 
     def __call__(self, arguments: Sequence[Any], whole: Sizes, local: Sizes | None) -> None:

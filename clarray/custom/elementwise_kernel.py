@@ -1,16 +1,19 @@
 """`ElementwiseKernel`, as CuPy has it."""
 
+import functools
 import math
 import operator
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from clarray.core.array import ClArray
-from clarray.custom import signature
+from clarray.custom import module, signature, snippets
+from clarray.custom.cuda import translator
+from clarray.custom.cuda.tokens import Piece
+from clarray.custom.module import Declared, Module, Snippet
+from clarray.custom.options import parsed
 from clarray.custom.snippets import FLAT_INDEX, Program
 from clarray.engine.tape.recorder import Tape
-from clarray.ir.ops.user_code import Declared, Module, Snippet
 from clarray.routines.operands import tape_beside
 from clarray.spec import layout
 from clarray.spec.dtypes import INT64
@@ -18,7 +21,7 @@ from clarray.spec.layout import Shape
 
 
 class ElementwiseKernel:
-    """Statements of C that run for each element of the broadcast arguments.
+    """Statements of CUDA C++ that run for each element of the broadcast arguments.
 
     A parameter is "[raw] type name", where the type is a dtype's name or a placeholder of one letter.
     `i` is the element's number and `_ind.size()` their count. A raw argument is not broadcast, but
@@ -49,17 +52,19 @@ class ElementwiseKernel:
             after_loop=after_loop,
         )
         self._c_name = signature.check_kernel_name(name)
-        self._signature = signature.Signature(in_params, out_params, reserved=["i", "_ind_size"])
+        self._signature = signature.Signature(in_params, out_params, reserved=["i", "_ind"])
         self.name = self.__name__ = name
         self.operation, self.preamble = operation, preamble
         self.nin, self.nout = len(self._signature.inputs), len(self._signature.outputs)
         self.nargs = self.nin + self.nout
-        self._macros = signature.as_macros(options)
+        self._options, self.reduce_dims = parsed(options), reduce_dims
         self._no_return, self._return_tuple = no_return, return_tuple
-        before, body, after = map(self._signature.respelled, (loop_prep, operation, after_loop))
-        self._parts = (("loop_prep", before), ("operation", body), ("after_loop", after))
-        everything = " ".join((self._macros, preamble, loop_prep, operation, after_loop))
-        self._uses_index = re.search(r"\bi\b", everything) is not None
+        self._parts = (
+            Piece("loop_prep", loop_prep),
+            Piece("operation", operation),
+            Piece("after_loop", after_loop),
+        )
+        self._words: set[str] | None = None
         self._programs: dict[Any, Program] = {}
 
     def __repr__(self) -> str:
@@ -77,16 +82,37 @@ class ElementwiseKernel:
         tape = tape_beside(*args)
         operands = self._signature.operands(self.name, args, tape)
         shape, kinds = self._shape(operands, size), signature.kinds_of(operands)
-        program = self._programs.get((tape, kinds)) or self._program(tape, kinds)
-        inputs = [*operands[: self.nin], FLAT_INDEX if self._uses_index else 0, math.prod(shape)]
+        words = self._words or self._read_words(tape)
+        # `_ind.get()` has an index for each axis. CuPy first joins the axes, if it may and can.
+        dims = shape if "_ind" in words and words & {"get", "ndim"} else None
+        if (
+            dims
+            and self.reduce_dims
+            and all(x.shape == shape and x.flags.c_contiguous for x in self._walked(operands))
+        ):
+            dims = (math.prod(shape),)
+        ranks = signature.raw_ranks(self._signature.all, operands)
+        key = (tape, kinds, ranks, None if dims is None else len(dims))
+        program = self._programs.get(key) or self._program(*key)
+        index = FLAT_INDEX if "i" in words or dims else 0
+        inputs = [*operands[: self.nin], index, math.prod(shape), *(dims or ())]
         outputs = program.run(0, inputs, operands[self.nin :], shape)
         if self._no_return:
             return None
         return outputs[0] if self.nout == 1 and not self._return_tuple else tuple(outputs)
 
-    def _shape(self, operands: Sequence[Any], size: int | None) -> Shape:
+    def _read_words(self, tape: Tape) -> set[str]:
+        pieces = [*module.opening({}, self._options, self.preamble), *self._parts]
+        found = translator.words(pieces, tape.features, self._options.folders)
+        self._words = {";"}.union(*(found[part.label] for part in self._parts))
+        return self._words
+
+    def _walked(self, operands: Sequence[Any]) -> list[ClArray]:
         pairs = zip(self._signature.all, operands, strict=False)
-        shapes = [x._layout.shape for formal, x in pairs if type(x) is ClArray and not formal.is_raw]
+        return [x for formal, x in pairs if type(x) is ClArray and not formal.is_raw]
+
+    def _shape(self, operands: Sequence[Any], size: int | None) -> Shape:
+        shapes = [x._layout.shape for x in self._walked(operands)]
         if bool(shapes) == (size is not None):
             raise ValueError(f"{self.name} takes `size` if, and only if, every array is raw")
         if size is not None:
@@ -101,11 +127,27 @@ class ElementwiseKernel:
                 raise ValueError(f"the output {formal.name} has shape {output.shape}, but must have {shape}")
         return shape
 
-    def _program(self, tape: Tape, kinds: tuple[Any, ...]) -> Program:
+    def _program(
+        self, tape: Tape, kinds: tuple[Any, ...], ranks: tuple[int | None, ...], rank: int | None
+    ) -> Program:
         types = self._signature.resolve(kinds, tape)
-        inputs = signature.declared(self._signature.inputs, kinds, types)
-        outputs = signature.declared(self._signature.outputs, (), types)
-        snippet = Snippet((*inputs, Declared("i", INT64), Declared("_ind_size", INT64)), outputs, self._parts)
-        module = Module(self._c_name, signature.placeholders(types), self.preamble, [snippet], self._macros)
-        self._programs[tape, kinds] = program = Program(module, tape)
+        new = [1 if formal.is_raw else None for formal in self._signature.all[len(ranks) :]]
+        named = snippets.declared(self._signature.all, [*ranks, *new], types)
+        dims = [f"_ind_dim{axis}" for axis in range(rank or 0)]
+        counters = [
+            Declared("i", INT64, is_variable=True),
+            *(Declared(name, INT64) for name in ("_ind_size", *dims)),
+        ]
+        indexer = (
+            f"CIndexer<{len(dims)}> _ind = {{_ind_size, {{{', '.join(dims)}}}}};"
+            + "_ind.set(i);" * bool(dims)
+        )
+        before, operation, after = self._parts
+        start = Piece("", indexer if "_ind" in (self._words or ()) else "")
+        # `continue` leaves the operation.
+        body = (start, before, Piece("", "; do {"), operation, Piece("", "; } while (0);"), after)
+        snippet = Snippet((*named[: self.nin], *counters), named[self.nin :], body)
+        opening = module.opening(signature.placeholders(types), self._options, self.preamble)
+        program = Program(functools.partial(Module, self._c_name, opening, [snippet], self._options), tape)
+        self._programs[tape, kinds, ranks, rank] = program
         return program

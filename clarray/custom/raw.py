@@ -12,7 +12,8 @@ from clarray.core import elementwise
 from clarray.core.array import ClArray
 from clarray.custom import diagnostics, numbers, work_sizes
 from clarray.custom.calling import Caller, Memory
-from clarray.custom.signature import check_name_length, check_texts, checked_options
+from clarray.custom.options import checked as checked_options
+from clarray.custom.signature import check_name_length, check_texts
 from clarray.engine.tape.recorder import Tape
 from clarray.routines.operands import tape_beside
 from clarray.runtime import programs

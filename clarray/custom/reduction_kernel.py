@@ -1,18 +1,21 @@
 """`ReductionKernel`, as CuPy has it: a map, a reduction and another map, which the tape fuses."""
 
+import functools
 import math
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from clarray.core import precision, views
 from clarray.core.array import WRITABLE, ClArray, wrap
 from clarray.core.primitives import reducing
-from clarray.custom import signature
+from clarray.custom import module, signature, snippets
+from clarray.custom.cuda import translator
+from clarray.custom.cuda.tokens import Piece, SourceError
+from clarray.custom.module import Declared, Module, Snippet
+from clarray.custom.options import parsed
 from clarray.custom.snippets import FLAT_INDEX, Program
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.ops.reducers import UserReducer
-from clarray.ir.ops.user_code import Declared, Module, Snippet, type_name
 from clarray.routines.operands import as_given, tape_beside
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import INT64, DType
@@ -21,13 +24,16 @@ from clarray.spec.layout import Shape
 _MAP, _REDUCE, _IDENTITY, _POST_MAP = range(4)
 _SIZES = ("_in_ind_size", "_out_ind_size")
 _INDICES = ("_i", "_J", "_j")
-_C_TYPES = {type_name(d): d for d in dtypes.SUPPORTED if d != dtypes.FLOAT16} | {"ptrdiff_t": INT64}
 
 
 class _Built(NamedTuple):
     program: Program
     reducer: UserReducer
     dtype: DType
+    #: The counters that the map uses.
+    indices: list[str]
+    #: Whether a call is three tape entries, of which each reads only the one before.
+    is_plain: bool
 
 
 class ReductionKernel:
@@ -56,14 +62,14 @@ class ReductionKernel:
         self._texts = {
             "map_expr": map_expr,
             "reduce_expr": reduce_expr,
-            "identity": self.identity or "0",
+            "identity": self.identity or "",
             "post_map_expr": post_map_expr,
         }
         signature.check_texts(in_params=in_params, out_params=out_params, preamble=preamble, **self._texts)
         self._c_name = signature.check_kernel_name(name)
-        self._signature = signature.Signature(in_params, out_params, ["_result", *_SIZES, *_INDICES])
-        for label in ("map_expr", "post_map_expr"):
-            self._texts[label] = self._signature.respelled(self._texts[label])
+        self._signature = signature.Signature(
+            in_params, out_params, ["_result", "_in_ind", "_out_ind", *_SIZES, *_INDICES]
+        )
         if any(formal.type in ("a", "b") for formal in self._signature.all):
             raise ValueError("`a` and `b` are taken, and cannot be the type of a parameter")
         outputs = self._signature.outputs
@@ -74,14 +80,7 @@ class ReductionKernel:
         signature.check_texts(reduce_type=self.reduce_type)
         self.nin, self.nout = len(self._signature.inputs), len(outputs)
         self.nargs = self.nin + self.nout
-        self._macros = signature.as_macros(options)
-        self._indices = [index for index in _INDICES if re.search(rf"\b{index}\b", map_expr)]
-        post_map = f"{self._macros}{preamble} {self._texts['post_map_expr']}"
-        self._post_map_words = set(re.findall(r"\w+", post_map)) - {"a"}
-        #: Whether a call is three tape entries, of which each reads only the one before.
-        self._is_plain = self.nout == 1 and not (
-            self._indices or "_i" in self._post_map_words or any(f.is_raw for f in self._signature.inputs)
-        )
+        self._options = parsed(options)
         self._built: dict[Any, _Built] = {}
 
     def __repr__(self) -> str:
@@ -120,9 +119,10 @@ class ReductionKernel:
         if not (length or self.identity):
             raise ValueError(f"zero-size array to reduction operation {self.name} which has no identity")
 
-        program, reducer, dtype = self._built.get((tape, kinds)) or self._build(tape, kinds)
+        form = (tape, kinds, signature.raw_ranks(self._signature.inputs, inputs))
+        program, reducer, dtype, counters, is_plain = self._built.get(form) or self._build(*form)
         sizes = [math.prod(shape), math.prod(kept)]
-        indices = [_index_array(name, shape, axes, tape) for name in self._indices]
+        indices = [_index_array(name, shape, axes, tape) for name in counters]
         (mapped,) = program.run(_MAP, [*inputs, *sizes, *indices], (), shape)
         if length > 1 and sizes[1]:
             total = reducing.reduce(reducer, mapped, axes, dtype, keepdims)
@@ -133,41 +133,76 @@ class ReductionKernel:
         named = {f.name: x for f, x in pairs} | dict(zip(_SIZES, sizes, strict=True)) | {"_i": FLAT_INDEX}
         seen = [named[declared.name] for declared in program.module.snippets[_POST_MAP].inputs[1:]]
         results = program.run(_POST_MAP, [total, *seen], outputs, kept)
-        is_chain = self._is_plain and length > 1 and sizes[1] and all(type(x) is ClArray for x in args)
+        is_chain = is_plain and length > 1 and sizes[1] and all(type(x) is ClArray for x in args)
         if key and is_chain:  # the checks above take ten times as long as the three entries
             entries = [x._storage.value for x in (mapped, total, results[0])]
             tape.checked.keep(key, [(entry.operation, entry.scalars) for entry in entries])
         return results[0] if self.nout == 1 else tuple(results)
 
-    def _build(self, tape: Tape, kinds: tuple[Any, ...]) -> _Built:
+    def _build(self, tape: Tape, kinds: tuple[Any, ...], ranks: tuple[int | None, ...]) -> _Built:
         types = self._signature.resolve(kinds, tape)
-        c_name = " ".join(self.reduce_type.split()).replace("long long", "long").replace("unsigned ", "u")
-        named = (_C_TYPES | signature.NAMED_TYPES | types).get(c_name)
-        if named is None:
-            raise TypeError(f"reduce_type must be a placeholder or a scalar type, not {self.reduce_type!r}")
-        # Partial results in float16 would soon stop growing.
-        dtype = precision.on_device(dtypes.FLOAT32 if named == dtypes.FLOAT16 else named, tape)
-        inputs = signature.declared(self._signature.inputs, kinds, types)
+        opening = module.opening(signature.placeholders(types), self._options, self.preamble)
+        texts = {label: Piece(label, text) for label, text in self._texts.items()}
+        words = translator.words([*opening, *texts.values()], tape.features, self._options.folders)
+        typedef, dtype, packed = self._reduce_type(opening, types, tape)
+        inputs = snippets.declared(self._signature.inputs, ranks, types)
+        outputs = snippets.declared(self._signature.outputs, [None] * self.nout, types)
         whole = [d for d, kind in zip(inputs, kinds, strict=False) if d.is_raw or isinstance(kind, type)]
-        sizes, indices = ([Declared(name, INT64) for name in names] for names in (_SIZES, self._indices))
-        a, b, result = (Declared(name, dtype) for name in ("a", "b", "_result"))
+        counters = [name for name in _INDICES if name in words["map_expr"]]
+        sizes, indices = ([Declared(name, INT64) for name in names] for names in (_SIZES, counters))
+        a, b, result = (Declared(name, dtype, None, True, packed) for name in ("a", "b", "_result"))
+
+        def start(label: str) -> str:
+            indexers = [name for name in ("_in_ind", "_out_ind") if name in words[label]]
+            return "".join(f"const __Count {name} = {{{name}_size}};" for name in indexers)
 
         def expression(label: str, *names: Declared) -> Snippet:
-            return Snippet(names, (result,), (("", ""), (label, f"_result = {self._texts[label]}"), ("", "")))
+            # The identity is a constructor's arguments.
+            cast = "_type_reduce(" if label == "identity" else "static_cast<_type_reduce>(("
+            before, after = f"{start(label)} _result = {cast}", ")" * cast.count("(")
+            return Snippet(names, (result,), (Piece("", before), texts[label], Piece("", after)))
 
         # Only what is named, since a raw argument keeps the last map from fusing.
-        seen = [d for d in (*whole, Declared("_i", INT64)) if d.name in self._post_map_words]
-        post_map = (("", ""), ("post_map_expr", self._texts["post_map_expr"]), ("", ""))
-        snippets = [
+        seen = [d for d in (*whole, Declared("_i", INT64)) if d.name in words["post_map_expr"] - {"a"}]
+        parts = [
             expression("map_expr", *inputs, *sizes, *indices),
             expression("reduce_expr", a, b),
             expression("identity"),
-            Snippet((a, *seen, *sizes), signature.declared(self._signature.outputs, (), types), post_map),
+            Snippet((a, *seen, *sizes), outputs, (Piece("", start("post_map_expr")), texts["post_map_expr"])),
         ]
-        module = Module(self._c_name, signature.placeholders(types), self.preamble, snippets, self._macros)
-        reducer = UserReducer(self._c_name, module.op(_REDUCE, 0), lambda dtype: 0, module.op(_IDENTITY, 0))
-        self._built[tape, kinds] = built = _Built(Program(module, tape), reducer, dtype)
+        program = Program(
+            functools.partial(Module, self._c_name, [*opening, *typedef], parts, self._options), tape
+        )
+        ops = program.module.ops
+        reducer = UserReducer(self._c_name, ops[_REDUCE][0], lambda dtype: 0, ops[_IDENTITY][0])
+        is_plain = self.nout == 1 and not (counters or seen or any(d.is_raw for d in inputs))
+        self._built[tape, kinds, ranks] = built = _Built(program, reducer, dtype, counters, is_plain)
         return built
+
+    def _reduce_type(
+        self, opening: list[Piece], types: dict[str, DType], tape: Tape
+    ) -> tuple[list[Piece], DType, str]:
+        """Its typedef, the dtype that holds it, and its name if that dtype holds only its bits."""
+        dtype = (signature.NAMED_TYPES | types).get(self.reduce_type.strip())
+        if dtype is None:
+            typedef = [
+                Piece("", "typedef"),
+                Piece("reduce_type", self.reduce_type),
+                Piece("", "_type_reduce;"),
+            ]
+            unit = translator.Translator([*opening, *typedef], tape.features, False, self._options.folders)
+            with unit.reporting():
+                type_ = next(unit.file_scope.own("_type_reduce")).type
+                if (dtype := unit.dtype_of(type_)) is None:
+                    size, most = unit.layout(type_)[0], 16 if tape.features.fp64 else 8
+                    if size > most:
+                        raise SourceError(
+                            f"reduce_type can have {most} bytes on this device, but {type_} has {size}"
+                        )
+                    return typedef, dtypes.UINT64 if size <= 8 else dtypes.COMPLEX128, "_type_reduce"
+        # Partial results in float16 would soon stop growing.
+        dtype = precision.on_device(dtypes.FLOAT32 if dtype == dtypes.FLOAT16 else dtype, tape)
+        return [Piece("", f"typedef {module.seen_type(dtype)} _type_reduce;")], dtype, ""
 
 
 def _spelled(identity: Any) -> str:

@@ -1,7 +1,7 @@
 """CuPy's parameter lists, such as "T x, raw float32 y", and the dtypes that a call gives them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,21 +9,15 @@ import numpy as np
 from clarray.core import conversion, precision, scalars
 from clarray.core.array import ClArray
 from clarray.engine.tape.recorder import Tape
-from clarray.ir.ops.user_code import Declared
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
 
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_MACRO = re.compile(r"[A-Za-z_]\w*(\([\w ,.]*\))? *", re.ASCII)
-_BEYOND_ONE_LINE = re.compile(r"[\n\r]|(\\|\?\?/)\s*$|/\*(?!.*\*/)")
 _C_WORDS = re.compile(
     "auto|bool|break|case|char|const|continue|default|do|double|else|enum|extern|false|float|for|goto|if|"
     "inline|int|long|register|return|short|signed|sizeof|static|struct|switch|true|typedef|union|unsigned|"
-    r"void|volatile|while|(_|_given|_size|_shape)_\w*"
-)
-#: Ordinary names in CUDA. A parameter that has one is respelled.
-_OPENCL_WORDS = re.compile(
-    "constant|generic|global|half|kernel|local|pipe|private|read_only|read_write|restrict|write_only"
+    "void|volatile|while|class|template|typename|this|operator|namespace|using|new|delete|"
+    r"__\w*|(_given|_ind)_\w*"
 )
 # PoCL names files after a kernel, and aborts the process if it cannot.
 _LONGEST_NAME = 200
@@ -59,33 +53,9 @@ def check_texts(**texts: Any) -> None:
             raise ValueError(f"{label} holds {found[0]!a}, which is not a character")
 
 
-def checked_options(options: Sequence[str]) -> tuple[str, ...]:
-    if isinstance(options, str) or not isinstance(options, Iterable):
-        raise TypeError(f"options must be a sequence of strings, not {type(options).__name__}")
-    options = tuple(options)
-    check_texts(**{f"options[{at}]": option for at, option in enumerate(options)})
-    return options
-
-
-def as_macros(options: Sequence[str]) -> str:
-    """The -D options as a preamble. The others are meant for NVIDIA's compiler, and are left out."""
-    lines, text = [], " ".join(checked_options(options)).strip()
-    for option in re.split(r"\s+(?=--?[A-Za-z][\w-]*(?:[=(\s]|$))", text):
-        if flag := re.match(r"-D\s*|--define-macro[=\s]+", option):
-            name, equals, value = option[flag.end() :].partition("=")
-            if not _MACRO.fullmatch(name) or _BEYOND_ONE_LINE.search(value):
-                raise ValueError(f'cannot read the option {option!r}: write "-Dname=value", on one line')
-            lines.append(f"#define {name} {value if equals else 1}\n")
-    return "".join(lines)
-
-
 class Signature:
     def __init__(self, in_params: str, out_params: str, reserved: Sequence[str]) -> None:
-        self._respelled = {*filter(_OPENCL_WORDS.fullmatch, _NAME.findall(f"{in_params} {out_params}"))}
-        self.inputs, self.outputs = (
-            tuple(formal._replace(name=self.respelled(formal.name)) for formal in _parse(text))
-            for text in (in_params, out_params)
-        )
+        self.inputs, self.outputs = _parse(in_params), _parse(out_params)
         self.all = (*self.inputs, *self.outputs)
         taken = {*reserved, *(formal.type for formal in self.all)}
         for name, kind, _ in self.all:
@@ -94,10 +64,6 @@ class Signature:
             if name in taken or _C_WORDS.fullmatch(name):
                 raise ValueError(f"the name {name!r} is taken, and cannot be that of a parameter")
             taken.add(name)
-
-    def respelled(self, code: str) -> str:
-        """`code` with other names for the parameters that are OpenCL's keywords."""
-        return _NAME.sub(lambda word: word[0] + "_" * (word[0] in self._respelled), code)
 
     def operands(self, kernel: str, args: Sequence[Any], tape: Tape) -> list[Any]:
         """Arrays and scalars for the inputs, then the outputs if they are given."""
@@ -128,14 +94,10 @@ def kinds_of(operands: Sequence[Any]) -> tuple[Any, ...]:
     return tuple([x._layout.dtype if type(x) is ClArray else type(x) for x in operands])
 
 
-def declared(
-    formals: Sequence[Formal], kinds: Sequence[Any], types: dict[str, DType]
-) -> tuple[Declared, ...]:
-    """A scalar that is given for a raw parameter is an ordinary one."""
-    is_scalar = [isinstance(kind, type) for kind in kinds] + [False] * len(formals)
-    return tuple(
-        Declared(f.name, types[f.type], f.is_raw and not s) for f, s in zip(formals, is_scalar, strict=False)
-    )
+def raw_ranks(formals: Sequence[Formal], operands: Sequence[Any]) -> tuple[int | None, ...]:
+    """The ndim of each raw array. A scalar that is given for a raw parameter is an ordinary one."""
+    pairs = zip(formals, operands, strict=False)
+    return tuple([x.ndim if formal.is_raw and type(x) is ClArray else None for formal, x in pairs])
 
 
 def placeholders(types: dict[str, DType]) -> dict[str, DType]:

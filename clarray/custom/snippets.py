@@ -1,8 +1,9 @@
 """Applies a user's snippet to every element: fused with its neighbours, unless it has raw arguments."""
 
+import dataclasses
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from clarray.codegen.writer.library_writer import LibraryWriter
@@ -12,34 +13,42 @@ from clarray.core.array import WRITABLE, ClArray
 from clarray.core.indexing import basic
 from clarray.core.primitives import reducing
 from clarray.custom import diagnostics, numbers
+from clarray.custom.module import Declared, Module
+from clarray.custom.signature import Formal
 from clarray.custom.written import Kernel
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.ops import spelling
 from clarray.ir.ops.type_rules import Loop
-from clarray.ir.ops.user_code import Declared, Module
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, DType
+from clarray.spec.errors import CompileError
+from clarray.spec.features import Features
 from clarray.spec.layout import Shape
 
 #: An input that is each element's number in C order.
 FLAT_INDEX: Any = object()
 
 
+def declared(
+    formals: Sequence[Formal], ranks: Sequence[int | None], types: Mapping[str, DType]
+) -> tuple[Declared, ...]:
+    return tuple(Declared(f.name, types[f.type], ndim) for f, ndim in zip(formals, ranks, strict=True))
+
+
 class Program:
     """A module on one device."""
 
-    def __init__(self, module: Module, tape: Tape) -> None:
-        self.module, self._tape = module, tape
+    def __init__(self, translate: Callable[[Features], Module], tape: Tape) -> None:
+        self.module = module = translate(tape.features)
+        self._translate, self._tape = translate, tape
         self._direct: dict[Any, Kernel] = {}
         self._loops: dict[int, list[Loop]] = {}
         writer = LibraryWriter("check", features=tape.features)
         names = itertools.count()
-        for number, (inputs, outputs, _) in enumerate(module.snippets):
-            if not any(declared.is_raw for declared in (*inputs, *outputs)):
-                operands = tuple(declared.dtype for declared in (*inputs, *outputs))
-                self._loops[number] = [
-                    Loop(module.op(number, k), operands, o.dtype) for k, o in enumerate(outputs)
-                ]
+        for number, ops in module.ops.items():
+            inputs, outputs, _ = module.snippets[number]
+            operands = tuple(declared.dtype for declared in (*inputs, *outputs))
+            self._loops[number] = [Loop(op, operands, o.dtype) for op, o in zip(ops, outputs, strict=True)]
         for op, read, result in (loop for loops in self._loops.values() for loop in loops):
             *sources, target = (writer.tensor(f"t{next(names)}", d, 0) for d in (BOOL, *read, result))
             writer.store(
@@ -105,13 +114,30 @@ class Program:
         forms = tuple(
             x.ndim if type(x) is ClArray else "index" if x is FLAT_INDEX else "scalar" for x in passed
         )
-        key = (number, forms, INT64 if max([size, *spans]) >= 2**30 else INT32)
-        if key not in self._direct:
-            self._direct[key] = _SnippetKernel(self.module, *key, self._tape)
-        self._direct[key](*(x for x in passed if x is not FLAT_INDEX), global_size=size)
-        for output, filled in zip(outputs, passed[len(inputs) :], strict=True):
-            if filled._storage is not output._storage:
-                basic.assign(output, filled)
+        raws = [at for at, formal in enumerate(snippet.inputs) if formal.is_raw]
+        # A cast can take the `const` off an input.
+        writes_inputs = self.module.may_write_inputs and all(given[at].flags.writeable for at in raws)
+        key = (number, forms, INT64 if max([size, *spans]) >= 2**30 else INT32, writes_inputs)
+        arguments = [x for x in passed if x is not FLAT_INDEX]
+        if kernel := self._direct.get(key):
+            kernel(*arguments, global_size=size)
+        else:
+            self._first_run(key, arguments, size)
+        for at in (*(raws if writes_inputs else ()), *range(len(inputs), len(given))):
+            if passed[at]._storage is not given[at]._storage:
+                basic.assign(given[at], passed[at])
+
+    def _first_run(
+        self, key: tuple[int, Sequence[Any], DType, bool], arguments: Sequence[Any], size: int
+    ) -> None:
+        try:
+            (kernel := _SnippetKernel(self.module, *key, self._tape))(*arguments, global_size=size)
+        except CompileError:
+            if not self._tape.features.ptx_arch:
+                raise
+            portable = self._translate(dataclasses.replace(self._tape.features, ptx_arch=0))
+            (kernel := _SnippetKernel(portable, *key, self._tape))(*arguments, global_size=size)
+        self._direct[key] = kernel
 
 
 def _unshared(value: Any, outputs: Sequence[ClArray]) -> Any:
@@ -137,7 +163,13 @@ class _SnippetKernel(Kernel):
     """Calls a snippet once for each element. `forms` has "index", "scalar" or an ndim for each name."""
 
     def __init__(
-        self, module: Module, number: int, forms: Sequence[Any], index_dtype: DType, tape: Tape
+        self,
+        module: Module,
+        number: int,
+        forms: Sequence[Any],
+        index_dtype: DType,
+        writes_inputs: bool,
+        tape: Tape,
     ) -> None:
         inputs, outputs, _ = module.snippets[number]
         writer = LibraryWriter(module.name, features=tape.features, index_dtype=index_dtype)
@@ -151,17 +183,16 @@ class _SnippetKernel(Kernel):
             dtype = spelling.held_as(formal.dtype) if formal.is_raw else formal.dtype
             tensor = writer.tensor(f"argument{at}", dtype, form)
             if formal.is_raw:
-                dims = [tensor.dim(axis) for axis in range(form)] or [1]
-                writer.raw(f"const long shape{at}[] = {{{', '.join(map(str, dims))}}};")
-                pointer = f"{tensor.buffer(write=formal in outputs)} + {tensor.offset()}"
-                passed.append(f"{pointer}, {math.prod(dims)}, shape{at}")
+                buffer = tensor.buffer(write=formal in outputs or writes_inputs)
+                passed.append(f"(global {spelling.type_name(dtype)} *){buffer} + {tensor.offset()}")
+                passed += [str(tensor.dim(axis)) for axis in range(form)]
                 continue
             sampler = sampler or _unravelled(writer, flat, [tensor.dim(axis) for axis in range(form)])
             tile = writer.load(tensor, sampler)
             if formal in outputs:
                 stores.append((tensor, tile := writer.variable(tile)))
             passed.append(f"&{tile}" if formal in outputs else str(tile))
-        writer.raw(f"{module.function(number)}({', '.join(passed)});")
+        writer.raw(f"{module.functions[number]}({', '.join(passed)});")
         for tensor, variable in stores:
             assert sampler is not None
             writer.store(tensor, sampler, variable)

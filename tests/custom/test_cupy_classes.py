@@ -94,12 +94,10 @@ def test_padding_never_reaches_a_snippet(each_device):
     assert ca.ElementwiseKernel("T x", "T y", steps)(ca.array([1, 2, 3, 27, 6])).tolist() == [0, 1, 7, 111, 8]
 
 
-def test_complex_values_have_parts_but_no_operators():
+def test_the_parts_of_a_complex_value_are_also_fields():
     z = ca.array([1 + 2j, 3j])
     swap = ca.ElementwiseKernel("T z", "T w", "w.real = z.imag; w.imag = z.real", return_tuple=True)
     assert swap(z)[0].tolist() == [2 + 1j, 3]
-    with pytest.raises(ca.CompileError):
-        GAP(z, z)
 
 
 @pytest.mark.parametrize("in_params", ["T x", "raw T x"])
