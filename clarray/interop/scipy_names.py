@@ -7,8 +7,9 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from clarray.core.array import ClArray
 from clarray.core.sharing import fallback
-from clarray.core.sharing.host_copies import fetched, mapped
+from clarray.core.sharing.host_copies import can_hold, fetched, leaves, mapped
 from clarray.interop.importing import when_imported
 
 #: Our modules, each by its path below `scipy`.
@@ -18,6 +19,7 @@ MODULES = (
 )
 #: Modules of which nothing runs on the device.
 _MIRRORED = ("sparse.csgraph",)
+_FORMATS = ("coo", "csc", "csr", "dia")
 #: Filter design and windows work on a few numbers, which belong on the host. So nothing warns.
 _DESIGNING_MODULES = ("_filter_design", "_fir_filter_design", "_lti_conversion", "_windows")
 _DESIGNING_NAMES = (
@@ -97,18 +99,31 @@ class HostCallable:
         if self._is_design:
             return self._theirs(*fetched(args), **fetched(options))
         fallback.announce(self._path, (args, options))
+        given = (x.data if _is_our_matrix(x) else x for x in leaves((args, options)))
+        beside = next((x for x in given if type(x) is ClArray), None)
         args, options = mapped(_as_scipys, (args, options))
-        return fallback.call_on_copies(self._theirs, args, options)
+        result = fallback.call_on_copies(self._theirs, args, options)
+        return mapped(functools.partial(_as_ours, beside=beside), result)
 
 
 def _named(path: str) -> Any:
     return functools.reduce(getattr, path.split(".")[1:], importlib.import_module("clarray.scipy"))
 
 
+def _is_our_matrix(value: Any) -> bool:
+    return type(value).__module__.startswith("clarray.scipy.sparse") and hasattr(value, "get")
+
+
 def _as_scipys(value: Any) -> Any:
-    """SciPy's sparse matrix in place of ours."""
-    is_sparse = type(value).__module__.startswith("clarray.scipy.sparse") and hasattr(value, "get")
-    return value.get() if is_sparse else value
+    return value.get() if _is_our_matrix(value) else value
+
+
+def _as_ours(value: Any, beside: ClArray | None) -> Any:
+    """Our sparse matrix in place of SciPy's, if we have its format."""
+    is_sparse = type(value).__module__.startswith("scipy.sparse") and hasattr(value, "tocsr")
+    if not (is_sparse and value.format in _FORMATS and value.ndim <= 2 and can_hold(value.dtype)):
+        return value
+    return importlib.import_module("clarray.scipy.sparse.formats.base").as_sparse(value, beside)
 
 
 def _complete(module: str) -> None:

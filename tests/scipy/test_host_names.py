@@ -88,3 +88,13 @@ def test_a_sparse_matrix_reaches_the_host_as_scipys(host_fallback):
     with pytest.warns(ca.HostFallbackWarning, match="connected_components"):
         count, labels = ca.scipy.sparse.csgraph.connected_components(matrix)
     assert (count, labels.tolist()) == (2, [0, 1])
+
+
+@pytest.mark.filterwarnings("ignore::clarray.HostFallbackWarning")
+def test_a_sparse_matrix_comes_back_if_we_have_its_format(host_fallback, tmp_path):
+    sparse = ca.scipy.sparse
+    sparse.save_npz(tmp_path / "a.npz", sparse.eye_array(3, format="csr") * 2)
+    loaded, drawn = sparse.load_npz(tmp_path / "a.npz"), sparse.rand(4, 5, 0.5)
+    assert (type(loaded), type(drawn), drawn.nnz) == (sparse.csr_array, sparse.coo_matrix, 10)
+    assert_same(loaded @ ca.ones(3), [2.0] * 3)
+    assert type(sparse.lil_array((2, 2))).__module__.startswith("scipy.")
