@@ -88,6 +88,7 @@ from numpy import (
 )
 
 from clarray import codegen as codegen, fft as fft, lib as lib, linalg as linalg, random as random
+from clarray.compat.serving import serve_cupy as serve_cupy
 from clarray.core import elements as _elements, methods as _methods, operators as _operators  # noqa: F401 (they complete ClArray)
 from clarray.core.array import ClArray as ClArray
 from clarray.core.guard import transfer_guard as transfer_guard
@@ -566,4 +567,6 @@ else:  # a checker would take every misspelt name for one of these
 
     def __getattr__(name):
         """`scipy` loads when first used. A function of NumPy that has no device version runs on the host."""
+        if name in ("load_ipython_extension", "unload_ipython_extension"):
+            return getattr(_importlib.import_module("clarray.compat.notebooks"), name)
         return _importlib.import_module("clarray.scipy") if name == "scipy" else _host_attribute(name)

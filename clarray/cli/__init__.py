@@ -52,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
         usage="clarray run [options] (script | -m module | -c code) [args ...]",
     )
     running.add_argument("--profile", action="store_true", help="end with what ran where, and what was moved")
+    running.add_argument("--cupy", action="store_true", help="serve CuPy to libraries, and leave NumPy alone")
     running.add_argument("--float32", action="store_true", help="narrow large float64 arrays, for speed")
     running.add_argument("--device-random", action="store_true", help="draw seeded numbers on the device too")
     running.add_argument(

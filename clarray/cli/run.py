@@ -17,6 +17,7 @@ _PATIENT_SECONDS = 1.0
 
 def run(
     profile: bool,
+    cupy: bool,
     float32: bool,
     device_random: bool,
     module: Sequence[str] | None,
@@ -35,7 +36,8 @@ def run(
         prepare, lacking = starting.of_file, "run needs a script, -m module or -c code"
     if not words:
         raise ValueError(lacking)
-    start = prepare(words[0], words[1:], state.Settings(float32=float32, device_random=device_random))
+    settings = state.Settings(float32=float32, device_random=device_random, cupy=cupy)
+    start = prepare(words[0], words[1:], settings)
     if sys.stderr and sys.stderr.isatty():
         profiler.compile_watchers.append(_notice_if_slow)
     try:

@@ -196,6 +196,11 @@ def current_device() -> Device:
     return entered[-1] if entered else _default()
 
 
+def make_current(device: Device) -> None:
+    """Until the innermost `with device:` ends, or for good outside one."""
+    _entered.set((*_entered.get()[:-1], device))
+
+
 def is_available() -> bool:
     """Whether there is a device to make arrays on."""
     try:

@@ -10,12 +10,16 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from clarray.compat.runner import state
+from clarray.compat.runner import cupy_programs, state
 from clarray.compat.runner.calls import hooks
 from clarray.compat.runner.source import rewriting
 
 
 def compiled(source: str | bytes, file: str) -> CodeType:
+    if not state.settings.cupy and cupy_programs.is_in(source):
+        cupy_programs.begin_if_in_time(file)
+    if state.settings.cupy:
+        return compile(source, file, "exec", dont_inherit=True)
     return rewriting.compiled(source, file, hooks)
 
 
@@ -24,7 +28,7 @@ def install() -> None:
 
     def get_script_code(self: SourceFileLoader, name: str) -> CodeType | None:
         """Rewritten code is neither read from `__pycache__` nor written there."""
-        if not _is_scripts(self.path):
+        if state.settings.cupy or not _is_scripts(self.path):
             return get_code(self, name)
         state.modules.add(name)
         return compiled(self.get_data(self.path), self.path)
@@ -35,10 +39,15 @@ def install() -> None:
 
     SourceFileLoader.get_code = get_script_code  # type: ignore[method-assign, assignment]
     vars(runpy)["compile"] = compile_for_runpy
+    cupy_programs.watch()
 
 
 def _is_scripts(file: str) -> bool:
-    return file == state.settings.main_file or _is_scripts_folder(os.path.dirname(file), state.settings.roots)
+    return is_own(state.settings, file)
+
+
+def is_own(settings: state.Settings, file: str) -> bool:
+    return file == settings.main_file or _is_scripts_folder(os.path.dirname(file), settings.roots)
 
 
 @functools.cache

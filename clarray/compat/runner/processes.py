@@ -8,7 +8,7 @@ import warnings
 from typing import Any
 
 import clarray as ca
-from clarray.compat.runner import importing, state
+from clarray.compat.runner import cupy_programs, importing, state
 from clarray.compat.runner.arrays import proxy
 from clarray.core.sharing import lending
 from clarray.spec import settings as variables
@@ -24,20 +24,23 @@ class _SetUp:
 def set_up(settings: state.Settings) -> None:
     """Make this the process of a script. There is no way back."""
     state.settings = settings
-    has_doubles = _device(settings.float32).features.fp64
-    state.has_device, state.keeps_doubles = True, not (has_doubles or settings.float32)
-    state.most_bytes = lending.most_bytes()
-    if not has_doubles:
-        with warnings.catch_warnings():  # the device warns once, and narrows nothing here unasked
-            warnings.simplefilter("ignore", ca.PrecisionWarning)
-            ca.empty(0, "float64")
-    importing.install()
-    atexit.register(_leave_device)  # finalizers run when Python can import nothing, so nothing compiles
     preparation = multiprocessing.spawn.get_preparation_data
     vars(multiprocessing.spawn)["get_preparation_data"] = lambda name: {
         **preparation(name),
         "clarray": _SetUp(),
     }
+    has_doubles = _device(settings.float32).features.fp64
+    state.has_device, state.keeps_doubles = True, not (has_doubles or settings.float32)
+    state.most_bytes = lending.most_bytes()
+    if not has_doubles and (settings.float32 or not settings.cupy):
+        with warnings.catch_warnings():  # the device warns once, and narrows nothing here unasked
+            warnings.simplefilter("ignore", ca.PrecisionWarning)
+            ca.empty(0, "float64")
+    if settings.cupy:
+        cupy_programs.begin()
+        return
+    importing.install()
+    atexit.register(_leave_device)  # finalizers run when Python can import nothing, so nothing compiles
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(before=_fetch_everything, after_in_child=_leave_device)
 

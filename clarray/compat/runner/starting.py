@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from clarray.compat import script
-from clarray.compat.runner import importing, processes
+from clarray.compat.runner import cupy_programs, importing, processes
 from clarray.compat.runner.state import Settings
 
 Start = Callable[[], int]
@@ -30,11 +30,12 @@ def of_file(path: str, args: Sequence[str], settings: Settings) -> Start:
     if file.is_dir() or (file.is_file() and zipfile.is_zipfile(file)):
         if file.is_dir() and not (file / "__main__.py").is_file():
             raise ValueError(f"{path} is a folder without a __main__.py")
-        _set_up(settings, [file])
+        _set_up(settings, [file], "import __main__")
         body = _module("__main__", sets_argv=False)
         return functools.partial(script.as_main, body, [path, *args], os.path.abspath(path))
     script.check(path)
-    _set_up(settings, [file.resolve().parent], os.path.abspath(path))
+    source = file.read_bytes() if file.is_file() else b""  # a pipe can be read only once
+    _set_up(settings, [file.resolve().parent], source, os.path.abspath(path))
     return functools.partial(script.run_as_main, path, args, importing.compiled)
 
 
@@ -46,7 +47,7 @@ def _of_text(source: str | bytes, file: str, argv: list[str], settings: Settings
     def body(names: dict[str, Any]) -> None:
         exec(importing.compiled(source, file), names)
 
-    _set_up(settings, [Path.cwd()])
+    _set_up(settings, [Path.cwd()], source)
     return functools.partial(script.as_main, body, argv, "")
 
 
@@ -54,18 +55,24 @@ def of_module(name: str, args: Sequence[str], settings: Settings) -> Start:
     """The module's package is the script's too, wherever it is installed, unless it is Python's own."""
     package = name.partition(".")[0]
     spec = importlib.machinery.PathFinder.find_spec(package, [os.getcwd(), *sys.path])
+    source = f"__import__({f'{name}.__main__'!r})"
     if spec is None or package in sys.stdlib_module_names:
-        _set_up(settings, [Path.cwd()])
+        _set_up(settings, [Path.cwd()], source)
     else:
-        _set_up(settings, [Path.cwd(), *map(Path, spec.submodule_search_locations or ())], spec.origin or "")
+        roots = [Path.cwd(), *map(Path, spec.submodule_search_locations or ())]
+        _set_up(settings, roots, source, spec.origin or "")
     return functools.partial(script.as_main, _module(name, sets_argv=True), ["-m", *args], os.getcwd())
 
 
-def _set_up(settings: Settings, roots: Sequence[Path], main_file: str = "") -> None:
+def _set_up(settings: Settings, roots: Sequence[Path], source: str | bytes, main_file: str = "") -> None:
+    """`source` is the program's first file, or code that imports it."""
     if not getattr(sys.flags, "safe_path", sys.flags.isolated):
         sys.path.append(sys.path.pop(0))  # the command's own folder must not hide the script's libraries
     resolved = tuple(root.resolve() for root in roots)
-    processes.set_up(dataclasses.replace(settings, roots=resolved, main_file=main_file))
+    settings = dataclasses.replace(settings, roots=resolved, main_file=main_file)
+    is_own = functools.partial(importing.is_own, settings)
+    uses_cupy = settings.cupy or cupy_programs.is_reached(source, [str(resolved[0]), *sys.path], is_own)
+    processes.set_up(dataclasses.replace(settings, cupy=uses_cupy))
     _unhide(resolved[0], main_file)
 
 

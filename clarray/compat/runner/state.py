@@ -18,10 +18,12 @@ class Settings:
     main_file: str = ""
     float32: bool = False
     device_random: bool = False
+    #: It is a CuPy program, whose files get no hooks.
+    cupy: bool = False
 
 
 settings = Settings()
-#: False in a forked child, and in a library's worker that was only sent some of the script's functions.
+#: False in a CuPy program, a forked child, and a library's worker that was only sent some functions.
 has_device = False
 #: The device has no float64 and the script has not given it up, so doubles stay in NumPy.
 keeps_doubles = False

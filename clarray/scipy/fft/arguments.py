@@ -15,9 +15,13 @@ from clarray.spec.dtypes import FLOAT16, FLOAT32
 Steps = list[tuple[int, int]]
 
 
+class Plan:
+    """The base of CuPy's plans, which the transforms accept and do not need."""
+
+
 def checked_input(x: Any, norm: str | None, workers: int | None, plan: Any = None) -> ClArray:
     """`x` in single or double precision."""
-    if plan is not None:
+    if not (plan is None or isinstance(plan, Plan)):
         raise NotImplementedError("the transforms keep their own plans, and take none")
     if norm not in (None, "backward", "ortho", "forward"):
         raise ValueError(f'norm must be "backward", "ortho" or "forward", not {norm!r}')

@@ -13,7 +13,6 @@ import numpy as np
 
 import clarray as ca
 from clarray.compat import script
-from clarray.compat.cupy_module import serving as serving_cupy
 from clarray.compat.runner import callers, libraries, state
 from clarray.compat.runner.arrays import doubles, methods, proxy, room, routes
 from clarray.compat.runner.arrays.adoption import received
@@ -24,7 +23,7 @@ from clarray.compat.runner.source import originals
 from clarray.compat.runner.state import LARGE, codes
 from clarray.core.sharing import lending
 
-__all__ = ["lent", "operator", "received", "serving_cupy", "state"]
+__all__ = ["lent", "operator", "received", "state"]
 
 _ndarray, _partial = np.ndarray, functools.partial
 containers, type_of = frozenset(libraries.CONTAINERS), type

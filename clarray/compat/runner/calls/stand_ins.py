@@ -3,10 +3,8 @@
 Each gives a result, or a `Pending` call.
 """
 
-import builtins
 import datetime as dt
 import functools
-import importlib
 import os
 import time
 import timeit
@@ -17,7 +15,6 @@ import numpy as np
 from numpy.lib.npyio import NpzFile
 
 import clarray as ca
-from clarray.compat import cupy_module
 from clarray.compat.runner import callers, state
 from clarray.compat.runner.arrays import placing, routes
 from clarray.compat.runner.arrays.adoption import received
@@ -139,13 +136,6 @@ def _type(*args: Any, **options: Any) -> Any:
     return Pending(type, *args, **options)
 
 
-def _importing(function: Function, /, *args: Any, **options: Any) -> Any:
-    if args and type(args[0]) is str and args[0].partition(".")[0] in cupy_module.PACKAGES:
-        with cupy_module.serving(args[0]):
-            return function(*args, **options)
-    return Pending(function, *args, **options)
-
-
 def _all() -> Iterator[tuple[Any, Function]]:
     for route in routes.BY_FUNCTION.values():
         yield route.theirs, routed(route)
@@ -154,7 +144,6 @@ def _all() -> Iterator[tuple[Any, Function]]:
         (read_clock, (*filter(None, clocks), os.times)),
         (_timing, (timeit.timeit, timeit.repeat, timeit.Timer)),
         (_with_state, (np.random.get_state, np.random.set_state)),
-        (_importing, (builtins.__import__, importlib.import_module)),
     ):
         for function in functions:
             yield function, functools.partial(stand_in, function)

@@ -9,7 +9,6 @@ import warnings
 from types import CodeType, ModuleType
 from typing import Any
 
-from clarray.compat import cupy_module
 from clarray.compat.runner import libraries, state
 from clarray.compat.runner.source import originals, syntax
 
@@ -47,18 +46,15 @@ def compiled(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the compiler has just given them
         tree = ast.parse(source, file, mode)
-        # A file that imports CuPy has said what belongs on the host.
-        uses_cupy = any(map(_cupy_modules, ast.walk(tree)))
         try:
-            tree = (_CupyImports() if uses_cupy else _Hooks(tree)).visit(tree)
+            tree = _Hooks(tree).visit(tree)
             code = _bound(
                 compile(ast.fix_missing_locations(tree), file, mode, flags, dont_inherit=True), hooks
             )
         except RecursionError:  # a generated formula; the file then runs as a library does
             return original
     originals.note(code, original)
-    if not uses_cupy:
-        _register(code)
+    _register(code)
     return code
 
 
@@ -94,23 +90,6 @@ def _call(path: str, at: Any, *args: ast.expr) -> ast.expr:
 def _operation(name: str, operands: str, at: ast.expr, *args: ast.expr) -> ast.expr:
     """`operator.name(*operands(*args))`, which leaves no frame of ours around the operation."""
     return _call(f"operator.{name}", at, ast.Starred(_call(operands, at, *args), ast.Load()))
-
-
-def _cupy_modules(node: ast.AST) -> list[str]:
-    names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-    if isinstance(node, ast.ImportFrom) and not node.level:
-        names = [str(node.module)]
-    return [name for name in names if name.partition(".")[0] in cupy_module.PACKAGES]
-
-
-class _CupyImports(ast.NodeTransformer):
-    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> ast.stmt:
-        if not (names := _cupy_modules(node)):
-            return node
-        serving = _call("serving_cupy", node, *map(ast.Constant, names))
-        return ast.copy_location(ast.With([ast.withitem(serving)], [node]), node)
-
-    visit_ImportFrom = visit_Import  # noqa: N815
 
 
 class _Hooks(ast.NodeTransformer):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 #: Built-in functions that read buffers, run their argument, or would tell a proxy from an array.
-_HOOKED_BUILTINS = "__import__ bytearray bytes compile eval exec filter map memoryview setattr type".split()  # noqa: SIM905
+_HOOKED_BUILTINS = "bytearray bytes compile eval exec filter map memoryview setattr type".split()  # noqa: SIM905
 _NEVER_ARRAYS = (ast.Constant, ast.JoinedStr, ast.Lambda, ast.Set, ast.SetComp, ast.GeneratorExp)
 #: What must not be compiled twice.
 _UNIQUE = (ast.Await, ast.Yield, ast.YieldFrom, ast.NamedExpr, ast.Lambda, ast.comprehension)
