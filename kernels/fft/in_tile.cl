@@ -235,6 +235,35 @@ INLINE int store_squares(const Pass *pass, const Line *lines, local const Part *
 #define store_squares(pass, lines, tile, lanes) length
 #endif
 
+// A line that is no row has each element in another page, where a CPU fetches nothing ahead by itself.
+// PoCL's `prefetch` does nothing.
+#if LANES > 1 && defined(POCL_DEVICE_ADDRESS_BITS)
+#define AHEAD 12
+
+INLINE void fetch_source(const Pass *pass, const Line *line, const int element) {
+#if !LOAD_PARTS && (READS == COMPLEX || READS == REAL || READS == PAIRS)
+    const Index at = $HAS_COLUMNS ? line->column + element * pass->columns : element;
+    for (int i = 0; i <= (READS == PAIRS); i++) {
+        const Index place = line->source + min(READS == PAIRS ? 2 * at + i : at, pass->available - 1) * pass->source_step;
+        __builtin_prefetch(pass->source + (READS == COMPLEX ? 2 : 1) * place);
+    }
+#endif
+}
+
+INLINE void fetch_target(const Pass *pass, const Line *line, const int element) {
+#if IS_PLAIN_TARGET && !$CHIRPS_LAST
+    const Index at = $HAS_COLUMNS ? line->first + element * pass->done : element;
+    __builtin_prefetch(pass->target + 2 * (line->target + at * pass->inner));
+#endif
+}
+
+#define FETCH(side, element) \
+    side(pass, lines, min(element + AHEAD, length - 1)); \
+    side(pass, lines + LANES - 1, min(element + AHEAD, length - 1))
+#else
+#define FETCH(side, element)
+#endif
+
 INLINE void transform(Pass *pass, local Part *tile, local uint *flags, const Index group) {
     global const int *places = (global const int *)(pass->roots + pass->length);
     const int length = pass->length;
@@ -244,6 +273,7 @@ INLINE void transform(Pass *pass, local Part *tile, local uint *flags, const Ind
     for (int lane = 0; lane < LANES; lane++) lines[lane] = locate(pass, first + lane);
 
     for (int element = load_squares(pass, lines, tile, places) + ME; element < length; element += SUBGROUP) {
+        FETCH(fetch_source, element);
         Lanes x, y;
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
             const Complex value = load(pass, lines + lane, element);
@@ -263,6 +293,7 @@ INLINE void transform(Pass *pass, local Part *tile, local uint *flags, const Ind
     }
     const int left = store_squares(pass, lines, tile, lanes);
     FOR_SHARE(element, left) {
+        FETCH(fetch_target, element);
         for (int lane = 0; lane < lanes; lane++) store_lane(pass, lines + lane, tile, element, lane);
     }
     // Huge lines are stored again, since a scale for each lane, or a branch before it, slows the loop above.
