@@ -14,6 +14,7 @@ from clarray.custom import diagnostics, numbers, options, work_sizes
 from clarray.custom.calling import Caller, Memory
 from clarray.custom.cuda import kernels
 from clarray.custom.cuda.kernels import Formal, Translated
+from clarray.custom.cuda.translator import MOST_THREADS
 from clarray.custom.signature import check_texts
 from clarray.engine.tape.recorder import Tape
 from clarray.routines.operands import tape_beside
@@ -61,6 +62,8 @@ class CudaKernel:
     def __call__(self, grid: Any, block: Any, args: Sequence[Any], shared_mem: int = 0) -> None:
         tape = tape_beside(*(x for x in args if type(x) is ClArray))
         groups, sides = _sizes("grid", grid), _sizes("block", block)
+        if math.prod(sides) > MOST_THREADS:
+            raise ValueError(f"a block has at most {MOST_THREADS} threads, not {sides}")
         counts = tuple(count * side for count, side in zip(groups, sides, strict=True))
         whole, local = work_sizes.checked(counts, sides, tape.features)
         kernel, caller = self.build(tape)

@@ -71,14 +71,12 @@ class ElementwiseKernel:
         return f"<clarray.ElementwiseKernel {self.name}>"
 
     def __call__(
-        self, *args: Any, size: int | None = None, block_size: int | None = None, stream: None = None
+        self, *args: Any, size: int | None = None, block_size: int | None = None, stream: Any = None
     ) -> Any:
         """Run it on the inputs, and the outputs if they follow. `size` is for when all arrays are raw.
 
-        `block_size` is accepted and ignored: the tuner chooses the local size.
+        `block_size` and `stream` have no effect: the tuner chooses the local size, and a device has one queue.
         """
-        if stream is not None:
-            raise ValueError("clarray has one queue for each device, so stream must be None")
         tape = tape_beside(*args)
         operands = self._signature.operands(self.name, args, tape)
         shape, kinds = self._shape(operands, size), signature.kinds_of(operands)

@@ -92,11 +92,9 @@ class ReductionKernel:
         out: ClArray | None = None,
         axis: Any = None,
         keepdims: bool = False,
-        stream: None = None,
+        stream: Any = None,
     ) -> Any:
         """Reduce the broadcast inputs over `axis`; by default over all axes."""
-        if stream is not None:
-            raise ValueError("clarray has one queue for each device, so stream must be None")
         if out is not None and (self.nout > 1 or len(args) > self.nin):
             raise ValueError("`out` is for a single output that is not given by position")
         args = args if out is None else (*args, out)

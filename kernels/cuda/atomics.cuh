@@ -1,4 +1,4 @@
-// Atomic operations and barriers. OpenCL 1.2 has atomics on integers only, so floats get a loop of compare-and-swap.
+// Atomic operations. OpenCL 1.2 has atomics on integers only, so floats get a loop of compare-and-swap.
 
 #define NATIVE(T, prefix) \
     T atomicAdd(T* p, T x) { return prefix##_add(p, x); } \
@@ -24,17 +24,20 @@ NATIVE(int, atomic) NATIVE(uint, atomic) NATIVE(long, atom) NATIVE(ulong, atom)
     } while (seen != expected); \
     return old; \
 }
-#define OF_FLOATS(T) \
+#define OF_FLOATS(T, instruction, written, read) \
     T __atomic_sum(T* p, T x) SWAPPING(T, old + x) \
     T atomicAdd(T* p, T x) { \
-        if constexpr (__has_atomic_add(p)) return __native_atomic_add(p, x); \
-        else return __atomic_sum(p, x); \
+        T old; \
+        if constexpr (__PTX && __is_global(p)) asm volatile(instruction : written(old) : "l"(p), read(x) : "memory"); \
+        else old = __atomic_sum(p, x); \
+        return old; \
     } \
     T atomicSub(T* p, T x) { return atomicAdd(p, -x); } \
     T atomicExch(T* p, T x) SWAPPING(T, x) \
     T atomicMin(T* p, T x) SWAPPING(T, fmin(old, x)) \
     T atomicMax(T* p, T x) SWAPPING(T, fmax(old, x))
-OF_FLOATS(float) OF_FLOATS(double)
+OF_FLOATS(float, "atom.global.add.f32 %0, [%1], %2;", "=f", "f")
+OF_FLOATS(double, "atom.global.add.f64 %0, [%1], %2;", "=d", "d")
 uint atomicInc(uint* p, uint limit) SWAPPING(uint, old >= limit ? 0 : old + 1)
 uint atomicDec(uint* p, uint limit) SWAPPING(uint, old == 0 || old > limit ? limit : old - 1)
 
@@ -44,20 +47,3 @@ template <typename T> complex<T> atomicAdd(complex<T>* p, complex<typename compl
 }
 template <typename T, typename U> T atomicAdd_block(T* p, U x) { return atomicAdd(p, x); }
 template <typename T, typename U> T atomicAdd_system(T* p, U x) { return atomicAdd(p, x); }
-
-const int __BOTH_FENCES = __opencl<int>("(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)");
-void __syncthreads() { __opencl<void>("barrier", __BOTH_FENCES); }
-void __threadfence_block() { __opencl<void>("mem_fence", __BOTH_FENCES); }
-void __threadfence() { __opencl<void>("mem_fence", __BOTH_FENCES); }
-
-int __syncthreads_count(int predicate) {
-    __shared__ int count;
-    __syncthreads();
-    if (!(threadIdx.x | threadIdx.y | threadIdx.z)) count = 0;
-    __syncthreads();
-    if (predicate) atomicAdd(&count, 1);
-    __syncthreads();
-    return count;
-}
-int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
-int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }

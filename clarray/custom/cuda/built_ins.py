@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from string import Template
 
 from clarray.custom.cuda import c_types, values
 from clarray.custom.cuda.c_types import (
@@ -25,7 +24,6 @@ from clarray.custom.cuda.calls import Calls
 from clarray.custom.cuda.conversions import described
 from clarray.custom.cuda.tokens import SourceError
 from clarray.custom.cuda.values import UNARY, Value
-from clarray.spec import kernel_files
 
 
 def _table(**counts: str) -> dict[str, int]:
@@ -101,8 +99,11 @@ class BuiltIns(Calls):
         name, given = _ALIASES.get(name, name), [self.operand(value) for value in given]
         if name == "__opencl":
             return self._verbatim(given, explicit or ())
-        if name in ("__has_atomic_add", "__native_atomic_add"):
-            return self._native_atomic_add(given)
+        if name == "__barrier":
+            self.require_blocks("a barrier")
+            return Value("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)", VOID)
+        if name == "__is_global" and isinstance(pointer := given[0].type, Pointer):
+            return values.integer(pointer.space.name == "global", BOOL)
         if name == "printf" and given:
             text = re.sub(
                 r"(%[-+ #\d.]*)(?:ll|z|t)(?=[diuxXo])|(%[-+ #\d.]*)l(?=[fegFEG])", _format, given[0].text
@@ -125,22 +126,7 @@ class BuiltIns(Calls):
         name = name.replace("$T", self.spelled(given[0].type))
         if name.startswith(("complex_", "special_")):
             self.cost += _FUNCTION_COST
-        if name == "barrier":
-            self.require_blocks("__syncthreads")
         return self._noted(name, given, explicit[0].type)
-
-    def _native_atomic_add(self, given: Sequence[Value]) -> Value:
-        """With only the pointer: whether the device has an instruction for it."""
-        pointer = given[0].type
-        assert isinstance(pointer, Pointer)
-        if len(given) == 1:
-            return values.integer(self.features.ptx_arch >= 60 and pointer.space.name == "global", BOOL)
-        name, held = self.unique("atomic_add"), self.spelled(pointer.target)
-        template = Template(kernel_files.read("cuda/nvidia_atomics.cl"))
-        self.definitions.append(
-            template.substitute(NAME=name, T=held, R=held[0], BITS=8 * self.layout(pointer.target)[0])
-        )
-        return _call(name, given, pointer.target)
 
     def _noted(self, name: str, given: Sequence[Value], result: Type) -> Value:
         if name.startswith("atom_"):

@@ -22,7 +22,7 @@ from clarray.custom.cuda.scopes import Function, Scope, Struct
 from clarray.custom.cuda.syntax import Node
 from clarray.custom.cuda.tokens import SourceError
 from clarray.custom.cuda.unit import Frame, c_name
-from clarray.custom.cuda.values import POSTFIX, Value
+from clarray.custom.cuda.values import ASSIGNMENT, POSTFIX, Value
 from clarray.spec.features import Features
 
 
@@ -31,7 +31,8 @@ class Instance(NamedTuple):
     result: Qualified
     result_space: Space
     shared: dict[str, Type]
-    cost: int
+    is_lockstep: bool
+    cost: int = 0
 
 
 class Passed(NamedTuple):
@@ -71,13 +72,20 @@ class Calls(Conversions):
         self.frame.shared |= instance.shared
         self.cost += instance.cost
         arguments = [*([this] if this else []), *(each.value for each in passed)]
-        text = f"{instance.name}({', '.join(filter(None, [values.listed(arguments), *instance.shared]))})"
         result = instance.result
-        if result.is_reference:
-            return values.pointed_to(
-                Value(text, Pointer(result.type, result.is_const, False, instance.result_space))
-            )
-        return Value(text, result.type)
+        if not result.is_reference:
+            return self.called(instance, arguments, result.type)
+        pointer = Pointer(result.type, result.is_const, False, instance.result_space)
+        return values.pointed_to(self.called(instance, arguments, pointer))
+
+    def called(self, instance: Instance, arguments: Sequence[Value], result: Type) -> Value:
+        texts = [*(argument.at(ASSIGNMENT) for argument in arguments), *instance.shared]
+        return Value(f"{instance.name}({', '.join(texts)})", result)
+
+    def body(self, function: Function, scope: Scope) -> list[str]:
+        """Emit it. Returns any further parameters that it needs."""
+        self.statements(function.node["body"].named, scope)
+        return []
 
     def _passed(self, value: Value, wanted: Qualified) -> Passed:
         if wanted.is_reference and isinstance(wanted.type, Array) and value.type != wanted.type:
@@ -147,7 +155,7 @@ class Calls(Conversions):
             frame.result = frame.result._replace(is_reference=False)  # they may lie in different spaces
         if function.owner and function in function.owner.constructors:
             self._start_constructor(function, scope)
-        self.statements(body.named, scope)
+        declarations += self.body(function, scope)
         if frame.is_constructor:
             self.emit("return made;")
         result = Qualified(VOID) if frame.result.type == AUTO else frame.result
@@ -160,7 +168,7 @@ class Calls(Conversions):
         self.definitions.append(
             "\n".join([f"static inline {head} {{", *frame.temporaries, *frame.lines, "}"])
         )
-        return Instance(name, result, frame.result_space, frame.shared, 0)
+        return Instance(name, result, frame.result_space, frame.shared, frame.is_lockstep)
 
     def _start_constructor(self, function: Function, scope: Scope) -> None:
         """A constructor is a function that returns the object."""
@@ -184,12 +192,16 @@ class Calls(Conversions):
             raise SourceError(f"{struct} has no field `{next(iter(given))}`")
 
     def _fill(self, target: Value, value: Value) -> None:
-        if not isinstance(target.type, Array):
-            self.emit(f"{target.text} = {self.initializer(self.convert(value, target.type), target.type)};")
+        self.store(target, self.initializer(value, target.type))
+
+    def store(self, target: Value, initializer: str) -> None:
+        """Give a private variable its first value, after its declaration."""
+        if not initializer.startswith("{"):
+            self.emit(f"{target.text} = {initializer};")
             return
         size = self.layout(target.type)[0]
-        self.emit(f"{{ {self.spelled(target.type, 'items')} = {self.initializer(value, target.type)};")
-        self.emit(f"  for (int k = 0; k < {size}; k++) ((char *){target.text})[k] = ((char *)items)[k]; }}")
+        self.emit(f"{{ {self.spelled(target.type, 'items')} = {initializer};")
+        self.emit(f"  for (int k = 0; k < {size}; k++) ((char *)&{target.text})[k] = ((char *)&items)[k]; }}")
 
 
 def _as_variable(name: str, parameter: Parameter, passed: Passed) -> Value:

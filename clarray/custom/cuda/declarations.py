@@ -126,6 +126,8 @@ class Declarations(Templates):
             name = plain_name(declared_name(declarator) or declarator)
             entry = Lazy(name, functools.partial(self._entity, node, declarator, base, scope, owner))
             if owner and node.kind == "field_declaration" and "static" not in node.words:
+                if name in owner.members:
+                    raise SourceError(f"{owner} already has a field `{name}`")
                 owner.members[name], scope.names[name] = entry, Member(name)
             else:
                 scope.names[name] = entry

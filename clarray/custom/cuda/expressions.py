@@ -94,6 +94,21 @@ class Expressions(Operators):
             raise SourceError(f"`{name}` is a function, and pointers to functions are not supported")
         raise SourceError(f"`{node.text}` is not a value") if found else undeclared(name)
 
+    def _on_gnu_asm(self, node: Node, scope: Scope) -> Value:
+        """PTX in our own headers. A user's would count on CUDA's generic pointers."""
+        if node.token.label:
+            raise syntax.unsupported(node)
+        parts = [node["assembly_code"].text]
+        for field in ("output_operands", "input_operands"):
+            operands = listed.all("operand") if (listed := node.get(field)) else []
+            parts.append(
+                ", ".join(
+                    f"{each['constraint'].text}({self.expression(each['value'], scope).text})"
+                    for each in operands
+                )
+            )
+        return Value(f'__asm__ volatile({" : ".join(parts)} : "memory")', VOID)
+
     def _on_parenthesized(self, node: Node, scope: Scope) -> Value:
         return self.expression(node.named[0], scope)
 

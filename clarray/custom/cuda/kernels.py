@@ -58,6 +58,7 @@ def translated(
     unit = Translator(pieces, features, True, options.folders)
     with unit.reporting():
         chosen = _kernel_in(unit)
+        unit.prepare_lockstep(chosen.function.name)
         declarations, given = [], []
         for at, parameter in enumerate(chosen.parameters):
             declared, value = _argument(unit, parameter, f"argument{at}")
@@ -76,7 +77,7 @@ def translated(
         static = sum(unit.layout(type_)[0] for type_ in shared.values())
     c_name = check_kernel_name(f"{chosen.function.name}_kernel")
     required = f"__attribute__((reqd_work_group_size{block}))\n" if block else ""
-    body = "\n    ".join([*lines, *unit.frame.temporaries, f"{call};"])
+    body = "\n    ".join([*lines, *map(str.strip, (*unit.frame.temporaries, *unit.frame.lines)), f"{call};"])
     kernel = f"{required}kernel void {c_name}({', '.join(declarations)}) {{\n    {body}\n}}\n"
     text = helpers.completed(unit.text(kernel), features.correct_rounding)
     return Translated(c_name, text, formals, static, has_dynamic, unit.originals)

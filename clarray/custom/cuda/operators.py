@@ -131,10 +131,15 @@ class Operators(BuiltIns):
 
     def _check_store(self, target: Value) -> None:
         values.check_writable(target)
-        if target.is_volatile and target.space and target.space.name == "local" and not self.features.ptx:
+        if (
+            target.is_volatile
+            and target.space
+            and target.space.name == "local"
+            and not self.features.ptx_arch
+        ):
             raise SourceError(
                 "`volatile` shared memory counts on the threads of a warp running in step, which they do not "
-                "on this device: drop `volatile`, and call __syncthreads() between the steps"
+                "on this device: drop `volatile`, and call __syncwarp() between the steps"
             )
 
     def assign(self, symbol: str, target: Value, value: Value, scope: Scope) -> Value:
@@ -173,7 +178,8 @@ class Operators(BuiltIns):
     def subscript(self, whole: Value, index: Value, scope: Scope) -> Value:
         if isinstance(whole.type, Struct) and (result := self.overloaded("[]", [whole, index], scope)):
             return result
-        pointer, index = self.operand(whole), self.operand(index)
+        pointer = self.operand(whole)
+        index = self.operand(index) if isinstance(index.type, Struct) else index
         if not (isinstance(pointer.type, Pointer) and c_types.is_integer(index.type)):
             raise SourceError(f"{whole.type} cannot be indexed by {index.type}")
         return values.pointed_to(pointer)._replace(

@@ -11,6 +11,7 @@ from clarray.custom.cuda.tokens import Piece, SourceError, Token, closing, lines
 #: Headers whose names are always there, as far as `kernels/cuda` has them.
 _BUILT_IN_HEADER = re.compile(
     r"cupy/(complex|carray|atomics|float16|math_constants|hip_workaround|cuda_workaround|type_traits)\.\w+"
+    r"|cooperative_groups\.h"
     r"|thrust/complex\.h|cuComplex\.h|cuda(_fp16|_runtime(_api)?)?\.h|math_(constants|functions)\.h"
     r"|device_(launch_parameters|functions)\.h|vector_(types|functions)\.h"
     r"|(cuda/std/)?(c?(assert|float|limits|math|stdbool|stddef|stdint|stdio|stdlib|string|inttypes)(\.h)?"

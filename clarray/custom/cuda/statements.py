@@ -29,20 +29,32 @@ from clarray.custom.cuda.values import POSTFIX, Value
 
 _SHARED = {"__shared__", "local", "__local"}
 _LOOP_COST = 24
+_OWN_JUMPS = {kind: {"break": 0, "continue": 0} for kind in ("for", "for_range_loop", "while", "do")}
+_OWN_JUMPS["switch"] = {"break": 0}
 
 
 class Statements(Expressions):
     def statements(self, nodes: Sequence[Node], scope: Scope) -> None:
         for node in nodes:
-            kind = node.kind.removesuffix("_statement")
-            translate: Callable[[Node, Scope], None] | None = getattr(self, f"_emit_{kind}", None)
             try:
-                if translate is None and kind != node.kind:
-                    raise syntax.unsupported(node)
-                (translate or self.declare)(node, scope)
+                self.statement(node, scope)
             except SourceError as error:
                 error.locate(node.token)
                 raise
+
+    def statement(self, node: Node, scope: Scope) -> None:
+        kind = node.kind.removesuffix("_statement")
+        translate: Callable[[Node, Scope], None] | None = getattr(self, f"_emit_{kind}", None)
+        if translate is None and kind != node.kind:
+            raise syntax.unsupported(node)
+        with self.jumping(_OWN_JUMPS.get(kind, {})):
+            (translate or self.declare)(node, scope)
+
+    @contextlib.contextmanager
+    def jumping(self, jumps: dict[str, int]) -> Iterator[None]:
+        self.frame.jumps.append(jumps)
+        yield
+        self.frame.jumps.pop()
 
     @contextlib.contextmanager
     def _braces(self, head: str, node: Node | None = None, tail: str = "") -> Iterator[None]:
@@ -151,7 +163,7 @@ class Statements(Expressions):
     def _emit_return(self, node: Node, scope: Scope) -> None:
         frame = self.frame
         if not node.named:
-            self.emit("return made;" if frame.is_constructor else "return;", node.token)
+            self.leave(frame.this if frame.is_constructor else None, node)
             return
         value = self.expression(node.named[0], scope)
         result = frame.result = _deduced(frame.result, value)
@@ -165,7 +177,13 @@ class Statements(Expressions):
             )
         else:
             value = self.convert(value, result.type)
-        self.emit(f"{value.text}; return;" if result.type == VOID else f"return {value.text};", node.token)
+        self.leave(value, node)
+
+    def leave(self, value: Value | None, node: Node) -> None:
+        if value and value.type == VOID:
+            self.emit(f"{value.text}; return;", node.token)
+        else:
+            self.emit(f"return {value.text};" if value else "return;", node.token)
 
     def _emit_declaration(self, node: Node, scope: Scope) -> None:
         base = self.specified(node, scope)
@@ -204,10 +222,14 @@ class Statements(Expressions):
         elif value and wanted.is_const and isinstance(type_, Scalar):
             value = self.convert(value, type_)
             variable = variable._replace(constant=value.constant)
-        start = f" = {self.initializer(value, type_)}" if value else ""
         declaration = self.spelled(type_, c_name(name), None, wanted.is_volatile and not wanted.is_reference)
-        self.emit(f"{declaration}{aligned(16 if alignment < 0 else alignment)}{start};", declarator.token)
+        alignment = 16 if alignment < 0 else alignment  # which is enough for any type
+        self.define(declaration + aligned(alignment), Value(c_name(name), type_), value, declarator)
         scope.names[name] = variable
+
+    def define(self, declaration: str, variable: Value, value: Value | None, declarator: Node) -> None:
+        start = f" = {self.initializer(value, variable.type)}" if value else ""
+        self.emit(f"{declaration}{start};", declarator.token)
 
     def _shared(self, node: Node, declarator: Node, wanted: Qualified) -> Value:
         self.require_blocks("__shared__")
@@ -226,7 +248,8 @@ class Statements(Expressions):
         wanted, name = self.declared(base, declarator, scope), _name_of(declarator)
         if "__shared__" in node.words:
             return self._shared(node, declarator, wanted)
-        if (start := initializer_of(node, declarator)) is None:
+        start = initializer_of(node, declarator)
+        if start is None or not (wanted.is_const or isinstance(wanted.type, Array)):
             raise SourceError(
                 f"`{name}` is outside functions, where OpenCL has only constants: pass it to the kernel"
             )

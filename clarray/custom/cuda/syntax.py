@@ -54,6 +54,12 @@ class Node:
         return " ".join(token.text for token in self._tree.tokens[self.span] if token.text)
 
     @functools.cached_property
+    def all_words(self) -> set[str]:
+        """Its tokens. A name that may be called is also there as `name(`."""
+        texts = [token.text for token in self._tree.tokens[self.span]]
+        return {*texts, *(f"{name}(" for name, after in itertools.pairwise(texts) if after in ("(", "<"))}
+
+    @functools.cached_property
     def words(self) -> set[str]:
         """The qualifiers and other keywords among the children."""
         return {

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from clarray.custom import diagnostics
-from clarray.custom.cuda import c_types
+from clarray.custom.cuda import c_types, divergence, values
 from clarray.custom.cuda.c_types import SCALARS, VOID, Array, Pointer, Qualified, Scalar, Space, Type, Vector
 from clarray.custom.cuda.calls import Instance, Passed
 from clarray.custom.cuda.hints import Names
+from clarray.custom.cuda.lockstep import Lockstep
 from clarray.custom.cuda.overloads import Candidate
 from clarray.custom.cuda.preprocessor import Preprocessor
 from clarray.custom.cuda.scopes import Field, Lazy, Member, Scope, Struct
-from clarray.custom.cuda.statements import Statements
 from clarray.custom.cuda.syntax import Tree
 from clarray.custom.cuda.tokens import Piece, SourceError
 from clarray.custom.cuda.values import Value
@@ -24,11 +24,13 @@ from clarray.spec.dtypes import DType
 from clarray.spec.errors import CompileError
 from clarray.spec.features import Features
 
-_HEADERS = ("types", "numbers", "complex", "half", "atomics", "arrays")
+_HEADERS = ("types", "numbers", "complex", "half", "atomics", "blocks", "arrays")
 _NAMESPACES = ("std", "thrust", "cuda", "cupy", "type_traits")
 # Before 7.0, so that code which asks does without the newest instructions.
 _MACROS = {"__CUDACC__": "1", "__CUDACC_RTC__": "1", "__CUDA_ARCH__": "600", "__cplusplus": "201703L"}
 _MACROS |= {"__CUDACC_VER_MAJOR__": "12", "__CUDACC_VER_MINOR__": "0"}
+#: In one of CUDA's blocks.
+MOST_THREADS = 1024
 _VECTORS = {
     f"{name}{width}": (scalar, width)
     for name, scalar in (SCALARS | {"longlong": c_types.LONG, "ulonglong": c_types.ULONG}).items()
@@ -48,7 +50,7 @@ def _headers() -> Tree:
     return Tree(tokens, Names(frozenset([*SCALARS, *_VECTORS])))
 
 
-class Translator(Statements):
+class Translator(Lockstep):
     """Reads the pieces, and translates the functions that are asked for, with all that they use.
 
     With `has_blocks` the source is a RawKernel's; without, it has
@@ -81,6 +83,10 @@ class Translator(Statements):
             "signed": Qualified(c_types.INT),
         }
         scope.names |= dict.fromkeys(_NAMESPACES, scope)
+        scope.names["__PTX"] = values.integer(self.features.ptx_arch >= 60, c_types.BOOL)
+        scope.names["__MOST_THREADS"] = values.integer(
+            min(MOST_THREADS, self.features.max_work_group_size), c_types.INT
+        )
         scope.names |= {name: Lazy(name, functools.partial(self._vector, name, scope)) for name in _VECTORS}
         return scope
 
@@ -99,6 +105,15 @@ class Translator(Statements):
     def reporting(self) -> contextlib.AbstractContextManager[None]:
         """Turns what goes wrong into the error that users get."""
         return _reporting(self.originals)
+
+    def prepare_lockstep(self, kernel: str) -> None:
+        """Choose it if the kernel may need it. On NVIDIA's GPUs barriers are those of CUDA."""
+        if self.features.ptx_arch < 60:
+            functions = divergence.Functions([_headers().root, self.tree.root])
+            self.collective = frozenset(functions.collective if functions.may_diverge(kernel) else ())
+        if self.collective:
+            self.frame.is_lockstep = True
+            self.emit("const int idle = 0;")
 
     def entry(self, name: str, spaces: Sequence[str]) -> Instance:
         """Translate a function of one of our pieces, whose pointers point to `spaces`."""

@@ -1,6 +1,7 @@
 """Finds what a name means, and the type that a declaration spells."""
 
 import abc
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,25 +16,20 @@ from clarray.custom.cuda.values import Value
 STRUCTS = ("struct_specifier", "class_specifier", "union_specifier")
 TEMPLATE_NAMES = ("template_type", "template_function", "template_method")
 _CONST = {"const", "constexpr", "__constant__", "constant", "__constant"}
-#: What CUDA has and OpenCL 1.2 has not, by how the names start.
+#: What CUDA has and we have not.
 _LACKING = {
-    ("__shfl", "__ballot", "__any", "__all", "__activemask", "__syncwarp", "__match_", "__reduce_"): (
-        "a warp function, and OpenCL 1.2 has no warps: use __shared__ memory and __syncthreads()"
-    ),
-    ("tex1D", "tex2D", "tex3D", "surf1D", "surf2D", "surf3D", "cudaTexture", "cudaSurface"): (
-        "for CUDA's textures, which are not supported"
-    ),
-    ("curand",): "part of cuRAND, which is not supported",
-    ("cub", "cooperative_groups", "nvcuda"): "one of CUDA's own libraries, which are not supported",
-    ("malloc", "free"): "not supported: a kernel cannot allocate memory",
+    r"(tex|surf)([123]D|Cubemap).*|cuda(Texture|Surface).*": "for CUDA's textures, which are not supported",
+    r"curand.*": "part of cuRAND, which is not supported",
+    r"cub|nvcuda": "one of CUDA's own libraries, which are not supported",
+    r"this_grid|grid_group": "not supported: OpenCL's work-groups cannot wait for each other",
+    r"malloc|free": "not supported: a kernel cannot allocate memory",
+    r"_*half2|_*nv_bfloat16.*|__(match|reduce)_.*|clock(64)?": "CUDA's, and is not supported",
 }
 
 
 def undeclared(name: str) -> SourceError:
-    for starts, reason in _LACKING.items():
-        if name in starts or (name.startswith(starts) and len(starts[0]) > 3 and "malloc" not in starts):
-            return SourceError(f"`{name}` is {reason}")
-    return SourceError(f"`{name}` is not declared")
+    reason = next((reason for names, reason in _LACKING.items() if re.fullmatch(names, name)), "not declared")
+    return SourceError(f"`{name}` is {reason}")
 
 
 def inner(declarator: Node) -> Node | None:

@@ -2,7 +2,7 @@
 
 C++'s types, expressions and functions each contain the others. So the translator is one object in layers,
 each a subclass of the one before: types, templates, declarations, overloads, conversions, calls, built-in
-functions, operators, expressions and statements. What a layer needs from a later one is abstract there.
+functions, operators, expressions, statements and lockstep. What one needs from a later one is abstract.
 """
 
 import contextlib
@@ -49,6 +49,12 @@ class Frame:
     depth: int = 1
     #: The `__shared__` variables that it or its callees use. Only a kernel can have them, and passes them on.
     shared: dict[str, Type] = field(default_factory=dict)
+    #: For each loop or switch around: where `break` and `continue` go in lockstep, or 0 if they are C's own.
+    jumps: list[dict[str, int]] = field(default_factory=list)
+    is_lockstep: bool = False
+    #: In lockstep: the label after the statement that idle threads skip, and the variable for the result.
+    skip: str = ""
+    returned: Value | None = None
 
 
 class Unit:
