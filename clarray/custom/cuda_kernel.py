@@ -15,7 +15,7 @@ from clarray.custom.calling import Caller, Memory
 from clarray.custom.cuda import kernels
 from clarray.custom.cuda.kernels import Formal, Translated
 from clarray.custom.cuda.translator import MOST_THREADS
-from clarray.custom.signature import check_texts
+from clarray.custom.signature import check_computable, check_texts
 from clarray.engine.tape.recorder import Tape
 from clarray.routines.operands import tape_beside
 from clarray.runtime import programs
@@ -76,6 +76,9 @@ class CudaKernel:
             )
         if (shared_mem := operator.index(shared_mem)) < 0:
             raise ValueError(f"shared_mem must not be negative, not {shared_mem}")
+        for formal, x in zip(kernel.formals, args, strict=True):
+            if type(x) is ClArray:
+                check_computable(x.dtype, formal.name, tape)
         arguments = [each for pair in zip(kernel.formals, args, strict=True) for each in _arguments(*pair)]
         if kernel.has_dynamic_shared:
             if not shared_mem:

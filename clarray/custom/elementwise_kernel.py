@@ -4,7 +4,7 @@ import functools
 import math
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from clarray.core.array import ClArray
 from clarray.custom import module, signature, snippets
@@ -18,6 +18,15 @@ from clarray.routines.operands import tape_beside
 from clarray.spec import layout
 from clarray.spec.dtypes import INT64
 from clarray.spec.layout import Shape
+
+
+class _Uses(NamedTuple):
+    """What the snippets need besides their parameters."""
+
+    index: bool
+    shape: bool
+    #: `_ind`, and CuPy's `_raw_x` for an `x` that is not raw, of which only the shape is served.
+    indexers: list[str]
 
 
 class ElementwiseKernel:
@@ -64,7 +73,7 @@ class ElementwiseKernel:
             Piece("operation", operation),
             Piece("after_loop", after_loop),
         )
-        self._words: set[str] | None = None
+        self._uses: _Uses | None = None
         self._programs: dict[Any, Program] = {}
 
     def __repr__(self) -> str:
@@ -75,35 +84,37 @@ class ElementwiseKernel:
     ) -> Any:
         """Run it on the inputs, and the outputs if they follow. `size` is for when all arrays are raw.
 
-        `block_size` and `stream` have no effect: the tuner chooses the local size, and a device has one queue.
+        `block_size` and `stream` have no effect: the tuner chooses sizes, and a device has one queue.
         """
         tape = tape_beside(*args)
         operands = self._signature.operands(self.name, args, tape)
         shape, kinds = self._shape(operands, size), signature.kinds_of(operands)
-        words = self._words or self._read_words(tape)
-        # `_ind.get()` has an index for each axis. CuPy first joins the axes, if it may and can.
-        dims = shape if "_ind" in words and words & {"get", "ndim"} else None
-        if (
-            dims
-            and self.reduce_dims
-            and all(x.shape == shape and x.flags.c_contiguous for x in self._walked(operands))
-        ):
-            dims = (math.prod(shape),)
+        uses = self._uses or self._read_uses(tape)
+        dims = self._joined(shape, operands) if uses.shape else None
         ranks = signature.raw_ranks(self._signature.all, operands)
         key = (tape, kinds, ranks, None if dims is None else len(dims))
         program = self._programs.get(key) or self._program(*key)
-        index = FLAT_INDEX if "i" in words or dims else 0
+        index = FLAT_INDEX if uses.index else 0
         inputs = [*operands[: self.nin], index, math.prod(shape), *(dims or ())]
         outputs = program.run(0, inputs, operands[self.nin :], shape)
         if self._no_return:
             return None
         return outputs[0] if self.nout == 1 and not self._return_tuple else tuple(outputs)
 
-    def _read_words(self, tape: Tape) -> set[str]:
+    def _read_uses(self, tape: Tape) -> _Uses:
         pieces = [*module.opening({}, self._options, self.preamble), *self._parts]
         found = translator.words(pieces, tape.features, self._options.folders)
-        self._words = {";"}.union(*(found[part.label] for part in self._parts))
-        return self._words
+        words = set[str]().union(*(found[part.label] for part in self._parts))
+        wholes = [name for f in self._signature.all if not f.is_raw and (name := f"_raw_{f.name}") in words]
+        has_axes = "_ind" in words and bool(words & {"get", "ndim"})
+        indexers = ["_ind"] * ("_ind" in words)
+        self._uses = _Uses("i" in words or has_axes, has_axes or bool(wholes), indexers + wholes)
+        return self._uses
+
+    def _joined(self, shape: Shape, operands: Sequence[Any]) -> Shape:
+        """CuPy joins the axes, if it may and can."""
+        is_flat = all(x.shape == shape and x.flags.c_contiguous for x in self._walked(operands))
+        return (math.prod(shape),) if shape and self.reduce_dims and is_flat else shape
 
     def _walked(self, operands: Sequence[Any]) -> list[ClArray]:
         pairs = zip(self._signature.all, operands, strict=False)
@@ -136,12 +147,12 @@ class ElementwiseKernel:
             Declared("i", INT64, is_variable=True),
             *(Declared(name, INT64) for name in ("_ind_size", *dims)),
         ]
-        indexer = (
-            f"CIndexer<{len(dims)}> _ind = {{_ind_size, {{{', '.join(dims)}}}}};"
-            + "_ind.set(i);" * bool(dims)
+        indexers = self._uses.indexers if self._uses else []
+        text = "".join(
+            f"CIndexer<{len(dims)}> {name} = {{_ind_size, {{{', '.join(dims)}}}}};" for name in indexers
         )
+        start = Piece("", text + "_ind.set(i);" * bool(dims and "_ind" in indexers))
         before, operation, after = self._parts
-        start = Piece("", indexer if "_ind" in (self._words or ()) else "")
         # `continue` leaves the operation.
         body = (start, before, Piece("", "; do {"), operation, Piece("", "; } while (0);"), after)
         snippet = Snippet((*named[: self.nin], *counters), named[self.nin :], body)

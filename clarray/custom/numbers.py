@@ -21,7 +21,11 @@ def converted(value: Any, dtype: DType, name: str) -> Any:
         value = np.asarray(value)[()]
     given: type = type(value)
     if (convert := _converter(given, dtype)) is None:
-        if dtype.kind in "biu" and isinstance(value, int | float | np.integer | np.floating) and float(value).is_integer():
+        if (
+            dtype.kind in "biu"
+            and isinstance(value, int | float | np.integer | np.floating)
+            and float(value).is_integer()
+        ):
             if dtype.kind != "b":
                 return converted(int(value), dtype, name)
             if value in (0, 1):

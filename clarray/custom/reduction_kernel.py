@@ -5,16 +5,17 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from clarray.core import precision, views
+from clarray.core import views
 from clarray.core.array import WRITABLE, ClArray, wrap
 from clarray.core.primitives import reducing
-from clarray.custom import module, signature, snippets
+from clarray.custom import module, numbers, signature, snippets
 from clarray.custom.cuda import translator
 from clarray.custom.cuda.tokens import Piece, SourceError
 from clarray.custom.module import Declared, Module, Snippet
 from clarray.custom.options import parsed
 from clarray.custom.snippets import FLAT_INDEX, Program
 from clarray.engine.tape.recorder import Tape
+from clarray.ir.ops import spelling
 from clarray.ir.ops.reducers import UserReducer
 from clarray.routines.operands import as_given, tape_beside
 from clarray.spec import dtypes, layout
@@ -23,6 +24,7 @@ from clarray.spec.layout import Shape
 
 _MAP, _REDUCE, _IDENTITY, _POST_MAP = range(4)
 _SIZES = ("_in_ind_size", "_out_ind_size")
+_MOST_BUILT = 256
 _INDICES = ("_i", "_J", "_j")
 
 
@@ -81,6 +83,7 @@ class ReductionKernel:
         self.nin, self.nout = len(self._signature.inputs), len(outputs)
         self.nargs = self.nin + self.nout
         self._options = parsed(options)
+        self._words: dict[str, set[str]] = {}
         self._built: dict[Any, _Built] = {}
 
     def __repr__(self) -> str:
@@ -102,8 +105,8 @@ class ReductionKernel:
         if len(args) == self.nin and (axis is None or type(axis) is int):
             key = (self, axis, bool(keepdims), *[x._layout if type(x) is ClArray else None for x in args])
             if chain := tape.checked.get(key):
-                for operation, numbers in chain:
-                    args = (wrap(tape.record(operation, args, numbers), operation.result, 0, WRITABLE),)
+                for operation, scalars in chain:
+                    args = (wrap(tape.record(operation, args, scalars), operation.result, 0, WRITABLE),)
                 return args[0]
         operands = self._signature.operands(self.name, args, tape)
         inputs, outputs, kinds = operands[: self.nin], operands[self.nin :], signature.kinds_of(operands)
@@ -117,7 +120,10 @@ class ReductionKernel:
         if not (length or self.identity):
             raise ValueError(f"zero-size array to reduction operation {self.name} which has no identity")
 
-        form = (tape, kinds, signature.raw_ranks(self._signature.inputs, inputs))
+        words = self._words or self._read_words(tape)
+        # A reducer takes no scalars, so those that it names become constants in its code.
+        fixed = tuple((f.name, x) for f, x in pairs if type(x) is not ClArray and f.name in words["reducer"])
+        form = (tape, kinds, signature.raw_ranks(self._signature.inputs, inputs), fixed)
         program, reducer, dtype, counters, is_plain = self._built.get(form) or self._build(*form)
         sizes = [math.prod(shape), math.prod(kept)]
         indices = [_index_array(name, shape, axes, tape) for name in counters]
@@ -137,11 +143,22 @@ class ReductionKernel:
             tape.checked.keep(key, [(entry.operation, entry.scalars) for entry in entries])
         return results[0] if self.nout == 1 else tuple(results)
 
-    def _build(self, tape: Tape, kinds: tuple[Any, ...], ranks: tuple[int | None, ...]) -> _Built:
-        types = self._signature.resolve(kinds, tape)
+    def _read_words(self, tape: Tape) -> dict[str, set[str]]:
+        pieces = [*module.opening({}, self._options, self.preamble), *map(Piece._make, self._texts.items())]
+        words = translator.words(pieces, tape.features, self._options.folders)
+        self._words = words | {"reducer": (words["identity"] | words["reduce_expr"]) - {"a", "b"}}
+        return self._words
+
+    def _build(
+        self,
+        tape: Tape,
+        kinds: tuple[Any, ...],
+        ranks: tuple[int | None, ...],
+        fixed: tuple[tuple[str, Any], ...],
+    ) -> _Built:
+        types, words = self._signature.resolve(kinds, tape), self._words
         opening = module.opening(signature.placeholders(types), self._options, self.preamble)
         texts = {label: Piece(label, text) for label, text in self._texts.items()}
-        words = translator.words([*opening, *texts.values()], tape.features, self._options.folders)
         typedef, dtype, packed = self._reduce_type(opening, types, tape)
         inputs = snippets.declared(self._signature.inputs, ranks, types)
         outputs = snippets.declared(self._signature.outputs, [None] * self.nout, types)
@@ -150,9 +167,12 @@ class ReductionKernel:
         sizes, indices = ([Declared(name, INT64) for name in names] for names in (_SIZES, counters))
         a, b, result = (Declared(name, dtype, None, True, packed) for name in ("a", "b", "_result"))
 
+        constants = {d.name: _constant(d, value) for d in inputs for name, value in fixed if name == d.name}
+
         def start(label: str) -> str:
             indexers = [name for name in ("_in_ind", "_out_ind") if name in words[label]]
-            return "".join(f"const __Count {name} = {{{name}_size}};" for name in indexers)
+            counts = "".join(f"const __Count {name} = {{{name}_size}};" for name in indexers)
+            return counts + "".join(constants.values()) * (label in ("identity", "reduce_expr"))
 
         def expression(label: str, *names: Declared) -> Snippet:
             # The identity is a constructor's arguments.
@@ -174,7 +194,9 @@ class ReductionKernel:
         ops = program.module.ops
         reducer = UserReducer(self._c_name, ops[_REDUCE][0], lambda dtype: 0, ops[_IDENTITY][0])
         is_plain = self.nout == 1 and not (counters or seen or any(d.is_raw for d in inputs))
-        self._built[tape, kinds, ranks] = built = _Built(program, reducer, dtype, counters, is_plain)
+        if len(self._built) >= _MOST_BUILT:
+            self._built.clear()
+        self._built[tape, kinds, ranks, fixed] = built = _Built(program, reducer, dtype, counters, is_plain)
         return built
 
     def _reduce_type(
@@ -199,7 +221,7 @@ class ReductionKernel:
                         )
                     return typedef, dtypes.UINT64 if size <= 8 else dtypes.COMPLEX128, "_type_reduce"
         # Partial results in float16 would soon stop growing.
-        dtype = precision.on_device(dtypes.FLOAT32 if dtype == dtypes.FLOAT16 else dtype, tape)
+        dtype = signature.computed(spelling.held_as(dtype), tape)
         return [Piece("", f"typedef {module.seen_type(dtype)} _type_reduce;")], dtype, ""
 
 
@@ -211,6 +233,12 @@ def _spelled(identity: Any) -> str:
         raise TypeError(f"identity must be a real number or a string of C, not {identity!r}")
     words = {"True": "1", "False": "0", "inf": "INFINITY", "-inf": "-INFINITY", "nan": "NAN"}
     return words.get(str(identity), str(identity))
+
+
+def _constant(declared: Declared, value: Any) -> str:
+    number = numbers.converted(value, declared.dtype, declared.name)
+    parts = (number.real, number.imag) if declared.dtype.kind == "c" else (number,)
+    return f"const {module.seen_type(declared.dtype)} {declared.name}({', '.join(map(_spelled, parts))});"
 
 
 def _index_array(name: str, shape: Shape, axes: tuple[int, ...], tape: Tape) -> ClArray:

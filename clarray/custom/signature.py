@@ -76,9 +76,11 @@ class Signature:
 
     def resolve(self, kinds: Sequence[Any], tape: Tape) -> dict[str, DType]:
         """The dtype of each type, given the dtype of each array and the class of each scalar."""
-        types = {f.type: precision.on_device(f.type, tape) for f in self.all if f.type in NAMED_TYPES}
+        types = {f.type: computed(NAMED_TYPES[f.type], tape) for f in self.all if f.type in NAMED_TYPES}
         pairs = list(zip(self.all, kinds, strict=False))
         for formal, kind in pairs:
+            if not isinstance(kind, type):
+                check_computable(kind, formal.name, tape)
             if not isinstance(kind, type) and types.setdefault(formal.type, kind) != kind:
                 wanted = f"{formal.type} = " * (formal.type not in NAMED_TYPES) + str(types[formal.type])
                 raise TypeError(f"{formal.name} must have dtype {wanted}, not {kind}")
@@ -88,6 +90,17 @@ class Signature:
                 raise TypeError(f"no argument tells the type {letter}: pass the outputs too")
             types[letter] = precision.on_device(np.result_type(*given), tape, asked=False)
         return dict(sorted(types.items()))
+
+
+def computed(dtype: DType, tape: Tape) -> DType:
+    """Users' code has no doubles in software, so there too a single stands for one."""
+    return precision.on_device(dtype, tape, asked=not tape.features.soft_fp64)
+
+
+def check_computable(dtype: DType, name: str, tape: Tape) -> None:
+    if dtype in dtypes.NARROWED and not tape.features.fp64:
+        narrow = dtypes.NARROWED[dtype]
+        raise TypeError(f"{tape.device.name} has no {dtype} in your own kernels: convert {name} to {narrow}")
 
 
 def kinds_of(operands: Sequence[Any]) -> tuple[Any, ...]:

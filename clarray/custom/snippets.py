@@ -123,7 +123,10 @@ class Program:
             kernel(*arguments, global_size=size)
         else:
             self._first_run(key, arguments, size)
-        for at in (*(raws if writes_inputs else ()), *range(len(inputs), len(given))):
+        written = [
+            at for at in raws if writes_inputs and all(given[at]._storage is not y._storage for y in outputs)
+        ]
+        for at in (*written, *range(len(inputs), len(given))):
             if passed[at]._storage is not given[at]._storage:
                 basic.assign(given[at], passed[at])
 

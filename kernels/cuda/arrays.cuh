@@ -37,6 +37,7 @@ template <int N> struct CIndexer {
     Index _shape, _index;
 
     ptrdiff_t size() const { return _size; }
+    const Index& shape() const { return _shape; }
     const Index& get() const { return _index; }
     void set(ptrdiff_t flat) {
         #pragma unroll

@@ -160,7 +160,8 @@ def translated(body, before="", **features):
 def test_lockstep_is_only_for_kernels_that_need_it():
     tiles = """
     __shared__ float tile[16];
-    if (blockIdx.x > 9) return;
+    int y = threadIdx.y;
+    if (blockIdx.y > 9) return;
     for (int k = 0; k < 64; k += 16) {
         if (threadIdx.x < 16) tile[threadIdx.x] = x[k + threadIdx.x];
         __syncthreads();

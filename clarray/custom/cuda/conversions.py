@@ -20,7 +20,7 @@ from clarray.custom.cuda.c_types import (
     Vector,
 )
 from clarray.custom.cuda.overloads import STANDARD, Candidate, Overloads
-from clarray.custom.cuda.scopes import Field, Scope, Struct
+from clarray.custom.cuda.scopes import Field, Lazy, Scope, Struct
 from clarray.custom.cuda.syntax import Node
 from clarray.custom.cuda.tokens import SourceError
 from clarray.custom.cuda.unit import c_name
@@ -167,8 +167,13 @@ class Conversions(Overloads):
         )
 
     def _aggregate(self, value: Value, target: Struct | Array) -> Value:
-        text = f"(({self.spelled(target)}){self._listed(value, target)})"
-        return Value(text, target, space=PRIVATE if isinstance(target, Array) else None)
+        if isinstance(target, Struct):
+            return Value(f"(({self.spelled(target)}){self._listed(value, target)})", target)
+        # Clang gives an array's literal no address space, so a struct holds it.
+        holder = Struct("array", self.file_scope)
+        holder.members["items"] = Lazy("items", lambda: Field(Qualified(target), None, holder.scope))
+        held = self.in_memory(self._aggregate(braced([value]), holder))
+        return Value(f"{held.address}->{c_name('items')}", target, space=PRIVATE)
 
     def initializer(self, value: Value, target: Type) -> str:
         """What follows `=` in a declaration. Unlike an expression, it can fill an array."""
@@ -200,7 +205,7 @@ class Conversions(Overloads):
         for name, field in target.fields.items():
             if target.is_union and (parts or (named and name not in named)):
                 continue
-            source = deque([("", named[name])] * (name in named)) if named else items
+            source = deque([("", named[name])] if name in named else []) if named else items
             designator = f".{c_name(name)} = " * target.is_union
             parts.append(designator + self._next(source, field.type.type, self.field_default(field)))
         return f"{{{', '.join(parts) or 0}}}"

@@ -196,6 +196,8 @@ class Overloads(Declarations, abc.ABC):
             return None
         if (rank := _standard_rank(values.decayed(value), target)) is not None or worst < USER:
             return rank
+        if source == BRACES and isinstance(target, Scalar | Pointer) and value.items:
+            return self.rank(value.items[0][1], wanted) if len(value.items) == 1 else None
         if source == BRACES:
             return None if isinstance(target, Array) and len(value.items) != target.length else USER
         if isinstance(target, Struct) and self.choose(target.constructors, [value], worst=STANDARD):

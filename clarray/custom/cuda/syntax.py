@@ -55,9 +55,13 @@ class Node:
 
     @functools.cached_property
     def all_words(self) -> set[str]:
-        """Its tokens. A name that may be called is also there as `name(`."""
+        """Its tokens, except the names of fields. A name that may be called is there as `name(` too."""
         texts = [token.text for token in self._tree.tokens[self.span]]
-        return {*texts, *(f"{name}(" for name, after in itertools.pairwise(texts) if after in ("(", "<"))}
+        shown = self._tree.shown[self.span]
+        calls = {f"{name}(" for name, after in zip(texts, shown[1:], strict=False) if after in ("(", "<")}
+        return calls | {
+            text for before, text in itertools.pairwise(["", *texts]) if before not in (".", "->")
+        }
 
     @functools.cached_property
     def words(self) -> set[str]:
@@ -88,8 +92,9 @@ class Tree:
     def __init__(self, tokens: list[Token], known: Names) -> None:
         hinted = hints.Hints(hints.without_attributes(tokens), known)
         self.names, self.tokens = hinted.names, [*(token for token, _ in hinted.shown), Token("")]
+        self.shown = [text for _, text in hinted.shown]
         # The grammar has the brackets of `operator()` and `operator[]` as one token.
-        texts = [text.encode() + b" " * (text not in ("(", "[")) for _, text in hinted.shown]
+        texts = [text.encode() + b" " * (text not in ("(", "[")) for text in self.shown]
         self._starts = [0, *itertools.accumulate(map(len, texts))]
         root = _new_parser().parse(b"".join(texts)).root_node
         if root.has_error:
