@@ -23,7 +23,7 @@ from clarray.spec.layout import Shape
 class _Uses(NamedTuple):
     """What the snippets need besides their parameters."""
 
-    index: bool
+    position: bool
     shape: bool
     #: `_ind`, and CuPy's `_raw_x` for an `x` that is not raw, of which only the shape is served.
     indexers: list[str]
@@ -94,7 +94,7 @@ class ElementwiseKernel:
         ranks = signature.raw_ranks(self._signature.all, operands)
         key = (tape, kinds, ranks, None if dims is None else len(dims))
         program = self._programs.get(key) or self._program(*key)
-        index = FLAT_INDEX if uses.index else 0
+        index = FLAT_INDEX if uses.position else 0
         inputs = [*operands[: self.nin], index, math.prod(shape), *(dims or ())]
         outputs = program.run(0, inputs, operands[self.nin :], shape)
         if self._no_return:

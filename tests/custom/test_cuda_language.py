@@ -43,8 +43,10 @@ template <typename U> __device__ int which(complex<U>) { return 4; }
 template <typename U> __device__ U bump(U v) { return v + 1; }
 template <> __device__ float bump<float>(float v) { return v + 0.5f; }
 template <typename U, int N> __device__ int length(const U (&)[N]) { return N; }
-template <typename U> __device__ typename std::enable_if<std::is_integral<U>::value, int>::type kind(U) { return 1; }
-template <typename U> __device__ typename std::enable_if<!std::is_integral<U>::value, int>::type kind(U) { return 2; }
+template <typename U>
+__device__ typename std::enable_if<std::is_integral<U>::value, int>::type kind(U) { return 1; }
+template <typename U>
+__device__ typename std::enable_if<!std::is_integral<U>::value, int>::type kind(U) { return 2; }
 template <class U> __device__ auto squared(U v) -> decltype(v * v) { return v * v; }
 __device__ void order(int& low, int& high) { if (low > high) { int t = low; low = high; high = t; } }
 __device__ void alias(int& a, const int& b) { a = 1; a += b; }
@@ -72,6 +74,7 @@ struct Interval {
     __device__ explicit operator float() const { return high - low; }
     friend __device__ bool operator<(Interval a, Interval b) { return a.high < b.low; }
 };
+template <> struct std::is_integral<Interval> : std::true_type {};
 typedef struct { int key; float values[2]; } Entry;
 union Bits { float f; unsigned u; };
 namespace outer { namespace inner { __device__ int seven() { return 7; } } }
@@ -109,7 +112,8 @@ STATEMENTS = {
     "Stack<T> s; s.push(x); s.push(r[0]); s[0] *= 2; y = s[0] + s[1] + s.size() + Stack<int, 5>::room": 23,
     "y = sizeof(Wider<char>::type) + sizeof(typename Wider<T*>::type) + sizeof(Wider<short>::type)": 14,
     "Interval a, b[2], c{4, 9}; (a += 1) += 1; y = a.low + b[1].high + float(c) + (a < c)": 9,
-    "Entry e = {n, 1, 2}, f = {.values = {x}}; auto* p = &e; y = p->values[1] + e.key + f.values[0] + f.key": 7,
+    "Entry e = {n, 1, 2}, f = {.values = {x}}; auto* p = &e; y = p->values[1] + *f.values + f.key": 5,
+    "y = kind(Interval())": 1,
     "Bits b; b.f = x; y = b.u >> 22": 257,
     # Statements
     "const T* p; if (n) p = &r[0]; else p = &r[1]; auto& alias = y; alias = *++p + (p - &r[0])": 21,
@@ -119,8 +123,9 @@ STATEMENTS = {
     "if constexpr (std::is_same_v<T, float>) y = 1; else y = x.nothing;": 1,
     "i += 5; y = i + _ind.size() + r.ndim + r.strides()[0]": 11,
     # OpenCL C
-    "float4 v = (float4)(x, 1, (float2)(2)) * 2; y = dot(v.xy, v.hi) + clamp(x, 0, 1) + native_recip(2.0f)": 33.5,
-    "global const T* p = r + 1; uint u = as_uint(0.0f); y = *p + *r + u + vload2(0, p).y + convert_uchar_sat(-n)": 60,
+    "float4 v = (float4)(x, 1, (float2)(2)) * 2; y = dot(v.xy, v.hi) + clamp(x, 0, 1)": 33,
+    "global const T* p = r + 1; y = *p + *r + vload2(0, p).y": 60,
+    "uint u = as_uint(0.0f); y = u + convert_uchar_sat(-n) + native_recip(2.0f)": 0.5,
 }
 
 

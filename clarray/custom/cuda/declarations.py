@@ -95,7 +95,8 @@ class Declarations(Templates):
         name = node.get("name") or declared_name(node.get("declarator"))
         if name is None:
             raise syntax.unsupported(node)
-        known = next(scope.meanings(plain_name(name)), None) if name.kind != "identifier" else None
+        outer = next(self.meanings(name["scope"], scope), None) if name.get("scope") else scope
+        known = next(outer.meanings(plain_name(name)), None) if isinstance(outer, Scope) else None
         if template_arguments(name):
             if not isinstance(known, Template) or node.kind not in STRUCTS:
                 raise SourceError(f"{plain_name(name)} is not a class template")

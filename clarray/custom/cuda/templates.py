@@ -9,7 +9,7 @@ from clarray.custom.cuda.c_types import Argument, Array, Pattern, Pointer, Quali
 from clarray.custom.cuda.scopes import Scope, Struct, Template
 from clarray.custom.cuda.syntax import Node
 from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.type_names import STRUCTS, TypeNames, declared_name
+from clarray.custom.cuda.type_names import STRUCTS, TypeNames, declared_name, template_arguments
 from clarray.custom.cuda.values import Value
 
 Bindings = dict[str, Argument]
@@ -135,7 +135,11 @@ class Templates(TypeNames):
 
     def _specialization(self, template: Template, key: tuple[Argument, ...]) -> tuple[Node, Scope] | None:
         for parameters, node in sorted(template.specializations, key=lambda each: len(each[0])):
-            listed, unknowns = node["name"]["arguments"], self.with_unknowns(parameters, template.scope)
+            listed, unknowns = (
+                template_arguments(node["name"]),
+                self.with_unknowns(parameters, template.scope),
+            )
+            assert listed is not None
             found: Bindings = {}
             patterns = [self.pattern(self.argument, each, unknowns) for each in listed.named]
             if all(deduce(pattern, given, found) for pattern, given in zip(patterns, key, strict=False)):
