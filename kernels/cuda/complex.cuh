@@ -5,7 +5,7 @@ template <> struct __pair<float> { typedef float2 type; };
 template <> struct __pair<double> { typedef double2 type; };
 
 // The parts are both fields and methods, which C++ would not allow: snippets in OpenCL C use the fields.
-template <typename T> struct complex {
+template <typename T> struct alignas(2 * sizeof(T)) complex {
     typedef T value_type;
     T real, imag;
     complex(T re = 0, T im = 0) : real(re), imag(im) {}

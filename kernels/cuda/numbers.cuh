@@ -60,6 +60,26 @@ template <typename T> struct numeric_limits {
 };
 LIMITS(float, FLT, 24) LIMITS(double, DBL, sizeof(double) == 8 ? 53 : 24)
 
+// Bessel functions of whole order. Recurrence upwards is stable for Y, and for J while the order is below x.
+template <typename T> T __bessel_upwards(int n, T x, T lower, T higher) {
+    for (int k = 1; k <= n; k++) {
+        const T next = isinf(higher) ? higher : 2 * k / x * higher - lower;
+        lower = higher;
+        higher = next;
+    }
+    return n < 0 ? NAN : lower;
+}
+// Above x, a continued fraction gives each ratio J(k) / J(k - 1).
+template <typename T> T __bessel_j(int n, T x) {
+    const int known = fmin(fabs(x), T(n));
+    T result = __bessel_upwards(known, x, j0(x), j1(x)), ratio = 0;
+    for (int k = known < n ? n + 20 + sqrt(40.0f * n) : 0; k > known && n > 0; k--) {
+        ratio = x / (2 * k - x * ratio);
+        if (k <= n) result *= ratio;
+    }
+    return result;
+}
+
 // For float under both names, and for double, which also takes the integers.
 #define EACH_FLOAT(define) define(double, ) define(float, ) define(float, f)
 #define MATH(T, f) \
@@ -83,6 +103,11 @@ LIMITS(float, FLT, 24) LIMITS(double, DBL, sizeof(double) == 8 ? 53 : 24)
     T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d(x, y, z, w); } \
     T cyl_bessel_i0##f(T x) { return __opencl<T>("bessel_i_$T", x, 0, 0); } \
     T cyl_bessel_i1##f(T x) { return __opencl<T>("bessel_i_$T", x, 1, 0); } \
+    T jn##f(int n, T x) { return __bessel_j(n, x); } \
+    T yn##f(int n, T x) { return __bessel_upwards(n, x, y0(x), y1(x)); } \
+    T scalbln##f(T x, long n) { return ldexp(x, (int)clamp(n, -9999, 9999)); } \
+    T norm##f(int count, const T* p) { T size = 0; while (count--) size = hypot(size, p[count]); return size; } \
+    T rnorm##f(int count, const T* p) { return 1 / norm(count, p); } \
     T nan##f(const char* tag) { return NAN; }
 EACH_FLOAT(MATH)
 float sincos(float x, float* c) { *c = cos(x); return sin(x); }  // as OpenCL has it
@@ -144,6 +169,13 @@ long __mul64hi(long x, long y) { return mul_hi(x, y); }
 unsigned long __umul64hi(unsigned long x, unsigned long y) { return mul_hi(x, y); }
 unsigned __sad(int x, int y, unsigned z) { return abs_diff(x, y) + z; }
 unsigned __usad(unsigned x, unsigned y, unsigned z) { return abs_diff(x, y) + z; }
+unsigned __funnelshift_l(unsigned low, unsigned high, unsigned n) { return ((ulong)high << 32 | low) << (n & 31) >> 32; }
+unsigned __funnelshift_r(unsigned low, unsigned high, unsigned n) { return ((ulong)high << 32 | low) >> (n & 31); }
+unsigned __byte_perm(unsigned low, unsigned high, unsigned picks) {
+    unsigned result = 0;
+    for (int k = 0; k < 4; k++) result |= (((ulong)high << 32 | low) >> 8 * (picks >> 4 * k & 7) & 0xff) << 8 * k;
+    return result;
+}
 unsigned umin(unsigned x, unsigned y) { return min(x, y); }
 unsigned umax(unsigned x, unsigned y) { return max(x, y); }
 long llmin(long x, long y) { return min(x, y); }

@@ -52,6 +52,7 @@ __device__ void order(int& low, int& high) { if (low > high) { int t = low; low 
 __device__ void alias(int& a, const int& b) { a = 1; a += b; }
 __device__ const float& larger(const float& a, const float& b) { return a > b ? a : b; }
 __device__ float second(const float* p) { return p[1]; }
+__device__ float first(float table[]) { return *table; }
 __device__ float kernel(float half, float local) { float constant = half * local; return constant; }
 
 template <typename U> struct Wider { typedef U type; };
@@ -76,6 +77,8 @@ struct Interval {
 };
 template <> struct std::is_integral<Interval> : std::true_type {};
 typedef struct { int key; float values[2]; } Entry;
+constant int TABLE[] = {4, 5};
+int last(constant int* table) { return table[1]; }
 union Bits { float f; unsigned u; };
 namespace outer { namespace inner { __device__ int seven() { return 7; } } }
 """
@@ -107,6 +110,7 @@ STATEMENTS = {
     "int a = 5, b = n; order(a, b); y = 10 * a + b; alias(a, a); y += 100 * a": 225,
     "int2 v = make_int2(9, n); order(v.x, v.y); y = v.x": 2,
     "float own[] = {1, 2}; y = second(own) + second(&r[1]) + second(WEIGHTS[1]) + larger(r[0], x + 1)": 46,
+    "y = first(WEIGHTS[1]) + normf(2, &r[0]) * rnormf(2, &r[0]) + __byte_perm(0x0302, 5, 0x7740)": 1286,
     "using namespace outer; y = inner::seven() + ::kernel(x, n)": 13,
     # Structs
     "Stack<T> s; s.push(x); s.push(r[0]); s[0] *= 2; y = s[0] + s[1] + s.size() + Stack<int, 5>::room": 23,
@@ -114,6 +118,8 @@ STATEMENTS = {
     "Interval a, b[2], c{4, 9}; (a += 1) += 1; y = a.low + b[1].high + float(c) + (a < c)": 9,
     "Entry e = {n, 1, 2}, f = {.values = {x}}; auto* p = &e; y = p->values[1] + *f.values + f.key": 5,
     "y = kind(Interval())": 1,
+    "struct { char c; complex<T> z; } s; y = sizeof s": 16,
+    "struct { int k; } __attribute__((aligned(32))) t; y = sizeof(t)": 32,
     "Bits b; b.f = x; y = b.u >> 22": 257,
     # Statements
     "const T* p; if (n) p = &r[0]; else p = &r[1]; auto& alias = y; alias = *++p + (p - &r[0])": 21,
@@ -125,6 +131,7 @@ STATEMENTS = {
     # OpenCL C
     "float4 v = (float4)(x, 1, (float2)(2)) * 2; y = dot(v.xy, v.hi) + clamp(x, 0, 1)": 33,
     "global const T* p = r + 1; y = *p + *r + vload2(0, p).y": 60,
+    "y = select(x, 1.0f, n > 1) + TABLE[1] + last(TABLE)": 11,
     "uint u = as_uint(0.0f); y = u + convert_uchar_sat(-n) + native_recip(2.0f)": 0.5,
 }
 
@@ -219,6 +226,14 @@ def test_cudas_special_functions(dtype):
     ca.ElementwiseKernel("T x", "raw T out", body)(ca.array(x), out)
     expected = np.array([getattr(scipy.special, name)(x) for name in names.values()])
     assert_same(out, expected, rtol=20 * np.finfo(dtype).eps)
+
+
+@pytest.mark.needs_float64
+def test_bessel_functions_of_any_order():
+    n, x = np.array([[0], [1], [2], [7], [30]]), np.array([0.01, 1.5, 6.9, 7.1, 25, 60])
+    j, y = ca.ElementwiseKernel("int64 n, T x", "T j, T y", "j = jn(n, x); y = yn(n, x)")(ca.array(n), ca.array(x))
+    assert_same(j, scipy.special.jv(n, x), rtol=1e-12)
+    assert_same(y, scipy.special.yv(n, x), rtol=1e-12)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "complex64", "uint64"])

@@ -216,6 +216,8 @@ class BuiltIns(Calls):
 
     def _exactly(self, value: Value) -> Value:
         """C has no narrow literals, and OpenCL's overloads go by the exact type."""
+        if value.type == BOOL:  # a comparison is an int in OpenCL
+            return self.convert(value, INT)
         is_narrow = isinstance(value.type, Scalar) and value.type.size < 4
         return (
             Value(f"({self.spelled(value.type)}){value.at(UNARY)}", value.type, UNARY) if is_narrow else value

@@ -144,7 +144,7 @@ class Declarations(Templates):
             type_ = self.declared(base.get(), declarator, scope)
             if type_.is_reference:
                 raise SourceError("a field that is a reference is not supported")
-            return Field(type_, initializer_of(node, declarator), scope, _alignment(node))
+            return Field(type_, initializer_of(node, declarator), scope, self.alignment(node, scope))
         except SourceError as error:
             error.locate(declarator.token)
             raise
@@ -188,6 +188,15 @@ class Declarations(Templates):
         else:
             scope.names[function.name] = [function]
 
+    def alignment(self, node: Node, scope: Scope) -> int:
+        """0 if none is asked for."""
+        if node.alignment is None:
+            return 0
+        number = self.constant(node.alignment, scope, "an alignment")
+        if number < 1 or number & (number - 1):
+            raise SourceError(f"an alignment must be a power of two, not {number}")
+        return number
+
     def defined_type(self, node: Node, scope: Scope) -> Qualified:
         name = node["name"].text if node.get("name") else ""
         if node.kind == "enum_specifier":
@@ -222,7 +231,7 @@ class Declarations(Templates):
         """Enter the members. The fields of a base come first, and its methods work on them."""
         if node.get("body") is None:
             raise SourceError(f"{struct} is declared but not defined")
-        struct.is_union, struct.alignment = node.kind == "union_specifier", _alignment(node)
+        struct.is_union, struct.alignment = node.kind == "union_specifier", self.alignment(node, struct.scope)
         if struct.name:
             struct.scope.names[struct.name] = Qualified(struct)
         bases = node.first("base_class_clause")
@@ -244,9 +253,3 @@ def initializer_of(node: Node, declarator: Node) -> Node | None:
         if child.field in ("default_value", "value", "declarator"):
             return None if child.field == "declarator" else child
     return None
-
-
-def _alignment(node: Node) -> int:
-    if (alignment := node.alignment) < 0:
-        raise SourceError("the alignment of a struct or a field must be written as a number")
-    return alignment

@@ -47,7 +47,7 @@ class Names(NamedTuple):
 def without_attributes(tokens: list[Token]) -> list[Token]:
     """Those that matter are noted on the token that follows them."""
     kept: list[Token] = []
-    at, pragma, alignment = 0, "", 0
+    at, pragma, alignment = 0, "", tuple[str, ...]()
     while at < len(tokens):
         token, following = tokens[at], tokens[at + 1].text if at + 1 < len(tokens) else ""
         if token.text in _ATTRIBUTES and following == "(":
@@ -58,9 +58,12 @@ def without_attributes(tokens: list[Token]) -> list[Token]:
             if token.text == "_Pragma":
                 is_plain = words[:1] == ["unroll"] and all(map(str.isdigit, words[1:]))
                 pragma = " ".join(words) if is_plain else ""
-            elif token.text in ("__align__", "alignas") or "aligned" in words:
-                numbers = [word for word in words if word not in ("aligned", "(", ")")]
-                alignment = int(numbers[0]) if len(numbers) == 1 and numbers[0].isdigit() else -1
+            elif token.text in ("__align__", "alignas"):
+                alignment = tuple(words)
+            elif "aligned" in words:
+                start = at + 2 + [each.text for each in tokens[at + 2 : end]].index("aligned") + 1
+                given = tokens[start : closing(tokens, start) + 1] if tokens[start].text == "(" else []
+                alignment = tuple(each.text for each in given) or ("16",)
             at = end
         elif token.text == "<<<":
             raise SourceError("a kernel cannot launch another (dynamic parallelism)", token)
@@ -71,7 +74,7 @@ def without_attributes(tokens: list[Token]) -> list[Token]:
                 text = _OPERATORS.get(token.text, token.text)
                 token = token._replace(text=text, pragma=pragma, alignment=alignment)
             kept.append(token)
-            pragma, alignment = "", 0
+            pragma, alignment = "", ()
         at += 1
     return kept
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clarray.custom.cuda import constants, syntax
+from clarray.custom.cuda.hints import Names
 from clarray.custom.cuda.tokens import Piece, SourceError, Token, closing, lines
 
 #: Headers whose names are always there, as far as `kernels/cuda` has them.
@@ -89,7 +90,7 @@ class Preprocessor:
         numbers = [
             t._replace(text=str(int(t.text == "true"))) if t.is_word else t for t in self._expand(known)
         ]
-        return "on" if constants.evaluated(syntax.parse_expression(numbers)) else "to come"
+        return "on" if constants.evaluated(syntax.parse_expression(numbers, Names())) else "to come"
 
     def _directive(self, name: str, rest: list[Token], start: Token, depth: int) -> list[Token]:
         if name in ("define", "undef") and not (rest and rest[0].is_word):

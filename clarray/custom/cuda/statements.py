@@ -201,7 +201,7 @@ class Statements(Expressions):
                 raise SourceError("a `static` variable that is not `const` is not supported")
             start = initializer_of(node, declarator)
             value = self.initial_value(start, type_.type, scope) if start else None
-            self._variable(declarator, type_, value, scope, node.alignment)
+            self._variable(declarator, type_, value, scope, self.alignment(node, scope))
 
     def _variable(
         self, declarator: Node, wanted: Qualified, value: Value | None, scope: Scope, alignment: int = 0
@@ -223,7 +223,6 @@ class Statements(Expressions):
             value = self.convert(value, type_)
             variable = variable._replace(constant=value.constant)
         declaration = self.spelled(type_, c_name(name), None, wanted.is_volatile and not wanted.is_reference)
-        alignment = 16 if alignment < 0 else alignment  # which is enough for any type
         self.define(declaration + aligned(alignment), Value(c_name(name), type_), value, declarator)
         scope.names[name] = variable
 
@@ -249,7 +248,7 @@ class Statements(Expressions):
         if "__shared__" in node.words:
             return self._shared(node, declarator, wanted)
         start = initializer_of(node, declarator)
-        if start is None or not (wanted.is_const or isinstance(wanted.type, Array)):
+        if start is None or not (wanted.is_const or "__constant__" in node.words or isinstance(wanted.type, Array)):
             raise SourceError(
                 f"`{name}` is outside functions, where OpenCL has only constants: pass it to the kernel"
             )
@@ -265,7 +264,7 @@ class Statements(Expressions):
         self.definitions.append(
             f"{self.spelled(type_, label, CONSTANT)} = {text};  // {node.token.label}, line {node.token.line}"
         )
-        return Value(label, type_, POSTFIX, CONSTANT, True)
+        return Value(label, type_, POSTFIX, CONSTANT, wanted.is_const)
 
 
 def _name_of(declarator: Node) -> str:

@@ -40,14 +40,15 @@ class Node:
     def span(self) -> slice:
         return slice(self._tree.index(self._node.start_byte), self._tree.index(self._node.end_byte - 1) + 1)
 
-    @property
-    def alignment(self) -> int:
-        """What an attribute asks for, outside any braces or right after the node. -1 if it is no number."""
+    @functools.cached_property
+    def alignment(self) -> "Node | None":
+        """What an attribute asks for: before any braces, or right after the node if that is a struct."""
         tokens, span = self._tree.tokens, self.span
-        head = itertools.takewhile(
-            lambda at: tokens[at - 1].text != "{" or at == span.start, range(span.start, span.stop)
-        )
-        return next((tokens[at].alignment for at in (*head, span.stop) if tokens[at].alignment), 0)
+        end = next((at + 1 for at in range(span.start, span.stop) if tokens[at].text == "{"), span.stop)
+        for token in (*tokens[span.start : end], *[tokens[span.stop]] * self.kind.endswith("specifier")):
+            if token.alignment:
+                return parse_expression([token._replace(text=text, alignment=()) for text in token.alignment], self._tree.names)
+        return None
 
     @functools.cached_property
     def text(self) -> str:
@@ -128,9 +129,9 @@ def _new_parser() -> Any:
     return tree_sitter.Parser(tree_sitter.Language(tree_sitter_cuda.language()))
 
 
-def parse_expression(tokens: list[Token]) -> Node:
+def parse_expression(tokens: list[Token], known: Names) -> Node:
     before, after = ([Token(text) for text in texts] for texts in (("int", "_", "=", "("), (")", ";")))
-    return Tree([*before, *tokens, *after], Names()).root.named[0]["declarator"]["value"]
+    return Tree([*before, *tokens, *after], known).root.named[0]["declarator"]["value"]
 
 
 _CONSTRUCTS = {

@@ -26,9 +26,9 @@ class Token(NamedTuple):
     follows_space: bool = True
     #: The macros that made it, which it cannot call again.
     hidden: frozenset[str] = frozenset()
-    #: What stood before it and is not shown to the parser: a pragma to unroll, and an alignment.
+    #: What stood before it and is not shown to the parser: a pragma to unroll, and an alignment's expression.
     pragma: str = ""
-    alignment: int = 0
+    alignment: tuple[str, ...] = ()
 
     @property
     def is_word(self) -> bool:

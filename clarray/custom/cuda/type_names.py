@@ -15,7 +15,7 @@ from clarray.custom.cuda.values import Value
 
 STRUCTS = ("struct_specifier", "class_specifier", "union_specifier")
 TEMPLATE_NAMES = ("template_type", "template_function", "template_method")
-_CONST = {"const", "constexpr", "__constant__", "constant", "__constant"}
+_CONST = {"const", "constexpr", "constant", "__constant"}
 #: What CUDA has and we have not.
 _LACKING = {
     r"(tex|surf)([123]D|Cubemap).*|cuda(Texture|Surface).*": "for CUDA's textures, which are not supported",
