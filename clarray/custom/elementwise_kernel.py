@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from clarray.core.array import ClArray
 from clarray.custom import module, signature, snippets
 from clarray.custom.cuda import translator
-from clarray.custom.cuda.tokens import Piece
+from clarray.custom.cuda.source.tokens import Piece
 from clarray.custom.module import Declared, Module, Snippet
 from clarray.custom.options import parsed
 from clarray.custom.snippets import FLAT_INDEX, Program

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from clarray.custom.cuda import translator
-from clarray.custom.cuda.tokens import Piece
+from clarray.custom.cuda.source.tokens import Piece
 from clarray.custom.options import Options
 from clarray.ir.ops import spelling
 from clarray.ir.ops.formulas import Formula, Term

@@ -10,7 +10,7 @@ from clarray.core.array import WRITABLE, ClArray, wrap
 from clarray.core.primitives import reducing
 from clarray.custom import module, numbers, signature, snippets
 from clarray.custom.cuda import translator
-from clarray.custom.cuda.tokens import Piece, SourceError
+from clarray.custom.cuda.source.tokens import Piece, SourceError
 from clarray.custom.module import Declared, Module, Snippet
 from clarray.custom.options import parsed
 from clarray.custom.snippets import FLAT_INDEX, Program

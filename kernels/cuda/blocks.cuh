@@ -1,5 +1,5 @@
 // What the threads of a block or of a warp do together. On NVIDIA's GPUs (__PTX) a warp is real. Elsewhere its
-// threads meet in shared memory, and clarray/custom/cuda/lockstep.py brings the whole block to each barrier.
+// threads meet in shared memory, and clarray/custom/cuda/layers/lockstep.py brings the whole block to each barrier.
 
 const int __BOTH_FENCES = __opencl<int>("(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)");
 void __threadfence_block() { __opencl<void>("mem_fence", __BOTH_FENCES); }
@@ -75,7 +75,8 @@ SHUFFLE(__shfl_xor, (lane ^ n) < first + width ? lane ^ n : lane)
 unsigned __ballot_sync(unsigned mask, int predicate) {
     unsigned result;
     if constexpr (__PTX) {
-        asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }" : "=r"(result) : "r"(predicate), "r"(mask));
+        asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+                     : "=r"(result) : "r"(predicate), "r"(mask));
     } else {
         __shared__ unsigned votes[(__MOST_THREADS + 31) / 32];
         unsigned* own = &votes[__thread_rank() / 32];

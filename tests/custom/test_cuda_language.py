@@ -231,7 +231,9 @@ def test_cudas_special_functions(dtype):
 @pytest.mark.needs_float64
 def test_bessel_functions_of_any_order():
     n, x = np.array([[0], [1], [2], [7], [30]]), np.array([0.01, 1.5, 6.9, 7.1, 25, 60])
-    j, y = ca.ElementwiseKernel("int64 n, T x", "T j, T y", "j = jn(n, x); y = yn(n, x)")(ca.array(n), ca.array(x))
+    j, y = ca.ElementwiseKernel("int64 n, T x", "T j, T y", "j = jn(n, x); y = yn(n, x)")(
+        ca.array(n), ca.array(x)
+    )
     assert_same(j, scipy.special.jv(n, x), rtol=1e-12)
     assert_same(y, scipy.special.yv(n, x), rtol=1e-12)
 

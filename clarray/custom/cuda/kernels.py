@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from clarray.codegen.writer import helpers
-from clarray.custom.cuda import c_types
-from clarray.custom.cuda.c_types import GLOBAL, LOCAL, Array, Pointer, Type, Vector
-from clarray.custom.cuda.overloads import Candidate, Parameter
-from clarray.custom.cuda.scopes import Struct
-from clarray.custom.cuda.templates import parameter_names
-from clarray.custom.cuda.tokens import Piece, SourceError
+from clarray.custom.cuda.layers.overloads import Candidate, Parameter
+from clarray.custom.cuda.layers.templates import parameter_names
+from clarray.custom.cuda.layers.type_names import plain_name, template_arguments
+from clarray.custom.cuda.layers.unit import DYNAMIC_SHARED, aligned
+from clarray.custom.cuda.meanings import c_types
+from clarray.custom.cuda.meanings.c_types import GLOBAL, LOCAL, Array, Pointer, Type, Vector
+from clarray.custom.cuda.meanings.scopes import Struct
+from clarray.custom.cuda.meanings.values import UNARY, Value
+from clarray.custom.cuda.source.tokens import Piece, SourceError
 from clarray.custom.cuda.translator import Translator
-from clarray.custom.cuda.type_names import plain_name, template_arguments
-from clarray.custom.cuda.unit import DYNAMIC_SHARED, aligned
-from clarray.custom.cuda.values import UNARY, Value
 from clarray.custom.options import Options
 from clarray.custom.signature import check_kernel_name
 from clarray.spec.dtypes import DType

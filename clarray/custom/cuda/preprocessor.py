@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from clarray.custom.cuda import constants, syntax
-from clarray.custom.cuda.hints import Names
-from clarray.custom.cuda.tokens import Piece, SourceError, Token, closing, lines
+from clarray.custom.cuda.meanings import constants
+from clarray.custom.cuda.source import syntax
+from clarray.custom.cuda.source.hints import Names
+from clarray.custom.cuda.source.tokens import Piece, SourceError, Token, closing, lines
 
 #: Headers whose names are always there, as far as `kernels/cuda` has them.
 _BUILT_IN_HEADER = re.compile(

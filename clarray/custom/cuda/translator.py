@@ -8,17 +8,28 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from clarray.custom import diagnostics
-from clarray.custom.cuda import c_types, divergence, values
-from clarray.custom.cuda.c_types import SCALARS, VOID, Array, Pointer, Qualified, Scalar, Space, Type, Vector
-from clarray.custom.cuda.calls import Instance, Passed
-from clarray.custom.cuda.hints import Names
-from clarray.custom.cuda.lockstep import Lockstep
-from clarray.custom.cuda.overloads import Candidate
+from clarray.custom.cuda.layers import divergence
+from clarray.custom.cuda.layers.calls import Instance, Passed
+from clarray.custom.cuda.layers.lockstep import Lockstep
+from clarray.custom.cuda.layers.overloads import Candidate
+from clarray.custom.cuda.meanings import c_types, values
+from clarray.custom.cuda.meanings.c_types import (
+    SCALARS,
+    VOID,
+    Array,
+    Pointer,
+    Qualified,
+    Scalar,
+    Space,
+    Type,
+    Vector,
+)
+from clarray.custom.cuda.meanings.scopes import Field, Lazy, Member, Scope, Struct
+from clarray.custom.cuda.meanings.values import Value
 from clarray.custom.cuda.preprocessor import Preprocessor
-from clarray.custom.cuda.scopes import Field, Lazy, Member, Scope, Struct
-from clarray.custom.cuda.syntax import Tree
-from clarray.custom.cuda.tokens import Piece, SourceError
-from clarray.custom.cuda.values import Value
+from clarray.custom.cuda.source.hints import Names
+from clarray.custom.cuda.source.syntax import Tree
+from clarray.custom.cuda.source.tokens import Piece, SourceError
 from clarray.spec import kernel_files
 from clarray.spec.dtypes import DType
 from clarray.spec.errors import CompileError

@@ -4,8 +4,11 @@ import abc
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from clarray.custom.cuda import c_types, syntax, templates, values
-from clarray.custom.cuda.c_types import (
+from clarray.custom.cuda.layers import templates
+from clarray.custom.cuda.layers.declarations import Declarations
+from clarray.custom.cuda.layers.type_names import declared_name
+from clarray.custom.cuda.meanings import c_types, values
+from clarray.custom.cuda.meanings.c_types import (
     AUTO,
     BOOL,
     BRACES,
@@ -22,12 +25,11 @@ from clarray.custom.cuda.c_types import (
     Unknown,
     Vector,
 )
-from clarray.custom.cuda.declarations import Declarations
-from clarray.custom.cuda.scopes import Function, Scope, Struct
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.type_names import declared_name
-from clarray.custom.cuda.values import Value
+from clarray.custom.cuda.meanings.scopes import Function, Scope, Struct
+from clarray.custom.cuda.meanings.values import Value
+from clarray.custom.cuda.source import syntax
+from clarray.custom.cuda.source.syntax import Node
+from clarray.custom.cuda.source.tokens import SourceError
 
 #: C++'s ranks of conversions. The last goes through a constructor or a conversion operator.
 EXACT, ADDS_CONST, PROMOTION, STANDARD, USER = 0, 1, 4, 16, 256

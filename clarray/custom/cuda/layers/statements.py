@@ -3,8 +3,13 @@
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 
-from clarray.custom.cuda import c_types, syntax, values
-from clarray.custom.cuda.c_types import (
+from clarray.custom.cuda.layers.conversions import EMPTY_BRACES
+from clarray.custom.cuda.layers.declarations import initializer_of, signature_in
+from clarray.custom.cuda.layers.expressions import Expressions
+from clarray.custom.cuda.layers.type_names import declared_name
+from clarray.custom.cuda.layers.unit import DYNAMIC_SHARED, Frame, aligned, c_name
+from clarray.custom.cuda.meanings import c_types, values
+from clarray.custom.cuda.meanings.c_types import (
     AUTO,
     BRACES,
     CONSTANT,
@@ -17,15 +22,11 @@ from clarray.custom.cuda.c_types import (
     Scalar,
     Type,
 )
-from clarray.custom.cuda.conversions import EMPTY_BRACES
-from clarray.custom.cuda.declarations import initializer_of, signature_in
-from clarray.custom.cuda.expressions import Expressions
-from clarray.custom.cuda.scopes import Scope
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.type_names import declared_name
-from clarray.custom.cuda.unit import DYNAMIC_SHARED, Frame, aligned, c_name
-from clarray.custom.cuda.values import POSTFIX, Value
+from clarray.custom.cuda.meanings.scopes import Scope
+from clarray.custom.cuda.meanings.values import POSTFIX, Value
+from clarray.custom.cuda.source import syntax
+from clarray.custom.cuda.source.syntax import Node
+from clarray.custom.cuda.source.tokens import SourceError
 
 _SHARED = {"__shared__", "local", "__local"}
 _LOOP_COST = 24
@@ -248,7 +249,9 @@ class Statements(Expressions):
         if "__shared__" in node.words:
             return self._shared(node, declarator, wanted)
         start = initializer_of(node, declarator)
-        if start is None or not (wanted.is_const or "__constant__" in node.words or isinstance(wanted.type, Array)):
+        if start is None or not (
+            wanted.is_const or "__constant__" in node.words or isinstance(wanted.type, Array)
+        ):
             raise SourceError(
                 f"`{name}` is outside functions, where OpenCL has only constants: pass it to the kernel"
             )

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from clarray.custom.cuda.declarations import signature_in
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.type_names import declared_name, plain_name
+from clarray.custom.cuda.layers.declarations import signature_in
+from clarray.custom.cuda.layers.type_names import declared_name, plain_name
+from clarray.custom.cuda.source.syntax import Node
 
 LOOPS = ("for_statement", "while_statement", "do_statement")
 _CONTAINERS = ("declaration_list", "linkage_specification", "namespace_definition", "template_declaration")

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from clarray.custom.cuda import c_types, values
-from clarray.custom.cuda.c_types import (
+from clarray.custom.cuda.layers.calls import Calls
+from clarray.custom.cuda.layers.conversions import described
+from clarray.custom.cuda.meanings import c_types, values
+from clarray.custom.cuda.meanings.c_types import (
     BOOL,
     DOUBLE,
     FLOAT,
@@ -20,10 +22,8 @@ from clarray.custom.cuda.c_types import (
     Type,
     Vector,
 )
-from clarray.custom.cuda.calls import Calls
-from clarray.custom.cuda.conversions import described
-from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.values import UNARY, Value
+from clarray.custom.cuda.meanings.values import UNARY, Value
+from clarray.custom.cuda.source.tokens import SourceError
 
 
 def _table(**counts: str) -> dict[str, int]:

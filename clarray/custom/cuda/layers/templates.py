@@ -4,13 +4,14 @@ import abc
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from clarray.custom.cuda import c_types, syntax, values
-from clarray.custom.cuda.c_types import Argument, Array, Pattern, Pointer, Qualified, Scalar, Unknown
-from clarray.custom.cuda.scopes import Scope, Struct, Template
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.type_names import STRUCTS, TypeNames, declared_name, template_arguments
-from clarray.custom.cuda.values import Value
+from clarray.custom.cuda.layers.type_names import STRUCTS, TypeNames, declared_name, template_arguments
+from clarray.custom.cuda.meanings import c_types, values
+from clarray.custom.cuda.meanings.c_types import Argument, Array, Pattern, Pointer, Qualified, Scalar, Unknown
+from clarray.custom.cuda.meanings.scopes import Scope, Struct, Template
+from clarray.custom.cuda.meanings.values import Value
+from clarray.custom.cuda.source import syntax
+from clarray.custom.cuda.source.syntax import Node
+from clarray.custom.cuda.source.tokens import SourceError
 
 Bindings = dict[str, Argument]
 
@@ -134,17 +135,17 @@ class Templates(TypeNames):
         return template.instances[key]
 
     def _specialization(self, template: Template, key: tuple[Argument, ...]) -> tuple[Node, Scope] | None:
-        for parameters, node in sorted(template.specializations, key=lambda each: len(each[0])):
+        for parameters, node, scope in sorted(template.specializations, key=lambda each: len(each[0])):
             listed, unknowns = (
                 template_arguments(node["name"]),
-                self.with_unknowns(parameters, template.scope),
+                self.with_unknowns(parameters, scope),
             )
             assert listed is not None
             found: Bindings = {}
             patterns = [self.pattern(self.argument, each, unknowns) for each in listed.named]
             if all(deduce(pattern, given, found) for pattern, given in zip(patterns, key, strict=False)):
                 try:
-                    within, _ = self.bound(parameters, found, template.scope)
+                    within, _ = self.bound(parameters, found, scope)
                     if tuple(self.arguments(listed, within)) == key[: len(patterns)]:
                         return node, within
                 except SourceError:  # as in C++, that only rules this one out

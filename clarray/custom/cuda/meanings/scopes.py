@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from clarray.custom.cuda.c_types import Argument, Qualified, Type
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.tokens import SourceError
+from clarray.custom.cuda.meanings.c_types import Argument, Qualified, Type
+from clarray.custom.cuda.source.syntax import Node
+from clarray.custom.cuda.source.tokens import SourceError
 
 
 class Lazy:
@@ -112,6 +112,6 @@ class Template:
     parameters: list[Node]
     node: Node
     scope: Scope
-    #: The parameters and the definition of each.
-    specializations: list[tuple[list[Node], Node]] = field(default_factory=list)
+    #: The parameters, the definition and the scope of each.
+    specializations: list[tuple[list[Node], Node, Scope]] = field(default_factory=list)
     instances: dict[tuple[Argument, ...], Any] = field(default_factory=dict)

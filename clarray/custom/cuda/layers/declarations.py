@@ -3,14 +3,21 @@
 import abc
 import functools
 
-from clarray.custom.cuda import c_types, syntax, values
-from clarray.custom.cuda.c_types import INT, Qualified, Scalar
-from clarray.custom.cuda.scopes import Field, Function, Lazy, Member, Scope, Struct, Template
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.templates import Templates
-from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.type_names import STRUCTS, declared_name, inner, plain_name, template_arguments
-from clarray.custom.cuda.values import Value
+from clarray.custom.cuda.layers.templates import Templates
+from clarray.custom.cuda.layers.type_names import (
+    STRUCTS,
+    declared_name,
+    inner,
+    plain_name,
+    template_arguments,
+)
+from clarray.custom.cuda.meanings import c_types, values
+from clarray.custom.cuda.meanings.c_types import INT, Qualified, Scalar
+from clarray.custom.cuda.meanings.scopes import Field, Function, Lazy, Member, Scope, Struct, Template
+from clarray.custom.cuda.meanings.values import Value
+from clarray.custom.cuda.source import syntax
+from clarray.custom.cuda.source.syntax import Node
+from clarray.custom.cuda.source.tokens import SourceError
 
 _WITHOUT_EFFECT = ("access_specifier", "template_instantiation", "attribute_declaration")
 
@@ -100,7 +107,7 @@ class Declarations(Templates):
         if template_arguments(name):
             if not isinstance(known, Template) or node.kind not in STRUCTS:
                 raise SourceError(f"{plain_name(name)} is not a class template")
-            known.specializations.append((parameters, node))
+            known.specializations.append((parameters, node, scope))
         elif isinstance(known, Template) and known.scope is scope:
             if node.get("body"):
                 known.node, known.parameters = node, parameters

@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from clarray.custom.cuda import hints
-from clarray.custom.cuda.hints import Names
-from clarray.custom.cuda.tokens import SourceError, Token
+from clarray.custom.cuda.source import hints
+from clarray.custom.cuda.source.hints import Names
+from clarray.custom.cuda.source.tokens import SourceError, Token
 
 
 class Node:
@@ -47,7 +47,9 @@ class Node:
         end = next((at + 1 for at in range(span.start, span.stop) if tokens[at].text == "{"), span.stop)
         for token in (*tokens[span.start : end], *[tokens[span.stop]] * self.kind.endswith("specifier")):
             if token.alignment:
-                return parse_expression([token._replace(text=text, alignment=()) for text in token.alignment], self._tree.names)
+                return parse_expression(
+                    [token._replace(text=text, alignment=()) for text in token.alignment], self._tree.names
+                )
         return None
 
     @functools.cached_property

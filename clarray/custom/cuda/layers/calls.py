@@ -4,8 +4,11 @@ import abc
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from clarray.custom.cuda import c_types, values
-from clarray.custom.cuda.c_types import (
+from clarray.custom.cuda.layers.conversions import Conversions, braced
+from clarray.custom.cuda.layers.overloads import Candidate, Parameter
+from clarray.custom.cuda.layers.unit import Frame, c_name
+from clarray.custom.cuda.meanings import c_types, values
+from clarray.custom.cuda.meanings.c_types import (
     AUTO,
     LOCAL,
     PRIVATE,
@@ -16,13 +19,10 @@ from clarray.custom.cuda.c_types import (
     Space,
     Type,
 )
-from clarray.custom.cuda.conversions import Conversions, braced
-from clarray.custom.cuda.overloads import Candidate, Parameter
-from clarray.custom.cuda.scopes import Function, Scope, Struct
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.unit import Frame, c_name
-from clarray.custom.cuda.values import ASSIGNMENT, POSTFIX, Value
+from clarray.custom.cuda.meanings.scopes import Function, Scope, Struct
+from clarray.custom.cuda.meanings.values import ASSIGNMENT, POSTFIX, Value
+from clarray.custom.cuda.source.syntax import Node
+from clarray.custom.cuda.source.tokens import SourceError
 from clarray.spec.features import Features
 
 

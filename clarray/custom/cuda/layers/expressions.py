@@ -3,9 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 
-from clarray.custom.cuda import built_ins, c_types, constants, syntax, values
-from clarray.custom.cuda.built_ins import THREAD_VARIABLES
-from clarray.custom.cuda.c_types import (
+from clarray.custom.cuda.layers import built_ins
+from clarray.custom.cuda.layers.built_ins import THREAD_VARIABLES
+from clarray.custom.cuda.layers.conversions import braced, described
+from clarray.custom.cuda.layers.operators import Operators, free_functions, methods
+from clarray.custom.cuda.layers.overloads import ADDS_CONST, USER
+from clarray.custom.cuda.layers.type_names import plain_name, template_arguments, undeclared
+from clarray.custom.cuda.meanings import c_types, constants, values
+from clarray.custom.cuda.meanings.c_types import (
     BOOL,
     BRACES,
     CHAR,
@@ -21,14 +26,11 @@ from clarray.custom.cuda.c_types import (
     Type,
     Vector,
 )
-from clarray.custom.cuda.conversions import braced, described
-from clarray.custom.cuda.operators import Operators, free_functions, methods
-from clarray.custom.cuda.overloads import ADDS_CONST, USER
-from clarray.custom.cuda.scopes import Function, Member, Scope, Struct
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.type_names import plain_name, template_arguments, undeclared
-from clarray.custom.cuda.values import COMMA, POSTFIX, UNARY, Value
+from clarray.custom.cuda.meanings.scopes import Function, Member, Scope, Struct
+from clarray.custom.cuda.meanings.values import COMMA, POSTFIX, UNARY, Value
+from clarray.custom.cuda.source import syntax
+from clarray.custom.cuda.source.syntax import Node
+from clarray.custom.cuda.source.tokens import SourceError
 
 _NAMES = ("identifier", "qualified_identifier", "type_identifier", "template_function", "template_type")
 _CASTS = ("static_cast", "reinterpret_cast", "const_cast")

@@ -7,7 +7,7 @@ with which only the right reading is left. The translator still sees the token i
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from clarray.custom.cuda.tokens import SourceError, Token, closing
+from clarray.custom.cuda.source.tokens import SourceError, Token, closing
 
 _IGNORED = {"__device__", "__host__", "__forceinline__", "__noinline__", "__inline__", "__inline", "inline"}
 _IGNORED |= {"__restrict__", "__restrict", "register", "noexcept", "__grid_constant__", "mutable"}

@@ -9,14 +9,14 @@ thread, and otherwise the number of the place at which it goes on.
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from clarray.custom.cuda.c_types import BOOL, INT, VOID, Argument, Type
-from clarray.custom.cuda.calls import Instance
-from clarray.custom.cuda.divergence import LOOPS
-from clarray.custom.cuda.scopes import Function, Scope
-from clarray.custom.cuda.statements import Statements
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.values import ASSIGNMENT, UNARY, Value
+from clarray.custom.cuda.layers.calls import Instance
+from clarray.custom.cuda.layers.divergence import LOOPS
+from clarray.custom.cuda.layers.statements import Statements
+from clarray.custom.cuda.meanings.c_types import BOOL, INT, VOID, Argument, Type
+from clarray.custom.cuda.meanings.scopes import Function, Scope
+from clarray.custom.cuda.meanings.values import ASSIGNMENT, UNARY, Value
+from clarray.custom.cuda.source.syntax import Node
+from clarray.custom.cuda.source.tokens import SourceError
 
 _NOTHING = Value("(void)0", VOID, UNARY)
 _RETURNED = -1

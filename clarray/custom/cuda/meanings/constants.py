@@ -5,10 +5,10 @@ import operator
 import re
 from collections.abc import Callable
 
-from clarray.custom.cuda import syntax
-from clarray.custom.cuda.c_types import BOOL, CHAR, DOUBLE, FLOAT, INT, LONG, UINT, ULONG, Scalar
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.tokens import SourceError
+from clarray.custom.cuda.meanings.c_types import BOOL, CHAR, DOUBLE, FLOAT, INT, LONG, UINT, ULONG, Scalar
+from clarray.custom.cuda.source import syntax
+from clarray.custom.cuda.source.syntax import Node
+from clarray.custom.cuda.source.tokens import SourceError
 
 _INTEGER = re.compile(r"(0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9]\d*)(u?l{0,2}|l{1,2}u)")
 _FLOAT = re.compile(r"((?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d+)?|0x[0-9a-f.]+p[+-]?\d+)([fl]?)")

@@ -4,8 +4,10 @@ import abc
 from collections import deque
 from collections.abc import Sequence
 
-from clarray.custom.cuda import c_types, values
-from clarray.custom.cuda.c_types import (
+from clarray.custom.cuda.layers.overloads import STANDARD, Candidate, Overloads
+from clarray.custom.cuda.layers.unit import c_name
+from clarray.custom.cuda.meanings import c_types, values
+from clarray.custom.cuda.meanings.c_types import (
     BOOL,
     BRACES,
     INT,
@@ -19,12 +21,10 @@ from clarray.custom.cuda.c_types import (
     Type,
     Vector,
 )
-from clarray.custom.cuda.overloads import STANDARD, Candidate, Overloads
-from clarray.custom.cuda.scopes import Field, Lazy, Scope, Struct
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.unit import c_name
-from clarray.custom.cuda.values import ASSIGNMENT, PRECEDENCES, UNARY, Value
+from clarray.custom.cuda.meanings.scopes import Field, Lazy, Scope, Struct
+from clarray.custom.cuda.meanings.values import ASSIGNMENT, PRECEDENCES, UNARY, Value
+from clarray.custom.cuda.source.syntax import Node
+from clarray.custom.cuda.source.tokens import SourceError
 
 EMPTY_BRACES = Value("", BRACES)
 _Items = deque[tuple[str, Value]]

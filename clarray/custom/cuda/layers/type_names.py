@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from clarray.custom.cuda import c_types, syntax
-from clarray.custom.cuda.c_types import AUTO, SCALARS, Array, Pointer, Qualified, Unknown
-from clarray.custom.cuda.scopes import Scope, Struct, Template
-from clarray.custom.cuda.syntax import Node
-from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.unit import Unit
-from clarray.custom.cuda.values import Value
+from clarray.custom.cuda.layers.unit import Unit
+from clarray.custom.cuda.meanings import c_types
+from clarray.custom.cuda.meanings.c_types import AUTO, SCALARS, Array, Pointer, Qualified, Unknown
+from clarray.custom.cuda.meanings.scopes import Scope, Struct, Template
+from clarray.custom.cuda.meanings.values import Value
+from clarray.custom.cuda.source import syntax
+from clarray.custom.cuda.source.syntax import Node
+from clarray.custom.cuda.source.tokens import SourceError
 
 STRUCTS = ("struct_specifier", "class_specifier", "union_specifier")
 TEMPLATE_NAMES = ("template_type", "template_function", "template_method")

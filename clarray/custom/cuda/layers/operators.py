@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from clarray.custom.cuda import c_types, constants, values
-from clarray.custom.cuda.built_ins import BuiltIns, mask_of
-from clarray.custom.cuda.c_types import (
+from clarray.custom.cuda.layers.built_ins import BuiltIns, mask_of
+from clarray.custom.cuda.layers.conversions import described
+from clarray.custom.cuda.layers.overloads import STANDARD, USER
+from clarray.custom.cuda.meanings import c_types, constants, values
+from clarray.custom.cuda.meanings.c_types import (
     BOOL,
     BRACES,
     INT,
@@ -17,11 +19,9 @@ from clarray.custom.cuda.c_types import (
     Type,
     Vector,
 )
-from clarray.custom.cuda.conversions import described
-from clarray.custom.cuda.overloads import STANDARD, USER
-from clarray.custom.cuda.scopes import Function, Scope, Struct
-from clarray.custom.cuda.tokens import SourceError
-from clarray.custom.cuda.values import ASSIGNMENT, CONDITIONAL, POSTFIX, PRECEDENCES, UNARY, Value
+from clarray.custom.cuda.meanings.scopes import Function, Scope, Struct
+from clarray.custom.cuda.meanings.values import ASSIGNMENT, CONDITIONAL, POSTFIX, PRECEDENCES, UNARY, Value
+from clarray.custom.cuda.source.tokens import SourceError
 
 _COMPARISONS = {"==", "!=", "<", ">", "<=", ">="}
 _OF_INTEGERS = {"%", "&", "|", "^", "<<", ">>", "~"}

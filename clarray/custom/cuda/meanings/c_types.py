@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from clarray.custom.cuda.tokens import SourceError
+from clarray.custom.cuda.source.tokens import SourceError
 
 _MEMORIES = {"global": "global memory", "local": "shared memory", "private": "a local variable"}
 
