@@ -376,6 +376,7 @@ kernel void k(global float *x, global int *n) {
     x[10] = vload_half(1, (global half *)(x + 8)) + fmax(pow(v.s1, 2.0f), NAN);
     vstore8(convert_int8(SATURATE(char, 8, v.lo * 100.0f)), 0, n);
     vstore4(clz(exponent) + mul_hi(as_int4(v.hi.hi), (int4)(INT_MAX)), 2, n);
+    x[11] = floor(v.s2) + ceil(d.x) + trunc(v.s3) + rint(v.s4567).y + 1 / ceil(v.s7);
     n[12] = ilogb(NAN) == FP_ILOGBNAN;
     atomic_add(n + 13, any(exponent < 0) + __LINE__);
     atom_max(n + 14, 7);

@@ -27,6 +27,10 @@ _LINKER_PACKAGES = (
     "or `dnf install binutils gcc glibc-devel` (Fedora, RHEL)"
 )
 
+# The wheel takes twenty instructions for each of these, and its compiler one.
+_ROUNDINGS = {"floor": "floor", "ceil": "ceil", "trunc": "trunc", "rint": "roundeven"}
+_ROUNDING_CALL = re.compile(rf"\b({'|'.join(_ROUNDINGS)})\(")
+
 # Where the wheel's Clang looks, in its order. It was configured for /usr/local.
 _LINKER_FOLDER = "/usr/local/bin"
 _GCC_ROOTS = ("usr/local", "opt/rh/*toolset-*/root/usr", "usr")
@@ -148,7 +152,18 @@ def quick_build(device: cl.Device, source: str) -> tuple[str, list[str]] | None:
     parts = _name_parts(source)
     kept = "\n".join(text for needed, text in header if needed <= parts)
     opening, closing = _inlining(device, source)
-    return f"#undef _OPENCL_H_\n{kept}\n{opening}\n#line 1\n{source}\n{closing}\n", ["-D_OPENCL_H_"]
+    start = f"#undef _OPENCL_H_\n{kept}\n{opening}\n{_rounding(device, source)}"
+    return f"{start}\n#line 1\n{source}\n{closing}\n", ["-D_OPENCL_H_"]
+
+
+def _rounding(device: cl.Device, source: str) -> str:
+    """The macros that give a source the rounding instructions of a CPU with AVX."""
+    if not is_wheel(device) or device.native_vector_width_float < 8:
+        return ""
+    return "".join(
+        f"#undef {name}\n#define {name}(x) __builtin_elementwise_{_ROUNDINGS[name]}(x)\n"
+        for name in sorted(set(_ROUNDING_CALL.findall(source)))
+    )
 
 
 def _inlining(device: cl.Device, source: str) -> tuple[str, str]:
