@@ -337,6 +337,13 @@ def linspace(
     return (values, step) if retstep else values
 
 
+def diagonal_numbers(rows: int, columns: int, tape: Tape) -> ClArray:
+    """Which diagonal each element of a matrix is on."""
+    dtype = dtypes.INT32 if max(abs(rows), abs(columns)) < 2**31 else dtypes.INT64
+    down, across = (arange(n, dtype=dtype, device=tape.device) for n in (rows, columns))
+    return across - down[:, None]
+
+
 @routine
 def eye(
     N: int,  # noqa: N803
@@ -351,8 +358,9 @@ def eye(
     """A matrix with ones on its `k`-th diagonal."""
     tape = _tape(device_like(like, device))
     dense = _new_layout((N, N if M is None else M), dtype, order, tape)
-    rows, columns = (arange(n, device=tape.device) for n in dense.shape)
-    return elementwise.cast(columns - rows[:, None] == operator.index(k), dense)
+    return elementwise.cast(
+        diagonal_numbers(dense.shape[0], dense.shape[1], tape) == operator.index(k), dense
+    )
 
 
 @routine

@@ -14,7 +14,7 @@ from clarray.core.conversion import as_array
 from clarray.core.primitives import compaction, indirect, reducing
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
-from clarray.routines.creation.arrays import arange, asarray, ones, zeros
+from clarray.routines.creation.arrays import arange, asarray, diagonal_numbers, ones, zeros
 from clarray.routines.manipulation.joining import of_dims
 from clarray.routines.manipulation.rearranging import resize
 from clarray.routines.math import reductions
@@ -26,8 +26,7 @@ Indices = tuple[ClArray, ...]
 
 
 def _diagonal_numbers(rows: int, columns: int | None, like: Any = None) -> ClArray:
-    """Which diagonal each element of a matrix is on."""
-    return arange(rows if columns is None else columns, like=like) - arange(rows, like=like)[:, None]
+    return diagonal_numbers(rows, rows if columns is None else columns, arange(0, like=like)._storage.tape)
 
 
 @routine

@@ -140,7 +140,9 @@ def putmask(a: ClArray, /, mask: Any, values: Any) -> None:
     """Where the mask holds, write the element of `values`, repeated as needed, at the same flat index."""
     _check_target(a, "putmask")
     mask, line = _mask_for(a, mask, "putmask"), _line_for(a, values, "safe")
-    if line.size:
+    if line.size >= a.size:
+        write_where(a, mask, line[: a.size].reshape(a.shape))
+    elif line.size:
         write_where(a, mask, _cycled(line, reducing.counter(a.shape, INT64, a._storage.tape)))
 
 
