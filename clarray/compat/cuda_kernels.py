@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from clarray.compat.cupy import pointers
 from clarray.custom.cuda_kernel import Built, CudaKernel
 from clarray.routines.operands import tape_beside
 
@@ -34,7 +35,7 @@ class RawKernel:
         shared_mem: int = 0,
         stream: Any = None,
     ) -> None:
-        self._kernel(grid, block, args, shared_mem)
+        self._kernel(grid, block, [*map(pointers.as_argument, args)], shared_mem)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RawKernel, (self.code, self.name, self.options, self.backend)

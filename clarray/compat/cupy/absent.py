@@ -16,6 +16,7 @@ _REASONS = {
         Graph begin_capture end_capture graph""",
     "there is no CUDA compiler here: give the source to RawKernel or RawModule": """
         Function Module function jitify nvrtc""",
+    "OpenCL has no cooperative groups: use jit.syncthreads, or two kernels": "cg",
     "there is no CUDA driver here": "ExternalStream __cuda_stream__ driver from_external",
     _POINTERS: "__cuda_array_interface__ ipcGetMemHandle ipcOpenMemHandle memcpy memcpyAsync",
     "DLPack's capsules cannot be handed over by themselves: use from_dlpack(array)": "fromDlpack toDlpack",

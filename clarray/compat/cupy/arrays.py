@@ -79,6 +79,7 @@ class _ArrayMembers:
 
 
 absent.add_attributes(ClArray, "an array", "__cuda_array_interface__", "toDlpack")
+ClArray.__module__ = "cupy"  # by this many libraries know an array, without importing CuPy
 
 
 @members_of(ca.ufunc)
@@ -142,7 +143,7 @@ def in1d(ar1: Any, ar2: Any, assume_unique: bool = False, invert: bool = False) 
     return ca.isin(ar1, ar2, invert=invert).ravel()
 
 
-#: Names that CuPy has kept from NumPy 1.
+#: Names that CuPy has kept from NumPy 1, or had itself.
 OLD_NAMES = {
     **dict.fromkeys(("Inf", "Infinity", "PINF", "infty"), np.inf),
     "NAN": np.nan,
@@ -162,6 +163,7 @@ OLD_NAMES = {
     "singlecomplex": np.complex64,
     "asfarray": asfarray,
     "in1d": in1d,
+    "scatter_add": ca.add.at,
     "sometrue": ca.any,
     "trapz": ca.trapezoid,
 }

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import importlib
 import sys
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -17,7 +16,7 @@ _memos: list[dict[Any, Any]] = []
 _linalg = ContextVar("clarray_cupyx_linalg", default="ignore")
 
 
-def _is_on_device(value: Any) -> bool:
+def is_on_device(value: Any) -> bool:
     if type(value) is ca.ClArray:
         return True
     sparse = sys.modules.get("clarray.scipy.sparse")
@@ -26,12 +25,7 @@ def _is_on_device(value: Any) -> bool:
 
 def get_array_module(*args: Any) -> ModuleType:
     """`cupy` if any argument is on a device, else `numpy`."""
-    return sys.modules["cupy"] if any(map(_is_on_device, args)) else np
-
-
-def get_scipy_module(*args: Any) -> ModuleType:
-    """`cupyx.scipy` if any argument is on a device, else `scipy`."""
-    return importlib.import_module("clarray.scipy" if any(map(_is_on_device, args)) else "scipy")
+    return sys.modules["cupy"] if any(map(is_on_device, args)) else np
 
 
 def memoize(for_each_device: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

@@ -24,8 +24,10 @@ from clarray.compat.cupy import (
     pointers,
     profiler,
     random,
+    scipy,
     streams,
 )
+from clarray.compat.cupy.jit import functions as jit_functions, kernels as jit_kernels
 from clarray.compat.serving import VERSION
 from clarray.interop.host_names import host_attribute
 
@@ -101,6 +103,7 @@ _NAMES: dict[str, dict[str, Any]] = {
         "scatter_max": ca.maximum.at,
         "scatter_min": ca.minimum.at,
     },
+    "cupyx.jit": {**jit_functions.NAMES, "rawkernel": jit_kernels.rawkernel},
     "cupyx.profiler": {**_of(profiler, "benchmark time_range"), "profile": contextlib.nullcontext},
     "cupyx.scipy.fftpack": fft.FFTPACK,
 }
@@ -150,7 +153,7 @@ def load(module: ModuleType) -> None:
     if not _is_listed(name):
         sys.modules[name] = _scipy_module(name)  # type: ignore[assignment]
         if name == _SCIPY:
-            vars(ca.scipy)["get_array_module"] = helpers.get_scipy_module
+            scipy.complete()
             importlib.import_module(f"{_SCIPY}.fftpack")
         return
     base = _BASES[name]() if name in _BASES else None

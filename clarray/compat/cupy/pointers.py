@@ -129,6 +129,12 @@ def pointer_to(array: ClArray) -> MemoryPointer:
     return _pointer(array._storage, array._offset)
 
 
+def as_argument(value: Any) -> Any:
+    """Of a raw kernel, which takes `x.data` and `x.data.ptr` in place of an array."""
+    pointer = pointer_at(int(value)) if isinstance(value, int | np.integer) else value
+    return pointer.rest() if isinstance(pointer, MemoryPointer) else value
+
+
 def pointer_at(address: int) -> MemoryPointer | None:
     """The pointer with this number, if that lies in a living array."""
     if address >= _FIRST:

@@ -42,7 +42,8 @@ def main(names):
                 try:
                     case()
                 except ModuleNotFoundError as absent:
-                    missing = absent.name
+                    is_ours = absent.name is None or absent.name.startswith(("clarray", "cupy"))
+                    error, missing = (traceback.format_exc(), None) if is_ours else (None, absent.name)
                 except Exception:
                     error = traceback.format_exc()
             results[name.removeprefix("case_")] = {

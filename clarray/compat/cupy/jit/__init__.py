@@ -1,0 +1,1 @@
+"""`cupyx.jit`: kernels in Python. They are translated to CUDA C++, which `RawKernel` takes."""
