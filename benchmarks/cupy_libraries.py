@@ -91,7 +91,13 @@ def main():
     backends = given.backends.split(",") if given.backends else ["clarray", "cupy" if has_cupy() else "numpy"]
     print(f"{ca.current_device().name}, side {side}")
     with tempfile.TemporaryDirectory() as folder:
-        line = [sys.executable, __file__, f"--side={side}", f"--only={given.only}", f"--repeats={given.repeats}"]
+        line = [
+            sys.executable,
+            __file__,
+            f"--side={side}",
+            f"--only={given.only}",
+            f"--repeats={given.repeats}",
+        ]
         outputs = (subprocess.check_output([*line, "--child", each, folder]) for each in backends)
         seconds = dict(zip(backends, (json.loads(each.splitlines()[-1]) for each in outputs), strict=True))
         agrees = True
