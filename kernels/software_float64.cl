@@ -70,7 +70,7 @@ inline $T soft_sticky_$T($T digits, int places) {
 inline $T soft_rounded_$T($T sign, int exponent, $T digits) {
     if (exponent > 0x7fd) return sign | 0x7ffUL << 52;
     if (exponent < 0) digits = soft_sticky_$T(digits, -exponent);
-    return sign | (($T)max(exponent, 0) << 52) + (digits + 0x1ff + (digits >> 10 & 1) >> 10);
+    return sign | (($T)max(exponent, 0) << 52) + ((digits + 0x1ff + (digits >> 10 & 1)) >> 10);
 }
 
 // The 53 digits of a usual number, with a leading 1 even if it is subnormal, and their biased exponent.
@@ -87,8 +87,8 @@ inline $T soft_add_$T($T first, $T second) {
     const $T a = swaps ? second : first, x = soft_fabs_$T(a), y = soft_fabs_$T(swaps ? first : second);
     if (!soft_isfinite_$T(x)) return soft_isnan_$T(x) || (x == y && cancels) ? soft_nan_$T(first, second) : a;
     const int high = max((int)(x >> 52), 1), low = max((int)(y >> 52), 1);
-    const $T larger = x - (($T)(high - 1) << 52) << 9;
-    const $T smaller = soft_sticky_$T(y - (($T)(low - 1) << 52) << 9, high - low);
+    const $T larger = (x - (($T)(high - 1) << 52)) << 9;
+    const $T smaller = soft_sticky_$T((y - (($T)(low - 1) << 52)) << 9, high - low);
     const $T digits = cancels ? larger - smaller : larger + smaller;
     if (!digits) return soft_sign_bit_$T(first & second);
     const int short_by = (int)clz(digits) - 1;
@@ -251,7 +251,7 @@ inline float soft_to_single_$T($T a, int to_odd) {
     if (soft_isnan_$T(a)) return as_float(sign | 0x7fc00000u | (uint)(a >> 29) & 0x3fffffu);
     if (exponent > 253) return as_float(sign | 0x7f800000u);
     const uint digits = soft_sticky_$T(a & ~0UL >> 12 | ($T)!soft_is_zero_$T(a) << 52, 27 - min(exponent, 0));
-    const uint rounded = to_odd ? digits >> 2 | (digits & 3) != 0 : digits + 1 + (digits >> 2 & 1) >> 2;
+    const uint rounded = to_odd ? digits >> 2 | ((digits & 3) != 0) : (digits + 1 + (digits >> 2 & 1)) >> 2;
     return as_float(sign | ((uint)max(exponent, 0) << 23) + rounded);
 }
 
@@ -259,7 +259,7 @@ inline float soft_to_single_$T($T a, int to_odd) {
 inline $T soft_to_integer_$T($T a) {
     const int whole = (int)(a >> 52 & 0x7ff) - 1023;
     if (whole > 63) return 1UL << 63;
-    const $T size = whole < 0 ? 0 : (a << 11 | 1UL << 63) >> 63 - whole;
+    const $T size = whole < 0 ? 0 : (a << 11 | 1UL << 63) >> (63 - whole);
     return a >> 63 ? 0 - size : size;
 }
 
