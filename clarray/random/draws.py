@@ -1,7 +1,7 @@
 """The basic draws that all distributions are made of. They are elementwise operations, and so they fuse."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,9 @@ from clarray.core.primitives import reducing
 from clarray.core.primitives.choosing import select
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.ops import random_ops
+from clarray.random import software
 from clarray.random.bit_generator import BitGenerator
+from clarray.random.parameters import is_double
 from clarray.routines.operands import tape_beside
 from clarray.spec import layout
 from clarray.spec.dtypes import FLOAT32, FLOAT64, UINT64, DType
@@ -40,6 +42,12 @@ class Draws:
         #: The dtype of floats.
         self.dtype = precision.on_device(dtype, tape)
 
+    @classmethod
+    def beside(cls, source: BitGenerator, shape: Shape, tape: Tape, parameters: Sequence[Any]) -> "Draws":
+        """Those of the default float, or of doubles if a parameter is one."""
+        is_asked = tape.features.soft_fp64 and any(map(is_double, parameters))
+        return cls(source, shape, tape, FLOAT64 if is_asked else None)
+
     def shaped(self, shape: Shape) -> "Draws":
         return Draws(self.source, shape, self.tape, self.dtype)
 
@@ -52,11 +60,17 @@ class Draws:
     def draw(
         self, name: str, *parameters: Any, dtype: DType | None = None, stream: tuple[int, int] | None = None
     ) -> ClArray:
-        loop = random_ops.loop(name, self.dtype if dtype is None else dtype)
+        dtype = self.dtype if dtype is None else dtype
         start, key = stream or self.source._next_stream()
+        if self.tape.features.soft_fp64 and dtype == FLOAT64:
+            return software.draw(name, parameters, self.shape, self.tape, (start, key), self._bits_of)
+        loop = random_ops.loop(name, dtype)
         places = reducing.counter(self.shape, UINT64, self.tape) + start
         like = layout.dense(self.shape, loop.result)
         return elementwise.apply(elementwise.given_loop, (places, key, *parameters), loop, like)
+
+    def _bits_of(self, stream: tuple[int, int]) -> ClArray:
+        return self.draw("bits", dtype=UINT64, stream=stream)
 
     def bits(self) -> ClArray:
         return self.draw("bits", dtype=UINT64)
@@ -129,16 +143,26 @@ class Sampler:
         shape = needed if size is None else as_shape(size)
         if out is not None:
             elementwise.check_writable(out)
-            if out.dtype != precision.on_device(dtype, tape):
+            if out.dtype != (
+                precision.derived(FLOAT64, tape, out) if dtype is None else precision.on_device(dtype, tape)
+            ):
                 raise TypeError(f"out must have the dtype {np.dtype(dtype)}, not {out.dtype}")
             if size is not None and shape != out.shape:
                 raise ValueError(f"size {shape} does not match the shape of out, {out.shape}")
             shape = out.shape
         if not layout.broadcasts_to(needed, shape):
             raise ValueError(f"parameters of shape {needed} cannot be broadcast to the size {shape}")
-        draws = Draws(self._bit_generator, shape, tape, dtype)
+        source = self._bit_generator
+        draws = (
+            Draws.beside(source, shape, tape, (out, *parameters))
+            if dtype is None
+            else Draws(source, shape, tape, dtype)
+        )
         integers = (x if type(x) is int else conversion.as_array(x, tape) for x in parameters[:counts])
-        ready = (*integers, *(x if type(x) is float else draws.array(x) for x in parameters[counts:]))
+        ready = (
+            *integers,
+            *(float(x) if isinstance(x, float) else draws.array(x) for x in parameters[counts:]),
+        )
         if check is not None:
             with np.errstate(all="ignore"):
                 check(*(ready if ClArray in map(type, parameters) else parameters))

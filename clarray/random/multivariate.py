@@ -72,7 +72,7 @@ def _dealt(draws: Draws, n: Any, weights: ClArray, share: Callable[..., ClArray]
 
 class Multivariate(Sampler):
     def _vectors(self, shape: Any, *parameters: Any) -> Draws:
-        return Draws(self._bit_generator, shape, tape_beside(*parameters))
+        return Draws.beside(self._bit_generator, shape, tape_beside(*parameters), parameters)
 
     def dirichlet(self, alpha: Any, size: Any = None) -> ClArray:
         """Dirichlet's distribution: shares that add up to 1."""

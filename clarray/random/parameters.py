@@ -4,10 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import ufuncs
+from clarray.core import precision, ufuncs
 from clarray.core.array import ClArray
 from clarray.routines.operands import as_given, default_float
 from clarray.spec.dtypes import kind_of
+
+
+class Untyped(np.ndarray):
+    """A parameter on the host that was not given as a double. It is checked as one, but asks for none."""
+
+
+def is_double(parameter: Any) -> bool:
+    """Whether a `real` parameter makes the draws doubles, whatever the default float."""
+    return type(parameter) is not Untyped and precision.is_double(parameter)
 
 
 def holds(condition: Any) -> bool:
@@ -21,7 +30,7 @@ def refuse(condition: Any, message: str) -> None:
 
 
 def real(value: Any) -> Any:
-    """A Python float, or an array of real numbers."""
+    """A float, or an array of real numbers."""
     if type(value) in (float, int):
         return float(value)
     array = as_given(value)
@@ -29,7 +38,9 @@ def real(value: Any) -> Any:
         raise TypeError(f"a parameter must be real, not of dtype {array.dtype}")
     if type(array) is ClArray:
         return array
-    return array.astype(float) if array.ndim else float(array)
+    if is_double(value):
+        return array.astype(float)[()]
+    return array.astype(float).view(Untyped) if array.ndim else float(array)
 
 
 def count(value: Any, name: str) -> Any:
@@ -66,4 +77,4 @@ def logarithm(value: Any) -> Any:
     if type(value) is ClArray:
         return ufuncs.log(value.astype(default_float(value), copy=False))
     with np.errstate(divide="ignore"):
-        return real(np.log(value))
+        return float(np.log(value)) if type(value) is float else np.log(value)

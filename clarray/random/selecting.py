@@ -71,7 +71,7 @@ def _weighted(draws: Draws, population: int, p: Any, replace: bool) -> ClArray:
 
 
 def choice(source: BitGenerator, a: Any, size: Any, replace: bool, p: Any, axis: int) -> ClArray:
-    draws = Draws(source, as_shape(size), tape_beside(a, p))
+    draws = Draws.beside(source, as_shape(size), tape_beside(a, p), [p])
     items, wanted = None, math.prod(draws.shape)
     if is_single(a) or isinstance(a, str | bytes):
         try:
