@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import conversion, guard
+from clarray.core import conversion, guard, precision
 from clarray.core.array import ClArray
 from clarray.routines.operands import as_given, tape_beside
 from clarray.spec import dtypes
@@ -26,14 +26,26 @@ def on_host(value: Any) -> np.ndarray:
 
 
 def uploaded(value: Any, beside: ClArray, dtype: Any = None) -> ClArray:
-    """Constants on the device of an array. They are no implicit transfer, and narrow without a warning."""
+    """Constants on the device of an array. They are no implicit transfer.
+
+    Where that lacks float64, they narrow without a warning, unless they go with a double.
+    """
     given = as_given(value, beside)
     if type(given) is ClArray:
         return given if dtype is None else given.astype(dtype, copy=False)
-    tape, given = beside._storage.tape, np.asarray(given, dtype)
-    if not tape.features.fp64 and given.dtype in dtypes.NARROWED:
-        given = given.astype(dtypes.NARROWED[given.dtype])
-    return conversion.from_host(given, tape)
+    given = np.asarray(given, dtype)
+    return conversion.from_host(
+        narrowed(given, beside, None if dtype is None else given), beside._storage.tape
+    )
+
+
+def narrowed(numbers: Any, beside: ClArray, *sources: Any) -> Any:
+    """The host's doubles as the default float, unless `beside` or what they were made from is a double."""
+    if type(numbers) is ClArray or numbers.dtype not in dtypes.NARROWED:
+        return numbers
+    return numbers.astype(
+        precision.derived(numbers.dtype, beside._storage.tape, beside, *sources), copy=False
+    )
 
 
 def through_host(module: str, name: str, call: Callable[..., np.ndarray], *arrays: Any) -> Any:

@@ -1,11 +1,11 @@
 """The uarray protocol, by which `scipy.fft` hands its calls to a backend."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array
-from clarray.scipy.fft import fourier, hankel, trigonometric
 
 __ua_domain__ = "numpy.scipy.fft"
 
@@ -18,7 +18,5 @@ def __ua_convert__(dispatchables: Sequence[Any], coerce: bool) -> Any:  # noqa: 
 
 
 def __ua_function__(method: Any, args: Sequence[Any], options: dict[str, Any]) -> Any:  # noqa: N807
-    for module in (fourier, trigonometric, hankel):
-        if function := vars(module).get(method.__name__):
-            return function(*args, **options)
-    return NotImplemented
+    function = vars(sys.modules["clarray.scipy.fft"]).get(method.__name__)
+    return function(*args, **options) if function else NotImplemented

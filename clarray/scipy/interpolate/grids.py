@@ -13,7 +13,7 @@ from clarray.core.primitives.choosing import select
 from clarray.routines.creation.arrays import zeros
 from clarray.routines.manipulation.shapes import broadcast_arrays, flip
 from clarray.routines.manipulation.slicing import taken
-from clarray.routines.operands import as_given, as_inexact
+from clarray.routines.operands import as_given, as_inexact, default_float
 from clarray.scipy.host import on_host, through_host, uploaded
 from clarray.scipy.interpolate.points import as_doubles, as_reals, column, located
 from clarray.scipy.interpolate.tensor_splines import LONGEST_AXIS, TensorSpline
@@ -43,7 +43,7 @@ class RegularGridInterpolator:
         solver: Any = None,
         solver_args: Any = None,
     ) -> None:
-        values = as_inexact(as_array_beside(values, *points))
+        values = as_inexact(as_array_beside(values, *points), *points)
         axes = [on_host(each).astype(float) for each in points]
         if [each.shape for each in axes] != [(n,) for n in values.shape[: len(axes)]]:
             raise ValueError(f"the points must be 1-D arrays, as long as the first axes of {values.shape}")
@@ -56,7 +56,8 @@ class RegularGridInterpolator:
             raise ValueError(f"fill_value must be None, or fit values of the dtype {values.dtype}")
         if (solver is not None or solver_args) and method not in _SPLINES:
             raise ValueError(f"the method {method!r} takes no solver")
-        self.grid, self.values = tuple(uploaded(axis, values) for axis in axes), values
+        self.grid = tuple(uploaded(axis, values, default_float(values, *points)) for axis in axes)
+        self.values = values
         self.method, self.bounds_error, self.fill_value = method, bounds_error, fill_value
         self._bounds = [(float(axis[0]), float(axis[-1])) for axis in axes]
         # As in SciPy, its own spline is that of the values as they are now. Other methods follow changes.
@@ -93,9 +94,9 @@ class RegularGridInterpolator:
         """The shape of the points, and a flat array for each dimension."""
         count = len(self.grid)
         if isinstance(xi, tuple) and len(xi) > 1:
-            arrays = list(broadcast_arrays(*(as_reals(x, self.values) for x in xi)))
+            arrays = list(broadcast_arrays(*(as_reals(x, self.values, *self.grid) for x in xi)))
         else:
-            points = as_reals(xi[0] if isinstance(xi, tuple) else xi, self.values)
+            points = as_reals(xi[0] if isinstance(xi, tuple) else xi, self.values, *self.grid)
             points = points.reshape(-1, count) if points.ndim < 2 else points
             arrays = [points[..., axis] for axis in range(points.shape[-1])]
         if len(arrays) != count:

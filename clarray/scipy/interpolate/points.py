@@ -13,7 +13,8 @@ from clarray.core.primitives import calls
 from clarray.core.primitives.choosing import select
 from clarray.routines.creation.arrays import zeros
 from clarray.routines.manipulation.shapes import moveaxis
-from clarray.routines.operands import promoted
+from clarray.routines.operands import default_float, promoted
+from clarray.routines.sorting.sorts import searchsorted
 from clarray.spec import layout
 from clarray.spec.dtypes import FLOAT64, INT32
 
@@ -21,12 +22,12 @@ from clarray.spec.dtypes import FLOAT64, INT32
 def as_doubles(value: Any, *others: Any) -> ClArray:
     """In float64 or complex128, or what stands for those on the device."""
     x = as_array_beside(value, *others)
-    return x.astype(promoted(x, x.dtype, FLOAT64), copy=False)
+    return x.astype(promoted(x, x.dtype, default_float(x, *others)), copy=False)
 
 
 def as_reals(value: Any, *others: Any) -> ClArray:
     x = as_array_beside(value, *others)
-    return x.astype(promoted(x, FLOAT64), copy=False)
+    return x.astype(default_float(x, *others), copy=False)
 
 
 def located(breaks: ClArray, x: ClArray) -> ClArray:
@@ -34,6 +35,9 @@ def located(breaks: ClArray, x: ClArray) -> ClArray:
     if not x.size:
         return zeros(0, INT32, device=x.device)
     breaks = breaks.astype(x.dtype, copy=False)
+    if x.dtype == FLOAT64 and x.device.features.soft_fp64:  # which the kernel cannot compute with
+        sign = select(breaks[-1] < breaks[0], -1, 1)
+        return searchsorted(breaks[1:-1] * sign, x * sign, "right").astype(INT32)
     breaks, x = views.in_memory(views.in_order(breaks, "C")), views.in_memory(x)
     problem = (x.dtype, len(breaks) - 1, len(x), x.strides[0] // x.itemsize)
     offsets = [each._offset // x.itemsize for each in (breaks, x)]

@@ -21,7 +21,7 @@ LONGEST_AXIS = 4096
 
 class TensorSpline:
     def __init__(self, grid: Sequence[ClArray], values: ClArray, k: int) -> None:
-        self._k, self._knots, coefficients = k, [], as_doubles(values)
+        self._k, self._knots, coefficients = k, [], as_doubles(values, *grid)
         for axis, points in enumerate(grid):
             knots = pad(points, k + 1, "edge")
             inner = points[(k + 1) // 2 : len(points) - (k + 1) // 2]

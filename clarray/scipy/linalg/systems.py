@@ -11,7 +11,7 @@ from clarray.routines.creation.arrays import eye
 from clarray.routines.operands import as_inexact, promoted
 from clarray.scipy.linalg.arguments import lapack_arrays, require_finite, require_square, system
 from clarray.scipy.linalg.triangles import cho_solve, cholesky, solve_triangular
-from clarray.spec.dtypes import FLOAT64
+from clarray.spec.dtypes import kind_of
 
 _SHORT_NAMES = {"general": "gen", "positive definite": "pos", "symmetric": "sym", "hermitian": "her"}
 #: How far from the diagonal the elements that count may lie.
@@ -33,7 +33,9 @@ def solve(
     if (structure := _SHORT_NAMES.get(str(assume_a), assume_a)) not in _STRUCTURES:
         raise ValueError(f"{assume_a!r} is not a recognized matrix structure")
     a, b = operands.as_arrays(a, b)
-    a, b = lapack_arrays(*((a, b) if {a.dtype.kind, b.dtype.kind} & {"f", "c"} else map(as_inexact, (a, b))))
+    a, b = lapack_arrays(
+        *((a, b) if {kind_of(a.dtype), kind_of(b.dtype)} & {"f", "c"} else map(as_inexact, (a, b)))
+    )
     a, b = a.reshape(1, a.size) if a.ndim < 2 else a, b if b.ndim else b[None]
     if transposed and a.dtype.kind == "c":
         raise NotImplementedError("as in SciPy, `transposed` is for real matrices only")
@@ -85,7 +87,7 @@ def det(a: Any, overwrite_a: bool = False, check_finite: bool = True) -> ClArray
     a = conversion.as_array(a)
     require_square(a)
     require_finite(check_finite, a)
-    return solving.det(a.astype(promoted(a, a.dtype, FLOAT64), copy=False))
+    return solving.det(a.astype(promoted(a, a.dtype, float), copy=False))
 
 
 def norm(

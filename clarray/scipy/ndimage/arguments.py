@@ -12,7 +12,7 @@ from clarray.core.primitives import reducing
 from clarray.core.warning import warn
 from clarray.routines.operands import is_on_device
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, COMPLEX64, FLOAT16, INT32, UINT8, DType
+from clarray.spec.dtypes import BOOL, COMPLEX64, HALVES, INT32, UINT8, DType
 from clarray.spec.layout import Shape
 
 _MODES = ("constant", "grid-constant", "nearest", "mirror", "reflect", "wrap", "grid-wrap")
@@ -31,8 +31,8 @@ def as_real_input(input: Any, *others: Any) -> ClArray:
 
 
 def refuse_half(dtype: DType) -> None:
-    if dtype == FLOAT16:
-        raise RuntimeError("ndimage does not support float16: convert to float32")
+    if dtype in HALVES:
+        raise RuntimeError(f"ndimage does not support {dtype}: convert to float32")
 
 
 def on_host(value: Any, dtype: Any = None) -> np.ndarray:

@@ -16,7 +16,7 @@ from clarray.routines.operands import is_on_device
 from clarray.routines.sets import unique
 from clarray.routines.sorting.sorts import searchsorted
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, FLOAT16, INT32, INT64, DType
+from clarray.spec.dtypes import BOOL, HALVES, INT32, INT64, DType, kind_of
 
 _FEW_BINS = 1024
 _LEAST_MEAN_RUN = 4
@@ -52,7 +52,7 @@ class Groups:
             numbers, self.bins = line.astype(INT64) - low if low else line, high - low + 1
             places = index.astype(INT64) - low
             is_found = (places >= 0) & (places < self.bins)
-            is_found = is_found & (index == index) if index.dtype.kind == "f" else is_found
+            is_found = is_found & (index == index) if kind_of(index.dtype) == "f" else is_found
         else:
             distinct, numbers = unique(line, return_inverse=True)
             self.bins, places = distinct.size, searchsorted(distinct, index)
@@ -80,8 +80,8 @@ class Groups:
         """Each bin's values, combined in `dtype`. They have the shape of the labels."""
         values = views.reshape(values, -1)
         if self._tape.features.is_cpu:
-            held = values.astype("f4") if values.dtype == FLOAT16 else values
-            totals = self._in_chunks(reducer, views.packed(held), held.dtype if dtype == FLOAT16 else dtype)
+            held = values.astype("f4") if values.dtype in HALVES else values
+            totals = self._in_chunks(reducer, views.packed(held), held.dtype if dtype in HALVES else dtype)
             return totals.astype(dtype, copy=False)
         runs, order, starts, ends = self._sorted
         if runs is not None:

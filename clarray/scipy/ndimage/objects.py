@@ -18,14 +18,14 @@ from clarray.scipy.ndimage.arguments import as_real_input, indices_along, is_seq
 from clarray.scipy.ndimage.groups import picked
 from clarray.scipy.ndimage.measurements import grouped, with_labels
 from clarray.spec import layout
-from clarray.spec.dtypes import INT32, INT64
+from clarray.spec.dtypes import INT32, INT64, kind_of
 
 
 def find_objects(input: Any, max_label: int = 0) -> list[tuple[slice, ...] | None]:
     """For each label from 1 to `max_label`, or to the greatest: the slices of its bounding box, or None."""
     x = as_real_input(input)
     count = max(operator.index(x.max().get()[()] if max_label < 1 else max_label), 0)
-    x = (x - 1).astype(INT64) + 1 if x.dtype.kind == "f" else x  # SciPy truncates the index in its list
+    x = (x - 1).astype(INT64) + 1 if kind_of(x.dtype) == "f" else x  # SciPy truncates the index in its list
     if not x.ndim:
         return [() if number == int(x) else None for number in range(1, count + 1)]
     if max(x.shape) >= 2**31:

@@ -16,7 +16,7 @@ from clarray.routines.operands import as_inexact, promoted
 from clarray.routines.support.timing import benchmark
 from clarray.scipy.host import on_host
 from clarray.scipy.signal import direct_convolution, fast_convolution
-from clarray.spec.dtypes import FLOAT32, INT64
+from clarray.spec.dtypes import FLOAT32, INT64, kind_of, real_part
 
 _BORDERS = {
     **dict.fromkeys(("fill", "pad"), "constant"),
@@ -70,7 +70,7 @@ def fftconvolve(in1: Any, in2: Any, mode: str = "full", axes: Any = None) -> ClA
             raise ValueError(f"the shapes {a.shape} and {b.shape} do not broadcast along axis {axis}")
     ranges, shape = dict(zip(axes, _ranges(a, b, mode, axes), strict=True)), a.shape
     if axes:
-        real = promoted(a, *(np.finfo(as_inexact(x).dtype).dtype for x in (a, b)), FLOAT32)
+        real = promoted(a, *(real_part(as_inexact(x).dtype) for x in (a, b)), FLOAT32)
         a, b = (x.astype(promoted(x, real, 1j if x.dtype.kind == "c" else 1), copy=False) for x in (a, b))
     result = fast_convolution.convolved(a, b, ranges) if axes else a * b
     if mode == "same":  # it is also cut along the axes that were broadcast
@@ -118,7 +118,7 @@ def choose_conv_method(in1: Any, in2: Any, mode: str = "full", measure: bool = F
     most = _MOST_IN_A_ROW if small.size in small.shape else _MOST_IN_A_BLOCK
     if min(small.size, results) <= most or small.size * results <= _FEW_PRODUCTS:
         return "direct"
-    if (kind := np.result_type(a.dtype, b.dtype).kind) in "fc":
+    if (kind := kind_of(np.result_type(a.dtype, b.dtype))) in "fc":
         is_short = a.ndim == 1 and min(small.size, results) <= _MOST_KEPT_LOCAL
         return "direct" if is_short and not (ufuncs.isfinite(a).all() & ufuncs.isfinite(b).all()) else "fft"
     if kind == "b" or not a.device.features.fp64:

@@ -14,7 +14,7 @@ from clarray.routines.manipulation.shapes import flip
 from clarray.scipy.ndimage import windows
 from clarray.scipy.signal import fir
 from clarray.scipy.signal.slabs import as_pairs, from_pairs
-from clarray.spec.dtypes import DType
+from clarray.spec.dtypes import DType, kind_of
 from clarray.spec.layout import Shape
 
 #: With more taps than this, and than results, a reduction shares the work better than a loop does.
@@ -48,7 +48,7 @@ def convolved(
 
 def _can_be_taps(a: ClArray) -> bool:
     """Over several axes, taps multiply the zeros of the border too, so a NaN would spoil every result."""
-    return a.size in a.shape or a.dtype.kind not in "fc" or bool(ufuncs.isfinite(a).all())
+    return a.size in a.shape or kind_of(a.dtype) not in "fc" or bool(ufuncs.isfinite(a).all())
 
 
 def _covering(

@@ -7,6 +7,7 @@ from clarray.routines.manipulation.shapes import expand_dims, moveaxis
 from clarray.routines.manipulation.slicing import along
 from clarray.scipy.fft import next_fast_len
 from clarray.scipy.signal.extension import extended
+from clarray.spec.dtypes import kind_of
 
 #: A block of this length is still transformed in one pass over memory.
 _LEAST_BLOCK, _BLOCK = 256, 4096
@@ -37,7 +38,7 @@ def convolved(a: ClArray, b: ClArray, ranges: Ranges) -> ClArray:
 
 
 def _circular(a: ClArray, b: ClArray, ranges: Ranges) -> ClArray:
-    is_real, axes = a.dtype.kind == b.dtype.kind == "f", list(ranges)
+    is_real, axes = kind_of(a.dtype) == kind_of(b.dtype) == "f", list(ranges)
     lengths = [_length(a.shape[axis], b.shape[axis], *ranges[axis], is_real) for axis in axes]
     forward, inverse = (fft.rfftn, fft.irfftn) if is_real else (fft.fftn, fft.ifftn)
     result = inverse(forward(a, lengths, axes) * forward(b, lengths, axes), lengths, axes)

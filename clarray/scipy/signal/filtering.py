@@ -15,7 +15,7 @@ from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.manipulation.shapes import flip, moveaxis
 from clarray.routines.manipulation.slicing import along, shape_with
 from clarray.routines.operands import as_given, promoted
-from clarray.scipy.host import on_host, through_host, uploaded
+from clarray.scipy.host import narrowed, on_host, through_host, uploaded
 from clarray.scipy.signal import fir, iir
 from clarray.scipy.signal.extension import extended
 from clarray.spec import dtypes, layout
@@ -30,7 +30,7 @@ _Filter = Callable[[ClArray, Any, bool], tuple[ClArray, Any]]
 def lfilter(b: Any, a: Any, x: Any, axis: int = -1, zi: Any = None) -> Any:
     """`x` through the filter b / a. With the first state `zi`, the last state is returned too."""
     x, axis = _signals(x, axis, b, a, zi)
-    b, a = _polynomial(b, "b"), _polynomial(a, "a")
+    b, a = _polynomial(b, "b", x), _polynomial(a, "a", x)
     if zi is None:
         return _transfer(b, a, _filter_dtype(x, b, a), axis, x, None, False)[0]
     zi, shape = uploaded(zi, x), shape_with(x, axis, max(len(b), len(a)) - 1)
@@ -43,7 +43,7 @@ def lfilter(b: Any, a: Any, x: Any, axis: int = -1, zi: Any = None) -> Any:
 def sosfilt(sos: Any, x: Any, axis: int = -1, zi: Any = None) -> Any:
     """`x` through second-order sections. With the first states `zi`, the last states are returned too."""
     x, axis = _signals(x, axis, sos, zi)
-    sos = _sections(sos)
+    sos = _sections(sos, x)
     if zi is None:
         return _cascade(sos, _filter_dtype(x, sos), axis, x, None, False)[0]
     zi, shape = uploaded(zi, x), (len(sos), *shape_with(x, axis, 2))
@@ -78,10 +78,10 @@ def filtfilt(
             a,
             x,
         )
-    b, a = on_host(_polynomial(b, "b")), on_host(_polynomial(a, "a"))
+    b, a = on_host(_polynomial(b, "b", x)), on_host(_polynomial(a, "a", x))
     if (taps := max(len(b), len(a))) < 2:
         raise ValueError("the filter must have at least two coefficients in b or in a")
-    steady = _steady_state(b, a)
+    steady = narrowed(_steady_state(b, a), x, b, a)
     run = functools.partial(_transfer, b, a, _filter_dtype(x, b, a, steady), axis)
     return _both_ways(run, steady, x, axis, padtype, 3 * taps if padlen is None else padlen)
 
@@ -91,11 +91,11 @@ def sosfiltfilt(
 ) -> ClArray:
     """`x` through second-order sections, forward and then backward, which shifts no phase."""
     x, axis = _signals(x, axis, sos)
-    sos, states, gain = _sections(sos), [], 1
+    sos, states, gain = _sections(sos, x), [], 1
     for section in sos:
         states.append(gain * _steady_state(section[:3], section[3:]))
         gain *= section[:3].sum() / section[3:].sum()
-    steady = np.concatenate(states)
+    steady = narrowed(np.concatenate(states), x, sos)
     if padlen is None:
         padlen = 3 * (2 * len(sos) + 1 - int((sos[:, 2::3] == 0).sum(0).min()))
     run = functools.partial(_cascade, sos, _filter_dtype(x, sos, steady), axis)
@@ -109,15 +109,15 @@ def _signals(x: Any, axis: int, *others: Any) -> tuple[ClArray, int]:
     return x, normalize_axis_index(axis, x.ndim)
 
 
-def _polynomial(coefficients: Any, name: str) -> Any:
-    given = as_given(coefficients)
+def _polynomial(coefficients: Any, name: str, x: ClArray) -> Any:
+    given = narrowed(as_given(coefficients), x, coefficients)
     if given.ndim > 1 or not given.size:
         raise ValueError(f"{name} must be a 1-D array that is not empty, but has the shape {given.shape}")
     return given.reshape(-1)
 
 
-def _sections(sos: Any) -> np.ndarray:
-    sos = np.atleast_2d(on_host(sos))
+def _sections(sos: Any, x: ClArray) -> np.ndarray:
+    sos = narrowed(np.atleast_2d(on_host(sos)), x, sos)
     if sos.shape[1:] != (6,) or not sos.size:
         raise ValueError(f"sos must have the shape (sections, 6), not {sos.shape}")
     if not (sos[:, 3] == 1).all():

@@ -14,7 +14,7 @@ from clarray.routines.manipulation.slicing import shape_with
 from clarray.scipy.host import uploaded
 from clarray.scipy.signal.slabs import as_pairs, from_pairs, slab_shape
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import FLOAT32, UINT32, UINT64, DType
+from clarray.spec.dtypes import FLOAT32, UINT32, UINT64, DType, kind_of
 
 
 def convolved(
@@ -49,7 +49,11 @@ def convolved(
 def summing_dtype(dtype: DType) -> DType:
     """Integers are summed without a sign, so that they wrap as NumPy's do."""
     return (
-        np.promote_types(dtype, FLOAT32) if dtype.kind in "fc" else UINT64 if dtype.itemsize == 8 else UINT32
+        np.promote_types(dtype, FLOAT32)
+        if kind_of(dtype) in "fc"
+        else UINT64
+        if dtype.itemsize == 8
+        else UINT32
     )
 
 

@@ -21,10 +21,10 @@ from clarray.routines.manipulation.slicing import shape_with
 from clarray.routines.math import reductions
 from clarray.routines.operands import as_given, as_inexact, default_float, promoted
 from clarray.routines.statistics import moments, quantiles
-from clarray.scipy.host import scipy_module, uploaded
+from clarray.scipy.host import narrowed, scipy_module, uploaded
 from clarray.scipy.signal import extension, filtering, fir
 from clarray.spec import dtypes
-from clarray.spec.dtypes import FLOAT32
+from clarray.spec.dtypes import FLOAT32, kind_of
 
 _BACKGROUNDS: dict[str, Any] = {
     "maximum": reductions.max,
@@ -38,7 +38,8 @@ def upfirdn(
     h: Any, x: Any, up: int = 1, down: int = 1, axis: int = -1, mode: str = "constant", cval: Any = 0
 ) -> ClArray:
     """`x` with `up - 1` zeros after each sample, through the filter `h`: every `down`-th result."""
-    x, h, up, down = as_array_beside(x, h), _taps(h), int(up), int(down)
+    x, up, down = as_array_beside(x, h), int(up), int(down)
+    h = _taps(h, x)
     if up < 1 or down < 1:
         raise ValueError("up and down must be at least 1")
     if mode.lower() not in extension.MODES:
@@ -70,10 +71,10 @@ def resample_poly(
         raise ValueError(f"padtype must be one of {(*_BACKGROUNDS, *extension.MODES)}, not {padtype!r}")
     axis = normalize_axis_index(axis, x.ndim)
     if isinstance(window, list | np.ndarray | ClArray):
-        h = _taps(window)
+        h = _taps(window, x)
     else:
         h = _low_pass(20 * max(up, down) + 1, 1 / max(up, down), window)
-        h = h.astype(dtypes.real_part(x.dtype)) if x.dtype.kind in "fc" else h
+        h = h.astype(dtypes.real_part(x.dtype)) if kind_of(x.dtype) in "fc" else narrowed(h, x)
     part = (axis, (len(h) - 1) // 2, -(-x.shape[axis] * up // down), up, down)
     if padtype in extension.MODES:
         return _polyphase(x, h * up, *part, padtype, 0 if cval is None else cval)
@@ -163,8 +164,8 @@ def hilbert(x: Any, N: int | None = None, axis: int = -1) -> ClArray:  # noqa: N
     return transform(half, target, axis, n, "complex", True, 2 / n)
 
 
-def _taps(h: Any) -> Any:
-    h = as_given(h)
+def _taps(h: Any, x: ClArray) -> Any:
+    h = narrowed(as_given(h), x, h)
     if h.ndim != 1 or not h.size:
         raise ValueError(f"the taps must be a 1-D array that is not empty, but have the shape {h.shape}")
     return h

@@ -12,12 +12,13 @@ from clarray.core import precision
 from clarray.core.array import ClArray
 from clarray.engine.tape.recorder import tape_of
 from clarray.routines.manipulation.joining import concatenate, with_dims
+from clarray.routines.operands import is_on_device
 from clarray.scipy.sparse import operands
 from clarray.scipy.sparse.algorithms import arrays
 from clarray.scipy.sparse.algorithms.rows import canonical_facts, rows_of
 from clarray.scipy.sparse.formats.base import class_of
 from clarray.scipy.sparse.formats.diagonals import dia_array, dia_matrix
-from clarray.spec.dtypes import FLOAT64
+from clarray.spec.dtypes import kind_of
 
 #: The default of `dtype`, under which integers become floats.
 _INEXACT: Any = type("Inexact", (), {"__repr__": lambda self: "<inexact>"})()
@@ -39,6 +40,9 @@ def diags_array(
         diagonals = [diagonals]
     offsets = [operator.index(k) for k in ([offsets] if operands.is_scalar(offsets) else offsets)]
     beside = operands.first_on_device(*diagonals)
+    asked = None if dtype is None or dtype is _INEXACT else np.dtype(dtype)
+    if any(map(precision.is_double, (*diagonals, asked))):  # then Python's floats keep their digits
+        diagonals = [x if is_on_device(x) else np.asarray(x) for x in diagonals]
     lines = [with_dims(operands.on_device(each, beside), 1) for each in diagonals]
     if not lines or len(lines) != len(offsets):
         raise ValueError(f"there are {len(lines)} diagonals for {len(offsets)} offsets")
@@ -46,7 +50,7 @@ def diags_array(
         (len(lines[0]) + abs(offsets[0]),) * 2 if shape is None else operands.as_shape(shape, (2,))
     )
     if dtype is None or dtype is _INEXACT:
-        kinds = [x.dtype if dtype is None or x.dtype.kind in "fc" else FLOAT64 for x in lines]
+        kinds = [x.dtype if dtype is None or kind_of(x.dtype) in "fc" else float for x in lines]
         dtype = operands.upcast(lines[0], *kinds)
     dtype = precision.on_device(dtype, lines[0]._storage.tape)
     stored = max(0, *(min(height + k, width - k) + max(0, k) for k in offsets))

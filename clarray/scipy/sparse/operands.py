@@ -14,7 +14,7 @@ from clarray.core.array import ClArray
 from clarray.engine.tape.recorder import tape_of
 from clarray.routines.creation.arrays import asarray
 from clarray.scipy.sparse.algorithms.arrays import index_dtype
-from clarray.spec.dtypes import FLOAT16, FLOAT32, INT32, INT64, DType
+from clarray.spec.dtypes import FLOAT32, HALVES, INT32, INT64, DType
 
 _ARRAYS = (ClArray, np.ndarray)
 
@@ -73,15 +73,20 @@ def as_axis(axis: Any, ndim: int) -> int | None:
 
 
 def upcast(beside: ClArray, *dtypes: DTypeLike) -> DType:
-    """The dtype of a result on the device of `beside`. No sparse matrix holds float16."""
+    """The dtype of a result on the device of `beside`. No sparse matrix holds a float of two bytes.
+
+    Among `dtypes`, `float` stands for the default float.
+    """
     dtype = np.result_type(*dtypes)
-    return precision.on_device(FLOAT32 if dtype == FLOAT16 else dtype, beside._storage.tape, asked=False)
+    return precision.derived(FLOAT32 if dtype in HALVES else dtype, beside._storage.tape, *dtypes)
 
 
 def on_device(x: Any, beside: ClArray | None = None, dtype: DTypeLike | None = None) -> ClArray:
     """A device array as it is, and anything else copied to the device of `beside`."""
     if isinstance(x, ClArray):
         return asarray(x, dtype)
+    if dtype is None and not isinstance(x, np.ndarray):
+        return conversion.as_array_beside(x, beside)
     return conversion.from_nested(x, None if beside is None else beside._storage.tape, dtype)
 
 
@@ -90,8 +95,8 @@ def as_values(x: Any, dtype: DTypeLike | None = None, beside: ClArray | None = N
         values = on_device(x, beside, dtype)
     except TypeError as error:
         raise ValueError(f"a sparse matrix cannot hold these values: {error}") from None
-    if values.dtype == FLOAT16:
-        raise ValueError("a sparse matrix cannot hold float16: use float32")
+    if values.dtype in HALVES:
+        raise ValueError(f"a sparse matrix cannot hold {values.dtype}: use float32")
     return values
 
 

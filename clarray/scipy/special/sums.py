@@ -6,9 +6,9 @@ from typing import Any
 from clarray.core import conversion, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.primitives.choosing import select
-from clarray.routines.operands import promoted, tape_beside
+from clarray.routines.operands import promoted
 from clarray.spec import layout
-from clarray.spec.dtypes import FLOAT16, FLOAT32
+from clarray.spec.dtypes import FLOAT16, FLOAT32, HALVES
 
 Axes = int | tuple[int, ...] | None
 
@@ -18,15 +18,14 @@ def logsumexp(
 ) -> Any:
     """`log(sum(b * exp(a)))`. With `return_sign`, the logarithm of the sum's modulus, and the sum's sign."""
     given = (a,) if b is None else (a, b)
-    arrays = [conversion.as_array(x, tape_beside(*given)) for x in given]
+    arrays = [conversion.as_array_beside(x, *given) for x in given]
     kinds = (
         x if type(x) in (int, float, complex) else each.dtype for x, each in zip(given, arrays, strict=True)
     )
     dtype = promoted(arrays[0], *kinds, 1.0)
     shape = layout.broadcast_shapes(*(x.shape for x in arrays), (1,))
     a, *weights = (
-        views.broadcast_to(x.astype(FLOAT32 if dtype == FLOAT16 else dtype, copy=False), shape)
-        for x in arrays
+        views.broadcast_to(x.astype(FLOAT32 if dtype in HALVES else dtype, copy=False), shape) for x in arrays
     )
     if a.size:
         result, sign = _logsumexp(a, weights[0] if weights else None, axis, return_sign)
@@ -34,7 +33,7 @@ def logsumexp(
         result = a.sum(axis, keepdims=True) - math.inf
         sign = ufuncs.sign(result)
     results = [result, sign] if return_sign else [result]
-    results = [x.astype(FLOAT16) if dtype == FLOAT16 else x for x in results]
+    results = [x.astype(dtype) if dtype in HALVES else x for x in results]
     results = [x if keepdims else views.scalar_if_0d(x.squeeze(axis)) for x in results]
     return tuple(results) if return_sign else results[0]
 
@@ -73,7 +72,7 @@ def log_softmax(x: Any, axis: Axes = None) -> ClArray:
 def _inexact(x: Any) -> ClArray:
     """Integers become what `exp` makes of them, before a difference can wrap."""
     array = conversion.as_array(x)
-    return array.astype(promoted(array, array.dtype, FLOAT16), copy=False)
+    return array if array.dtype in HALVES else array.astype(promoted(array, array.dtype, FLOAT16), copy=False)
 
 
 def _finite_maximum(x: ClArray, axis: Axes) -> ClArray:

@@ -18,7 +18,7 @@ from clarray.scipy.sparse.algorithms.rows import Rows
 from clarray.scipy.sparse.formats.base import Base, Entries, as_2d, as_sparse, entries_of_rows, is_sparse
 from clarray.scipy.sparse.operands import SparseEfficiencyWarning, is_dense, is_scalar, upcast
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, FLOAT64, INT32, DType
+from clarray.spec.dtypes import BOOL, INT32, DType
 
 
 def _keeps_zero(ufunc: str) -> Callable[[Arithmetic], Any]:
@@ -187,13 +187,11 @@ class Arithmetic(Base):
         if is_sparse(other):
             if other.shape != self.shape:
                 raise ValueError(f"the shapes {self.shape} and {other.shape} of two sparse matrices differ")
-            dividend = self.toarray().astype(
-                upcast(self._data, self.dtype, FLOAT64 if self._is_real else "?")
-            )
+            dividend = self.toarray().astype(upcast(self._data, self.dtype, float if self._is_real else "?"))
             return dividend / as_sparse(other, self._data).toarray()
         if not is_scalar(other):
             return self.multiply(1 / self._dense(other)) if is_dense(other) else NotImplemented
-        dtype = upcast(self._data, FLOAT64 if self._is_real else self.dtype)
+        dtype = upcast(self._data, self.dtype, float if self._is_real else "?")
         return self._scaled(self._values().astype(dtype, copy=False) * (1 / other))
 
     def __imul__(self, other: Any) -> Any:

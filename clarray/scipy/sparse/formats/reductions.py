@@ -15,7 +15,7 @@ from clarray.scipy.sparse.algorithms import arrays, extremes, ordering, products
 from clarray.scipy.sparse.algorithms.rows import Rows, canonical_facts, rows_of
 from clarray.scipy.sparse.formats.arithmetic import Arithmetic
 from clarray.scipy.sparse.operands import as_axis, upcast
-from clarray.spec.dtypes import FLOAT64, INT64, UINT64, DType
+from clarray.spec.dtypes import INT64, UINT64, DType
 
 
 class Reductions(Arithmetic):
@@ -30,7 +30,7 @@ class Reductions(Arithmetic):
         """The mean of all elements or along an axis, with the zeros that are not stored."""
         axis = as_axis(axis, self.ndim)
         scale = 1.0 / (math.prod(self.shape) if axis is None else self.shape[axis])
-        inexact = self.dtype if self.dtype.kind in "fc" else upcast(self._data, FLOAT64)
+        inexact = self.dtype if self.dtype.kind in "fc" else upcast(self._data, float)
         return _delivered(self._sum(axis, inexact) * scale, dtype, out)
 
     def _sum(self, axis: int | None, dtype: DType) -> ClArray:

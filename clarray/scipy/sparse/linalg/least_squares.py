@@ -12,6 +12,7 @@ import numpy as np
 from clarray.core import conversion
 from clarray.core.array import ClArray
 from clarray.routines.manipulation.joining import with_dims
+from clarray.routines.operands import default_float
 from clarray.scipy.sparse.algorithms import arrays
 from clarray.scipy.sparse.linalg.operators import LinearOperator, as_operator
 from clarray.scipy.sparse.linalg.pacing import Pace
@@ -24,7 +25,6 @@ from clarray.scipy.sparse.linalg.systems import (
     rotation,
     squared_norm,
 )
-from clarray.spec.dtypes import FLOAT64
 
 _EPS = float(np.finfo(float).eps)
 #: Each right vector, with the subdiagonal and the diagonal element that come with it.
@@ -70,7 +70,7 @@ def lsqr(
     operator = as_operator(A, b)
     most = 2 * operator.shape[1] if iter_lim is None else iter_lim
     start = _start(operator, b, x0, most)
-    x, variances = start.x, arrays.full(start.x.size, 0, inexact(start.x, FLOAT64), start.x)
+    x, variances = start.x, arrays.full(start.x.size, 0, inexact(start.x, default_float(start.x)), start.x)
     norms, undamped = _Norms(start.beta, start.alpha * start.beta, 0.0, 0.0, 0.0), start.beta
     reason, count, squares = 0, 0, 0.0
     iterates = start.pace.read(_lsqr_iterates(start, float(damp), variances if calc_var else None))
@@ -186,7 +186,7 @@ def _lsmr_iterates(start: _Start, damp: float) -> Iterator[tuple[tuple[ClArray, 
 def _start(operator: LinearOperator, b: Any, x0: Any, most: int) -> _Start:
     b, (height, width) = conversion.as_array_beside(b, operator._beside), operator.shape
     u = b = as_vector(with_dims(b.squeeze(), 1), height, "b").astype(inexact(b, b.dtype), copy=False)
-    x = arrays.full(width, 0, inexact(b, FLOAT64, operator.dtype, b.dtype), b)
+    x = arrays.full(width, 0, inexact(b, default_float(b), operator.dtype, b.dtype), b)
     if x0 is not None:
         x = x + as_vector(conversion.as_array_beside(x0, b), width, "x0")
         u = b - operator.matvec(x)

@@ -13,7 +13,7 @@ from clarray.scipy.sparse.linalg.block_eigen import lobpcg
 from clarray.scipy.sparse.linalg.eigen import ArpackNoConvergence, beside_of
 from clarray.scipy.sparse.linalg.operators import as_operator
 from clarray.scipy.sparse.linalg.systems import inexact
-from clarray.spec.dtypes import real_part
+from clarray.spec.dtypes import kind_of, real_part
 
 _SOLVERS = ("arpack", "lobpcg", "propack")
 
@@ -45,7 +45,7 @@ def svds(
     gram, noise = tall.H @ tall, lanczos.Noise(random_state if rng is None else rng, beside)
     start = noise.draw(n, dtype) if v0 is None else conversion.as_array_beside(v0, beside)
     length = a.shape[0] if solver == "propack" and v0 is not None else n
-    if start.shape != (length,) or start.dtype.kind not in "fc":
+    if start.shape != (length,) or kind_of(start.dtype) not in "fc":
         raise ValueError(f"v0 must be {length} floats")
     start = start.astype(dtype)
     if solver == "lobpcg":

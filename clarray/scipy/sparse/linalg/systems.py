@@ -12,7 +12,7 @@ from clarray.routines.linear_algebra.products import vdot
 from clarray.scipy.sparse.algorithms import arrays
 from clarray.scipy.sparse.linalg.operators import LinearOperator, as_operator
 from clarray.scipy.sparse.operands import upcast
-from clarray.spec.dtypes import FLOAT64, DType
+from clarray.spec.dtypes import DType
 
 
 class System(NamedTuple):
@@ -55,8 +55,8 @@ def as_vector(x: ClArray, length: int, name: str) -> ClArray:
 
 def inexact(beside: ClArray, *dtypes: DType | None) -> DType:
     """The dtype in which to compute. Integers count as float64, and None does not count."""
-    kinds = [each if each.char in "fdFD" else FLOAT64 for each in dtypes if each is not None]
-    return upcast(beside, *kinds or [FLOAT64])
+    kinds = [each if each.char in "fdFD" else float for each in dtypes if each is not None]
+    return upcast(beside, *kinds or [float])
 
 
 def tolerance(b_norm: float, rtol: float, atol: Any) -> float:

@@ -67,7 +67,7 @@ def _rows(x: ClArray) -> ClArray:
 
 
 def _distances(pairs: Pairs, metric: Any, out: ClArray | None, options: dict[str, Any]) -> ClArray:
-    dtype = default_float(pairs.a)
+    dtype = default_float(pairs.a, pairs.b)
     if out is not None and type(out) is not ClArray:
         raise TypeError(f"out must be a ClArray, not a {type(out).__name__}")
     if out is not None and (out.shape, out.dtype) != (pairs.shape, dtype):
