@@ -11,6 +11,7 @@ from clarray.core.array import ClArray
 from clarray.engine.tape.recorder import Tape
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
+from clarray.spec.errors import NoSoftwareFormError
 
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _C_WORDS = re.compile(
@@ -77,6 +78,8 @@ class Signature:
     def resolve(self, kinds: Sequence[Any], tape: Tape) -> dict[str, DType]:
         """The dtype of each type, given the dtype of each array and the class of each scalar."""
         types = {f.type: computed(NAMED_TYPES[f.type], tape) for f in self.all if f.type in NAMED_TYPES}
+        for formal in self.outputs if tape.features.soft_fp64 else ():  # a result is never narrowed unasked
+            check_computable(NAMED_TYPES.get(formal.type, dtypes.BOOL), formal.name, tape)
         pairs = list(zip(self.all, kinds, strict=False))
         for formal, kind in pairs:
             if not isinstance(kind, type):
@@ -99,8 +102,7 @@ def computed(dtype: DType, tape: Tape) -> DType:
 
 def check_computable(dtype: DType, name: str, tape: Tape) -> None:
     if dtype in dtypes.NARROWED and not tape.features.fp64:
-        narrow = dtypes.NARROWED[dtype]
-        raise TypeError(f"{tape.device.name} has no {dtype} in your own kernels: convert {name} to {narrow}")
+        raise NoSoftwareFormError(f"a kernel of your own, given {name} as {dtype},")
 
 
 def kinds_of(operands: Sequence[Any]) -> tuple[Any, ...]:

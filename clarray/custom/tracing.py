@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
+import importlib
 import weakref
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NoReturn
@@ -11,6 +13,8 @@ import numpy as np
 
 from clarray.core import conversion, elementwise, precision, scalars
 from clarray.core.array import SCALAR, ClArray, wrap
+from clarray.core.sharing import fallback
+from clarray.engine.caches import Cache
 from clarray.engine.storage import Storage, Tensor, Value
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.operation import Operation
@@ -18,6 +22,7 @@ from clarray.ir.ops.formulas import ScalarOp
 from clarray.ir.ops.type_rules import Loop
 from clarray.routines.operands import tape_beside
 from clarray.spec import dtypes, layout
+from clarray.spec.errors import NoSoftwareFormError
 
 
 def fuse(function: Any = None, *, kernel_name: str | None = None) -> Any:
@@ -63,14 +68,14 @@ class vectorize:  # noqa: N801
         given: dict[int | str, Any] = {**dict(enumerate(args)), **named}
         tape = tape_beside(*given.values())
         arrays = {
-            key: conversion.as_array(value, tape)
+            key: conversion.as_array_beside(value, *given.values())
             for key, value in given.items()
             if key not in self.excluded and type(value) not in (*scalars.KINDS, str, type(None))
         }
         shape = layout.broadcast_shapes(*(array.shape for array in arrays.values()))
 
         def traced(arrays: dict[int | str, ClArray]) -> tuple[list[ClArray], bool]:
-            trace = _Trace(tape)
+            trace = _Trace(tape, any(map(precision.is_double, given.values())))
             own = given | {key: trace.stand_in(array) for key, array in arrays.items()}
             returned = self.pyfunc(*(own[at] for at in range(len(args))), **{key: own[key] for key in named})
             is_tuple = isinstance(returned, tuple)
@@ -101,7 +106,7 @@ class vectorize:  # noqa: N801
 class _Trace(Tape):
     """The tape of the stand-ins: what is recorded here for one element is done to the arrays behind it."""
 
-    def __init__(self, real: Tape) -> None:
+    def __init__(self, real: Tape, has_doubles: bool) -> None:
         self.device, self.features, self.stream, self.lock = (
             real.device,
             real.features,
@@ -110,6 +115,9 @@ class _Trace(Tape):
         )
         self.checked, self._real, self._has_pins = real.checked, real, False
         self.is_watchful = False
+        if has_doubles and real.features.soft_fp64:  # `record` deals with what software cannot do
+            self.features = dataclasses.replace(real.features, fp64=True, soft_fp64=False)
+            self.checked = Cache(1 << 10)
         self._arrays: weakref.WeakKeyDictionary[Storage, ClArray] = weakref.WeakKeyDictionary()
 
     def stand_in(self, array: ClArray) -> ClArray:
@@ -147,7 +155,12 @@ class _Trace(Tape):
         arrays, numbers = map(self.behind, operands), iter(scalars)
         given = [next(arrays) if a.layout else a.dtype.type(next(numbers)) for a in operation.arguments]
         loop = Loop(operation.function, tuple(a.dtype for a in operation.arguments), operation.dtype)
-        result = elementwise.apply(elementwise.given_loop, given, loop)
+        try:
+            result = elementwise.apply(elementwise.given_loop, given, loop)
+        except NoSoftwareFormError:
+            name = operation.function.name.removeprefix("scalar_")
+            theirs = getattr(np if hasattr(np, name) else importlib.import_module("scipy.special"), name)
+            result = fallback.in_float64(theirs, given, {})
         return self.stand_in(result.astype(operation.result.dtype, copy=False))._storage
 
     def record_call(self, operations: Sequence[Operation], *entry: Any) -> Any:

@@ -315,8 +315,10 @@ def test_doubles_in_software_are_refused_and_scalars_narrowed(device):
     kernel = ca.ElementwiseKernel("T x, float64 s", "T y", "y = x * s * 0.5")
     with variants.variant(device, fp64=False, soft_fp64=True):
         assert kernel(ca.ones(1, "float32"), np.float64(4)).tolist() == [2]
-        with pytest.raises(TypeError, match="convert x to float32"):
+        with pytest.raises(TypeError, match="given x as float64"):
             kernel(ca.ones(1, "float64"), 4)
+        with pytest.raises(TypeError, match="given y as float64"):
+            ca.ElementwiseKernel("T x", "float64 y", "y = x")(ca.ones(1, "float32"))
 
 
 def test_importing_clarray_loads_no_parser():
