@@ -51,7 +51,10 @@ def _step(n: int, d: Any, dtype: DTypeLike | None) -> Any:
         raise ValueError(f"n should be an integer, not {type(n).__name__}")
     if dtype is not None and kind_of(np.dtype(dtype)) != "f":
         raise ValueError(f"frequencies have a real floating dtype, not {np.dtype(dtype)}")
-    return 1.0 / (int(n) * d)
+    step = 1.0 / (int(n) * d)
+    return (
+        np.float64(step) if type(step) is float and dtype is not None and np.dtype(dtype) == float else step
+    )
 
 
 def _terms(count: int, d: Any, device: Where) -> ClArray:

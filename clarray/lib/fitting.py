@@ -11,6 +11,7 @@ from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
 from clarray.core.warning import warn
 from clarray.routines.creation.matrices import vander
+from clarray.routines.operands import default_float, promoted
 
 
 def _check_points(x: ClArray, y: ClArray, w: ClArray | None) -> None:
@@ -38,7 +39,7 @@ def polyfit(
     if rcond is None:
         rcond = len(x) * np.finfo(x.dtype).eps
     as_columns = (slice(None), None)[: y.ndim]
-    powers = vander(x, count)
+    powers = vander(x.astype(promoted(x, x.dtype, default_float(x, y, w)), copy=False), count)
     if w is not None:
         powers, y = powers * w[:, None], y * w[as_columns]
     # Columns of one length make the problem far better conditioned.

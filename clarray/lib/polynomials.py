@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from clarray import linalg
-from clarray.core import conversion
+from clarray.core import conversion, precision
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.registry import routine
@@ -69,6 +69,11 @@ def polyval(p: Any, x: Any) -> Any:
         coefficients: Any = (p[power, ...] for power in range(len(p)))
     else:  # these become a kernel's arguments
         coefficients = np.asarray(p)
+        if precision.is_double(coefficients):  # a list takes the default float
+            points = _unwrapped(x)
+            coefficients = coefficients.astype(
+                precision.derived(coefficients.dtype, points._storage.tape, p, points)
+            )
     value = 0 if _is_wrapped(x) else zeros_like(x)
     for coefficient in coefficients:
         value = value * x + coefficient
@@ -132,7 +137,8 @@ def polyint(p: Any, m: int = 1, k: Any = None) -> Any:
     if len(constants) < len(times):
         raise ValueError(f"k must be a scalar, or have at least {len(times)} constants")
     for time in times:
-        terms = concatenate([terms / arange(len(terms), 0, -1, device=terms.device), constants[time, None]])
+        powers = arange(len(terms), 0, -1, default_float(terms, constants), device=terms.device)
+        terms = concatenate([terms / powers, constants[time, None]])
     return _like(terms, p)
 
 
@@ -146,7 +152,7 @@ def poly(seq_of_zeros: Any) -> Any:
         raise ValueError("input must be 1d or non-empty square 2d array.")
     if not len(zeros):
         return 1.0
-    dtype = promoted(zeros, np.mintypecode(zeros.dtype.char))
+    dtype = promoted(zeros, zeros.dtype, np.mintypecode(zeros.dtype.char))
     zeros = zeros.astype(dtype, copy=False)
     terms = zeros_like(zeros, shape=len(zeros) + 1)
     terms[0] = 1

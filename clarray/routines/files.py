@@ -40,6 +40,11 @@ def _placed(found: Any, tape: Tape, mirrors: bool = False) -> Any:
     return array
 
 
+def _from_npy(found: Any) -> Any:
+    """The format has no name for bfloat16, which NumPy writes as two raw bytes."""
+    return found.view(dtypes.BFLOAT16) if isinstance(found, np.ndarray) and found.dtype == "V2" else found
+
+
 def _table(found: Any, like: Any) -> Any:
     """Unpacked records are a list of columns, each of its own dtype."""
     tape = _tape_like(like)
@@ -79,7 +84,7 @@ class NpzFile(Mapping[str, Any]):
         return self._archive.zip
 
     def __getitem__(self, name: str) -> Any:
-        return _placed(self._archive[name], self._tape)
+        return _placed(_from_npy(self._archive[name]), self._tape)
 
     def __contains__(self, name: object) -> bool:
         return name in self._archive
@@ -114,7 +119,7 @@ def load(file: Any, mmap_mode: Any = None, *args: Any, **options: Any) -> Any:
     found = np.load(file, mmap_mode, *args, **options)
     if isinstance(found, np.lib.npyio.NpzFile):
         return NpzFile(found)
-    return _placed(found, tape_of(), mirrors=isinstance(found, np.memmap) and found.mode == "r")
+    return _placed(_from_npy(found), tape_of(), mirrors=isinstance(found, np.memmap) and found.mode == "r")
 
 
 @routine

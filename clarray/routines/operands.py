@@ -39,6 +39,6 @@ def default_float(beside: ClArray, *others: Any) -> DType:
     return precision.derived(dtypes.FLOAT64, beside._storage.tape, beside, *others)
 
 
-def as_inexact(a: ClArray) -> ClArray:
-    """`a`, with integers and booleans as the default float."""
-    return a if kind_of(a.dtype) in "fc" else a.astype(default_float(a))
+def as_inexact(a: ClArray, *others: Any) -> ClArray:
+    """`a`, with integers and booleans as the default float beside `others`."""
+    return a if kind_of(a.dtype) in "fc" else a.astype(default_float(a, *others))

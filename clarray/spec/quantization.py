@@ -127,12 +127,10 @@ def scales_shape(shape: Shape, axis: int | None, block_size: int | None) -> Shap
 def _scales(given: Any) -> Any:
     is_number, is_array = isinstance(given, numbers.Number), hasattr(given, "__array_function__")
     values = given if is_array else np.asarray(given)
-    if values.dtype.kind not in "iuf":
+    if (kind := dtypes.kind_of(values.dtype)) not in "iuf":
         raise ValueError(f"a scale must be a real number, not of dtype {values.dtype}")
     with np.errstate(over="ignore"):
-        values = values.astype(
-            dtypes.canonical(values.dtype) if is_array and values.dtype.kind == "f" else FLOAT32, "C"
-        )
+        values = values.astype(dtypes.canonical(values.dtype) if is_array and kind == "f" else FLOAT32, "C")
     if not bool((np.isfinite(values) & (values != 0)).all()):
         raise ValueError(f"a scale must be finite and not zero in {values.dtype}")
     return float(values) if is_number else _frozen(values)

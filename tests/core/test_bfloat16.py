@@ -1,5 +1,6 @@
 """bfloat16, against `ml_dtypes`."""
 
+import io
 import pickle
 
 import ml_dtypes
@@ -83,7 +84,7 @@ CALLS = """
     xp.searchsorted(xp.sort(a[0]), a[1]); xp.percentile(a, 30); xp.median(n); a**2
     xp.arange(0, 2, 0.25, dtype=a.dtype); xp.eye(2, dtype=a.dtype); xp.linspace(0, 1, 5, dtype=a.dtype)
     a**1.5; xp.histogram(a, 3, (-4, 4))[0]; xp.fft.ifft(xp.fft.fft(a)).real; xp.partition(a[0], 2)[2]
-    xp.modf(a)[0]
+    xp.modf(a)[0]; xp.vecdot(a, a); xp.matmul(a, a.T, dtype=a.dtype)
 """
 
 
@@ -119,3 +120,37 @@ def test_exchange():
     assert np.asarray(x).dtype == BF16
     assert ca.finfo(x.dtype).eps == 2**-7
     assert "bfloat16" in repr(x)
+
+
+def test_files():
+    x, single, archive = ca.asarray(a := sample((3, 4)).astype(BF16)), io.BytesIO(), io.BytesIO()
+    ca.save(single, x)
+    ca.savez(archive, x=x)
+    assert_near(ca.load(io.BytesIO(single.getvalue())), a)
+    assert_near(ca.load(io.BytesIO(archive.getvalue()))["x"], a)
+
+
+def test_it_counts_among_the_floats():
+    kinds = ["real floating", "numeric", ca.bfloat16, ("bool", BF16), "integral", ca.float32]
+    assert [ca.isdtype(BF16, kind) for kind in kinds] == [True] * 4 + [False] * 2
+    assert not ca.isdtype(ca.float32, ca.bfloat16)
+    kinds = [ca.floating, ca.number, BF16, ca.integer, ca.float32, float]
+    assert [ca.issubdtype(ca.bfloat16, kind) for kind in kinds] == [True] * 3 + [False] * 3
+    assert ca.common_type(ca.ones(1, BF16)) is ca.bfloat16
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "ca.scipy.signal.convolve(a[0], a[1])",
+        "ca.scipy.signal.fftconvolve(a, a)",
+        "ca.scipy.special.logsumexp(a, 0)",
+        "ca.scipy.fft.dct(a)",
+        "ca.quantize(a, 'int8', ca.Quantization(abs(a[:, 0]) / 8 + 0.125, axis=0)) * 1",
+    ],
+)
+def test_scipy_and_quantization_treat_it_as_float16(code):
+    a = (sample((4, 6)) * 2).round() / 4
+    got, like = (eval(code, {"ca": ca, "a": ca.asarray(a, dtype)}).get() for dtype in (BF16, "f2"))
+    assert got.dtype == (BF16 if like.dtype == "f2" else like.dtype)
+    np.testing.assert_allclose(got.astype(float), like.astype(float), rtol=2e-2, atol=2e-2)

@@ -11,19 +11,18 @@ from conftest import RUNS_LARGE
 
 import clarray as ca
 
-_soft = functools.cache(lambda device: variants.variant(device, fp64=False, soft_fp64=True))
 COUNT = 10_000_000 if RUNS_LARGE else 100_000
 
 
 @pytest.fixture
 def soft(device):
-    with _soft(device) as chosen:
+    with variants.without_float64(device) as chosen:
         yield chosen
 
 
 @pytest.fixture
 def really_soft(real_device):
-    with _soft(real_device) as chosen, np.errstate(all="ignore"):
+    with variants.without_float64(real_device) as chosen, np.errstate(all="ignore"):
         yield chosen
 
 
@@ -194,7 +193,7 @@ def assert_agrees(code):
 
 @calls(ON_THE_DEVICE)
 def test_on_the_device(each_simulator, code):
-    with _soft(each_simulator):
+    with variants.without_float64(each_simulator):
         assert_agrees(code)
 
 

@@ -39,7 +39,7 @@ def lstsq(a: Any, b: Any, rcond: float | None = None) -> tuple[ClArray, ClArray,
         )
     dtype = operands.common_dtype(a, b)
     real = dtypes.real_part(dtype)
-    a, sides = _widened(a, operands.common_dtype(a)), _widened(sides, dtype)
+    a, sides = _widened(a, np.promote_types(operands.common_dtype(a), real)), _widened(sides, dtype)
     if not (scaling.is_single(a) and a.size and sides.size):
         x, residuals, rank, values = _fitted(a, sides, rcond)
     else:  # the device has no double precision, whose range would hold every step

@@ -53,7 +53,9 @@ def _layout_like(a: Any, dtype: DTypeLike | None, order: str, shape: Any, tape: 
 
 def _full(dense: Layout, value: Any, tape: Tape) -> ClArray:
     """`value` is cast as by `astype`, so only a Python int is checked."""
-    (value,) = conversion.as_operands([np.asarray(value) if type(value) in (float, complex) else value], tape)
+    value = np.asarray(value) if type(value) in (float, complex) else value
+    if type(value) not in scalars.KINDS:
+        value, _ = conversion.as_operands([value, dense.dtype.type(0)], tape)
     if type(value) in scalars.KINDS:
         return elementwise.filled(dense, value, tape)
     result = elementwise.filled(dense, 0, tape)  # overwritten, and so never computed

@@ -142,7 +142,8 @@ class Joiner:
             raise ValueError("special directives must be the first entry")
         tape = tape_beside(*items)
         with tape.device:
-            parts = conversion.as_operands([_spelled_out(x) if type(x) is slice else x for x in items], tape)
+            parts = [_spelled_out(x, *items) if type(x) is slice else x for x in items]
+            parts = conversion.as_operands(parts, tape)
         found = np.result_type(*(x.dtype if type(x) is ClArray else x for x in parts))
         dtype = precision.derived(found, tape, *parts)
         placed = []
@@ -155,8 +156,14 @@ class Joiner:
         return concatenate(placed, axis, dtype=dtype)
 
 
-def _spelled_out(item: slice) -> ClArray:
+def _beside(number: Any, *others: Any) -> Any:
+    """A number that starts a range: a double if one of `others` is, whatever the default float."""
+    return number + np.float64(0) if any(map(precision.is_double, others)) else number
+
+
+def _spelled_out(item: slice, *others: Any) -> ClArray:
     start, stop, step = _bounds(item)
+    start = _beside(start, *others)
     return linspace(start, stop, int(abs(step))) if np.iscomplexobj(step) else arange(start, stop, step)
 
 
@@ -175,6 +182,8 @@ def logspace(
 ) -> ClArray:
     """`base` to the power of `num` evenly spaced values from `start` to `stop`."""
     start, stop, base = conversion.as_operands([start, stop, base])
+    if type(start) in scalars.WEAK and type(stop) in scalars.WEAK:
+        start = _beside(start, base, None if dtype is None else np.dtype(dtype))
     if type(base) is ClArray and base.ndim:
         given = together([start, stop, base])
         start, stop, base = (with_dims(x, max(each.ndim for each in given)) for x in given)
@@ -189,11 +198,12 @@ def geomspace(
     start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: DTypeLike | None = None, axis: int = 0
 ) -> ClArray:
     """`num` values from `start` to `stop`, each the same multiple of the one before."""
-    first, last = together([start, stop])
+    wanted = float if dtype is None else np.dtype(dtype)
+    first, last = together([start, stop], wanted)
     for given, end in ((start, first), (stop, last)):
         if not (given if type(given) in scalars.KINDS else end.all()):
             raise ValueError("a geometric sequence cannot include zero")
-    work = promoted(first, first.dtype, last.dtype, np.dtype(dtype), 1.0)
+    work = promoted(first, first.dtype, last.dtype, wanted, 1.0)
     # Turned so that it starts on the positive real axis, where a logarithm is at home.
     turn = ufuncs.sign(first.astype(work))
     first, last = first.astype(work) / turn, last.astype(work) / turn

@@ -22,7 +22,7 @@ def _in_common_dtype(choices: list[Any], beside: ClArray) -> list[ClArray]:
     tape = beside._storage.tape
     operands = conversion.as_operands(choices, tape)
     dtype = promoted(beside, *(getattr(x, "dtype", x) for x in operands))
-    return [conversion.as_array(x, tape).astype(dtype, copy=False) for x in operands]
+    return [as_array_beside(x, beside, dtype).astype(dtype, copy=False) for x in operands]
 
 
 @routine

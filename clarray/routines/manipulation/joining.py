@@ -25,8 +25,15 @@ def together(items: Any, *others: Any) -> list[ClArray]:
     if not hasattr(items, "__getitem__") or isinstance(items, dict):
         raise TypeError(f"the arrays must come in a sequence such as a list, not a {type(items).__name__}")
     items = list(items)
+    if all(type(item) is ClArray for item in items):
+        return items
     first = next((x for x in (*items, *others) if type(x) is ClArray), None)
-    return [conversion.as_array_beside(item, first) for item in items]
+    double = next(filter(precision.is_double, (*items, *others)), None)
+    return [conversion.as_array_beside(item, first, double) for item in items]
+
+
+def _asked(dtype: DTypeLike | None) -> np.dtype | None:
+    return None if dtype is None else np.dtype(dtype)
 
 
 @routine
@@ -44,7 +51,7 @@ def concatenate(
         raise TypeError("concatenate takes `out` or `dtype`, but not both")
     if out is not None and type(out) is not ClArray:
         raise TypeError(f"the output must be a ClArray, not {type(out).__name__}")
-    if not (parts := together(arrays, out)):
+    if not (parts := together(arrays, out, _asked(dtype))):
         raise ValueError("need at least one array to concatenate")
     kinds: list[Any] = [part.dtype for part in parts]
     if axis is None:  # the only case that admits Python's numbers, which adapt to the arrays
@@ -92,7 +99,7 @@ def stack(
     if type(arrays) is ClArray and arrays.ndim and len(arrays):  # one copy, and not one for each row
         whole = views.in_order(moveaxis(arrays, 0, axis), "C")
         return concatenate([whole], axis, out, dtype=dtype, casting=casting)
-    parts = together(arrays, out)
+    parts = together(arrays, out, _asked(dtype))
     if any(part.shape != parts[0].shape for part in parts):
         raise ValueError("all input arrays must have the same shape")
     axis = operator.index(axis)
@@ -134,14 +141,16 @@ def atleast_3d(*arys: Any) -> Any:
 @routine
 def hstack(tup: Any, *, dtype: DTypeLike | None = None, casting: Any = "same_kind") -> ClArray:
     """The arrays side by side: along the second axis, or along the only one."""
-    parts = [with_dims(part, 1) for part in together(tup)]
+    parts = [with_dims(part, 1) for part in together(tup, _asked(dtype))]
     return concatenate(parts, int(bool(parts) and parts[0].ndim > 1), dtype=dtype, casting=casting)
 
 
 @routine
 def vstack(tup: Any, *, dtype: DTypeLike | None = None, casting: Any = "same_kind") -> ClArray:
     """The arrays one below another. Lines are rows."""
-    return concatenate([with_dims(part, 2) for part in together(tup)], dtype=dtype, casting=casting)
+    return concatenate(
+        [with_dims(part, 2) for part in together(tup, _asked(dtype))], dtype=dtype, casting=casting
+    )
 
 
 row_stack = routine(vstack, "row_stack")

@@ -59,7 +59,7 @@ def _spacing(given: Any, f: ClArray, axis: int) -> Any:
         return given
     if given.shape != (f.shape[axis],):
         raise ValueError(f"a spacing is a scalar or {f.shape[axis]} coordinates, not of shape {given.shape}")
-    gaps = diff(as_inexact(given))
+    gaps = diff(as_inexact(given, f))
     is_even = (gaps == gaps[:1]).all()
     return gaps[0] if is_even else gaps.reshape(-1, *[1] * (f.ndim - axis - 1))
 
@@ -104,9 +104,9 @@ def _derivative(f: ClArray, axis: int, spacing: Any, edge_order: int) -> ClArray
 def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> Any:
     """The derivative along each axis, by central differences. A spacing is a scalar or coordinates."""
     f = as_array_beside(f, *varargs)
-    f = f if f.dtype.kind == "b" else as_inexact(f)  # booleans cannot be subtracted, as in NumPy
+    f = f if f.dtype.kind == "b" else as_inexact(f, *varargs)  # booleans cannot be subtracted, as in NumPy
     axes = tuple(range(f.ndim)) if axis is None else normalize_axis_tuple(axis, f.ndim)
-    spacings = conversion.as_operands(varargs or [1.0], f._storage.tape)
+    _, *spacings = conversion.as_operands([f, *(varargs or [1.0])])
     if len(spacings) == 1 and not getattr(spacings[0], "ndim", 0):
         spacings *= len(axes)
     if len(spacings) != len(axes):

@@ -10,6 +10,7 @@ from clarray.core.indexing import basic
 from clarray.core.primitives import choosing
 from clarray.core.primitives.choosing import select, write_where
 from clarray.core.registry import routine
+from clarray.routines.operands import promoted
 from clarray.routines.sorting.searching import nonzero
 from clarray.spec import dtypes
 
@@ -52,7 +53,7 @@ def clip(
     a, low, high = conversion.as_operands([a, low, high])
     dtype = options.pop("dtype", None)
     if dtype is None:  # all three decide it together
-        dtype = np.result_type(*(x.dtype if type(x) is ClArray else x for x in (a, low, high)))
+        dtype = promoted(a, *(x.dtype if type(x) is ClArray else x for x in (a, low, high)))
     # With the bound first, an element that equals it keeps its own sign of zero.
     raised = ufuncs.maximum(low, a, dtype=dtype, casting=options.get("casting", "same_kind"))
     return ufuncs.minimum(high, raised, out=out, dtype=dtype, **options)
@@ -63,7 +64,7 @@ def copyto(dst: ClArray, src: Any, casting: Any = "same_kind", where: Any = True
     """Write `src` to `dst`, where the mask holds."""
     if type(dst) is not ClArray:
         raise TypeError(f"the destination must be a ClArray, not {type(dst).__name__}")
-    (src,) = conversion.as_operands([src], dst._storage.tape)
+    _, src = conversion.as_operands([dst, src])
     given = src.dtype if hasattr(src, "dtype") else np.result_type(dst.dtype, src)
     if not precision.can_cast(given, dst.dtype, casting, dst._storage.tape):
         raise TypeError(f"Cannot cast from {given!r} to {dst.dtype!r} according to the rule {casting!r}")

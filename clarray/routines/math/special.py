@@ -17,8 +17,7 @@ from clarray.ir.ops.spelling import held_as
 from clarray.routines.creation.arrays import arange, ones
 from clarray.routines.manipulation.slicing import along
 from clarray.routines.math.differences import diff
-from clarray.routines.operands import default_float, promoted
-from clarray.routines.support.introspection import result_type
+from clarray.routines.operands import as_inexact, default_float, promoted
 from clarray.spec.dtypes import FLOAT32, FLOAT64, kind_of
 
 # I0 has a power series in x**2 / 4, and I0 * sqrt(2 pi x) / exp(x) an asymptotic one in 1 / x.
@@ -41,7 +40,7 @@ def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * mat
     """A phase without its jumps: whole periods are added after each step of `discont` or more."""
     p = as_array(p)
     steps = diff(p, axis=axis)
-    dtype = promoted(p, result_type(steps, period))
+    dtype = promoted(p, steps.dtype, getattr(period, "dtype", period))
     is_whole = dtype.kind in "iu"
     half = period // 2 if is_whole else period / 2
     shortest = (steps + half) % period - half
@@ -85,6 +84,6 @@ def kaiser(M: Any, beta: Any) -> ClArray:  # noqa: N803
     if M == 1:
         return ones(1)
     middle = (float(M) - 1) / 2
-    indices = (arange(math.ceil(M)) - middle) / middle
+    indices = (as_inexact(arange(math.ceil(M)), beta) - middle) / middle
     beta = as_array_beside(beta, indices).astype(indices.dtype)
     return i0(beta * ufuncs.sqrt(1 - indices * indices)) / i0(beta)

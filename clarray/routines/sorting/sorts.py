@@ -127,7 +127,7 @@ def sort_complex(a: Any) -> ClArray:
     if ordered.dtype.kind == "c":
         return ordered
     wanted = np.complex64 if ordered.dtype.char in "bBhH" else np.complex128
-    return ordered.astype(promoted(ordered, wanted))
+    return ordered.astype(promoted(ordered, ordered.dtype, wanted))
 
 
 @routine

@@ -52,7 +52,8 @@ def cov(
         raise ValueError("m and y must not have more than 2 dimensions")
     tape = given[0]._storage.tape
     common = np.result_type(*(x.dtype for x in given), FLOAT64) if dtype is None else dtype
-    work = precision.derived(common, tape, *given) if dtype is None else precision.on_device(dtype, tape)
+    sources = (*given, fweights, aweights)
+    work = precision.derived(common, tape, *sources) if dtype is None else precision.on_device(dtype, tape)
     # As in NumPy, a single row stays a variable in `y`, but not in `m`.
     parts = [with_dims(x.astype(work, copy=False), 2) for x in given]
     if not rowvar:

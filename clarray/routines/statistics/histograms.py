@@ -19,7 +19,7 @@ from clarray.routines.operands import as_given, default_float, promoted
 from clarray.routines.sorting.sorts import searchsorted, sort
 from clarray.routines.statistics.counts import sum_by_bin
 from clarray.routines.statistics.quantiles import percentile
-from clarray.spec.dtypes import BOOL, FLOAT32, INT32, INT64, UINT8, finfo
+from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT8, finfo
 
 #: The outer edges, as scalars on the host. Their types take part in the edges' dtype.
 Limits = tuple[Any, Any]
@@ -33,7 +33,10 @@ def _limits(line: ClArray, given: Any) -> Limits:
     low, high = (end.get()[()] if type(end) is ClArray else end for end in given)
     if not (math.isfinite(low) and math.isfinite(high) and low <= high):
         raise ValueError(f"the range [{low}, {high}] must be finite and must not fall")
-    return (low - 0.5, high + 0.5) if low == high else (low, high)
+    if low == high:  # NumPy's integers would become doubles
+        middle = int(low) if isinstance(low, np.integer) else low
+        return middle - 0.5, middle + 0.5
+    return low, high
 
 
 def _count_of_least_risk(line: ClArray, limits: Limits) -> int:
@@ -166,7 +169,7 @@ def histogram(
     else:
         totals = sum_by_bin(_bin_numbers(line, edges, limits), weights, edges.size - 1).astype(weights.dtype)
     if density:
-        widths = (edges[1:] - edges[:-1]).astype(default_float(line))
+        widths = (edges[1:] - edges[:-1]).astype(default_float(line, edges, totals))
         totals = totals / widths / totals.sum()
     return totals, edges
 
@@ -181,6 +184,11 @@ def _coordinates(sample: Any, weights: Any) -> list[ClArray]:
     return list(points.T if hasattr(sample, "shape") else points)
 
 
+def _even_edges(line: ClArray, bins: Any, ends: Any) -> ClArray:
+    dtype = FLOAT64 if line.dtype == FLOAT64 else None  # also if the ends are Python's numbers
+    return linspace(*_limits(line, ends), _positive(bins) + 1, dtype=dtype, device=line.device)
+
+
 @routine
 def histogramdd(
     sample: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
@@ -192,13 +200,11 @@ def histogramdd(
     if not len(each) == len(ranges) == len(lines):
         raise ValueError(f"bins and range must have an entry for each of the {len(lines)} dimensions")
     edges = [
-        _given_edges(own, line)
-        if ndim(own)
-        else linspace(*_limits(line, ends), _positive(own) + 1, device=line.device)
+        _given_edges(own, line) if ndim(own) else _even_edges(line, own, ends)
         for line, own, ends in zip(lines, each, ranges, strict=True)
     ]
     shape = tuple(own.size - 1 for own in edges)
-    cells, real = math.prod(shape), default_float(lines[0])
+    cells, real = math.prod(shape), default_float(lines[0], weights, *edges)
     if weights is None:
         totals = sorting.count_values(_cell_numbers(lines, edges, cells), cells).astype(real)
     else:

@@ -28,7 +28,7 @@ def _dtypes(a: ClArray, dtype: DTypeLike | None, out: ClArray | None) -> tuple[D
         result = precision.on_device(dtype, a._storage.tape)
         reductions.check_imaginary(own, result)
     elif own.kind in "biu":
-        result = default_float(a)
+        result = default_float(a, out)
     elif type(out) is ClArray:
         result = promoted(a, own, out.dtype)
     return held_as(result), result

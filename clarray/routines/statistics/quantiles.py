@@ -169,7 +169,7 @@ def _weighted(rows: ClArray, weights: ClArray, q: ClArray, skips_nan: bool) -> C
     order = sorting.order_of([sorting.to_keys(rows)])
     ordered, weights = sorting.take_along_rows(rows, order), sorting.take_along_rows(weights, order)
     is_counted = (ordered == ordered) | (not skips_nan)
-    running = select(is_counted, weights, 0).cumsum(1, default_float(rows))
+    running = select(is_counted, weights, 0).cumsum(1, default_float(rows, weights))
     total = running[:, -1:]
     if ((~ufuncs.isfinite(total) | (total == 0)) & is_counted[:, :1]).any():
         raise ValueError("Weights included NaN, inf or were all zero.")
@@ -204,7 +204,7 @@ def _quantile(
             return _all_nan(a, shape, out)
         raise IndexError("cannot take a quantile of no values")
     n = _lengths(rows, skips_nan)
-    real = promoted(column, column.dtype, 1.0)
+    real = column.dtype if kind_of(column.dtype) == "f" else default_float(a)
     if weights is not None:
         found = _weighted(rows, _as_rows(_weights_like(weights, a, axis), axis, False)[0], column, skips_nan)
     elif method in _PICKING or (method == "linear" and kind_of(column.dtype) != "f"):

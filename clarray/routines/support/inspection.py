@@ -40,8 +40,8 @@ class __array_namespace_info__:  # noqa: N801
 
     def dtypes(self, *, device: Device | None = None, kind: Any = None) -> dict[str, DType]:
         """The standard's dtypes that the device has. The narrow floats are not among the standard's."""
-        lacking = {*dtypes.HALVES, *(() if Device(device).features.fp64 else dtypes.NARROWED)}
-        offered = (dtype for dtype in dtypes.SUPPORTED if dtype not in lacking)
+        tape = tape_of(Device(device))
+        offered = (d for d in dtypes.SUPPORTED if d not in dtypes.HALVES and precision.holds(d, tape))
         return {dtype.name: dtype for dtype in offered if kind is None or np.isdtype(dtype, kind)}
 
 

@@ -14,7 +14,7 @@ from clarray.core.array import ClArray
 from clarray.core.quantization.decoration import backing_of, byte_bounds
 from clarray.core.registry import routine
 from clarray.routines.manipulation.shapes import broadcast_arrays
-from clarray.spec.dtypes import DType
+from clarray.spec.dtypes import BFLOAT16, FLOAT32, DType
 
 
 def _dtype_if_array(x: Any) -> Any:
@@ -36,7 +36,32 @@ def can_cast(from_: Any, to: DTypeLike, casting: Any = "safe") -> bool:
 @routine
 def common_type(*arrays: Any) -> type:
     """The inexact scalar type that holds the values of all the arrays."""
-    return np.common_type(*(np.empty(0, a.dtype) for a in arrays))
+    kinds = {a.dtype for a in arrays}
+    if kinds == {BFLOAT16}:
+        return BFLOAT16.type
+    return np.common_type(*(np.empty(0, FLOAT32 if kind == BFLOAT16 else kind) for kind in kinds))
+
+
+def issubdtype(arg1: Any, arg2: Any) -> bool:
+    """As NumPy's, but bfloat16 is a `floating` too."""
+    if np.issubdtype(arg1, BFLOAT16) and any(arg2 is each for each in (np.floating, np.inexact, np.number)):
+        return True
+    return np.issubdtype(arg1, arg2)
+
+
+def isdtype(dtype: Any, kind: Any) -> bool:
+    """As NumPy's, but bfloat16 is "real floating" and "numeric" too."""
+
+    def is_bfloat(given: Any) -> bool:
+        return getattr(given, "type", given) is BFLOAT16.type
+
+    kinds = kind if isinstance(kind, tuple) else (kind,)
+    others = tuple(each for each in kinds if not is_bfloat(each))
+    if not is_bfloat(dtype):
+        return np.isdtype(dtype, others)
+    return np.isdtype(FLOAT32, tuple(each for each in others if isinstance(each, str))) or len(others) < len(
+        kinds
+    )
 
 
 @routine
