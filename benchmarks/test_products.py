@@ -9,13 +9,13 @@ import clarray as ca
 from benchmarks.peers import library
 
 _CHECKED_ROWS = 64
-_TOLERANCES = {"float16": 1e-3, "float32": 1e-5, "float64": 1e-13}
+_TOLERANCES = {"bfloat16": 8e-3, "float16": 1e-3, "float32": 1e-5, "float64": 1e-13}
 
 SHAPES = {
     **{
         f"{dtype} {side}": (dtype, (side, side), (side, side))
         for side in (8192, 8191, 1000)
-        for dtype in ("float32", "float64", "float16")
+        for dtype in ("float32", "float64", "float16", "bfloat16")
     },
     "matrix-vector": ("float32", (8192, 8192), (8192,)),
     "vector-matrix": ("float32", (8192,), (8192, 8192)),
@@ -57,6 +57,8 @@ def test_products(measure, case, name):
     dtype, *shapes = SHAPES[case]
     if dtype == "float16" and name == "numpy":
         pytest.skip("NumPy has no fast product of float16")
+    if dtype == "bfloat16" and name != "clarray":
+        pytest.skip("it is compared with our float16")
     peer = library(name)
     hosts = [host_input(shape, dtype, seed) for seed, shape in enumerate(shapes)]
     a, b = map(peer.to_device, hosts)

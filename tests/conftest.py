@@ -4,8 +4,9 @@ By default that is Oclgrind, which compiles quickly, looks like a GPU and checks
 fixtures `real_device` and `each_device` choose others. With `CLARRAY_DEVICE` set, every test runs
 on that device instead. If it is not a CPU, or with `CLARRAY_TEST_LARGE=1`, the large cases run too.
 
-On a device without float64, `comparing` narrows what NumPy gives. A test is skipped if a parameter
-names a double, or if it is marked `needs_float64`.
+A device without float64 runs as under `CLARRAY_FLOAT64=narrow`, and `comparing` narrows what NumPy gives.
+A test is skipped there if a parameter names a double, or if it is marked `needs_float64`. Tests of doubles in
+software take a device from `variants`, and so run everywhere.
 """
 
 import atexit
@@ -42,6 +43,11 @@ from clarray.runtime.device import _default  # noqa: E402
 
 if not IS_POINTED:  # each work-item of so long a kernel takes Oclgrind a millisecond to start
     machine._LARGEST_GROUP = 2
+
+if ca.is_available() and not _default().features.fp64:
+    os.environ["CLARRAY_FLOAT64"] = "narrow"
+    for _each in ca.devices():
+        _each.features = dataclasses.replace(_each.features, soft_fp64=False)
 
 RUNS_LARGE = IS_POINTED and (os.environ.get("CLARRAY_TEST_LARGE") == "1" or not _default().features.is_cpu)
 large = pytest.mark.skipif(not RUNS_LARGE, reason="needs a GPU in CLARRAY_DEVICE, or CLARRAY_TEST_LARGE=1")

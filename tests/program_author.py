@@ -107,7 +107,8 @@ def _require_castable(x, dtype):
 class Author:
     """Writes programs that mix all dtypes, aliases, masks, products and quantized views."""
 
-    def __init__(self, random, is_large, has_doubles):
+    def __init__(self, random, is_large, has_doubles, favourite=None):
+        self.favourite = favourite
         self.random, self.is_large, self.lines = random, is_large, []
         self.held = [name for name in DTYPES if has_doubles or name not in _DOUBLES]
         self.begin()
@@ -117,7 +118,7 @@ class Author:
         shapes, sides = (_LARGE_SHAPES, _LARGE_SIDES) if self.is_large else (_SHAPES, _SIDES)
         self.shapes, self.side = self.random.sample(shapes, 2), self.pick(*sides)
         self.most_elements = 3 * max(map(math.prod, shapes))
-        self.dtypes = self.random.sample(self.held, 3)
+        self.dtypes = self.random.sample(self.held, 3) + [self.favourite] * 3 * bool(self.favourite)
         self.lines += [f"{name} = {self.new()}" for name in FREE[:2]]
         self.lines += [f"{name} = data({(self.side,) * 2}, 'int64', {ord(name)})" for name in SQUARES]
         self.lines += [f"{name} = data({(self.side,)}, 'int64', {ord(name)})" for name in LINES]

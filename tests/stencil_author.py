@@ -28,7 +28,7 @@ class StencilAuthor(Author):
     def begin(self):
         self.shape, self.in_loop, self.latest = self.grid(), False, "a"
         self.most_elements = 3 * math.prod(self.shape) + 200
-        self.dtype = self.pick(*(name for name in _DTYPES if name in self.held))
+        self.dtype = self.favourite or self.pick(*(name for name in _DTYPES if name in self.held))
         self.lines += [f"{name} = noise({self.shape}, '{self.dtype}', {ord(name)})" for name in "ab"]
 
     def grid(self):

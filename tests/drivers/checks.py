@@ -50,7 +50,12 @@ def amd():
 
 def spir_without_float64():
     """A phone's GPU, which has no correctly rounded division either."""
-    features = _gpu(4, 32) | {"fp64": False, "correct_rounding": False, "max_work_group_size": 256}
+    features = _gpu(4, 32) | {
+        "fp64": False,
+        "soft_fp64": True,
+        "correct_rounding": False,
+        "max_work_group_size": 256,
+    }
     faults = _run(programs.PROGRAMS, recording.simulator(ca.Target.from_name("Mali-G610"), **features))
     flags = ["--target=spir64", "-emit-llvm", "-O0", "-Xclang", "-cl-ext=-cl_khr_fp64,-cl_khr_fp16"]
     return faults + _compile(flags, [_UNDEFINED, _DOUBLE_LITERAL])

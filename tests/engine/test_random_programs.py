@@ -2,6 +2,7 @@
 
 A seed decides the program, the device and the engine's settings. `CLARRAY_TEST_SEEDS=1000:6000` chooses other
 seeds, and `CLARRAY_TEST_SEEDS=17` one. A failure prints its program, less what it does not need.
+Some programs compute doubles in software; on a device without float64, every other one does.
 """
 
 import ast
@@ -13,6 +14,7 @@ import time
 
 import numpy as np
 import pytest
+import variants
 from comparing import executing, setting, ways
 from conftest import IS_POINTED, OCLGRIND_LOG, find_device
 from program_author import Author
@@ -126,18 +128,22 @@ def test_a_random_program_gives_numpy_s_bits(seed, monkeypatch):
     source = random.Random(seed)
     kind, tape_length, runs = source.choice(DEVICES), source.choice(TAPE_LENGTHS), source.choice([1, 2])
     lowers_thresholds, is_large = source.random() < 0.6, source.random() < 0.5 or not IS_POINTED
-    with find_device(kind) as device:
+    device = find_device(kind)
+    in_software = seed % 20 == 1 and kind != "real" if device.features.fp64 else seed % 2 == 1
+    with variants.all_in_software(device) if in_software else device as device:
         if lowers_thresholds:
             lower_thresholds(monkeypatch)
         is_large &= device.platform != "Oclgrind"
-        author = (StencilAuthor if seed % 3 else Author)(source, is_large, device.features.fp64)
+        author = (StencilAuthor if seed % 3 else Author)(
+            source, is_large, device.features.fp64, "float64" if in_software else None
+        )
         author.write_program()
         own = [*ways(), *["auto"] * (seed % 4 == 0 and len(ways()) > 1)]
         if problem := difference(author.lines, tape_length, runs, own):
             lines = shortened(author.lines, lambda program: difference(program, tape_length, runs, own))
             report = [
                 f"# CLARRAY_TEST_SEEDS={seed} on {device.name if IS_POINTED else kind}",
-                f"# {tape_length=}, {runs=}, {lowers_thresholds=}, ways {own}",
+                f"# {tape_length=}, {runs=}, {lowers_thresholds=}, {in_software=}, ways {own}",
                 PREAMBLE,
                 *lines,
                 f"# {difference(lines, tape_length, runs, own) or problem}",
