@@ -26,6 +26,7 @@ TOPICS = {
         """Kernel codegen.KernelWriter codegen.Tile codegen.KernelWriter.variable() codegen.Sampler
         codegen.TensorArgument""",
     ),
+    "cupy": ("Serving CuPy", "serve_cupy"),
     "dask": ("Dask", "dask.DeviceCluster"),
 }
 #: For what is not spelled `ca.<name>`.

@@ -12,6 +12,7 @@ from clarray.core.registry import routines
 from clarray.runtime.tuning import tuner
 from docs import make_api, make_coverage, make_scipy_coverage
 from tests import surface
+from tests.compat import running
 
 ROOT = Path(__file__).parents[1]
 PAGES = {str(path.relative_to(ROOT)): path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -36,7 +37,11 @@ def run(tmp_path, monkeypatch):
         code = code_of(page)
         for large, small in SMALLER.items():
             code = code.replace(large, small)
-        exec(compile(code, page, "exec"), {"__name__": "__main__"})
+        if "serve_cupy()" in code:  # that changes a process for good
+            done = running.start(*running.PYTHON, "-c", code)
+            assert done.returncode == 0, done.stderr
+        else:
+            exec(compile(code, page, "exec"), {"__name__": "__main__"})
 
     return run
 

@@ -47,7 +47,8 @@ def test_any_of_its_own_files_makes_a_cupy_program(run):
 
 
 def test_a_librarys_probe_does_not_count(run):
-    main = f"import prober; {LARGE}; print(type(x.sum).__name__, prober.found)"
+    main = f"import prober, typing; {LARGE}; print(type(x.sum).__name__, prober.found)"
+    main += "\nif typing.TYPE_CHECKING: import cupy"
     assert run(main).stdout == "method False\n"
     assert run(main, "--cupy", "main.py").stdout == AS_CUPY
 

@@ -1,5 +1,6 @@
 """Where CuPy's arrays, and the functions that make and fetch them, differ from clarray's."""
 
+from types import GenericAlias
 from typing import Any
 
 import numpy as np
@@ -32,9 +33,6 @@ class _ArrayMembers:
             step = -1 if order in ("F", "f") else 1
             strides = layout.dense_strides(shape[::step], dtype.itemsize)[::step]
         return ca.lib.stride_tricks.as_strided(memptr.rest(dtype), shape, strides)
-
-    def __class_getitem__(cls, item: Any) -> Any:
-        return cls
 
     data = property(pointers.pointer_to)
 
@@ -79,6 +77,7 @@ class _ArrayMembers:
 
 
 absent.add_attributes(ClArray, "an array", "__cuda_array_interface__", "toDlpack")
+setattr(ClArray, "__class_getitem__", classmethod(GenericAlias))  # noqa: B010
 ClArray.__module__ = "cupy"  # by this many libraries know an array, without importing CuPy
 
 

@@ -1,5 +1,6 @@
 """`cupy.cuda.Device` and `cupy.cuda.runtime`. As under CUDA_VISIBLE_DEVICES, the chosen one is number 0."""
 
+import functools
 import operator
 from typing import Any
 
@@ -96,6 +97,7 @@ class _Members:
         return _number_of(self) < _number_of(other) if isinstance(other, ca.Device) else NotImplemented
 
 
+functools.total_ordering(ca.Device)
 absent.add_attributes(ca.Device, "a device", *_HANDLES)
 
 

@@ -154,10 +154,7 @@ def _overwriting(transform: Callable[..., ca.ClArray]) -> Callable[..., ca.ClArr
     return call
 
 
-def complete_scipy() -> None:
-    for name in ("fft", "fft2", "fftn", "ifft", "ifft2", "ifftn"):
-        setattr(scipy_fft, name, _overwriting(getattr(scipy_fft, name)))
-    vars(scipy_fft)["get_fft_plan"] = get_fft_plan
+ADAPTERS = dict.fromkeys(("fft", "fft2", "fftn", "ifft", "ifft2", "ifftn"), _overwriting)
 
 
 def _along_one(name: str) -> Callable[..., ca.ClArray]:

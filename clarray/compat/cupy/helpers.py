@@ -16,6 +16,12 @@ _memos: list[dict[Any, Any]] = []
 _linalg = ContextVar("clarray_cupyx_linalg", default="ignore")
 
 
+def exported(function: Any, module: str, name: str) -> Any:
+    """So that pickle finds a wrapper where it is served."""
+    function.__module__, function.__name__, function.__qualname__ = module, name, name
+    return function
+
+
 def is_on_device(value: Any) -> bool:
     if type(value) is ca.ClArray:
         return True

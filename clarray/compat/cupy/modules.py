@@ -25,6 +25,7 @@ from clarray.compat.cupy import (
     profiler,
     random,
     scipy,
+    signatures,
     streams,
 )
 from clarray.compat.cupy.jit import functions as jit_functions, kernels as jit_kernels
@@ -53,6 +54,7 @@ _MEMOS = _of(helpers, "clear_memo memoize")
 _NAMES: dict[str, dict[str, Any]] = {
     "cupy": {
         **arrays.OLD_NAMES,
+        **{name: helpers.exported(each, "cupy", name) for name, each in signatures.NUMPY.items()},
         **_of(arrays, "array asarray asnumpy"),
         **_of(ca, "__array_api_version__ __array_namespace_info__"),
         **_of(helpers, "get_array_module show_config"),
@@ -126,19 +128,19 @@ def _is_listed(name: str) -> bool:
     return name in _NAMES or name in _BASES
 
 
-def _scipy_module(name: str) -> ModuleType | None:
-    """`cupyx.scipy` and all below it are `clarray.scipy`'s own modules."""
+def _scipy_source(name: str) -> Callable[[], ModuleType] | None:
+    """`cupyx.scipy` and all below it are `clarray.scipy`'s own modules. A finder must not import them yet."""
     if not f"{name}.".startswith(f"{_SCIPY}."):
         return None
     parent, _, last = (ours := name.replace("cupyx", "clarray", 1)).rpartition(".")
     owner = importlib.import_module(parent)
     if hasattr(owner, "__path__") and importlib.util.find_spec(ours):
-        return importlib.import_module(ours)
-    return found if isinstance(found := getattr(owner, last, None), ModuleType) else None
+        return functools.partial(importlib.import_module, ours)
+    return (lambda: found) if isinstance(found := getattr(owner, last, None), ModuleType) else None
 
 
 def exists(name: str) -> bool:
-    return _is_listed(name) or _scipy_module(name) is not None
+    return _is_listed(name) or _scipy_source(name) is not None
 
 
 def explain_absence(name: str) -> None:
@@ -150,8 +152,8 @@ def explain_absence(name: str) -> None:
 
 def load(module: ModuleType) -> None:
     name = module.__name__
-    if not _is_listed(name):
-        sys.modules[name] = _scipy_module(name)  # type: ignore[assignment]
+    if not _is_listed(name) and (source := _scipy_source(name)):
+        sys.modules[name] = source()
         if name == _SCIPY:
             scipy.complete()
             importlib.import_module(f"{_SCIPY}.fftpack")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import clarray as ca
+from clarray.compat.cupy.helpers import exported
 from clarray.random.continuous import Continuous
 from clarray.random.discrete import Discrete
 from clarray.random.multivariate import Multivariate
@@ -95,7 +96,7 @@ def _of_current_state(name: str) -> Callable[..., Any]:
 
 
 FUNCTIONS = {
-    name: _of_current_state(method.__name__)
+    name: exported(_of_current_state(method.__name__), "cupy.random", name)
     for name in dir(ca.random)
     if inspect.ismethod(method := getattr(ca.random, name))
 }

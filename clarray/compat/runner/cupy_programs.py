@@ -26,9 +26,20 @@ class LateCuPyError(BaseException):
     """It is no `Exception`, since programs guard their import of CuPy, and would go on without it."""
 
 
+def _run_nodes(tree: ast.AST) -> Iterator[ast.AST]:
+    """`ast.walk`, without what only a type checker reads."""
+    waiting = [tree]
+    while waiting:
+        yield (node := waiting.pop())
+        if isinstance(node, ast.If) and syntax.last_name(node.test) == "TYPE_CHECKING":
+            waiting += node.orelse
+        else:
+            waiting += ast.iter_child_nodes(node)
+
+
 def _imported(tree: ast.AST, package: str) -> Iterator[str]:
     """The names of all that the code may import as a module."""
-    for node in ast.walk(tree):
+    for node in _run_nodes(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.level <= len(package and package.split(".")):
@@ -121,7 +132,7 @@ class _Watcher:
         frame = callers.asker()
         while frame is not None and callers.package_of(frame) in ("importlib", "_frozen_importlib"):
             frame = callers.asker(frame)
-        if frame is None or callers.package_of(frame) != libraries.SCRIPT:
+        if frame is None or callers.package_of(frame) not in (libraries.SCRIPT, "__main__"):
             _prober = _prober or callers.package_of(frame)
             return None
         _begin_late(frame.f_code.co_filename)

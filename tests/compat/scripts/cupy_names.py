@@ -208,6 +208,20 @@ def case_packed_transforms():
             assert result.dtype == "f4"
 
 
+def case_arguments():
+    from cupyx.scipy import ndimage
+
+    x = cp.asarray(HOST[0])
+    found = cp.argmax(x, 1, "i2")
+    assert (found.tolist(), found.dtype) == ([3, 3, 3], "i2")
+    assert cp.quantile(x, 0.5, interpolation="lower") == 5
+    assert cp.unpackbits(cp.asarray([1], "u1"), None, "little")[0] == 1
+    distances = ndimage.distance_transform_edt(x[0], float64_distances=False, block_params=(1, 1, 2))
+    assert (distances.tolist(), distances.dtype) == ([0, 1, 2, 3], "f4")
+    served = [cp.argmax, cp.random.rand, cupyx.scipy.fft.fft, ndimage.affine_transform, cp.ndarray]
+    assert pickle.loads(pickle.dumps(served)) == served
+
+
 def case_designs():
     from cupyx.scipy import signal
 
