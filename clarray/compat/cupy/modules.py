@@ -5,6 +5,7 @@ import functools
 import importlib
 import importlib.metadata
 import importlib.util
+import inspect
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -136,7 +137,7 @@ def _scipy_source(name: str) -> Callable[[], ModuleType] | None:
     owner = importlib.import_module(parent)
     if hasattr(owner, "__path__") and importlib.util.find_spec(ours):
         return functools.partial(importlib.import_module, ours)
-    return (lambda: found) if isinstance(found := getattr(owner, last, None), ModuleType) else None
+    return functools.partial(getattr, owner, last) if inspect.ismodule(getattr(owner, last, None)) else None
 
 
 def exists(name: str) -> bool:

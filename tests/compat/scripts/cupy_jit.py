@@ -52,6 +52,21 @@ def case_arithmetic_is_pythons():
         assert out.tolist() == np.array([a // b, a % b, a**2 - 8, chosen, [0, 0, -3, -1, -1]]).tolist()
 
 
+def case_warps_and_dynamic_shared_memory():
+    @jit.rawkernel(mode="numpy")
+    def kernel(x, out):
+        doubled = jit.shared_memory(x.dtype, None)
+        doubled[jit.laneid()] = x[jit.threadIdx.x] * 2
+        jit.syncthreads()
+        value = doubled[31 - jit.laneid()]
+        for step in jit.range(5, unroll=True):
+            value += jit.shfl_down_sync(0xFFFFFFFF, value, 1 << step)
+        out[jit.threadIdx.x] = value + x.size
+
+    kernel((1,), (32,), (cp.arange(32, dtype="i4"), out := cp.empty(32, "i4")), shared_mem=128)
+    assert out[0] == 2 * sum(range(32)) + 32
+
+
 def case_complex_numbers():
     @jit.rawkernel()
     def kernel(z, scale, out):
