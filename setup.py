@@ -10,7 +10,7 @@ from setuptools import Extension, find_namespace_packages, setup
 from setuptools.command.build_ext import build_ext
 
 SOURCES = sorted(path.with_suffix(".py") for path in Path("clarray").rglob("*.pxd"))
-DIRECTIVES = {"language_level": 3, "annotation_typing": False}
+DIRECTIVES = {"language_level": 3, "annotation_typing": False, "initializedcheck": False}
 
 
 class Build(build_ext):

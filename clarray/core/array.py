@@ -77,7 +77,7 @@ class ClArray(_Base):
 
 
 def wrap(storage: Storage, view: Layout, offset: int, mode: int, viewed: ClArray | None = None) -> ClArray:
-    array = _allocate(ClArray)
+    array: Any = _KIND.__new__(_KIND)  # type: ignore[call-overload]
     array._storage = storage
     array._layout = view
     array._offset = offset
@@ -86,7 +86,7 @@ def wrap(storage: Storage, view: Layout, offset: int, mode: int, viewed: ClArray
     return array
 
 
-_allocate: Any = Tensor.__new__
+_KIND: type = ClArray
 
 
 class Elements:

@@ -1,1 +1,6 @@
-# It is compiled as it stands.
+cimport cython
+from clarray.engine.storage cimport Tensor
+from clarray.engine.tape.recorder cimport Tape
+
+@cython.locals(tape=Tape)
+cdef _number(Tensor array)

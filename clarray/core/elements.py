@@ -25,7 +25,7 @@ class ElementMethods:
             raise ValueError(
                 f"The truth value of an array of {self.size} elements is ambiguous: use any() or all()"
             )
-        return bool(self._number())
+        return bool(_number(self))
 
     def __int__(self: ClArray) -> int:
         return int(self._scalar())
@@ -39,7 +39,7 @@ class ElementMethods:
     def __index__(self: ClArray) -> int:
         if self._layout.dtype.kind not in "iu" or self._layout.shape:
             raise TypeError("only integer scalar arrays can be converted to a scalar index")
-        return self._number()
+        return _number(self)
 
     def __round__(self: ClArray, ndigits: int | None = None) -> Any:
         return round(self._scalar(), ndigits)
@@ -61,9 +61,14 @@ class ElementMethods:
     def _scalar(self: ClArray) -> Any:
         if self._layout.shape:
             raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
-        return self.get()[()] if self.dtype.kind == "c" else self.dtype.type(self._number())
+        return self.get()[()] if self.dtype.kind == "c" else self.dtype.type(_number(self))
 
     def _number(self: ClArray) -> Any:
         """Its only element."""
-        found = self._storage.tape.number(self._storage, self._layout.dtype, self._offset)
-        return self.get().item() if found is None else found
+        return _number(self)
+
+
+def _number(array: ClArray) -> Any:
+    tape = array._storage.tape
+    found = tape.number(array._storage, array._layout.dtype, array._offset)
+    return array.get().item() if found is None else found

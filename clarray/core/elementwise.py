@@ -30,20 +30,95 @@ _SCALAR_KINDS = scalars.KINDS
 Checked = tuple[Operation, tuple[Callable[[Any], Any], ...], bool]
 
 
-def remember_shortcut(tape: Tape, key: Any, rule: Rule, operands: Sequence[Any]) -> None:
-    """After `apply`, keep under `key` what repeats it: the operation, a scalar's converter, and the mode."""
-    kinds = [x._layout if type(x) is ClArray else type(x) for x in operands]
-    if known := tape.checked.get((rule, None, None, *kinds)):
-        operation, converters, drops_imaginary = known
-        if operation.result.size and not drops_imaginary:
-            mode = WRITABLE if operation.result.shape else SCALAR
-            tape.checked.keep(key, (operation, converters[0] if converters else None, mode))
+def repeated(rule: Rule, first: Any, second: Any, out: ClArray | None) -> ClArray | None:
+    """`apply` or `apply_into` without options, if it has been checked for such operands; else None.
+
+    `second` is None for an operation of one operand. This is most programs' hot path.
+    """
+    left = first if type(first) is ClArray else None
+    right = second if type(second) is ClArray else None
+    array = out if out is not None else left if left is not None else right
+    if array is None:
+        return None
+    tape = array._storage.tape
+    known = tape.memo.get(
+        rule,
+        type(first) if left is None else left._layout,
+        type(second) if right is None else right._layout,
+        None if out is None else out._layout,
+    )
+    if known is None:
+        return None
+    operation = known.operation
+    numbers: tuple[Any, ...] = ()
+    if known.convert is not None:
+        number = first if left is None else second
+        try:
+            numbers = (number if known.convert is type(number) else known.convert(number),)
+        except OverflowError:  # which a comparison has an answer to
+            return None
+    operands: tuple[Any, ...] = (
+        ((right,) if right is not None else ())
+        if left is None
+        else (left,)
+        if right is None
+        else (left, right)
+    )
+    if out is None:
+        return wrap(tape.record(operation, operands, numbers), operation.result, 0, known.mode)
+    if out._mode != WRITABLE or not out._storage.is_plain():
+        return None
+    if not _is_whole(out):
+        if (left is not None and _overlaps(left, out)) or (right is not None and _overlaps(right, out)):
+            return None
+        operation, operands = known.update, (*operands, out)
+    if operation is None:
+        return None
+    tape.record(operation, operands, numbers, out._storage)
+    return out
+
+
+class _Repeat:
+    """How to repeat an operation: as a new version of all of a storage, or as an update of a part."""
+
+    __slots__ = ("convert", "mode", "operation", "update")
+
+    def __init__(self, convert: Any, mode: int) -> None:
+        self.convert, self.mode = convert, mode
+        self.operation: Any = None
+        self.update: Any = None
+
+
+def _remember(tape: Tape, rule: Rule, kinds: list[Any], out: Layout | None, checked: Checked) -> None:
+    operation, converters, drops_imaginary = checked
+    is_simple = len(kinds) <= 2 and len(converters) <= 1 and not (drops_imaginary or operation.collides)
+    if is_simple and operation.result.size:
+        new = _Repeat(converters[0] if converters else None, WRITABLE if operation.result.shape else SCALAR)
+        known = tape.memo.keep(rule, kinds[0], kinds[1] if kinds[1:] else type(None), out, new)
+        if operation.is_update:
+            known.update = operation
+        else:
+            known.operation = operation
+
+
+def _is_whole(array: ClArray) -> bool:
+    view = array._layout
+    return (
+        view.is_dense and view.nbytes == array._storage.value.layout.nbytes and not array._storage.is_pinned
+    )
 
 
 def apply(
     rule: Rule, operands: Sequence[Any], options: Hashable = None, like: Layout | None = None
 ) -> ClArray:
     """A new array, laid out `like` that or else as the operands are. Without dimensions it is a scalar."""
+    is_usual = options is None and like is None and 0 < len(operands) <= 2 and operands[-1] is not None
+    if (
+        is_usual
+        and (done := repeated(rule, operands[0], operands[1] if len(operands) > 1 else None, None))
+        is not None
+    ):
+        return done
     key: list[Any] = [rule, options, like]
     arrays = []
     numbers = []
@@ -59,9 +134,12 @@ def apply(
         else:
             return apply(rule, conversion.as_operands(operands), options, like)
     tape = arrays[0]._storage.tape if arrays else tape_of()
-    operation, converters, drops_imaginary = tape.checked.get(frozen := tuple(key)) or tape.checked.keep(
-        frozen, _check(tape, rule, options, key[3:], like, False)
-    )
+    checked = tape.checked.get(frozen := tuple(key))
+    if checked is None:
+        checked = tape.checked.keep(frozen, _check(tape, rule, options, key[3:], like, False))
+    elif is_usual:
+        _remember(tape, rule, key[3:], None, checked)
+    operation, converters, drops_imaginary = checked
     if numbers:
         numbers = [converters[0](numbers[0])] if len(numbers) == 1 else _converted(converters, numbers)
     if drops_imaginary:
@@ -78,16 +156,16 @@ def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hasha
     target = out
     if target._mode != WRITABLE:
         check_writable(out)
-    storage, view = target._storage, target._layout
+    is_usual = options is None and 0 < len(operands) <= 2 and operands[-1] is not None
+    if is_usual and repeated(rule, operands[0], operands[1] if len(operands) > 1 else None, out) is not None:
+        return out
+    storage, view, is_whole = target._storage, target._layout, _is_whole(target)
     tape = storage.tape
-    is_whole = view.is_dense and view.nbytes == storage.value.layout.nbytes
-    if tape.is_watchful:
-        if isinstance(storage, QuantizedStorage):
-            given = conversion.as_operands(operands, tape)
-            with tape.device:
-                storage.write(out, apply(rule, given, options, layout.dense(view.shape, view.dtype)))
-            return out
-        is_whole = is_whole and not storage.is_pinned
+    if isinstance(storage, QuantizedStorage):
+        given = conversion.as_operands(operands, tape)
+        with tape.device:
+            storage.write(out, apply(rule, given, options, layout.dense(view.shape, view.dtype)))
+        return out
     key: list[Any] = [rule, options, view, is_whole]
     arrays = []
     numbers = []
@@ -98,8 +176,7 @@ def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hasha
             array = operand
             key.append(array._layout)
             arrays.append(array)
-            if not is_whole and array is not target and (array._storage is storage or tape.is_watchful):
-                overlaps = overlaps or _overlaps(array, target)
+            overlaps = overlaps or (not is_whole and _overlaps(array, target))
         elif kind in _SCALAR_KINDS:
             key.append(kind)
             numbers.append(operand)
@@ -107,9 +184,12 @@ def apply_into(out: ClArray, rule: Rule, operands: Sequence[Any], options: Hasha
             return apply_into(out, rule, conversion.as_operands(operands, tape), options)
     if overlaps:
         return _apply_then_copy(out, rule, operands, options)
-    operation, converters, drops_imaginary = tape.checked.get(frozen := tuple(key)) or tape.checked.keep(
-        frozen, _check(tape, rule, options, key[4:], view, not is_whole)
-    )
+    checked = tape.checked.get(frozen := tuple(key))
+    if checked is None:
+        checked = tape.checked.keep(frozen, _check(tape, rule, options, key[4:], view, not is_whole))
+    elif is_usual:
+        _remember(tape, rule, key[4:], view, checked)
+    operation, converters, drops_imaginary = checked
     if operation.collides and _has_same_view(arrays, out):
         return _apply_then_copy(out, rule, operands, options)
     if numbers:
@@ -239,6 +319,7 @@ def _overlaps(operand: ClArray, out: ClArray) -> bool:
     """Whether writing one element of `out` could change what another element reads."""
     storage = operand._storage
     if storage is not out._storage:
-        return isinstance(storage, QuantizedStorage) and out._storage in storage.decoding.storages
-    distance = operand._offset - out._offset
-    return not (is_same_view(operand, out) or layout.are_apart(out._layout, operand._layout, distance))
+        return storage.is_quantized and out._storage in storage.decoding.storages  # type: ignore[attr-defined]
+    if is_same_view(operand, out):
+        return False
+    return not layout.are_apart(out._layout, operand._layout, operand._offset - out._offset)

@@ -13,18 +13,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy._core.umath import _extobj_contextvar
 
-from clarray.core import conversion, elementwise
+from clarray.core import conversion, elementwise, errstate
 from clarray.core.array import SCALAR, ClArray
 from clarray.engine.tape.recorder import Tape
 from clarray.spec import layout
 from clarray.spec.dtypes import DType, finfo, kind_of
-
-#: NumPy's current settings, as an opaque object. `geterr` would take as long as recording an operation.
-settings: Callable[[], object] = _extobj_contextvar.get
-#: The last settings that were found to report nothing.
-calm: object = None
 
 _DIVISIONS = ("floor_divide", "remainder", "fmod", "divmod", "reciprocal")
 #: No later step of these brings a result back that has once overflowed or become NaN.
@@ -49,11 +43,10 @@ _REPORTING = frozenset(
 
 def in_force() -> bool:
     """Whether the operation that is being recorded must be checked."""
-    global calm
-    if (current := settings()) is calm:
+    if errstate.is_calm():
         return False
     if not any(map(_is_reported, np.geterr())):
-        calm = current
+        errstate.note_calm()
         return False
     frame, outermost = inspect.currentframe(), None
     while frame is not None and (module := frame.f_globals.get("__name__", "")).startswith("clarray."):

@@ -10,85 +10,69 @@ import numpy as np
 
 from clarray.core import (
     conversion,
-    elementwise,
     float_errors,
     products,
     scalars,
 )
 from clarray.core.array import SCALAR, ClArray, members_of
+from clarray.core.elementwise import repeated
+from clarray.core.errstate import is_calm
 from clarray.core.indexing.flat import flatiter
 from clarray.core.ufuncs.classes import by_name
-from clarray.engine.storage import Tensor
 
 Operator = Callable[["ClArray", Any], "ClArray"]
 
 
-def _repeated(token: object, array: ClArray, other: Any, is_reflected: bool) -> ClArray | None:
-    """Record an operator that has been checked for such operands. This is most programs' hot path."""
-    kind: Any = type(other)
-    tape = array._storage.tape
-    if kind is ClArray:
-        operand = other
-        kind = operand._layout
-    known = tape.checked.get((token, array._layout, kind))
-    if known is None or float_errors.settings() is not float_errors.calm:
-        return None
-    operation, convert, mode = known
-    if convert is None:
-        storage = tape.record(operation, (other, array) if is_reflected else (array, other), ())
-    else:
-        try:
-            number = convert(other)
-        except OverflowError:  # which a comparison has an answer to
-            return None
-        storage = tape.record(operation, (array,), (number,))
-    result = _allocate(ClArray)
-    result._storage = storage
-    result._layout = operation.result
-    result._offset = 0
-    result._mode = mode
-    result._base = None
-    return result
-
-
 def _applied(name: str, operands: tuple[Any, ...]) -> ClArray:
     result = by_name[name]._run(operands)
-    is_calm = float_errors.settings() is float_errors.calm
-    if not is_calm and type(result) is ClArray and result._mode == SCALAR and float_errors.in_force():
+    if not is_calm() and type(result) is ClArray and result._mode == SCALAR and float_errors.in_force():
         float_errors.check_operator(name, result, operands)
     return result
 
 
 def _operator(name: str, is_reflected: bool = False) -> Operator:
     """A binary operator."""
-
-    def method(self: ClArray, other: Any) -> ClArray:
-        if (result := _repeated(method, self, other, is_reflected)) is not None:
-            return result
-        result = by_value(self, other)
-        key = (method, self._layout, other._layout if type(other) is ClArray else type(other))
-        operands = (other, self) if is_reflected else (self, other)
-        elementwise.remember_shortcut(self._storage.tape, key, by_name[name]._rule, operands)
-        return result
+    rule = by_name[name]._rule
 
     def by_value(self: ClArray, other: Any) -> ClArray:
         if type(other) not in _KNOWN and _yields(self, name, other):
             return NotImplemented
         return _applied(name, (other, self) if is_reflected else (self, other))
 
+    def method(self: ClArray, other: Any) -> ClArray:
+        result = repeated(rule, self, other, None) if is_calm() else None
+        return by_value(self, other) if result is None else result
+
+    def reflected(self: ClArray, other: Any) -> ClArray:
+        result = repeated(rule, other, self, None) if is_calm() else None
+        return by_value(self, other) if result is None else result
+
     # The checks and the kernel of a power depend on the exponent's value, so none can be repeated.
-    return by_value if name == "power" else method
+    return by_value if name == "power" else reflected if is_reflected else method
 
 
 def _operators(name: str) -> tuple[Operator, Operator, Operator]:
     """A binary operator, its reflection and its in-place form."""
+    rule = None if name == "power" else by_name[name]._rule
 
     def in_place(self: ClArray, other: Any) -> ClArray:
+        if rule is not None and is_calm() and repeated(rule, self, other, self) is not None:
+            return self
         if self._mode == SCALAR or (type(other) not in _KNOWN and defers_to(other)):
             return NotImplemented
         return by_name[name]._run((self, other), self)
 
     return _operator(name), _operator(name, is_reflected=True), in_place
+
+
+def _unary(name: str) -> Callable[[ClArray], ClArray]:
+    rule = by_name[name]._rule
+
+    def method(self: ClArray) -> ClArray:
+        result = repeated(rule, self, None, None) if is_calm() else None
+        return _applied(name, (self,)) if result is None else result
+
+    return method
 
 
 def _yields(array: ClArray, name: str, other: Any) -> bool:
@@ -97,9 +81,6 @@ def _yields(array: ClArray, name: str, other: Any) -> bool:
         return False
     is_repeat = name == "multiply" and array._mode == SCALAR and isinstance(other, list | tuple)
     return is_repeat or defers_to(other)
-
-
-_allocate: Any = Tensor.__new__
 
 
 _KNOWN = frozenset((ClArray, *scalars.KINDS))
@@ -131,6 +112,8 @@ class Operators:
     __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
     __eq__, __ne__ = _operator("equal"), _operator("not_equal")  # type: ignore[assignment]
 
+    __neg__, __pos__, __abs__, __invert__ = map(_unary, ("negative", "positive", "absolute", "invert"))
+
     def __divmod__(self: ClArray, other: Any) -> tuple[ClArray, ClArray]:
         return self // other, self % other
 
@@ -138,6 +121,8 @@ class Operators:
         return other // self, other % self
 
     def __matmul__(self: ClArray, other: Any) -> ClArray:
+        if type(other) is ClArray:
+            return products.matmul(self, other)
         if type(other) not in _KNOWN and defers_to(other):
             return NotImplemented
         return products.matmul(self, conversion.as_array_beside(other, self))
@@ -146,15 +131,3 @@ class Operators:
         if defers_to(other):
             return NotImplemented
         return products.matmul(conversion.as_array_beside(other, self), self)
-
-    def __neg__(self: ClArray) -> ClArray:
-        return _applied("negative", (self,))
-
-    def __pos__(self: ClArray) -> ClArray:
-        return by_name["positive"]._run((self,))
-
-    def __abs__(self: ClArray) -> ClArray:
-        return _applied("absolute", (self,))
-
-    def __invert__(self: ClArray) -> ClArray:
-        return by_name["invert"]._run((self,))

@@ -15,7 +15,8 @@ from clarray.core import conversion, elementwise, precision, scalars
 from clarray.core.array import SCALAR, ClArray, wrap
 from clarray.core.sharing import fallback
 from clarray.engine.caches import Cache
-from clarray.engine.storage import Storage, Tensor, Value
+from clarray.engine.memo import Memo
+from clarray.engine.storage import Storage, Tensor, new_value
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.operation import Operation
 from clarray.ir.ops.formulas import ScalarOp
@@ -113,17 +114,14 @@ class _Trace(Tape):
             real.stream,
             real.lock,
         )
-        self.checked, self._real, self._has_pins = real.checked, real, False
-        self.is_watchful = False
+        self.checked, self.memo, self._real = real.checked, real.memo, real
         if has_doubles and real.features.soft_fp64:  # `record` deals with what software cannot do
             self.features = dataclasses.replace(real.features, fp64=True, soft_fp64=False)
-            self.checked = Cache(1 << 10)
+            self.checked, self.memo = Cache(1 << 10), Memo()
         self._arrays: weakref.WeakKeyDictionary[Storage, ClArray] = weakref.WeakKeyDictionary()
 
     def stand_in(self, array: ClArray) -> ClArray:
-        storage, element = Storage(self), layout.dense((), array.dtype)
-        storage.value = Value()
-        storage.value.layout = element
+        storage = Storage(self, new_value(element := layout.dense((), array.dtype)))
         self._arrays[storage] = array
         return wrap(storage, element, 0, SCALAR)
 

@@ -82,7 +82,7 @@ class Batch:
         key.append(self.interprets)
         first_state = len(key)
         for value in values:
-            key.append(value.flags if value.owner() is None else value.flags | HELD)
+            key.append(value.flags | HELD if value.is_named() else value.flags)
         for entry in staying:
             for value in entry.inputs:
                 if value in slots:

@@ -2,24 +2,32 @@ cimport cython
 from clarray.ir.operation cimport Operation
 from clarray.spec.layout cimport Layout
 
-# Values form no cycles, and the collector would take a quarter of a small loop's time.
+cdef bint IS_COMPILED
+
+# Values and storages form no cycles, and the collector would take a quarter of a small loop's time.
+@cython.final
 @cython.no_gc
 cdef class Value:
     cdef object __weakref__
     cdef public Operation operation
     cdef public Layout layout
-    cdef public tuple inputs
-    cdef public list offsets
+    cdef public tuple inputs, offsets
     cdef public object block, notes, outputs, owner, place, scalars
     cdef public int flags, last, room
     cdef public long long reference, stamp
 
+    cpdef bint is_named(self) except -1
+
+@cython.no_gc
 cdef class Storage:
     cdef object __weakref__
     cdef public Value value
     cdef public object host, mapping, tape
-    cdef public bint is_pinned
+    cdef public bint is_pinned, is_quantized
     cdef public int mappings
+
+    cpdef take(self, Value value)
+    cpdef bint is_plain(self) except -1
 
 cdef class Tensor:
     cdef object __weakref__
@@ -27,3 +35,12 @@ cdef class Tensor:
     cdef public Layout _layout
     cdef public object _base, _offset
     cdef public int _mode
+
+@cython.locals(value=Value)
+cpdef Value new_value(Layout layout)
+
+@cython.locals(value=Value)
+cpdef Value pending(Operation operation, inputs, scalars)
+
+@cython.locals(storage=Storage)
+cpdef Storage new_storage(tape, Value value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,7 +21,7 @@ SPARED = 2  # it was overwritten, or is set aside, so it is not computed for its
 RETAINED = 4  # work that was set aside needs it, so its buffer is never given away
 LENT = 8  # the host may still point into its buffer, which therefore never goes to another array
 
-nobody: Callable[[], None] = type(None)
+IS_COMPILED = not __file__.endswith(".py")
 
 
 class Value:
@@ -35,18 +36,18 @@ class Value:
     flags: int
     #: The layout in which it is computed; it covers the whole storage.
     layout: Layout
-    #: A weak reference to the storage, while this is its current version.
-    owner: Callable[[], Storage | None]
+    #: None, unless this is a storage's current version. See `Storage.take`.
+    owner: Any
     operation: Operation
     #: The value of each tensor argument; for an update, then the version that it changes.
     inputs: tuple[Value, ...]
     #: The byte offset that goes with each input, or None if all are 0.
-    offsets: list[int] | None
+    offsets: tuple[int, ...] | None
     scalars: Sequence[Any]
     #: For a call that is set aside: each further output (weakly), its operation and its old version.
     outputs: Sequence[tuple[Callable[[], Value | None], Operation, tuple[Value, ...]]]
     #: What has been found out about these contents, if anything. See `Tape.notes_on`.
-    notes: dict[Any, Any]
+    notes: dict[Any, Any] | None
     # For the interpreter, while it writes a launch.
     #: The number of the last entry that reads it.
     last: int
@@ -57,40 +58,75 @@ class Value:
     place: Block | None
     room: int
 
+    def is_named(self) -> bool:
+        """Whether a storage that is still alive has it as its current version."""
+        return self.owner is not None and (IS_COMPILED or self.owner() is not None)
+
+
+def new_value(layout: Layout) -> Value:
+    """One that has neither a buffer nor an entry yet."""
+    value = Value.__new__(Value)
+    value.layout, value.inputs = layout, ()
+    if not IS_COMPILED:
+        value.block = value.offsets = value.owner = value.notes = None
+        value.flags = value.stamp = 0
+    return value
+
 
 def pending(operation: Operation, inputs: Sequence[Value], scalars: Sequence[Any]) -> Value:
     """An entry that no storage names, and that is computed only for its readers."""
-    value = Value()
-    value.operation, value.layout, value.inputs, value.scalars = (
-        operation,
-        operation.result,
-        (*inputs,),
-        scalars,
-    )
-    value.block = value.offsets = None
-    value.flags, value.owner, value.stamp = SPARED, nobody, 0
+    value = new_value(operation.result)
+    value.operation, value.inputs, value.scalars, value.flags = operation, tuple(inputs), scalars, SPARED
     return value
 
 
 class Storage:
     """The memory that views share. It names its current version."""
 
-    __slots__ = ("__weakref__", "host", "is_pinned", "mapping", "mappings", "tape", "value")
+    __slots__ = ("__weakref__", "host", "is_pinned", "is_quantized", "mapping", "mappings", "tape", "value")
 
+    tape: Tape
     value: Value
+    #: Whether other code has its buffer, so that it keeps that buffer and nothing on it is deferred.
+    is_pinned: bool
+    is_quantized: bool
+    host: HostCopy | None
+    #: How many `map` blocks are open, and their mapping if the device shares the host's memory.
+    mappings: int
+    mapping: Mapping | None
 
-    def __init__(self, tape: Tape) -> None:
-        self.tape = tape
-        #: Whether other code has its buffer, so that it keeps that buffer and nothing on it is deferred.
-        self.is_pinned = False
-        self.host: HostCopy | None = None
-        #: How many `map` blocks are open, and their mapping if the device shares the host's memory.
-        self.mappings = 0
-        self.mapping: Mapping | None = None
+    def __init__(self, tape: Tape, value: Value) -> None:
+        self.tape, self.host, self.mapping, self.mappings = tape, None, None, 0
+        self.is_pinned = self.is_quantized = False
+        self.value = value
+        self.take(value)
+
+    def take(self, value: Value) -> None:
+        """Make this its current version."""
+        self.value.owner = None
+        # A weak reference costs as much as all else in an entry, but a finalizer in Python would lose Ctrl-C.
+        self.value, value.owner = value, True if IS_COMPILED else weakref.ref(self)
+
+    def __dealloc__(self) -> None:
+        if self.value is not None:
+            self.value.owner = None
+
+    def is_plain(self) -> bool:
+        """Whether its current version is all that there is to it."""
+        return not (self.is_pinned or self.is_quantized or self.mappings) and self.host is None
 
     def check_unmapped(self) -> None:
         if self.mappings:
             raise RuntimeError("an array cannot be used while it is mapped: leave the `with` block first")
+
+
+def new_storage(tape: Tape, value: Value) -> Storage:
+    """`Storage(tape, value)`, in a third of the time."""
+    if not IS_COMPILED:
+        return Storage(tape, value)
+    storage = Storage.__new__(Storage)
+    storage.tape, storage.value, value.owner = tape, value, True
+    return storage
 
 
 class Decoding(NamedTuple):
@@ -105,10 +141,8 @@ class QuantizedStorage(Storage):
     """Holds nothing: each of its readers computes the values anew, from what other storages hold by then."""
 
     def __init__(self, tape: Tape, decoded: Layout) -> None:
-        super().__init__(tape)
-        self.value = Value()
-        self.value.layout, self.value.block = decoded, None
-        self.tape.is_watchful = True
+        super().__init__(tape, new_value(decoded))
+        self.is_quantized = True
 
     @property
     def decoding(self) -> Decoding:

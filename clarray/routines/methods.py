@@ -31,9 +31,11 @@ from clarray.spec.errors import NoSoftwareFormError
 
 @members_of(ClArray)
 class RoutineMethods:
-    def __new__(cls, shape: Any, dtype: DTypeLike | None = None, *, order: str = "C") -> ClArray:
-        refuse_subclass(cls)
-        return arrays.empty(shape, dtype, order)
+    def __init__(self: ClArray, shape: Any, dtype: DTypeLike | None = None, *, order: str = "C") -> None:
+        refuse_subclass(type(self))
+        new = arrays.empty(shape, dtype, order)
+        for name in ("_storage", "_layout", "_offset", "_mode", "_base"):
+            setattr(self, name, getattr(new, name))
 
     def __reduce__(self: ClArray) -> tuple[Any, ...]:
         # Stored pickles depend on this: the public `clarray.array`, called with a NumPy array.

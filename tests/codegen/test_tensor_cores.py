@@ -6,7 +6,7 @@ from clarray.codegen.fused import families
 from clarray.core.primitives import contraction
 from clarray.engine.batch import Batch
 from clarray.engine.schedule import placement, plan
-from clarray.engine.storage import Value, nobody
+from clarray.engine.storage import new_value, pending
 from clarray.engine.tape.recorder import tape_of
 from clarray.spec import dtypes, layout
 from clarray.spec.features import Features
@@ -19,15 +19,12 @@ HOPPER = Features(
 
 def candidates(left, right, stored, dtype=None, features=HOPPER):
     """For dense operands of these shapes, which take no memory."""
-    product, stored = Value(), dtypes.canonical(stored)
-    product.inputs = Value(), Value()
-    for value, shape in zip(product.inputs, (left, right), strict=True):
-        value.layout, value.block, value.flags, value.owner = layout.dense(shape, stored), object(), 0, nobody
-    layouts = (value.layout for value in product.inputs)
-    product.operation, product.layout = contraction._check(
-        tape_of(), *layouts, dtype and dtypes.canonical(dtype), False
-    )
-    product.scalars, product.offsets, product.flags, product.owner = (), None, 0, nobody
+    inputs = [new_value(layout.dense(shape, dtypes.canonical(stored))) for shape in (left, right)]
+    inputs[0].block = inputs[1].block = object()
+    layouts = (value.layout for value in inputs)
+    operation, result = contraction._check(tape_of(), *layouts, dtype and dtypes.canonical(dtype), False)
+    product = pending(operation, inputs, ())
+    product.layout, product.flags = result, 0
     placement.place(batch := Batch([product]))
     (step,), (sizes,) = plan.make(batch, features)
     return families.candidates(step.job(sizes), features, Heuristics(256, 16, 64))

@@ -12,7 +12,7 @@ from clarray.codegen.fused import interpreter
 from clarray.engine.caches import Cache
 from clarray.engine.execute import machine
 from clarray.engine.execute.interpreter import Interpreter
-from clarray.engine.tape import recorder
+from clarray.engine.tape import runner
 from clarray.engine.tape.recorder import tape_of
 from clarray.runtime import stream
 
@@ -24,7 +24,7 @@ def by_default(request, device):
     for name in {"each_simulator", "real_device"}.intersection(request.fixturenames):
         request.getfixturevalue(name)
     ca.synchronize()
-    at_once = setting(recorder, "WASTE_TO_BUILD", 0)
+    at_once = setting(runner, "WASTE_TO_BUILD", 0)
     with executing("auto"), setting(tape_of(), "_runs", Cache(1000)), at_once:
         yield
 
@@ -161,7 +161,7 @@ SUMS = {
 def compare_sums(name):
     x = ca.array(1 + sample((21, 37)) / np.float32(8))
     first = SUMS[name](x).get()
-    with setting(recorder, "RUNS_TO_COMPILE", 0), ca.profile() as profile:
+    with setting(runner, "RUNS_TO_COMPILE", 0), ca.profile() as profile:
         frequent = SUMS[name](x).get()
     assert "interpret" not in names(profile)
     beside_large = SUMS[name](x + 0 * (ca.arange(3000, dtype="float32") + 1)[:37]).get()
@@ -180,8 +180,12 @@ def test_the_same_on_a_real_device(real_device):
 
 def test_a_short_tape_is_compiled_once_it_is_frequent():
     x = ca.array(sample(5))
-    with setting(tape_of(), "_runs", Cache(100)), ca.profile() as profile:
-        totals = {(x * 3).sum().item() for _ in range(recorder.RUNS_TO_COMPILE + 2)}
+    with (
+        setting(tape_of(), "_runs", Cache(100)),
+        setting(runner, "RUNS_TO_COMPILE", 8),
+        ca.profile() as profile,
+    ):
+        totals = {(x * 3).sum().item() for _ in range(10)}
     assert len(totals) == 1
     assert [name == "interpret" for name in names(profile)[-3:]] == [True, False, False]
 
@@ -298,7 +302,7 @@ def test_the_interpreter_is_built_once_that_pays_and_then_used_at_once(monkeypat
 
     def ways_of_new_work(lengths):
         fresh = setting(tape_of(), "_interpreter", Interpreter(device)), setting(tape_of(), "_waste", 0)
-        with fresh[0], fresh[1], setting(recorder, "WASTE_TO_BUILD", 256), ca.profile() as profile:
+        with fresh[0], fresh[1], setting(runner, "WASTE_TO_BUILD", 256), ca.profile() as profile:
             for n in lengths:
                 (x[:n] * 2 - x[-n:]).get()
         return [name == "interpret" for name in names(profile)]

@@ -25,8 +25,9 @@ import clarray as ca
 from clarray.engine.caches import Cache
 from clarray.engine.execute import shortcuts
 from clarray.engine.schedule import placement
-from clarray.engine.tape import recorder
-from clarray.engine.tape.recorder import LENGTH, tape_of
+from clarray.engine.tape import runner
+from clarray.engine.tape.recorder import tape_of
+from clarray.engine.tape.runner import LENGTH
 from clarray.ir import operation, sizes
 
 SHORTENING_SECONDS = 20
@@ -71,8 +72,8 @@ def run(lines, way):
         if way == "auto":
             lowered.enter_context(setting(tape_of(), "checked", Cache(1 << 15)))
             lowered.enter_context(setting(operation, "MOST_INTERPRETED", 24))
-            lowered.enter_context(setting(recorder, "WASTE_TO_BUILD", 0))
-            lowered.enter_context(setting(recorder, "_LEAST_INTERPRETED", 3))
+            lowered.enter_context(setting(runner, "WASTE_TO_BUILD", 0))
+            lowered.enter_context(setting(runner, "_LEAST_INTERPRETED", 3))
         return outcome(ca, lines)
 
 

@@ -11,7 +11,7 @@ from clarray.engine.caches import Cache
 from clarray.engine.execute import dispatch, shortcuts
 from clarray.engine.execute.planner import Planner
 from clarray.engine.schedule import plan
-from clarray.engine.tape import recorder
+from clarray.engine.tape import runner
 from clarray.engine.tape.recorder import tape_of
 from clarray.ir import sizes
 from clarray.runtime import stream
@@ -125,7 +125,7 @@ def repeated(function):
 def test_a_frequent_batch_is_not_numbered_again(planner, monkeypatch):
     x = ca.array(host := sample(5))
     repeated(lambda: x * 2 + 1)
-    batches = counted(monkeypatch, recorder, "Batch")
+    batches = counted(monkeypatch, runner, "Batch")
     assert_same(x * 3 + 4, host * 3 + 4)
     assert not batches
 

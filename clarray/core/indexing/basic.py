@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 from typing import Any
 
@@ -10,22 +9,31 @@ import numpy as np
 
 from clarray.core import conversion, elementwise, float_errors, scalars, views
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
+from clarray.core.elementwise import is_same_view, repeated
 from clarray.core.indexing import advanced
+from clarray.engine.caches import Cache
 from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops.scalar_ops import OPS
-from clarray.spec import dtypes, layout
-from clarray.spec.layout import Layout
+from clarray.spec import layout
+from clarray.spec.layout import Layout, Shape
 
 # What a basic key gives.
 _VIEW, _COPY, _ELEMENT = range(3)
 
 
-_COPIES = {
-    dtype: Operation(
-        "map", OPS["copy"], (Argument(dtype, layout.dense((), dtype)),), dtype, layout.dense((), dtype)
-    )
-    for dtype in dtypes.SUPPORTED
-}
+_MOST_DIGITS, _MOST_NUMBERED = 8, 1 << 40
+_parts = Cache(layout.MOST_CACHED)
+_copying = elementwise.copying
+
+
+def _element_copy(array: ClArray) -> Operation:
+    tape, dtype = array._storage.tape, array._layout.dtype
+    operation = tape.memo.get(_copying, dtype, None, None)
+    if operation is None:
+        element = layout.dense((), dtype)
+        operation = Operation("map", OPS["copy"], (Argument(dtype, element),), dtype, element)
+        tape.memo.keep(_copying, dtype, None, None, operation)
+    return operation
 
 
 def get(array: ClArray, key: Any) -> ClArray:
@@ -69,7 +77,7 @@ def _element(source: Layout, key: Any) -> int | None:
 
 def _snapshot(array: ClArray, offset: int) -> ClArray:
     """NumPy gives a scalar for one element, which later writes to the array do not change."""
-    operation, tape = _COPIES[array._layout.dtype], array._storage.tape
+    operation, tape = _element_copy(array), array._storage.tape
     # One object stands for the element while it is read, and then is the result.
     element = wrap(array._storage, operation.result, offset, SCALAR)
     element._storage = tape.record(operation, (element,), ())
@@ -91,7 +99,7 @@ def put(array: ClArray, key: Any, value: Any) -> None:
     if array._mode != WRITABLE:
         elementwise.check_writable(array)
     is_nested = False
-    if type(value) is not ClArray:
+    if type(value) not in (ClArray, float, int):
         is_nested = isinstance(value, list | tuple)
         if isinstance(value, np.generic) and array.dtype.kind in "iu":
             cell = np.empty((), array.dtype)
@@ -100,7 +108,7 @@ def put(array: ClArray, key: Any, value: Any) -> None:
         elif type(value) not in scalars.KINDS:
             value = conversion.from_operand(value, array._storage.tape, array.dtype)
     if (shift := _element(array._layout, key)) is not None:
-        view, outcome = _COPIES[array._layout.dtype].result, _ELEMENT
+        view, outcome = _element_copy(array).result, _ELEMENT
     elif (found := _locate(array._layout, key)) is not None:
         view, shift, outcome = found
     else:
@@ -115,11 +123,12 @@ def put(array: ClArray, key: Any, value: Any) -> None:
 
 def assign(target: ClArray, value: Any) -> None:
     """`target[...] = value`."""
-    if type(value) not in scalars.KINDS:
+    if type(value) is ClArray or type(value) not in scalars.KINDS:
         if type(value) is not ClArray:
             value = conversion.from_nested(value, target._storage.tape, target.dtype)
-        elif elementwise.is_same_view(value, target):  # the second half of `x[key] += y`
-            elementwise.check_writable(target)
+        elif is_same_view(value, target):  # the second half of `x[key] += y`
+            if target._mode != WRITABLE:
+                elementwise.check_writable(target)
             return
         source = value
         if source._layout.dtype is not target._layout.dtype and float_errors.in_force():
@@ -127,33 +136,77 @@ def assign(target: ClArray, value: Any) -> None:
         extra = len(source._layout.shape) - len(target._layout.shape)
         if extra > 0 and value.shape[:extra] == (1,) * extra:
             value = views.reshape(value, value.shape[extra:])
-    elementwise.apply_into(target, elementwise.copying, (value,))
+    if repeated(_copying, value, None, target) is None:
+        elementwise.apply_into(target, _copying, (value,))
 
 
 def _locate(source: Layout, key: Any) -> tuple[Layout, int, int] | None:
     """The layout that a basic key selects, how many bytes further it starts, and what it gives; else None."""
-    kind, lengths = type(key), source.shape
-    if kind is slice and lengths:
-        return _sliced(source, key.indices(lengths[0]))
+    kind = type(key)
     if kind is ClArray and key._layout.shape:
         return None
     items = key if kind is tuple else tuple(key) if isinstance(key, tuple) else (key,)
-    if len(items) > len(lengths) or not items:
-        return _locate_slowly(source, items)
-    # Loops spend much of their time here. An integer only moves a view, so it stays out of the cache's key.
-    bounds: list[tuple[int, int, int] | None] = []
-    axis = moved = 0
-    for item in items:
-        if type(item) is slice:
-            bounds.append(item.indices(lengths[axis]))
-        elif type(item) is int and -(n := lengths[axis]) <= item < n:
-            bounds.append(None)
-            moved += item % n * source.strides[axis]
+    try:
+        found = _locate_part(source, items)
+    except OverflowError:  # of a compiled integer
+        found = None
+    return found or _locate_slowly(source, items)
+
+
+def _locate_part(source: Layout, items: tuple[Any, ...]) -> tuple[Layout, int, int] | None:
+    """`_locate` for valid ints and slices without a step, where loops spend much of their time; else None.
+
+    The view depends only on the slices' lengths, which are the digits of one number.
+    """
+    ndim = len(source.shape)
+    if not (0 < len(items) <= ndim <= _MOST_DIGITS and 0 < source.size < _MOST_NUMBERED):
+        return None
+    number = shift = 0
+    for axis in range(ndim):
+        n = source.shape[axis]
+        start, digit = 0, n
+        if axis >= len(items):
+            pass
+        elif type(items[axis]) is int:
+            start, digit = items[axis], 0
+            if not -n <= start < n:
+                return None
+            start = start + n if start < 0 else start
+        elif type(items[axis]) is slice:
+            part = items[axis]
+            if part.step is not None:
+                return None
+            start = _bound(part.start, 0, n)
+            digit = _bound(part.stop, n, n) - start
+            if digit <= 0:
+                return None
         else:
-            return _locate_slowly(source, items)
-        axis += 1  # noqa: SIM113 (`enumerate` is slower)
-    view, shift, outcome = _sliced(source, *bounds)
-    return view, shift + moved, outcome
+            return None
+        step = source.strides[axis]
+        number, shift = number * (n + 1) + digit, shift + start * step
+    view = _parts.get(key := (source, number))
+    if view is None:
+        view = _parts.keep(key, _part(source, number))
+    return view, shift, _VIEW if number else _ELEMENT
+
+
+def _bound(given: Any, default: int, n: int) -> int:
+    if given is None:
+        return default
+    if type(given) is not int:
+        (given, _, _) = slice(given, None).indices(n)
+    at = given
+    return max(at + n, 0) if at < 0 else min(at, n)
+
+
+def _part(source: Layout, number: int) -> Layout:
+    shape: Shape = ()
+    strides: Shape = ()
+    for n, stride in zip(source.shape[::-1], source.strides[::-1]):  # noqa: B905
+        number, digit = divmod(number, n + 1)
+        if digit:
+            shape, strides = (digit, *shape), (stride, *strides)
+    return layout.strided(shape, source.dtype, strides)
 
 
 def _locate_slowly(source: Layout, items: tuple[Any, ...]) -> tuple[Layout, int, int] | None:
@@ -200,21 +253,6 @@ def _locate_slowly(source: Layout, items: tuple[Any, ...]) -> tuple[Layout, int,
     if not (view.shape or ellipses):
         return view, shift, _ELEMENT
     return view, shift, _COPY if any(map(_is_0d_array, items)) else _VIEW
-
-
-@functools.lru_cache(maxsize=layout.MOST_CACHED)
-def _sliced(source: Layout, *bounds: tuple[int, int, int] | None) -> tuple[Layout, int, int]:
-    """`_locate` for each leading axis's start, stop and step, or None where its first element is taken."""
-    shape, strides, shift = [], [], 0
-    for stride, ends in zip(source.strides, bounds, strict=False):
-        if ends:
-            count, step, start = _along(stride, *ends)
-            shape.append(count)
-            strides.append(step)
-            shift += start
-    rest = len(bounds)
-    view = layout.strided((*shape, *source.shape[rest:]), source.dtype, (*strides, *source.strides[rest:]))
-    return view, shift, _VIEW if view.shape else _ELEMENT
 
 
 def _along(stride: int, start: int, stop: int, step: int) -> tuple[int, int, int]:

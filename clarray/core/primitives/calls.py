@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from clarray.core.array import WRITABLE, ClArray, wrap
-from clarray.engine.storage import QuantizedStorage, Storage
+from clarray.engine.storage import Storage
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.operation import Argument, Call, Operation
 from clarray.spec import layout
@@ -52,7 +52,7 @@ def run(
         for operation in operations:  # unlike a map's result, a call's is always stored
             tape.check_size(operation.result.nbytes * (not operation.is_update))
         tape.checked.keep(key, operations)
-    if tape.is_watchful and any(isinstance(target, QuantizedStorage) for target in targets):
+    if targets and any(target.is_quantized for target in targets):
         raise ValueError("a quantized array has no buffer of real values to write to: dequantize it first")
     made = tape.record_call(operations, arrays, scalars, targets)
     return [wrap(storage, storage.value.layout, 0, WRITABLE) for storage in made]

@@ -21,8 +21,11 @@ def prepared(
     left: ClArray, right: ClArray, dtype: DType | None, avoids_update: bool = False
 ) -> tuple[Operation, Layout]:
     tape = left._storage.tape
-    key = (MATMUL, left._layout, right._layout, dtype, avoids_update)
-    return tape.checked.get(key) or tape.checked.keep(key, _check(tape, *key[1:]))
+    known = tape.memo.get(avoids_update, left._layout, right._layout, dtype)
+    if known is None:
+        known = _check(tape, left._layout, right._layout, dtype, avoids_update)
+        tape.memo.keep(avoids_update, left._layout, right._layout, dtype, known)
+    return known
 
 
 def record(left: ClArray, right: ClArray, operation: Operation, result: Layout) -> ClArray:

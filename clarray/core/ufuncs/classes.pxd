@@ -1,7 +1,4 @@
-cimport cython
-from clarray.engine.storage cimport Tensor
-from clarray.engine.tape.recorder cimport Tape
-from clarray.ir.operation cimport Operation
+from clarray.core cimport elementwise
+from clarray.core.errstate cimport is_calm
 
-@cython.locals(tape=Tape, operation=Operation)
-cdef _unary(op, Tensor x)
+cdef object ClArray

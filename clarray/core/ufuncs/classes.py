@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from clarray.core import conversion, elementwise, float_errors, orders, scalars, views
-from clarray.core.array import SCALAR, ClArray, wrap
+from clarray.core.array import SCALAR, ClArray
+from clarray.core.errstate import is_calm
 from clarray.core.primitives.choosing import select, write_where
 from clarray.core.sharing import fallback
 from clarray.ir.ops import type_rules
@@ -88,11 +89,13 @@ class ufunc(_Base):  # noqa: N801
         return self._run(operands, out, options)  # type: ignore[arg-type]
 
     def _run(self, operands: Sequence[Any], out: ClArray | None = None, options: Options = None) -> ClArray:
-        if float_errors.settings() is not float_errors.calm and float_errors.in_force():
-            return self._checked(lambda given: self._run(given, out, options), operands, options)
-        if out is None and self.nin == 1 and options is None and type(x := operands[0]) is ClArray:
-            return _unary(self, x)
+        if not is_calm() and float_errors.in_force():
+            return self._checked(self._again(out, options), operands, options)
         return self._by_rule(self._rule, operands, out, options)
+
+    def _again(self, out: ClArray | None, options: Options) -> Callable[[Sequence[Any]], ClArray]:
+        """A closure in `_run` itself would slow every call."""
+        return lambda given: self._run(given, out, options)
 
     def _by_rule(
         self, rule: elementwise.Rule, operands: Sequence[Any], out: ClArray | None, options: Options = None
@@ -153,16 +156,6 @@ class ufunc(_Base):  # noqa: N801
         # The copy gives the result `out`'s checks and casts. It is overwritten, so it is never made.
         everywhere = self._run(operands, out.copy("K"), options)
         return write_where(out, mask, everywhere)
-
-
-def _unary(op: ufunc, x: ClArray) -> ClArray:
-    tape = x._storage.tape
-    if (known := tape.checked.get(key := (op, x._layout))) is not None:
-        operation, _, mode = known
-        return wrap(tape.record(operation, (x,), ()), operation.result, 0, mode)
-    result = op._by_rule(op._rule, (x,), None)
-    elementwise.remember_shortcut(tape, key, op._rule, (x,))
-    return result
 
 
 class Pair(ufunc):
@@ -282,8 +275,8 @@ class Power(ufunc):
         return super().__call__(*operands, **options)
 
     def _run(self, operands: Sequence[Any], out: ClArray | None = None, options: Options = None) -> ClArray:
-        if float_errors.in_force():
-            return self._checked(lambda given: self._run(given, out, options), operands, options)
+        if not is_calm() and float_errors.in_force():
+            return self._checked(self._again(out, options), operands, options)
         base, exponent = operands
         if type(base) is ClArray and type(exponent) in (int, float) and options is None:
             kind = dtypes.kind_of(base._layout.dtype)

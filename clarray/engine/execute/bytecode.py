@@ -23,7 +23,7 @@ from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, UINT8, DType
 from clarray.spec.layout import Layout, Shape
 
-_LONGEST_SCAN = 512  # which one work-item walks
+_LONGEST_SCAN = 1024  # which one work-item walks
 _MOST_PIECES = 32  # of a part that is wrapped, clamped or reflected
 _SCALAR_CODES = {"f4": FLOAT, "f8": DOUBLE, "c8": FLOATS, "c16": DOUBLES}
 

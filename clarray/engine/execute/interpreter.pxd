@@ -3,24 +3,26 @@ from clarray.engine.execute.routine cimport Routine
 from clarray.engine.storage cimport Value
 from clarray.ir.operation cimport Operation
 
-cdef int BUFFER_BITS, BUFFERS, DEAD, DOUBLE, FLOAT, FLOATS, INTEGER, KEPT, RETAINED, SPARED, UNREAD
+cdef int BUFFER_BITS, BUFFERS, DEAD, DOUBLE, FLOAT, FLOATS, INTEGER, KEPT, RETAINED, SPARED, UNREAD, _ROOMS, _STACK
 cdef object COMMON
 
 cpdef bint _is_possible(Operation operation) except -1
 
+@cython.final
 cdef class Interpreter:
     cdef public int done
     cdef public object _machine
     cdef object _family, _memory, _stream
     cdef dict _copies, _starts
-    cdef list _buffers, _free, _kept
-    cdef long long[::1] _words
+    cdef list _buffers, _kept
+    cdef long long[::1] _free, _words
     cdef unsigned long long[::1] _unsigned
     cdef double[::1] _doubles
     cdef float[::1] _floats
     cdef long long _stamp, _top
     cdef int _capacity, _items, _length, _live, _scratch
 
+    @cython.locals(routine=Routine)
     cpdef bint accepts(self, Operation operation) except -1
 
     @cython.locals(entry=Value, value=Value, routine=Routine, count=int, flags=int)
@@ -32,18 +34,19 @@ cdef class Interpreter:
     @cython.locals(entry=Value, value=Value, routine=Routine, at=int, words=int)
     cdef int _find_last_reads(self, list entries, int count) except -1
 
+    @cython.locals(room=int)
     cdef _begin(self, int words)
 
-    @cython.locals(routine=Routine, value=Value)
+    @cython.locals(routine=Routine, value=Value, is_served=bint)
     cdef bint _write(self, Value entry, int at) except -1
 
-    @cython.locals(free=list)
+    @cython.locals(count=int)
     cdef _allocate(self, Value value, int room)
 
-    @cython.locals(free=list)
+    @cython.locals(stack=int)
     cdef _release(self, Value value)
 
-    @cython.locals(value=Value, offsets=list, at=int, number=int, offset=cython.longlong)
+    @cython.locals(value=Value, offsets=tuple, at=int, number=int, offset=cython.longlong)
     cdef _write_words(self, Value entry, Routine routine, long long result)
 
     @cython.locals(at=int)

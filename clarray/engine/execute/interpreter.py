@@ -5,6 +5,7 @@ lies in an arena, and has no buffer.
 """
 
 import itertools
+from array import array
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from clarray.runtime.device import Device
 
 #: A value's `last` if nothing reads it, if it is not computed either, and if it outlives the entries.
 UNREAD, DEAD, KEPT = -1, -2, 1 << 30
-_ROOMS = 17
+_ROOMS, _STACK = 17, BUFFERS + 2
 
 
 def _is_possible(operation: Operation) -> bool:
@@ -39,10 +40,17 @@ class Interpreter:
         #: The values of the launch that have been given a block.
         self._kept: list[Value] = []
         self._reserve(SHORT)
+        #: For each size: how many parts of the arena are free, and then their references.
+        self._free: Any = array("q", [0]) * (_ROOMS * _STACK)
 
     def accepts(self, operation: Operation) -> bool:
         """Whether it can run an operation without building a kernel."""
-        return _is_possible(operation) and self._machine.kernel(operation.routine.family) is not None
+        if not _is_possible(operation):
+            return False
+        routine = operation.routine
+        if routine.taker is not self and self._machine.kernel(routine.family) is not None:
+            routine.taker = self
+        return routine.taker is self
 
     def build_for(self, entries: list[Value]) -> None:
         """Build the kernels that the leading small entries need: the widest first, which serve others."""
@@ -54,12 +62,9 @@ class Interpreter:
 
     def leading(self, entries: list[Value]) -> int:
         """How many entries it can run from the first on. Work that was set aside is left to the plans."""
-        count, family = 0, None
+        count = 0
         for entry in entries:
-            if not _is_possible(entry.operation):
-                break
-            routine = entry.operation.routine
-            if routine.family is not family and self._machine.kernel(family := routine.family) is None:
+            if not self.accepts(entry.operation):
                 break
             flags = entry.flags
             for value in entry.inputs:
@@ -95,7 +100,7 @@ class Interpreter:
         """Set each entry's `last`, and return the most words of a launch."""
         for at in range(count):
             entry = entries[at]
-            entry.last = UNREAD if entry.owner() is None else KEPT
+            entry.last = KEPT if entry.is_named() else UNREAD
         for at in range(count, len(entries)):
             entry = entries[at]
             for value in entry.inputs:
@@ -124,9 +129,10 @@ class Interpreter:
         self._stamp += 1
         self._family, self._length, self._items, self._scratch, self._live = COMMON, 0, 1, 0, 0
         self._buffers, self._kept = [], []
-        #: The arena follows the stream. For each size, the references of its free parts.
+        #: The arena follows the stream.
         self._top = 16 * ((words + 1) // 2)
-        self._free: list[Any] = [None] * _ROOMS
+        for room in range(_ROOMS):
+            self._free[room * _STACK] = 0
 
     def _reserve(self, words: int) -> None:
         self._memory = np.zeros(max(words, SHORT), np.int64)
@@ -143,7 +149,8 @@ class Interpreter:
         # Each value in the arena may yet need a buffer, if the launch ends before its last reader.
         if len(self._buffers) + self._live + len(entry.inputs) >= BUFFERS:
             return False
-        if routine.family is not COMMON and joined(self._family, routine.family) is None:
+        is_served = routine.family is COMMON or routine.family is self._family
+        if not is_served and joined(self._family, routine.family) is None:
             return False
         if entry.operation.is_update:
             self._write_words(entry, routine, 0)
@@ -173,17 +180,17 @@ class Interpreter:
             value.reference = len(self._buffers)
             return
         self._live += 1
-        if free := self._free[room]:
-            value.reference = free.pop()
+        count = self._free[room * _STACK]
+        if count:
+            value.reference, self._free[room * _STACK] = self._free[room * _STACK + count], count - 1
         else:
             value.reference = self._top << BUFFER_BITS
             self._top += 1 << room
 
     def _release(self, value: Value) -> None:
-        if self._free[value.room] is None:
-            self._free[value.room] = []
-        free = self._free[value.room]
-        free.append(value.reference)
+        stack = value.room * _STACK
+        self._free[stack] += 1
+        self._free[stack + self._free[stack]] = value.reference
         value.room = 0
         self._live -= 1
 
@@ -213,12 +220,17 @@ class Interpreter:
 
     def _start(self, routine: Routine) -> int:
         """Begin an entry, and return where its data go."""
-        start = self._starts.get(routine)
+        if routine.starts is not self._starts:
+            start = self._starts.get(routine)
+            routine.start, routine.starts = (
+                self._machine.add(routine) if start is None else start,
+                self._starts,
+            )
         at = self._length
-        self._words[at] = self._machine.add(routine) if start is None else start
+        self._words[at] = routine.start
         self._length += routine.length
         self._items, self._scratch = max(self._items, routine.items), max(self._scratch, routine.scratch)
-        if routine.family is not COMMON:
+        if routine.family is not COMMON and routine.family is not self._family:
             self._family = joined(self._family, routine.family) or COMMON
         return at + 1
 

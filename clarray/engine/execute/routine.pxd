@@ -1,4 +1,4 @@
 cdef class Routine:
-    cdef public object family, words
+    cdef public object family, starts, taker, words
     cdef public bytes codes
-    cdef public int items, length, moved_itemsize, room, scratch
+    cdef public int items, length, moved_itemsize, room, scratch, start

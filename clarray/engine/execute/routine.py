@@ -8,7 +8,19 @@ INTEGER, FLOAT, DOUBLE, FLOATS, DOUBLES = range(5)
 
 
 class Routine:
-    __slots__ = ("codes", "family", "items", "length", "moved_itemsize", "room", "scratch", "words")
+    __slots__ = (
+        "codes",
+        "family",
+        "items",
+        "length",
+        "moved_itemsize",
+        "room",
+        "scratch",
+        "start",
+        "starts",
+        "taker",
+        "words",
+    )
 
     def __init__(
         self,
@@ -30,3 +42,7 @@ class Routine:
         self.scratch, self.items = scratch, items
         #: Its result fits in 2 ** `room` bytes.
         self.room = room
+        #: The last interpreter that had a kernel for it; the last table that it was found in, and where.
+        self.taker: object = None
+        self.starts: object = None
+        self.start = 0

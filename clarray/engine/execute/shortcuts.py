@@ -71,7 +71,7 @@ def _checks(batch: Batch, names: dict[str, Any]) -> Iterator[str]:
     named = count
     for slot, entry in enumerate(batch.entries):
         names[f"operation{slot}"] = entry.operation
-        offsets = f"!= {list(entry.offsets)}" if entry.offsets else "is not None"
+        offsets = f"!= {entry.offsets}" if entry.offsets else "is not None"
         yield f"if value{slot}.operation is not operation{slot}: return False"
         yield f"if value{slot}.offsets {offsets}: return False"
         targets, differences = [], []
@@ -88,8 +88,8 @@ def _checks(batch: Batch, names: dict[str, Any]) -> Iterator[str]:
             yield f"if {' or '.join(differences)}: return False"
     for slot, value in enumerate(batch.values):
         state = batch.state(slot)
-        dropped = "is None" if state & HELD else "is not None"
-        yield f"if value{slot}.flags != {state & ~HELD} or value{slot}.owner() {dropped}: return False"
+        dropped = "not " if state & HELD else ""
+        yield f"if value{slot}.flags != {state & ~HELD} or {dropped}value{slot}.is_named(): return False"
         if slot >= count:
             names[f"layout{slot}"] = value.layout
             yield f"if value{slot}.layout is not layout{slot} or value{slot}.block is None: return False"

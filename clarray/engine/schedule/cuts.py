@@ -1,7 +1,7 @@
 """Where to cut a long tape, so that little is stored and a loop keeps meeting the same kernels."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from clarray.engine.caches import Cache
 from clarray.engine.storage import Value
@@ -16,27 +16,6 @@ _LEAST_SHAPES = 8  # fewer may be the fields or the walls of one step
 def middle(entries: Sequence[Value]) -> int:
     """The length of the prefix to run when the tape is full."""
     return _cheapest(entries, range(max(1, len(entries) // 4), len(entries) * 3 // 4 + 1))
-
-
-def before_run(entries: Sequence[Value], most: int, least: int, is_small: Callable[[Operation], bool]) -> int:
-    """The start, up to `most`, of the first `least` small entries in a row; 0 for none.
-
-    There is none where a cut would store a large temporary.
-    """
-    start = 0
-    for end, entry in enumerate(entries, 1):
-        if not (entry.operation.is_small and is_small(entry.operation)):
-            start = end
-            if start > most:
-                break
-        elif start and end - start >= least:
-            before = {
-                e for e in entries[:start] if not (e.operation.is_small or e.operation.is_update or e.owner())
-            }
-            if all(before.isdisjoint(later.inputs) for later in entries[start:]):
-                return start
-            start = 0
-    return 0
 
 
 def _cheapest(entries: Sequence[Value], places: range) -> int:

@@ -6,7 +6,7 @@ cdef dict _CONSTANTS, _EXACT, _TYPES
 cdef int SPARED, _DEEPEST
 
 @cython.locals(operation=Operation, operands=list, inputs=Py_ssize_t, scalars=Py_ssize_t)
-cpdef number(Value value, dtype, offset, transfers, int depth=*)
+cpdef number(Value value, dtype, offset, transfers, int depth)
 
 cdef _cast(found, dtype)
 cdef _fetched(Value value, dtype, offset, transfers)

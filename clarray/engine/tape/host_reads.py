@@ -49,7 +49,7 @@ _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _SMALLEST_SINGLE = float(np.finfo(np.float32).smallest_normal)
 
 
-def number(value: Value, dtype: DType, offset: int, transfers: Transfers, depth: int = 0) -> Any:
+def number(value: Value, dtype: DType, offset: int, transfers: Transfers, depth: int) -> Any:
     """An element as a Python number, or None if the device must compute it."""
     if id(dtype) not in _TYPES:
         return None
@@ -112,7 +112,7 @@ def _cast(found: Any, dtype: DType) -> Any:
 def _fetched(value: Value, dtype: DType, offset: int, transfers: Transfers) -> Any:
     """The first read of a version fetches one element, and later ones a page."""
     assert value.block is not None
-    if (notes := getattr(value, "notes", None)) is None:
+    if (notes := value.notes) is None:
         notes = value.notes = {}
     start, pages = offset - offset % _PAGE, notes.get(_PAGE)
     if pages is None or (page := pages.get(start)) is None:

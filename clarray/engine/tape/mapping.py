@@ -21,7 +21,6 @@ def mapped(storage: Storage, start: int, end: int, is_written: bool) -> Iterator
                 value.flags |= LENT
         shared = storage.mapping
         memory = shared.memory if shared else tape.host_copy(storage, (start, end), is_written).memory
-        tape.is_watchful = True
         storage.mappings += 1
     try:
         yield memory

@@ -1,31 +1,40 @@
 cimport cython
-from clarray.engine.storage cimport Storage, Tensor, Value
+from clarray.engine.memo cimport Memo
+from clarray.engine.storage cimport Storage, Tensor, Value, new_storage, new_value, pending
+from clarray.engine.tape cimport host_reads
+from clarray.engine.tape.runner cimport Runner
 from clarray.ir.operation cimport Operation
 
-cdef int LENT, SPARED, _SMALL_FACTOR
-cdef object _weak, nobody
+cdef bint IS_COMPILED
+cdef int LENT, SPARED
 
-cdef class Tape:
-    cdef public list entries, _pinned, _unreported
-    cdef public Py_ssize_t length
-    cdef public bint is_watchful, _has_large, _is_due
-    cdef public object checked, device, execution, features, lock, scrap, stream
-    cdef public object _allocated_since_check, _bodies, _interpreter, _planner, _runs, _waste
+cdef class Tape(Runner):
+    cdef public list _pinned
+    cdef public Memo memo
+    cdef public object checked, _acquire, _allocated_since_check, _release
 
-    @cython.locals(value=Value, old=Value, storage=Storage, operand=Tensor, is_immediate=bint)
+    @cython.locals(value=Value, operand=Tensor, is_plain=bint, is_moved=bint)
     cpdef Storage record(self, Operation operation, operands, scalars, Storage target=*)
 
+    @cython.locals(old=Value, storage=Storage, operation=Operation, is_immediate=bint)
+    cdef Storage _append(self, Value value, operands, Storage target, bint is_plain)
+
+    @cython.locals(operand=Tensor, storage=Storage, storages=list, is_immediate=bint)
+    cdef bint _make_way(self, list results, operands, bint is_urgent) except -1
+
+    @cython.locals(storage=Storage, hosted=list, is_pinned=bint)
+    cdef bint _open(self, list storages) except -1
+
+    @cython.locals(operand=Tensor, storage=Storage, values=list, decoded=dict)
+    cdef tuple _decoded(self, operands)
+
     cpdef number(self, Storage storage, dtype, offset)
-    cdef bint _is_full(self) except -1
 
-@cython.locals(entry=Value, operations=list)
-cdef tuple _operations_of(list entries)
-
-@cython.locals(entry=Value)
-cdef _drop_inputs(list entries)
+@cython.locals(old=Value)
+cdef _succeed(Storage storage, Value value)
 
 @cython.locals(operand=Tensor, offsets=list)
-cdef list _offsets_of(operands)
+cdef tuple _offsets_of(operands)
 
-@cython.locals(operand=Tensor, other=Tensor)
+@cython.locals(operand=Tensor, other=Tensor, values=list)
 cdef tuple _values_of(operands)

@@ -52,7 +52,7 @@ def spread(values: Tensor, target: Tensor, mask: object, shape: Shape) -> Storag
             return None
         root.flags |= SPARED
         tape.entries += rewriter.copies.values()
-        return tape.adopt(whole)
+        return Storage(tape, whole)
 
 
 class _Rewriter:
@@ -69,8 +69,8 @@ class _Rewriter:
             return self.copies[original]
         if original.block is not None or original.flags & RETAINED or not original.layout.size:
             raise _UnsuitableError
-        operation, offsets = original.operation, original.offsets or [0] * len(original.inputs)
-        picking = (getattr(original, "notes", None) or {}).get(Picking)
+        operation, offsets = original.operation, original.offsets or (0,) * len(original.inputs)
+        picking = (original.notes or {}).get(Picking)
         if picking and picking.mask is self._mask:
             self._spend(_COST_OF_A_LOAD, original)
             self._check_source(original.inputs[0], picking.source, offsets[0])
@@ -88,7 +88,7 @@ class _Rewriter:
         else:
             raise _UnsuitableError
         if any(offsets):
-            copy.offsets = list(offsets)
+            copy.offsets = tuple(offsets)
         self.copies[original] = copy
         return copy
 

@@ -1,0 +1,43 @@
+"""A cache for the path of every operation, where making and hashing a key would take a third of the time."""
+
+from typing import Any
+
+from clarray.engine.caches import Cache
+from clarray.spec.layout import MOST_CACHED
+
+IS_COMPILED = not __file__.endswith(".py")
+_SLOTS = 4096
+
+
+class _Slot:
+    __slots__ = ("first", "fourth", "item", "second", "third")
+
+    def __init__(self, first: Any, second: Any, third: Any, fourth: Any, item: Any) -> None:
+        self.first, self.second, self.third, self.fourth, self.item = first, second, third, fourth, item
+
+
+class Memo:
+    """Its keys are four objects that are equal only if identical. A direct-mapped table has the latest."""
+
+    def __init__(self) -> None:
+        self._slots: list[Any] = [None] * _SLOTS
+        self._all = Cache(MOST_CACHED)
+
+    def get(self, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+        if not IS_COMPILED:
+            return self._all.get((first, second, third, fourth))
+        mixed = (hash(first) & 0xFFFFF) * 7 + (hash(second) & 0xFFFFF) * 29
+        at = (mixed + (hash(third) & 0xFFFFF) * 113 + (hash(fourth) & 0xFFFFF) * 449) & (_SLOTS - 1)
+        slot = self._slots[at]
+        is_near = slot is not None and slot.first is first and slot.second is second
+        if is_near and slot.third is third and slot.fourth is fourth:
+            return slot.item
+        item = self._all.get((first, second, third, fourth))
+        if item is not None:
+            self._slots[at] = _Slot(first, second, third, fourth, item)
+        return item
+
+    def keep(self, first: Any, second: Any, third: Any, fourth: Any, item: Any) -> Any:
+        """A key must always have an equivalent item, since the table may still give an earlier one."""
+        key = first, second, third, fourth
+        return self._all[key] if key in self._all else self._all.keep(key, item)
