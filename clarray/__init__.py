@@ -7,7 +7,6 @@ from clarray import compiled as _compiled  # noqa: F401 (first, since it decides
 
 # isort: split
 
-from ml_dtypes import bfloat16 as bfloat16
 from numpy import (
     False_ as False_,
     True_ as True_,
@@ -559,15 +558,19 @@ __array_api_version__ = "2025.12"
 ndarray = ClArray
 
 if _typing.TYPE_CHECKING:
+    from ml_dtypes import bfloat16 as bfloat16
+
     from clarray import scipy as scipy
 else:  # a checker would take every misspelt name for one of these
     __all__ = list(_exported(globals(), "codegen", "exceptions", "fft", "lib", "linalg", "random"))
 
     def __dir__():
-        return [*__all__, "scipy", *(name for name in globals() if name.startswith("__"))]
+        return [*__all__, "bfloat16", "scipy", *(name for name in globals() if name.startswith("__"))]
 
     def __getattr__(name):
-        """`scipy` loads when first used. A function of NumPy that has no device version runs on the host."""
+        """Some names load when first used. A NumPy function that has no device version runs on the host."""
+        if name == "bfloat16":
+            return _importlib.import_module("ml_dtypes").bfloat16
         if name in ("load_ipython_extension", "unload_ipython_extension"):
             return getattr(_importlib.import_module("clarray.compat.notebooks"), name)
         return _importlib.import_module("clarray.scipy") if name == "scipy" else _host_attribute(name)

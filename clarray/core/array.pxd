@@ -5,4 +5,4 @@ from clarray.spec.layout cimport Layout
 cdef type _KIND
 
 @cython.locals(array=Tensor)
-cpdef wrap(Storage storage, Layout view, offset, int mode, Tensor viewed=*)
+cpdef wrap(Storage storage, Layout view, long long offset, int mode, Tensor viewed=*)

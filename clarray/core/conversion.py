@@ -8,17 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from clarray.core import guard, orders, precision, scalars
+from clarray.core import guard, literals, orders, precision, scalars
 from clarray.core.array import WRITABLE, ClArray, Elements, wrap
 from clarray.engine.storage import QuantizedStorage
 from clarray.engine.tape.recorder import Tape, tape_of
-from clarray.ir.operation import JOIN, Argument, Operation
+from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL
 from clarray.spec.layout import Layout
-
-_MOST_JOINED = 12
 
 
 def new(dense: Layout, tape: Tape) -> ClArray:
@@ -126,11 +124,14 @@ def from_operand(data: Any, tape: Tape | None, dtype: DTypeLike | None = None) -
 
 def from_nested(data: Any, tape: Tape | None, dtype: DTypeLike | None = None, order: Any = "K") -> ClArray:
     """Like `from_host`, but arrays inside lists stay on their device."""
+    if (
+        dtype is None
+        and order in ("K", "C", None)
+        and (gathered := literals.array_of(data, tape)) is not None
+    ):
+        return gathered
     if isinstance(data, Elements):
         return data.copy() if dtype is None else data.copy().astype(dtype)
-    if dtype is None and type(data) in (list, tuple) and (row := _of_scalars(data, tape)) is not None:
-        orders.order_letter(order)
-        return row
     inner = _first_array(data) if isinstance(data, list | tuple) else None
     if inner is None:
         return from_host(data, tape or tape_of(), dtype, order)
@@ -146,21 +147,6 @@ def from_nested(data: Any, tape: Tape | None, dtype: DTypeLike | None = None, or
     for index, part in enumerate(parts):
         stacked[index] = part
     return stacked
-
-
-def _of_scalars(items: Sequence[Any], tape: Tape | None) -> ClArray | None:
-    """A few results of one dtype and no dimensions as one join, as a small system's rates come."""
-    if not 1 < len(items) <= _MOST_JOINED or type(first := items[0]) is not ClArray or first._layout.shape:
-        return None
-    for item in items:
-        if type(item) is not ClArray or item._layout is not first._layout:
-            return None
-    tape, dtype = tape or first._storage.tape, first._layout.dtype
-    if (operation := tape.checked.get(key := (JOIN, first._layout, len(items)))) is None:
-        element, row = layout.dense((1,), dtype), layout.dense((len(items),), dtype)
-        arguments = tuple(Argument(dtype, element, window=((at, "inside"),)) for at in range(len(items)))
-        operation = tape.checked.keep(key, Operation("map", JOIN, arguments, dtype, row))
-    return wrap(tape.record(operation, items, ()), operation.result, 0, WRITABLE)
 
 
 def holds_arrays(items: Sequence[Any]) -> bool:

@@ -16,7 +16,7 @@ cdef class _Repeat:
     cdef int mode
 
 @cython.locals(tape=Tape, array=Tensor, left=Tensor, right=Tensor, known=_Repeat, operation=Operation,
-               numbers=tuple, operands=tuple)
+               numbers=tuple, third=Tensor)
 cpdef repeated(rule, first, second, Tensor out)
 
 @cython.locals(known=_Repeat, operation=Operation)

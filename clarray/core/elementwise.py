@@ -16,7 +16,7 @@ from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.ir.ops.type_rules import Loop
 from clarray.spec import layout
-from clarray.spec.dtypes import BFLOAT16, BOOL, FLOAT16, DType
+from clarray.spec.dtypes import BOOL, DType
 from clarray.spec.layout import Layout
 
 #: Chooses the loop, given each operand's dtype (or weak Python type), the dtype of `out`, and options.
@@ -57,24 +57,27 @@ def repeated(rule: Rule, first: Any, second: Any, out: ClArray | None) -> ClArra
             numbers = (number if known.convert is type(number) else known.convert(number),)
         except OverflowError:  # which a comparison has an answer to
             return None
-    operands: tuple[Any, ...] = (
-        ((right,) if right is not None else ())
-        if left is None
-        else (left,)
-        if right is None
-        else (left, right)
-    )
+    if left is None:
+        left, right = right, None
     if out is None:
-        return wrap(tape.record(operation, operands, numbers), operation.result, 0, known.mode)
+        storage = tape.record_few(operation, left, right, None, numbers, None)
+        return wrap(storage, operation.result, 0, known.mode)
     if out._mode != WRITABLE or not out._storage.is_plain():
         return None
+    third = None
     if not _is_whole(out):
         if (left is not None and _overlaps(left, out)) or (right is not None and _overlaps(right, out)):
             return None
-        operation, operands = known.update, (*operands, out)
+        operation = known.update
+        if left is None:
+            left = out
+        elif right is None:
+            right = out
+        else:
+            third = out
     if operation is None:
         return None
-    tape.record(operation, operands, numbers, out._storage)
+    tape.record_few(operation, left, right, third, numbers, out._storage)
     return out
 
 
@@ -232,7 +235,7 @@ def given_loop(operands: Sequence[Any], out: DType | None, loop: Loop) -> Loop:
 
 def bitcast(source: ClArray, dtype: DType) -> ClArray:
     """The bits of floats as unsigned integers of the same size, or the reverse. Unlike a view, this fuses."""
-    name = {FLOAT16: "half_from_bits", BFLOAT16: "bfloat_from_bits"}.get(dtype, "from_bits")
+    name = {"float16": "half_from_bits", "bfloat16": "bfloat_from_bits"}.get(dtype.name, "from_bits")
     op = OPS[name if source.dtype.kind == "u" else "to_bits"]
     return apply(given_loop, (source,), Loop(op, (source.dtype,), dtype))
 

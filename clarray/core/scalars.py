@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from clarray.spec import dtypes
-from clarray.spec.dtypes import BFLOAT16, BOOL, FLOAT32, FLOAT64, DType
+from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, DType
 
 WEAK = (int, float, complex)
 #: For each type of scalar: its dtype, or the type itself where it adapts to the other operand.
@@ -16,7 +16,6 @@ KINDS: dict[type, Any] = {
     **{kind: kind for kind in WEAK},
     bool: BOOL,
     **{np.dtype(code).type: dtypes.canonical(code) for code in "?bhilqBHILQefdFD"},
-    BFLOAT16.type: BFLOAT16,
 }
 
 
@@ -25,7 +24,7 @@ def converter(kind: type, dtype: DType) -> Callable[[Any], Any]:
     """A function that checks a scalar of type `kind`, and gives the Python number to pass as `dtype`."""
     if dtype == BOOL:
         return lambda value: 1 if value else 0
-    is_exact = kind in WEAK or np.can_cast(KINDS[kind], dtype)
+    is_exact = kind in WEAK or np.can_cast(kind, dtype)
     if dtype in (FLOAT32, FLOAT64) and is_exact and kind is not complex:
         return float  # the launch rounds it
     if dtype.kind in "iu" and kind is int:

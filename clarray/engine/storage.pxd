@@ -33,7 +33,8 @@ cdef class Tensor:
     cdef object __weakref__
     cdef public Storage _storage
     cdef public Layout _layout
-    cdef public object _base, _offset
+    cdef public object _base
+    cdef public long long _offset
     cdef public int _mode
 
 @cython.locals(value=Value)

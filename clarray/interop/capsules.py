@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from clarray.spec.dtypes import BFLOAT16, DType
+from clarray.spec.dtypes import DType, bfloat16, is_bfloat16
 from clarray.spec.tensor_info import TensorInfo
 
 #: A kind of device, and which one of that kind.
@@ -79,7 +79,7 @@ def _contents(capsule: Any) -> _Legacy | _Versioned:
 
 def of_host(host: np.ndarray, is_versioned: bool, is_copy: bool) -> Any:
     """A capsule of a NumPy array."""
-    if host.dtype == BFLOAT16:
+    if is_bfloat16(host.dtype):
         return _recoded(of_host(host.view(np.uint16), is_versioned, is_copy), _BFLOAT)
     if not (is_versioned and _HAS_VERSIONS):
         return host.__dlpack__()
@@ -108,7 +108,7 @@ class HostReader:
 
     def read(self, **options: Any) -> np.ndarray:
         host = np.from_dlpack(self, **options)
-        return host.view(BFLOAT16) if self._is_bfloat else host
+        return host.view(bfloat16()) if self._is_bfloat else host
 
 
 class _Carrier:
@@ -179,7 +179,7 @@ class Consumed:
 
 def _dtype_of(tensor: _Tensor) -> DType:
     if (tensor.code, tensor.lanes, tensor.bits) == (_BFLOAT, 1, 16):
-        return BFLOAT16
+        return bfloat16()
     if tensor.code not in _KINDS or tensor.lanes != 1 or tensor.bits % 8:
         raise BufferError(
             f"there is no dtype for DLPack's code {tensor.code} with {tensor.lanes} x {tensor.bits} bits"

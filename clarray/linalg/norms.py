@@ -20,7 +20,7 @@ from clarray.linalg.orthogonal import stacks, svdvals
 from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.operands import as_inexact
 from clarray.spec import dtypes
-from clarray.spec.dtypes import FLOAT32, HALVES
+from clarray.spec.dtypes import FLOAT32, is_half
 
 routine = routine_in("linalg")
 
@@ -88,7 +88,7 @@ def cond(x: Any, p: Any = None) -> ClArray:
 def _vector_norm(x: ClArray, order: Any, axes: Axes, keepdims: bool) -> ClArray:
     if isinstance(order, str):
         raise ValueError(f"Invalid norm order {order!r} for vectors")
-    if x.dtype in HALVES:  # their squares overflow from 256 on, or lose digits
+    if is_half(x.dtype):  # their squares overflow from 256 on, or lose digits
         return views.astype(_vector_norm(views.astype(x, FLOAT32), order, axes, keepdims), x.dtype)
     if order is None or order == 2:
         squares = x.real * x.real + x.imag * x.imag if x.dtype.kind == "c" else x * x

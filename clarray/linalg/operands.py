@@ -13,7 +13,7 @@ from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.routines.operands import default_float, promoted
 from clarray.spec import layout
-from clarray.spec.dtypes import HALVES, DType, kind_of
+from clarray.spec.dtypes import DType, is_half, kind_of
 from clarray.spec.layout import Layout, Shape
 
 
@@ -43,7 +43,7 @@ def require_square(*arrays: ClArray) -> None:
 
 def common_dtype(*arrays: ClArray) -> DType:
     """The dtype in which a factorisation works. Integers count as the device's default float."""
-    if any((dtype := array.dtype) in HALVES for array in arrays):
+    if any(is_half(dtype := array.dtype) for array in arrays):
         raise TypeError(f"array type {dtype} is unsupported in linalg")
     return promoted(
         arrays[0],

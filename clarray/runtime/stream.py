@@ -4,7 +4,6 @@ import contextlib
 import functools
 import os
 import sys
-import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
@@ -12,6 +11,7 @@ from typing import Any, NoReturn
 from clarray.runtime import profiler, waiting
 from clarray.runtime.drivers import discovery
 from clarray.runtime.drivers.discovery import cl
+from clarray.runtime.lock import new_lock
 from clarray.runtime.memory import MemoryPool
 from clarray.runtime.programs import Kernel, Programs
 from clarray.spec.errors import DeviceError, OutOfMemoryError
@@ -28,7 +28,7 @@ _enqueue = cl.enqueue_nd_range_kernel
 class Stream:
     def __init__(self, device: cl.Device, features: Features, queue: cl.CommandQueue | None = None) -> None:
         self.device = device
-        self.lock = threading.RLock()
+        self.lock = new_lock()
         try:
             self.context = cl.Context([device]) if queue is None else queue.context
             self.queue = cl.CommandQueue(self.context, device) if queue is None else queue

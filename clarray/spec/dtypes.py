@@ -1,8 +1,8 @@
 """The dtypes that a device can hold, each with its row of traits."""
 
+import importlib
 from typing import Any, NamedTuple, TypeAlias
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -10,9 +10,6 @@ DType: TypeAlias = np.dtype[Any]
 
 BOOL, INT8, INT32, INT64, UINT8, UINT32, UINT64 = map(np.dtype, ("?", "i1", "i4", "i8", "u1", "u4", "u8"))
 FLOAT16, FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = map(np.dtype, ("f2", "f4", "f8", "c8", "c16"))
-BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
-#: The floats of two bytes, which are computed in float32.
-HALVES = (FLOAT16, BFLOAT16)
 
 #: What a device without float64 uses by default.
 NARROWED: dict[DType, DType] = {FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
@@ -39,7 +36,7 @@ class Traits(NamedTuple):
 _PLAIN = {"?": "uchar", "i1": "char", "i2": "short", "i4": "int", "i8": "long"}
 _PLAIN |= {"u1": "uchar", "u2": "ushort", "u4": "uint", "u8": "ulong"}
 _PLAIN |= {"f4": "float", "f8": "double", "c8": "float2", "c16": "double2"}
-TRAITS: dict[DType, Traits] = {
+_TRAITS: dict[DType, Traits] = {
     **{(own := np.dtype(code)): Traits(name, own, own.kind) for code, name in _PLAIN.items()},
     FLOAT16: Traits(
         "half",
@@ -49,36 +46,58 @@ TRAITS: dict[DType, Traits] = {
         "vstore{a}_half{n}({value}, 0, {at})",
         "round_to_half",
     ),
-    BFLOAT16: Traits(
-        "ushort",
-        FLOAT32,
-        "Ef",
-        "load{a}_bfloat_float{n}({at})",
-        "store{a}_bfloat_float{n}({value}, {at})",
-        "round_to_bfloat",
-    ),
     SOFTWARE[FLOAT64]: Traits("ulong", SOFTWARE[FLOAT64], "d"),
     SOFTWARE[COMPLEX128]: Traits("ulong2", SOFTWARE[COMPLEX128], "z"),
 }
 
+_OF_BFLOAT16 = Traits(
+    "ushort",
+    FLOAT32,
+    "Ef",
+    "load{a}_bfloat_float{n}({at})",
+    "store{a}_bfloat_float{n}({value}, {at})",
+    "round_to_bfloat",
+)
+
+
+def traits(dtype: DType) -> Traits:
+    return _OF_BFLOAT16 if is_bfloat16(dtype) else _TRAITS[dtype]
+
+
+def bfloat16() -> DType:
+    """It is no constant, since importing `ml_dtypes` takes longer than all of clarray."""
+    return np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+
+
+def is_bfloat16(dtype: DType) -> bool:
+    return dtype.char == "E" and dtype.type.__name__ == "bfloat16"
+
+
+def is_half(dtype: DType) -> bool:
+    """Whether it is a float of two bytes, which is computed in float32."""
+    return dtype.char == "e" or is_bfloat16(dtype)
+
 
 def kind_of(dtype: DType) -> str:
     """`dtype.kind`, but "f" for bfloat16 too, which NumPy takes for raw bytes."""
-    return "f" if dtype.char == BFLOAT16.char else dtype.kind
+    return "f" if is_bfloat16(dtype) else dtype.kind
 
 
+#: NumPy's own dtypes that a device holds.
 SUPPORTED = tuple(
-    sorted((d for d in TRAITS if d.isnative), key=lambda d: ("biufc".index(kind_of(d)), d.itemsize))
+    sorted((d for d in _TRAITS if d.isnative), key=lambda d: ("biufc".index(kind_of(d)), d.itemsize))
 )
 _CANONICAL = {dtype: dtype for dtype in SUPPORTED}
 #: The dtype of each real type of OpenCL C.
-BY_C_NAME = {TRAITS[dtype].c_name: dtype for dtype in SUPPORTED if dtype.kind in "iuf"}
+BY_C_NAME = {_TRAITS[dtype].c_name: dtype for dtype in SUPPORTED if dtype.kind in "iuf"}
 
 
 def canonical(dtype: DTypeLike | None) -> DType:
     """The supported dtype that `dtype` names, in native byte order."""
-    named = np.dtype(dtype)
+    named = bfloat16() if type(dtype) is str and dtype == "bfloat16" else np.dtype(dtype)
     found = _CANONICAL.get(named if named.isnative else named.newbyteorder("="))
+    if found is None and is_bfloat16(named):
+        found = _CANONICAL.setdefault(bfloat16(), bfloat16())
     if found is None:
         raise TypeError(
             f"clarray does not support dtype {named}: a device holds bool, integers, "
@@ -93,7 +112,7 @@ def is_software(dtype: DType) -> bool:
 
 def c_name(dtype: DType) -> str:
     """The OpenCL C type of one element in memory."""
-    return TRAITS[dtype].c_name
+    return traits(dtype).c_name
 
 
 def real_part(dtype: DType) -> DType:
@@ -107,7 +126,7 @@ def finfo(dtype: Any) -> Any:
     try:
         return np.finfo(dtype)
     except ValueError:
-        return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+        return importlib.import_module("ml_dtypes").finfo(dtype)
 
 
 def lowest(dtype: DType) -> Any:

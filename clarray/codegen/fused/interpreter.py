@@ -20,7 +20,7 @@ from clarray.ir.ops import spelling, type_rules
 from clarray.ir.ops.formulas import Math, ScalarOp, Term, render_cast
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import dtypes
-from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, HALVES, INT32, INT64, UINT8, DType
+from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT8, DType, is_half
 from clarray.spec.errors import NoSoftwareFormError
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource, Parameter
@@ -90,7 +90,7 @@ def _opcodes(family: str) -> dict[Signature, int]:
 
 def _signatures(dtype: DType) -> Iterator[Signature]:
     yield Signature("bytes", None, (UINT8,), UINT8)
-    for other in dtypes.SUPPORTED:
+    for other in (*dtypes.SUPPORTED, dtype):
         yield Signature("cast", None, (dtype,), other)
         yield Signature("cast", None, (other,), dtype)
     for index in (INT32, INT64):
@@ -102,7 +102,7 @@ def _signatures(dtype: DType) -> Iterator[Signature]:
                 loop = type_rules.resolve(name, [dtype] * rules.nin)
                 if loop.inputs[0] == dtype:
                     yield Signature("apply", loop.op, tuple(loop.inputs), loop.result)
-                if name in _FOLDS and loop.result == dtype and dtype not in HALVES:
+                if name in _FOLDS and loop.result == dtype and not is_half(dtype):
                     yield Signature("fold", op, (dtype, dtype), dtype)
     yield Signature("apply", OPS["where"], (BOOL, dtype, dtype), dtype)
     if dtypes.kind_of(dtype) in "iuf":
@@ -211,14 +211,14 @@ def _in_vectors(signature: Signature, width: int) -> str:
 
 def _load(at: str, dtype: DType) -> str:
     part = f"(global {dtypes.c_name(dtypes.real_part(dtype))} *)({at})"
-    if load := "vload2(0, {at})" if dtype.kind == "c" else dtypes.TRAITS[dtype].load:
+    if load := "vload2(0, {at})" if dtype.kind == "c" else dtypes.traits(dtype).load:
         return load.format(a="", n="", at=part)
     return f"(uchar)(*{part} != 0)" if dtype == BOOL else f"*{part}"
 
 
 def _store(at: str, dtype: DType, value: str) -> str:
     part = f"(global {dtypes.c_name(dtypes.real_part(dtype))} *)({at})"
-    if store := dtypes.TRAITS[dtype].store:
+    if store := dtypes.traits(dtype).store:
         return store.format(a="", n="", at=part, value=value) + ";"
     return (
         f"vstore2(({spelling.type_name(dtype)})({value}), 0, {part});"

@@ -45,9 +45,9 @@ class RowAccess:
         self._row, self._width = row, width
         self._lanes = spelling.power_of_two_above(width)
         #: Local memory holds what variables do.
-        self._traits = dtypes.TRAITS[
+        self._traits = dtypes.traits(
             tensor.dtype if tensor.storage == "buffer" else spelling.held_as(tensor.dtype)
-        ]
+        )
         tiles = [c for c in sampler.coordinates if isinstance(c, Tile)]
         self._rows_given = any(tile.height > 1 for tile in tiles)
         self._columns_given = any(tile.width > 1 for tile in tiles)

@@ -8,22 +8,23 @@ from clarray.spec.layout cimport Layout
 
 cdef int SCALAR, WRITABLE, _COPY, _ELEMENT, _VIEW
 cdef int _MOST_DIGITS
+cdef long long _NO_ELEMENT
 cdef object ClArray, _MOST_NUMBERED, _copying, _parts
 
 @cython.locals(tape=Tape, operation=Operation)
 cdef Operation _element_copy(Tensor array)
 
-@cython.locals(outcome=int)
+@cython.locals(outcome=int, shift=cython.longlong)
 cpdef get(Tensor array, key)
 
 @cython.locals(element=Tensor, tape=Tape, operation=Operation)
-cdef _snapshot(Tensor array, offset)
+cdef _snapshot(Tensor array, long long offset)
 
 @cython.locals(items=tuple, axis=Py_ssize_t, n=cython.longlong, index=cython.longlong, step=cython.longlong,
-               shift=cython.longlong)
-cdef _element(Layout source, key)
+               shift=cython.longlong, is_single=bint)
+cdef long long _element(Layout source, key) except? -1
 
-@cython.locals(source=Tensor, view=Layout, outcome=int)
+@cython.locals(source=Tensor, view=Layout, outcome=int, shift=cython.longlong)
 cpdef put(Tensor array, key, value)
 
 @cython.locals(source=Tensor)

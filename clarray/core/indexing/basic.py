@@ -21,6 +21,7 @@ from clarray.spec.layout import Layout, Shape
 _VIEW, _COPY, _ELEMENT = range(3)
 
 
+_NO_ELEMENT = -(1 << 62)
 _MOST_DIGITS, _MOST_NUMBERED = 8, 1 << 40
 _parts = Cache(layout.MOST_CACHED)
 _copying = elementwise.copying
@@ -37,7 +38,7 @@ def _element_copy(array: ClArray) -> Operation:
 
 
 def get(array: ClArray, key: Any) -> ClArray:
-    if (shift := _element(array._layout, key)) is not None:
+    if (shift := _element(array._layout, key)) != _NO_ELEMENT:
         return _snapshot(array, array._offset + shift)
     if (found := _locate(array._layout, key)) is None:
         return advanced.get(array, key if isinstance(key, tuple) else (key,))
@@ -51,26 +52,24 @@ def get(array: ClArray, key: Any) -> ClArray:
     return part if outcome == _VIEW else part.copy("K")
 
 
-def _element(source: Layout, key: Any) -> int | None:
+def _element(source: Layout, key: Any) -> int:
     """How many bytes further on an element lies, if the key is a plain, valid int for each axis."""
-    if type(key) is int:
-        items: tuple[Any, ...] = (key,)
-    elif type(key) is tuple:
-        items = key
-    else:
-        return None
-    if len(items) != len(source.shape):
-        return None
+    is_single = type(key) is int
+    items: Any = key if type(key) is tuple else ()
+    if len(source.shape) != (1 if is_single else len(items)) or not source.shape:
+        return _NO_ELEMENT
     shift = 0
-    for axis in range(len(items)):
-        if type(items[axis]) is not int:
-            return None
+    for axis in range(len(source.shape)):
+        item = key if is_single else items[axis]
+        if type(item) is not int:
+            return _NO_ELEMENT
         try:
-            index, n, step = items[axis], source.shape[axis], source.strides[axis]
+            index = item
         except OverflowError:  # of a compiled integer
-            return None
+            return _NO_ELEMENT
+        n, step = source.shape[axis], source.strides[axis]
         if not -n <= index < n:
-            return None
+            return _NO_ELEMENT
         shift += (index + n if index < 0 else index) * step
     return shift
 
@@ -80,7 +79,7 @@ def _snapshot(array: ClArray, offset: int) -> ClArray:
     operation, tape = _element_copy(array), array._storage.tape
     # One object stands for the element while it is read, and then is the result.
     element = wrap(array._storage, operation.result, offset, SCALAR)
-    element._storage = tape.record(operation, (element,), ())
+    element._storage = tape.record_few(operation, element, None, None, (), None)
     element._offset = 0
     return element
 
@@ -107,7 +106,7 @@ def put(array: ClArray, key: Any, value: Any) -> None:
             value = cell[()]
         elif type(value) not in scalars.KINDS:
             value = conversion.from_operand(value, array._storage.tape, array.dtype)
-    if (shift := _element(array._layout, key)) is not None:
+    if (shift := _element(array._layout, key)) != _NO_ELEMENT:
         view, outcome = _element_copy(array).result, _ELEMENT
     elif (found := _locate(array._layout, key)) is not None:
         view, shift, outcome = found

@@ -31,7 +31,7 @@ def prepared(
 def record(left: ClArray, right: ClArray, operation: Operation, result: Layout) -> ClArray:
     tape = left._storage.tape
     if result.size and operation.shape[-1] > 1:
-        storage = tape.record(operation, (left, right), ())
+        storage = tape.record_few(operation, left, right, None, (), None)
     elif result.size and operation.shape[-1]:
         pairs = zip((left, right), operation.arguments, strict=True)
         factors = [views.view_of(x, argument.layout)[..., 0] for x, argument in pairs if argument.layout]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from clarray.core import conversion, elementwise, float_errors, precision, views
 from clarray.core.array import SCALAR, WRITABLE, ClArray, wrap
+from clarray.core.errstate import is_calm
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops import spelling
@@ -29,7 +31,7 @@ from clarray.ir.ops.reducers import (
 )
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import layout
-from clarray.spec.dtypes import HALVES, INT32, INT64, DType, kind_of
+from clarray.spec.dtypes import INT32, INT64, DType, is_half, kind_of
 from clarray.spec.layout import Layout, Shape
 
 Axes = tuple[int, ...]
@@ -59,12 +61,13 @@ def reduce(reducer: Reducer, array: ClArray, axes: Axes, dtype: DType, keepdims:
     operation, length = tape.checked.get(key) or tape.checked.keep(key, _reduction(tape, *key))
     result = operation.result
     if length > 1 and result.size:
-        if array._layout.dtype is not dtype and dtype in HALVES:  # round each element before it is widened
+        if array._layout.dtype is not dtype and is_half(dtype):  # round each element before it is widened
             array = views.astype(array, dtype)
             return reduce(reducer, array, axes, dtype, keepdims)
-        reduced = wrap(tape.record(operation, (array,), ()), result, 0, WRITABLE)
-        if reducer in _ARITHMETIC and float_errors.in_force():
-            float_errors.check_sum(reduced, lambda x: _ARITHMETIC[reducer].reduce(x, axes, dtype), array)
+        reduced = wrap(tape.record_few(operation, array, None, None, (), None), result, 0, WRITABLE)
+        if not is_calm() and reducer in _ARITHMETIC and float_errors.in_force():
+            total = functools.partial(_ARITHMETIC[reducer].reduce, axis=axes, dtype=dtype)
+            float_errors.check_sum(reduced, total, array)
     elif length == 1 and not isinstance(reducer, IndexReducer):
         reduced = elementwise.cast(views.reshape(array, result.shape), result)
         if reducer is SUM and kind_of(dtype) in "fc":

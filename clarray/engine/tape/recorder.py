@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from clarray.engine.caches import Cache
@@ -33,6 +33,8 @@ from clarray.spec.dtypes import DType
 from clarray.spec.layout import MOST_CACHED, Layout, byte_bounds
 
 IS_COMPILED = not __file__.endswith(".py")
+#: Hides a tuple that can be in no cycle from the collector. Only compiled code has it.
+_untrack: Callable[[object], None]
 #: The tape runs early when buffers that only it keeps alive exceed this.
 MOST_ORPHANED_BYTES = 16 << 20
 
@@ -40,7 +42,6 @@ MOST_ORPHANED_BYTES = 16 << 20
 class Tape(Runner):
     def __init__(self, device: Device) -> None:
         super().__init__(device)
-        self._acquire, self._release = self.lock.acquire, self.lock.release
         #: Checked operations, cached here by whoever records them, since they depend on the device.
         self.checked, self.memo = Cache(MOST_CACHED), Memo()
         self._pinned: list[weakref.ref[Storage]] = []
@@ -59,52 +60,68 @@ class Tape(Runner):
         """
         if target is not None and target.tape is not self:
             raise self._mixed_devices(target.tape)
-        is_plain, is_moved = target is None or target.is_plain(), False
         for operand in operands:
             if operand._storage.tape is not self:
                 return operand._storage.tape.record_for(self, operation, operands, scalars, target)
-            is_plain = is_plain and operand._storage.is_plain()
-            is_moved = is_moved or operand._offset != 0
         value = new_value(operation.result)
-        value.operation, value.scalars = operation, scalars
-        if is_moved:
-            value.offsets = _offsets_of(operands)
-        if not IS_COMPILED:
-            with self.lock:
-                return self._append(value, operands, target, False)
-        # This is quicker than `with`, and in compiled code Ctrl-C cannot come between it and the `try`.
-        if not self._acquire(False):
-            self._acquire()
-            is_plain = False  # the other thread may have changed that
-        try:
-            return self._append(value, operands, target, is_plain)
-        finally:
-            self._release()
-
-    def _append(
-        self, value: Value, operands: Sequence[Tensor], target: Storage | None, is_plain: bool
-    ) -> Storage:
-        operation, is_immediate = value.operation, False
-        if is_plain and not (self._is_due or self.length == 1 or self._is_full()):
-            value.inputs = _values_of(operands)
-        else:
+        value.operation, value.scalars, value.offsets = operation, scalars, _offsets_of(operands)
+        with self.lock:
             is_immediate = self._make_way([] if target is None else [target], operands, False)
             value.inputs = self._decoded(operands)
-        if target is None:
-            storage = new_storage(self, value)
-        else:
-            storage, old = target, target.value
-            _succeed(target, value)
-        self.entries.append(value)
-        if not operation.is_small:
-            self._has_large = True
-        if is_immediate:
-            is_part = operation.is_update and not operation.scatters
-            span = byte_bounds(operation.result, operands[-1]._offset) if is_part else None
-            self._run_at_once(value, {} if target is None else {target: old}, span)
-        elif operation.is_update and (self._has_large or self.execution == "compile"):
-            self._is_due = self._bodies.ends(self.entries)
+            olds = {target: target.value} if is_immediate and target is not None else {}
+            storage = self._append(value, target)
+            if is_immediate:
+                is_part = operation.is_update and not operation.scatters
+                self._run_at_once(
+                    value, olds, byte_bounds(operation.result, operands[-1]._offset) if is_part else None
+                )
+            elif operation.is_update and (self._has_large or self.execution == "compile"):
+                self._is_due = self._bodies.ends(self.entries)
         return storage
+
+    def record_few(
+        self,
+        operation: Operation,
+        first: Any,
+        second: Any,
+        third: Any,
+        scalars: Sequence[Any],
+        target: Storage | None,
+    ) -> Storage:
+        """`record` for up to three operands, which None may follow. It is several times as fast."""
+        if IS_COMPILED and self.length > 1 and first is not None:
+            value = new_value(operation.result)
+            value.operation, value.scalars = operation, scalars
+            _take_operands(value, first, second, third)
+            # From here on no Python code runs, not even the collector's, and so no other thread does.
+            lock = self.lock
+            is_clear = not (lock.depth or self._is_due or self._is_full())
+            is_clear = is_clear and not (
+                operation.is_update and (self._has_large or self.execution == "compile")
+            )
+            if (
+                is_clear
+                and self._is_current(first, value, 0)
+                and (second is None or self._is_current(second, value, 1))
+                and (third is None or self._is_current(third, value, 2))
+                and (target is None or (target.tape is self and target.is_plain()))
+            ):
+                return self._append(value, target)
+        operands = (first, second, third)[: (first is not None) + (second is not None) + (third is not None)]
+        return self.record(operation, operands, scalars, target)
+
+    def _is_current(self, operand: Tensor, reader: Value, number: int) -> bool:
+        storage = operand._storage
+        return storage.tape is self and storage.value is reader.inputs[number] and storage.is_plain()
+
+    def _append(self, value: Value, target: Storage | None) -> Storage:
+        self.entries.append(value)
+        if not value.operation.is_small:
+            self._has_large = True
+        if target is None:
+            return new_storage(self, value)
+        _succeed(target, value)
+        return target
 
     def record_call(
         self,
@@ -233,7 +250,7 @@ class Tape(Runner):
         with self.lock:
             if not storage.is_plain():
                 return None
-            return host_reads.number(storage.value, dtype, offset, self.device._transfers, 0)
+            return host_reads.number(storage.value, dtype, offset, self.device, 0)
 
     def evaluate(self, storage: Storage) -> Block:
         """Start all pending work, also on `storage` if that was set aside. It must not be empty."""
@@ -331,27 +348,30 @@ def _succeed(storage: Storage, value: Value) -> None:
     storage.take(value)
 
 
-def _values_of(operands: Sequence[Tensor]) -> tuple[Value, ...]:
-    if len(operands) == 1:
-        operand = operands[0]
-        return (operand._storage.value,)
-    if len(operands) == 2:
-        operand, other = operands
-        return operand._storage.value, other._storage.value
-    values = []
-    for operand in operands:
-        values.append(operand._storage.value)
-    return tuple(values)
+def _take_operands(value: Value, first: Any, second: Any, third: Any) -> None:
+    if second is None:
+        value.inputs = (first._storage.value,)
+        if first._offset:
+            value.offsets = (first._offset,)
+    elif third is None:
+        value.inputs = first._storage.value, second._storage.value
+        if first._offset or second._offset:
+            value.offsets = first._offset, second._offset
+    else:
+        value.inputs = first._storage.value, second._storage.value, third._storage.value
+        if first._offset or second._offset or third._offset:
+            value.offsets = first._offset, second._offset, third._offset
+    _untrack(value.inputs)  # noqa: F821
+    if value.offsets is not None:
+        _untrack(value.offsets)  # noqa: F821
 
 
-def _offsets_of(operands: Sequence[Tensor]) -> tuple[int, ...]:
-    if len(operands) == 1:
-        operand = operands[0]
-        return (operand._offset,)
-    offsets = []
+def _offsets_of(operands: Sequence[Tensor]) -> tuple[int, ...] | None:
+    offsets, is_moved = [], False
     for operand in operands:
         offsets.append(operand._offset)
-    return tuple(offsets)
+        is_moved = is_moved or operand._offset != 0
+    return tuple(offsets) if is_moved else None
 
 
 _tapes: dict[Device, Tape] = {}

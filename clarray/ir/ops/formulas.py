@@ -168,7 +168,7 @@ class ScalarOp:
     preamble: str = ""
 
     def formula(self, dtype: DType) -> Formula:
-        for key in dtypes.TRAITS[dtype].formulas:
+        for key in dtypes.traits(dtype).formulas:
             if key in self.formulas:
                 return self.formulas[key]
         if dtypes.is_software(dtype):
@@ -186,7 +186,7 @@ class ScalarOp:
 
 
 def _rounded(text: str, held: DType, dtype: DType, width: int) -> str:
-    rounding = dtypes.TRAITS[dtype].rounding
+    rounding = dtypes.traits(dtype).rounding
     return f"{rounding}_{spelling.type_name(held, width)}({text})" if rounding else text
 
 

@@ -16,7 +16,7 @@ _SIGNED = {8: "char", 16: "short", 32: "int", 64: "long"}
 
 def held_as(dtype: DType) -> DType:
     """The dtype of a variable. A narrow float is held in a float, so no device needs half arithmetic."""
-    return dtypes.TRAITS[dtype].held
+    return dtypes.traits(dtype).held
 
 
 def type_name(dtype: DType, width: int = 1) -> str:

@@ -76,7 +76,8 @@ def array(
     like: Any = None,
 ) -> ClArray:
     """An array of the given data. Data from the host is always copied."""
-    device = device_like(like, device)
+    if like is not None:
+        device = device_like(like, device)
     if type(object) is ClArray and (device is None or Device(device) is object.device):
         wanted = object.dtype if dtype is None else precision.on_device(dtype, object._storage.tape)
         fits = wanted == object.dtype and (order in ("A", "a") or orders.has_order(object._layout, order))
@@ -89,7 +90,7 @@ def array(
         raise ValueError("Unable to avoid copy: the data is not on that device")
     else:
         result = conversion.from_nested(object, None if device is None else _tape(device), dtype, order)
-    missing = operator.index(ndmin) - result.ndim
+    missing = operator.index(ndmin) - len(result._layout.shape)
     return views.reshape(result, (1,) * missing + result.shape) if missing > 0 else result
 
 

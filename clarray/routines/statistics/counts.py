@@ -16,7 +16,7 @@ from clarray.ir.ops.reducers import SUM
 from clarray.routines.operands import default_float
 from clarray.routines.sorting.searching import as_integers
 from clarray.spec import layout
-from clarray.spec.dtypes import FLOAT32, HALVES, INT64
+from clarray.spec.dtypes import FLOAT32, INT64, is_half
 
 # Up to this many bins, a masked sum for each is cheaper than sorting.
 _FEW_BINS = 16
@@ -25,7 +25,7 @@ _FEW_BINS = 16
 def sum_by_bin(numbers: ClArray, weights: ClArray, bins: int) -> ClArray:
     """The sum of the weights with each number below `bins`, in 1-D. The number `bins` is left out."""
     tape = numbers._storage.tape
-    weights = weights.astype(FLOAT32) if weights.dtype in HALVES else weights
+    weights = weights.astype(FLOAT32) if is_half(weights.dtype) else weights
     if not (numbers.size and bins):
         return elementwise.filled(layout.dense((bins,), weights.dtype), 0, tape)
     if bins <= _FEW_BINS:

@@ -12,13 +12,13 @@ from clarray.runtime.drivers.discovery import cl
 from clarray.runtime.programs import Kernel
 from clarray.runtime.stream import Sizes
 from clarray.spec import dtypes, kernel_files
-from clarray.spec.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, INT64, UINT8, UINT32, DType
+from clarray.spec.dtypes import INT64, UINT8, UINT32, DType
 from clarray.spec.errors import CompileError, DeviceError, OutOfMemoryError
 from clarray.spec.kernel_source import KernelSource, Parameter
 from clarray.spec.tuning import Parameters
 
 # How far a float result may stray, as a share of the largest result, when the order of a sum changes.
-_TOLERANCES = {BFLOAT16: 3e-2, FLOAT16: 4e-3, FLOAT32: 1e-4, FLOAT64: 1e-10}
+_TOLERANCES = {"bfloat16": 3e-2, "float16": 4e-3, "float32": 1e-4, "float64": 1e-10}
 _LAUNCH_SECONDS = 4e-6  # the gap that another launch adds, which its event does not show
 
 
@@ -112,14 +112,14 @@ class Trials:
             or self._device.features._in_kernels(dtype) != dtype
         ):
             dtype = UINT8 if nbytes % 4 else UINT32
-        report = np.empty((self._work_items, 2), dtypes.TRAITS[dtype].held)
+        report = np.empty((self._work_items, 2), dtypes.traits(dtype).held)
         block = self._stream.pool._allocate(report.nbytes)
         buffers = [self._expected[number].buffer, self._buffers[number], block.buffer]
         self._sweep(_compare(dtype, report.dtype), buffers, nbytes // dtype.itemsize)
         with self._stream.doing("copy to the host"):
             cl.enqueue_copy(self._stream.queue, report, block.buffer)
         gap, magnitude = report.max(axis=0)
-        return bool(gap <= _TOLERANCES.get(dtype, 0) * magnitude)
+        return bool(gap <= _TOLERANCES.get(dtype.name, 0) * magnitude)
 
     @property
     def _work_items(self) -> int:
@@ -148,7 +148,9 @@ def _scramble() -> KernelSource:
 
 @functools.cache
 def _compare(stored: DType, compared: DType) -> KernelSource:
-    load = {FLOAT16: "vload_half(i, {})", BFLOAT16: "as_float((uint){}[i] << 16)"}.get(stored, "{}[i]")
+    load = {"float16": "vload_half(i, {})", "bfloat16": "as_float((uint){}[i] << 16)"}.get(
+        stored.name, "{}[i]"
+    )
     text = Template(kernel_files.read("compare.cl")).substitute(
         T=dtypes.c_name(stored),
         V=dtypes.c_name(compared),

@@ -11,7 +11,8 @@ from clarray.codegen.fused.space import is_aligned
 from clarray.codegen.job import Candidates, Schedule
 from clarray.ir.ops.formulas import Term
 from clarray.ir.ops.spelling import power_of_two_below
-from clarray.spec.dtypes import BFLOAT16, FLOAT32, FLOAT64, HALVES
+from clarray.spec import dtypes
+from clarray.spec.dtypes import FLOAT32, FLOAT64, is_bfloat16
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Choice, Parameters
@@ -97,8 +98,11 @@ def _kind(problem: Problem) -> Kind | None:
     # Their sums are truncated, which only a result as narrow as the factors hides.
     readers = [step.dtype for step in body.instructions if problem.total in step.inputs]
     is_stored = any(store.value == problem.total for store in body.stores)
-    is_half = problem.dtype == FLOAT32 and any(
-        [*problem.narrow_dtypes, *readers] == [half] * 3 for half in HALVES
+    narrow = problem.narrow_dtypes[0]
+    is_half = (
+        problem.dtype == FLOAT32
+        and dtypes.is_half(narrow)
+        and [*problem.narrow_dtypes, *readers] == [narrow] * 3
     )
     if is_half and not (is_stored or is_decoded):
         return "half"
@@ -171,7 +175,7 @@ def _write_copied(form: _Form, frame: Frame) -> KernelSource:
     """The factors are copied as they are, by `cp.async`, several tiles ahead of the products."""
     loads = [frame.pattern.body.instructions[factor.value] for factor in frame.factors]
     signs = ".".join("s8" if load.dtype.kind == "i" else "u8" for load in loads)
-    halves = "bf16.bf16" if loads[0].dtype == BFLOAT16 else "f16.f16"
+    halves = "bf16.bf16" if is_bfloat16(loads[0].dtype) else "f16.f16"
     types = (
         f"m16n8k32.row.col.s32.{signs}.s32" if form.kind == "byte" else f"m16n8k16.row.col.f32.{halves}.f32"
     )
