@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import variants
 from comparing import DTYPES, assert_same, check, sample
-from conftest import large
+from conftest import find_device, large
 
 import clarray as ca
 from clarray.core import products
@@ -190,3 +190,50 @@ def test_bytes_in_words_for_a_dot_product_instruction(device, left, right, layou
         product = ca.matmul(x, y, dtype="int32")
         assert "four bytes" in ca.explain(product)
         assert_same(product, a.astype("int32") @ b)
+
+
+@pytest.fixture
+def simulated_cpu(device):
+    with find_device("simulated-cpu") as chosen:
+        if not (chosen.features.is_cpu and chosen.features.vectors):
+            pytest.skip("these kernels are for CPUs with vectors")
+        yield chosen
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "dtype", "layout"),
+    [
+        ((53, 43), (43,), "float32", "plain"),
+        ((53, 43), (43,), "complex128", "turned"),
+        ((3, 2, 351), (351,), "complex64", "window"),
+        ((37,), (3, 37, 21), "float64", "plain"),
+        ((11,), (11, 203), "float16", "backwards"),
+        ((9,), (9, 1031), "complex128", "plain"),  # in several strips
+        ((1031,), (1031, 9), "float32", "plain"),  # in two chunks
+        ((2083,), (2083,), "float32", "plain"),
+    ],
+)
+def test_with_a_vector_on_a_cpu(simulated_cpu, left, right, dtype, layout):
+    with ca.profile() as counts:
+        assert_product(left, right, dtype, [layout if len(shape) > 1 else "plain" for shape in (left, right)])
+    assert any(run.name.startswith("matvec") for run in counts.kernels)
+
+
+def test_work_around_a_product_with_a_vector(simulated_cpu):
+    def program(xp, a, x, z):
+        y = x[:45] * 2
+        y -= x[::2] @ (a.T + 1)
+        return y + 0, xp.maximum(a @ x[3:50] + x[:45], 1), xp.vdot(z, z[::-1] + 1j) + 0
+
+    check(program, whole((45, 47), "float32"), whole((94,), "float32", 1), whole((2051,), "complex64"))
+
+
+def test_an_overlapping_vector_counts_an_infinity_once(simulated_cpu):
+    a, x = np.ones((47, 45), "float32"), np.ones(47, "float32")
+    a[1, 38], a[2, 39], x[46] = np.inf, np.nan, -np.inf
+    check(lambda xp, a, x: (a @ x[:45], a @ x[2:], x @ a, a.sum(1), a.argmax(1)), a, x)
+
+
+def test_a_long_dot_product_keeps_its_digits(real_device):
+    tenths = ca.asarray(np.full((1 << 21) + 3, 0.1, "float32"))
+    assert float(tenths @ tenths) == pytest.approx(tenths.size * float(np.float32(0.1)) ** 2, rel=2e-6)

@@ -1,6 +1,7 @@
 """Picks the generator for a job."""
 
 from clarray.codegen.fused import calls, elementwise, ordered, products, reduce, scan
+from clarray.codegen.fused.products import vectors
 from clarray.codegen.fused.space import Space
 from clarray.codegen.job import Candidates, Job
 from clarray.ir.operation import Call
@@ -15,9 +16,11 @@ def candidates(job: Job, features: Features, heuristics: Heuristics, call: Call 
         return calls.candidates(call, job, features, heuristics)
     if job.is_ordered:
         return ordered.candidates(Space(job), features)
-    if products.has_tiles(job):
+    if products.has_tiles(job, features):
         return products.candidates(job, features, heuristics)
     space = Space(job)
     if job.body.of_kind("scan"):
         return scan.candidates(space, features, heuristics)
+    if vectors.suits(space, features):
+        return vectors.candidates(space, features, heuristics)
     return (reduce if job.axes else elementwise).candidates(space, features, heuristics)

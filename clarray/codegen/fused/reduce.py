@@ -10,7 +10,7 @@ from clarray.codegen.fused import combining, row_groups, stencil
 from clarray.codegen.fused.combining import State
 from clarray.codegen.fused.kernel import Site
 from clarray.codegen.fused.row_groups import Arrangement, Form, SubgroupKernel
-from clarray.codegen.fused.space import Pattern, Space
+from clarray.codegen.fused.space import Pattern, Space, Specialized
 from clarray.codegen.job import Body, Candidates, Job, Launch, Operand, Schedule, Store
 from clarray.codegen.writer.sampler import Sampler
 from clarray.codegen.writer.tile import Tile, Variable
@@ -55,7 +55,7 @@ def _schedule(
     shared_bytes = sum(spelling.held_as(dtype).itemsize for dtype in states) * (
         width if axis < space.kept else 1
     )
-    special = space.specialized(axis, width)
+    special = _specialized(space, axis, width, features)
     plan = row_groups.arrange(
         special, parameters, features, bytes_per_member=shared_bytes, may_split=may_split, may_hold=may_hold
     )
@@ -97,19 +97,35 @@ def _in_blocks(space: Space, parameters: Parameters, features: Features, heurist
 
 def chunk_launch(space: Space, axis: int, width: int, plan: Arrangement, features: Features) -> Launch:
     """Reduce each chunk into the last operands of `space`, one for each part of each reduction's state."""
-    special = space.specialized(axis, width)
+    special = _specialized(space, axis, width, features)
     return plan.launch(special, _write(special.pattern, plan.form, features))
 
 
-def finishing_launch(
-    space: Space, partial: Operand, splits: int, features: Features, heuristics: Heuristics
-) -> Launch:
-    """Complete the one reduction of `space`, whose chunks another family has reduced into `partial`."""
+def _specialized(space: Space, axis: int, width: int, features: Features) -> Specialized:
+    special = space.specialized(axis, width)
+    if features.is_cpu and special.pattern.ragged and not space.body.cases:  # see `_visit_end`
+        tensors = tuple(tensor._replace(alignment=1) for tensor in special.pattern.tensors)
+        special.pattern = special.pattern._replace(tensors=tensors)
+    return special
+
+
+def in_chunks(
+    space: Space, splits: int, scratch: tuple[int, ...], features: Features, heuristics: Heuristics
+) -> tuple[Space, tuple[int, ...], tuple[Launch, ...]]:
+    """For another family that splits the one reduction of `space`, with some `scratch` in use already.
+
+    Returns the space that stores each chunk's result, all the scratch buffers, and the launches that finish.
+    """
+    if splits == 1:
+        return space, scratch, ()
+    (total,) = space.body.of_kind("reduce")
+    dtype = space.body.instructions[total].dtype
+    partial = row_groups.partial_results(space, splits, dtype, space.job.buffers + len(scratch), False)
     last = Space(_finishing_job(space, [partial], splits))
-    (launch,) = _schedule(
-        last, candidates(last, features, heuristics).tunable.heuristic, features, False, False
-    ).launches
-    return launch
+    finish = _schedule(last, candidates(last, features, heuristics).tunable.heuristic, features, False, False)
+    body = space.body._replace(stores=(Store(len(space.operands), total),))
+    chunked = row_groups.with_partials(space, [partial], body)
+    return chunked, (*scratch, partial.span * dtype.itemsize), finish.launches
 
 
 def _finishing_job(space: Space, partials: Sequence[Operand], splits: int) -> Job:
@@ -216,25 +232,45 @@ class ReduceKernel(SubgroupKernel):
     def _sweep(self, reductions: Sequence[int], stores: Sequence[Store]) -> dict[int, State]:
         """This work-item's share of each reduction, lane by lane."""
         writer, totals = self.writer, self._fresh_totals(reductions, "total")
-        first, stride = self.start + self.member, self.subgroup * self.form.items
+        first, stride, end = self.start + self.member, self.subgroup * self.form.items, self.end
+        # A CPU has no predicates, so there the rounds that lie wholly inside the row go without tests.
+        is_peeled = writer.features.is_cpu and len(self.row_axes) == 1 and not (self._held or self.body.cases)
+        if is_peeled:
+            whole = self.least("whole", end, self.dims[-1] // (1 if self.is_across else self.pattern.width))
+            end = writer.named(whole - (whole - first) % stride, "whole_end")
+        sites = self.whole_sites if is_peeled else functools.partial(self.sites, first_is_inside=True)
         sums = [
             r for r in reductions if self._reducer(r).op is OPS["add"] and totals[r][0].dtype.kind in "fc"
         ]
         if self._held:
             self._visit(self._held, totals, stores)
         elif not sums:
-            with writer.loop(first, self.end, stride, name="at") as at:
-                self._visit(self.sites(at, first_is_inside=True), totals, stores)
+            with writer.loop(first, end, stride, name="at") as at:
+                self._visit(sites(at), totals, stores)
         else:
             errors = self._fresh_totals(sums, "error")
-            with writer.loop(first, self.end, stride * _BLOCK, name="block") as block:
+            with writer.loop(first, end, stride * _BLOCK, name="block") as block:
                 subtotals = self._fresh_totals(sums, "subtotal")
-                end = self.index("block_end", f"min({block + stride * _BLOCK}, {self.end})")
-                with writer.loop(block, end, stride, name="at") as at:
-                    self._visit(self.sites(at, first_is_inside=True), totals | subtotals, stores)
+                block_end = self.index("block_end", f"min({block + stride * _BLOCK}, {end})")
+                with writer.loop(block, block_end, stride, name="at") as at:
+                    self._visit(sites(at), totals | subtotals, stores)
                 for r in sums:
                     self._add_compensated(totals[r][0], errors[r][0], subtotals[r][0])
+        if is_peeled:
+            with writer.loop(end, self.end, name="at") as at:
+                self._visit_end(at, totals, stores)
         return dict(totals)
+
+    def _visit_end(self, step: Any, totals: dict[int, list[Variable]], stores: Sequence[Store]) -> None:
+        """One of the steps after the whole rounds. The last may not fill a vector."""
+        width, is_line = self.pattern.width, self.pattern.extents[0] == 1
+        if self.is_across or not self.pattern.ragged:
+            self._visit([self.whole_site(step * (1 if self.is_across else width))], totals, stores)
+        elif stores or is_line:  # a line can be shorter than a vector
+            self._visit(self.sites(step, first_is_inside=True)[:1], totals, stores)
+        else:  # it overlaps the vector before it, whose lanes do not count again
+            site = self.whole_site(start := self.least("start", step * width, self.dims[-1] - width))
+            self._visit([site], totals, stores, [self.lane_numbers(site) >= step * width - start])
 
     def _add_compensated(self, total: Variable, error: Variable, subtotal: Tile) -> None:
         corrected = subtotal - error
@@ -245,10 +281,15 @@ class ReduceKernel(SubgroupKernel):
         total.assign(new_total)
 
     def _visit(
-        self, sites: Sequence[Site], totals: dict[int, list[Variable]], stores: Sequence[Store]
+        self,
+        sites: Sequence[Site],
+        totals: dict[int, list[Variable]],
+        stores: Sequence[Store],
+        insides: Sequence[Any] = (),
     ) -> None:
+        """`insides` tells which lanes of each site count, where that is not all within the row."""
         self.compute(sites, self._wanted(list(totals), stores))
-        insides = [self.inside(site, self.row_axes) for site in sites] if totals else []
+        insides = insides or [self.inside(site, self.row_axes) for site in sites if totals]
         for reduction, total in totals.items():
             states = []
             for site, inside in zip(sites, insides, strict=True):

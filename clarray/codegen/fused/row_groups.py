@@ -212,6 +212,18 @@ class SubgroupKernel(CaseKernel):
             sites.append(self.site(coordinates, [0] if is_inside else [0, self.row_axes[0]], self.row))
         return sites
 
+    def whole_sites(self, first: Any) -> Sequence[Site]:
+        """As `sites`, for a row of one axis that holds them all."""
+        unit = 1 if self.is_across else self.pattern.width
+        return [self.whole_site((first + item) * unit) for item in range(self.form.items)]
+
+    def whole_site(self, start: Any) -> Site:
+        """The site from an element of the row on, which does not pass the row's end."""
+        (axis,) = self.row_axes
+        site = self.site(self._row_coordinates | {axis: self.writer.named(start, "start")}, [0], self.row)
+        site.sampler.border = (*site.sampler.border[:axis], "none")
+        return site
+
     def chunk_sampler(self, split: Any) -> Sampler:
         """Where this row's result for a chunk is, in a tensor that `partial_results` laid out."""
         sampler = copy.copy(self.row.sampler)

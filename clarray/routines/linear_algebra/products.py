@@ -89,8 +89,10 @@ def vdot(a: Any, b: Any, /) -> ClArray:
     a, b = as_factors(a, b)
     if a.size != b.size:
         raise ValueError(f"vdot needs arrays of one size, not of the shapes {a.shape} and {b.shape}")
-    if a.shape != b.shape:
+    if a.shape != b.shape or (a._layout.c_contiguous and b._layout.c_contiguous):
         a, b = views.reshape(a, -1), views.reshape(b, -1)
+    if a.ndim == 1:
+        return products.matmul(a.conj(), b)
     return sum_of_products(a.conj(), b, tuple(range(a.ndim)), promoted(a, a.dtype, b.dtype))
 
 

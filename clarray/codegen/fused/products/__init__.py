@@ -2,7 +2,7 @@
 
 from clarray.codegen.fused.products import blocks, tensor_cores, tiles
 from clarray.codegen.fused.products.problem import Problem
-from clarray.codegen.fused.space import Space
+from clarray.codegen.fused.space import TINY, Space
 from clarray.codegen.job import Candidates, Job
 from clarray.ir.ops.reducers import MATMUL
 from clarray.spec import dtypes
@@ -13,10 +13,14 @@ _MOST_UNTILED_RESULTS = 32
 _LEAST_FOR_BLOCKS = 32 << 10  # bytes of local memory, in which the smallest blocks of any dtype fit
 
 
-def has_tiles(job: Job) -> bool:
+def has_tiles(job: Job, features: Features) -> bool:
     """Whether `job` is a product whose matrices are worth tiles. A tiny one is an ordinary reduction."""
     is_matmul = any(instruction.source is MATMUL for instruction in job.body.instructions)
-    return is_matmul and job.extents[-3] * job.extents[-2] > _MOST_UNTILED_RESULTS
+    if not is_matmul:
+        return False
+    rows, columns, k = job.extents[-3:]
+    # Points by a small matrix would leave most of a CPU's micro-kernel idle.
+    return rows * columns > _MOST_UNTILED_RESULTS and not (features.is_cpu and max(columns, k) <= TINY)
 
 
 def candidates(job: Job, features: Features, heuristics: Heuristics) -> Candidates:

@@ -5,9 +5,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from clarray.codegen.fused import reduce, row_groups
+from clarray.codegen.fused import reduce
 from clarray.codegen.fused.space import Pattern, Space, is_aligned
-from clarray.codegen.job import Candidates, Operand, Schedule, Store
+from clarray.codegen.job import Candidates, Operand, Schedule
 from clarray.codegen.writer.tile import MAX_WIDTH
 from clarray.ir.ops.spelling import power_of_two_above
 from clarray.spec import tuning
@@ -135,15 +135,9 @@ class Problem:
             splits = max(1, min(resident * self.features.compute_units // tiles, self.k // _SHORTEST_CHUNK))
         chunk = -(-self.k // (splits * step)) * step
         splits = -(-self.k // chunk)
-        space, scratch, after = self.space, self.scratch, []
-        if splits > 1:
-            partial = row_groups.partial_results(
-                space, splits, self.dtype, space.job.buffers + len(scratch), False
-            )
-            after.append(reduce.finishing_launch(space, partial, splits, self.features, self.heuristics))
-            body = space.body._replace(stores=(Store(len(space.operands), self.total),))
-            space = row_groups.with_partials(space, [partial], body)
-            scratch += (partial.span * self.dtype.itemsize,)
+        space, scratch, after = reduce.in_chunks(
+            self.space, splits, self.scratch, self.features, self.heuristics
+        )
 
         columns_axis = self.k_axis - 1
         width = self._fitting_width(columns_axis, widest)
