@@ -7,7 +7,6 @@ from comparing import assert_same, sample
 from snippets import LAYOUTS, agree, each
 
 import clarray as ca
-from clarray.routines.math import convolution
 
 INPUTS = {
     "a": sample((3, 4, 3)),
@@ -167,13 +166,6 @@ def test_convolution_never_stores_its_products():
     with ca.profile() as seen:
         ca.convolve(x, weights, "valid").get()
     assert seen.launches == 1
-
-
-@pytest.mark.parametrize("mode", ["same", "full"])
-@pytest.mark.parametrize("width", [1, 2, 3])
-def test_a_long_convolution_treats_its_ends_apart(monkeypatch, mode, width):
-    monkeypatch.setattr(convolution, "_WORTH_SPLITTING", 0)
-    agree_on(f"xp.convolve(v, i[:{width}], {mode!r}), xp.correlate(s[1:{width + 1}], v, {mode!r})", 1e-12)
 
 
 def test_without_float64(device):

@@ -21,6 +21,15 @@ def launch(source: KernelSource, work_items: int, local: int, *arguments: int | 
     return Launch(source, (-(-work_items // local) * local,), (local,), arguments)
 
 
+def tunable(
+    family: str, access: str, dtype: DType, size: int, features: Features, heuristics: Heuristics
+) -> Tunable:
+    """A CPU's groups are small, since each work-item does much."""
+    key = f"{family}/{access}/{dtype.itemsize}B/light/{tuning.size_class(size)}"
+    heuristic = {"local": tuning.fitted((16 if features.is_cpu else heuristics.local,), features)}
+    return Tunable(key, heuristic, {"local": choices.local_sizes(features)})
+
+
 def candidates(
     family: str,
     dtype: DType,
@@ -29,8 +38,6 @@ def candidates(
     features: Features,
     heuristics: Heuristics,
 ) -> Candidates:
-    """`schedule` takes the local size. A CPU's groups are small, since each work-item does much."""
-    key = f"{family}/whole/{dtype.itemsize}B/light/{tuning.size_class(size)}"
-    heuristic = {"local": tuning.fitted((16 if features.is_cpu else heuristics.local,), features)}
-    tunable = Tunable(key, heuristic, {"local": choices.local_sizes(features)})
-    return Candidates(tunable, lambda parameters: schedule(parameters["local"][0]), is_exact=True)
+    """`schedule` takes the local size."""
+    whole = tunable(family, "whole", dtype, size, features, heuristics)
+    return Candidates(whole, lambda parameters: schedule(parameters["local"][0]), is_exact=True)

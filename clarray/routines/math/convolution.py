@@ -1,23 +1,24 @@
-"""Convolution and correlation in 1-D: a sum over a view of sliding windows, fused with its products."""
+"""Convolution and correlation in 1-D, always by direct sums: a transform would blur small results."""
 
 from typing import Any
 
 import numpy as np
 
-from clarray.core import elementwise, ufuncs, views
+from clarray.core import elementwise, products, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
+from clarray.ir.operation import MOST_INTERPRETED
 from clarray.ir.ops.spelling import held_as
-from clarray.routines.manipulation.joining import concatenate
+from clarray.routines.math import fir
 from clarray.routines.operands import promoted
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, kind_of
+from clarray.spec.dtypes import BOOL, NARROWED, DType, kind_of
 
 _MODES = ("valid", "same", "full")
-#: From this many products on, more launches cost less than masking every window.
-_WORTH_SPLITTING = 2**24
+#: The filter's kernel shares out only its results, so it needs this many for each compute unit.
+_FEWEST_RESULTS = 256
 
 
 def _margins(mode: Any, width: int) -> tuple[int, int]:
@@ -43,19 +44,19 @@ def _windows(line: ClArray, width: int, before: int, after: int) -> ClArray:
 
 def _slide(line: ClArray, weights: ClArray, mode: Any) -> ClArray:
     """The sum of `weights` times each window of `line`, which is at least as long."""
-    width = weights.size
+    width, dtype = weights.size, promoted(line, line.dtype, weights.dtype)
     before, after = _margins(mode, width)
-    if not before or line.size < 2 * width or line.size * width < _WORTH_SPLITTING:
-        return _sums(line, weights, before, after)
-    # Only the windows at the ends need padding and a mask, which would make all the others slower.
-    first, last = _sums(line[: width - 1], weights, before, 0), _sums(line[1 - width :], weights, 0, after)
-    return concatenate([first, _sums(line, weights, 0, 0), last])
+    count, features = before + line.size + after - width + 1, line._storage.tape.features
+    # Small sums need no kernel of their own, and the filter's has no form for doubles in software.
+    if count * width <= MOST_INTERPRETED or (features.soft_fp64 and dtype in NARROWED):
+        return _sums(line, weights, dtype, before, after)
+    if not before and count < min(width, _FEWEST_RESULTS * features.compute_units):
+        return products.matmul(_windows(line, width, 0, 0), weights, dtype)
+    return fir.convolved(line, weights[::-1], dtype, 0, width - 1 - before, count)
 
 
-def _sums(line: ClArray, weights: ClArray, *margins: int) -> ClArray:
-    tape = line._storage.tape
-    dtype = promoted(line, line.dtype, weights.dtype)
-    work = held_as(dtype)
+def _sums(line: ClArray, weights: ClArray, dtype: DType, *margins: int) -> ClArray:
+    tape, work = line._storage.tape, held_as(dtype)
     windows = _windows(line, weights.size, *margins)
     if any(margins) and kind_of(weights.dtype) in "fc":  # an infinite weight times the padding would be NaN
         inside = _windows(

@@ -11,9 +11,9 @@ from clarray.core.array import ClArray
 from clarray.lib.stride_tricks import sliding_window_view
 from clarray.routines.manipulation.padding import pad
 from clarray.routines.manipulation.shapes import flip
+from clarray.routines.math import fir
+from clarray.routines.math.slabs import as_pairs, from_pairs
 from clarray.scipy.ndimage import windows
-from clarray.scipy.signal import fir
-from clarray.scipy.signal.slabs import as_pairs, from_pairs
 from clarray.spec.dtypes import DType, kind_of
 from clarray.spec.layout import Shape
 

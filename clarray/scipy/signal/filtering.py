@@ -14,9 +14,10 @@ from clarray.core.conversion import as_array_beside
 from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.manipulation.shapes import flip, moveaxis
 from clarray.routines.manipulation.slicing import along, shape_with
+from clarray.routines.math import fir
 from clarray.routines.operands import as_given, promoted
 from clarray.scipy.host import narrowed, on_host, through_host, uploaded
-from clarray.scipy.signal import fir, iir
+from clarray.scipy.signal import iir
 from clarray.scipy.signal.extension import extended
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import DType

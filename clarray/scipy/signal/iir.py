@@ -7,8 +7,8 @@ from clarray.core import views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.routines.creation.arrays import zeros
+from clarray.routines.math.slabs import as_pairs, from_pairs, slab_shape
 from clarray.scipy.host import uploaded
-from clarray.scipy.signal.slabs import as_pairs, from_pairs, slab_shape
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import HALVES, DType
 

@@ -18,11 +18,11 @@ from clarray.routines.creation.arrays import arange, zeros
 from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.manipulation.slicing import shape_with
-from clarray.routines.math import reductions
+from clarray.routines.math import fir, reductions
 from clarray.routines.operands import as_given, as_inexact, default_float, promoted
 from clarray.routines.statistics import moments, quantiles
 from clarray.scipy.host import narrowed, scipy_module, uploaded
-from clarray.scipy.signal import extension, filtering, fir
+from clarray.scipy.signal import extension, filtering
 from clarray.spec import dtypes
 from clarray.spec.dtypes import FLOAT32, kind_of
 

@@ -11,10 +11,10 @@ from clarray.core.array import ClArray
 from clarray.core.conversion import as_array
 from clarray.core.warning import warn
 from clarray.routines.manipulation.shapes import moveaxis
+from clarray.routines.math import fir
 from clarray.routines.operands import default_float
 from clarray.scipy import ndimage
 from clarray.scipy.host import on_host, uploaded
-from clarray.scipy.signal import fir
 from clarray.scipy.signal.extension import extended
 
 _BORDERS = {"mirror": "reflect", "constant": "constant", "nearest": "edge", "wrap": "wrap", "interp": None}

@@ -1,5 +1,7 @@
 """Finite impulse responses along an axis, with or without a change of rate."""
 
+from typing import Any
+
 from clarray.codegen.job import BufferSlot, Candidates, Schedule
 from clarray.codegen.library import plain
 from clarray.codegen.writer import templates
@@ -8,8 +10,15 @@ from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
+from clarray.spec.tuning import Choice, Parameters, Tunable
 
 _ITEMS, _WIDTH, _GPU_LANES = 4, 8, 32
+#: The taps that are summed apart, and the fewest that are worth sharing their loads.
+_BLOCK, _SHARING_TAPS = 256, 4
+#: For one launch. llvmpipe ends a work-item's loops after twice as many rounds.
+_MOST_TAPS = 1 << 15
+#: For one compute unit in one launch, under a display's watchdog.
+_MOST_PRODUCTS = 1 << 28
 _BUFFERS = tuple(map(BufferSlot, range(3)))
 
 
@@ -29,17 +38,34 @@ def slide(
 ) -> Candidates:
     """The buffers are the signals of `shape`, the taps, and `count` of the convolution from `start` on."""
     outer, length, inner = shape
-    width, lanes = (_WIDTH if features.vectors else 1, 1) if features.is_cpu else (1, _GPU_LANES)
-    items = 2 * _ITEMS if features.is_cpu or count * inner >= 1024 else _ITEMS
-    work_items = outer * -(-count * inner // (items * width * lanes)) * lanes
-    index = plain.index_type(outer * (length + count + taps + start) * inner, work_items)
-    source = _source("slide", dtype, index, index, width, lanes, items)
-    sizes = (outer, length * inner, count * inner, inner, start * inner, taps)
+    width, lanes = (features.vector_width(dtype), 1) if features.is_cpu else (1, _GPU_LANES)
+    apart, size = width * lanes // inner, outer * count * inner
+    is_long = width * lanes % inner == 0 and taps >= _SHARING_TAPS * apart
+    timely = max(_BLOCK, _MOST_PRODUCTS * features.compute_units // size) if features.watchdog else taps
+    most = min(_MOST_TAPS, timely)
+    # A GPU's strips must fit short signals, and be enough to fill it.
+    most_items = 16 if features.is_cpu else 4 if count * inner < 1024 else 8 if size < 1 << 20 else 16
 
-    def schedule(local: int) -> Schedule:
-        return Schedule((plain.launch(source, work_items, local, *_BUFFERS, *sizes),))
+    def schedule(parameters: Parameters) -> Schedule:
+        items, sharing = min(parameters["items"], most_items), parameters.get("taps", 1)
+        while sharing > 1 and sharing * apart > taps:
+            sharing //= 2
+        work_items = outer * -(-count * inner // (items * width * lanes)) * lanes
+        index = plain.index_type(outer * (length + count + taps + start) * inner, work_items)
+        source = _source("slide", dtype, index, index, width, lanes, items, sharing)
+        arguments = (*_BUFFERS, outer, length * inner, count * inner, inner, start * inner)
+        parts = ((first, min(first + most, taps)) for first in range(0, taps, most))
+        (local,) = parameters["local"]
+        return Schedule(tuple(plain.launch(source, work_items, local, *arguments, *part) for part in parts))
 
-    return plain.candidates("fir", dtype, outer * count * inner, schedule, features, heuristics)
+    key, liked, ranges = plain.tunable(
+        "fir", "long" if is_long else "whole", dtype, size, features, heuristics
+    )
+    liked, ranges = liked | {"items": 8}, {**ranges, "items": Choice((8, 16), (4, 8, 16))}
+    if is_long:  # a CPU has only 16 registers
+        liked |= {"taps": _SHARING_TAPS} if features.is_cpu else {"items": 16, "taps": 8}
+        ranges["taps"] = Choice((4, 8), (1, 2, 4, 8))
+    return Candidates(Tunable(key, liked, ranges), schedule, is_exact=dtype.kind != "f")
 
 
 def polyphase(
@@ -71,8 +97,10 @@ def polyphase(
 
 
 def _source(
-    name: str, dtype: DType, index: str, time: str, width: int, lanes: int, items: int
+    name: str, dtype: DType, index: str, time: str, width: int, lanes: int, items: int, taps: int = 1
 ) -> KernelSource:
     value = dtypes.c_name(dtype)
     types = {"VALUE": value, "VECTOR": f"{value}{width if width > 1 else ''}", "INDEX": index, "TIME": time}
-    return templates.kernel("signal/fir.cl", name, WIDTH=width, LANES=lanes, ITEMS=items, **types)
+    shape: dict[str, Any] = {"WIDTH": width, "LANES": lanes, "ITEMS": items, "TAPS": taps, "BLOCK": _BLOCK}
+    shape["UNROLLED"] = items if lanes > 1 else 1
+    return templates.kernel(("signal/fir.cl", f"signal/{name}.cl"), name, **shape, **types)

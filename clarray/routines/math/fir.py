@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from clarray.codegen.library.signal import fir as kernels
-from clarray.core import views
+from clarray.core import conversion, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls
+from clarray.ir.ops.spelling import held_as
 from clarray.routines.creation.arrays import zeros
 from clarray.routines.manipulation.padding import pad
 from clarray.routines.manipulation.slicing import shape_with
-from clarray.scipy.host import uploaded
-from clarray.scipy.signal.slabs import as_pairs, from_pairs, slab_shape
+from clarray.routines.math.slabs import as_pairs, from_pairs, slab_shape
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import FLOAT32, UINT32, UINT64, DType, kind_of
+from clarray.spec.dtypes import UINT32, UINT64, DType
 
 
 def convolved(
@@ -28,10 +28,13 @@ def convolved(
     if not x.size or not count:
         return zeros(shape, dtype, device=x.device)
     if taps.dtype.kind == "c":
-        real, imaginary = (
-            convolved(x, t, dtype, axis, start, count, up, down) for t in (taps.real, taps.imag)
-        )
-        return real + 1j * imaginary
+        part = dtype if x.dtype.kind == "c" else dtypes.real_part(dtype)
+        first, second = (convolved(x, t, part, axis, start, count, up, down) for t in (taps.real, taps.imag))
+        result = first.astype(dtype, copy=False)
+        if x.dtype.kind == "c":  # part by part, since 1j times an infinity has a NaN
+            result.real -= second.imag
+        result.imag += second.real
+        return result
     if dtype.kind == "c":
         pairs = as_pairs(x.astype(dtype, copy=False))
         return from_pairs(convolved(pairs, taps, dtypes.real_part(dtype), axis, start, count, up, down))
@@ -41,20 +44,16 @@ def convolved(
     if up > 1 or down > 1:
         is_by_phase = kernels.loads_vectors_of_taps(slabs[2], x._storage.tape.features)
         family, problem, taps = kernels.polyphase, (*problem, up, down), _phases(taps, up, is_by_phase)
-    tensors = [views.packed(x.astype(work, copy=False)), views.packed(uploaded(taps, x, work))]
+    if type(taps) is not ClArray:
+        taps = conversion.from_host(np.asarray(taps, work), x._storage.tape)
+    tensors = [views.packed(each.astype(work, copy=False)) for each in (x, taps)]
     (result,) = calls.run(family, problem, [*tensors, layout.dense(shape, work)])
     return result.astype(dtype, copy=False)
 
 
 def summing_dtype(dtype: DType) -> DType:
     """Integers are summed without a sign, so that they wrap as NumPy's do."""
-    return (
-        np.promote_types(dtype, FLOAT32)
-        if kind_of(dtype) in "fc"
-        else UINT64
-        if dtype.itemsize == 8
-        else UINT32
-    )
+    return held_as(dtype) if dtypes.kind_of(dtype) in "fc" else UINT64 if dtype.itemsize == 8 else UINT32
 
 
 def _phases(taps: Any, up: int, is_by_phase: bool) -> Any:
