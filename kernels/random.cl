@@ -2,31 +2,62 @@
 //
 // Each is a pure function of an element's `place` and a `key`. One that needs more than 64 bits goes on to the
 // next keys. Every loop is bounded, so that it ends for any argument; for a valid one, 256 rejections in a
-// row are less likely than 1e-25. What a seed gives is a promise: change no arithmetic here.
+// row are less likely than 1e-25. What a seed gives is a promise: change no more than last bits here.
+// Most take vectors, whose lanes go round until all are done, and get what each would get alone.
+
+// Whether a condition holds in any lane.
+inline bool any_lane_$T($T condition) {
+#if $N + 0
+    return any(condition);
+#else
+    return condition;
+#endif
+}
 
 // Philox2x32-10 (Salmon et al., 2011). The first word is the low half, of the counter and of the result.
 inline $T random_bits_$T($T place, uint$N key) {
-    uint$N first = convert_uint$N(place), second = convert_uint$N(place >> 32);
+#if $N + 0  // A CPU multiplies the low halves of wide lanes, and would shuffle narrow ones at every turn.
+    $T first = place, second = place >> 32;
     #pragma unroll
     for (uint turn = 0; turn < 10; turn++) {
-        const $T product = convert_$T(first) * 0xd256d193UL;
-        first = convert_uint$N(product >> 32) ^ (key + turn * 0x9e3779b9u) ^ second;
-        second = convert_uint$N(product);
+        const $T product = (first & 0xffffffffUL) * 0xd256d193UL;
+        first = (product >> 32) ^ (convert_$T(key) + turn * 0x9e3779b9UL) ^ second;
+        second = product;
     }
-    return convert_$T(second) << 32 | convert_$T(first);
+    return second << 32 | (first & 0xffffffffUL);
+#else
+    uint first = place, second = place >> 32;
+    #pragma unroll
+    for (uint turn = 0; turn < 10; turn++) {
+        const ulong product = first * 0xd256d193UL;
+        first = (uint)(product >> 32) ^ (key + turn * 0x9e3779b9u) ^ second;
+        second = product;
+    }
+    return (ulong)second << 32 | first;
+#endif
+}
+
+// `mul_hi`, which a CPU's driver would take lane by lane.
+inline $T high_product_$T($T a, $T b) {
+#if $N + 0
+    const $T a0 = a & 0xffffffffUL, a1 = a >> 32, b0 = b & 0xffffffffUL, b1 = b >> 32;
+    const $T lower = a1 * b0 + (a0 * b0 >> 32), upper = a0 * b1 + (lower & 0xffffffffUL);
+    return a1 * b1 + (lower >> 32) + (upper >> 32);
+#else
+    return mul_hi(a, b);
+#endif
 }
 
 // An integer from 0 to `top`, inclusive, without bias (Lemire, 2019).
-inline $T random_integer_$T(ulong place, uint key, ulong top) {
-    const ulong count = top + 1;
-    ulong bits = random_bits_ulong(place, key);
-    if (count == 0) return bits;
-    if (bits * count < count) {
-        const ulong surplus = (0 - count) % count;
-        for (uint attempt = 1; attempt < 256 && bits * count < surplus; attempt++)
-            bits = random_bits_ulong(place, key + attempt);
+inline __attribute__((always_inline)) $T random_integer_$T($T place, uint$N key, $T top) {
+    const $T count = top + 1UL;
+    $T bits = random_bits_$T(place, key);
+    if (any_lane_$I(bits * count < count)) {
+        const $T surplus = -count % max(count, ($T)(1));
+        for (uint attempt = 1; attempt < 256 && any_lane_$I(bits * count < surplus); attempt++)
+            bits = bits * count < surplus ? random_bits_$T(place, key + attempt) : bits;
     }
-    return mul_hi(bits, count);
+    return count == 0UL ? bits : high_product_$T(bits, count);
 }
 
 // In [0, 1). Nothing is rounded, so all devices agree.
@@ -41,119 +72,150 @@ inline $T random_open_$T(ulong$N place, uint$N key) {
     return fmin(fraction, ($T)(1 - ${LIMIT}_EPSILON / 2));
 }
 
-// Box and Muller's method, with the angle in half a circle. In 64 bits it takes two keys.
+// Box and Muller's method, with the angle in half a circle, where the sine's series needs no reduction.
+// In 64 bits it takes two keys.
 inline $T random_normal_$T(ulong$N place, uint$N key) {
     const ulong$N bits = random_bits_ulong$N(place, key);
 #if $BITS == 32
     const $T fraction = convert_$T(convert_uint$N(bits >> 32) | 1u) * 0x1p-32f;
     const $T t = convert_$T(as_int$N(convert_uint$N(bits) | 1u)) * 0x1p-31f, s = t * t;
-    // The series of sin(t pi / 2), which needs no reduction of its argument.
     const $T rest = 0.079692626f + s * (-4.6817541e-3f + s * (1.6044118e-4f - s * 3.5988432e-6f));
     const $T sine = t * (1.5707963f + s * (-0.6459641f + s * rest));
 #else
     const $T fraction = random_open_$T(place, key + 1u);
-    const $T sine = sin(convert_$T(as_long$N(bits | 1UL)) * (0x1p-64$F * 3.141592653589793$F));
+    const $T angle = convert_$T(as_long$N(bits | 1UL)) * (0x1p-64 * 3.141592653589793), s = angle * angle;
+    const $T high = 1 / 355687428096000.0 + s * (-1 / 121645100408832000.0 + s * (1 / 51090942171709440000.0));
+    const $T middle = -1 / 39916800.0 + s * (1 / 6227020800.0 + s * (-1 / 1307674368000.0 + s * high));
+    const $T low = -1 / 6.0 + s * (1 / 120.0 + s * (-1 / 5040.0 + s * (1 / 362880.0 + s * middle)));
+    const $T sine = angle + angle * s * low;
 #endif
     return sqrt(-2.0$F * log(fraction)) * sine;
 }
 
 // Marsaglia and Tsang's method (2000). A shape below 1 is reached from the one that is 1 greater.
-inline $T random_gamma_$T(ulong place, uint key, $T shape) {
-    if (!(shape > 0 && shape < INFINITY)) return shape;
+inline $T random_gamma_$T(ulong$N place, uint$N key, $T shape) {
     const $T d = (shape < 1 ? shape + 1 : shape) - 1 / 3.0$F, c = 1 / (3 * sqrt(d));
-    const $T factor = shape < 1 ? exp(log(random_open_$T(place, key)) / shape) : 1;
-    for (uint attempt = 0; attempt < 256; attempt++, key += 3) {
-        const $T x = random_normal_$T(place, key + 1), u = random_open_$T(place, key + 3), y = c * x;
-        if (y <= -1) continue;
-        const $T growth = y * (3 + y * (3 + y));  // (1 + y)^3 - 1, without the cancellation
-        if (u < 1 - 0.0331$F * x * x * x * x || log(u) < x * x / 2 + d * (3 * log1p(y) - growth))
-            return d * (1 + y) * (1 + y) * (1 + y) * factor;
+    $T factor = 1, result = shape;
+    if (any_lane_$I(shape < 1)) factor = shape < 1 ? exp(log(random_open_$T(place, key)) / shape) : factor;
+    $I is_due = shape > 0 && shape < INFINITY;
+    for (uint attempt = 0; attempt < 256 && any_lane_$I(is_due); attempt++, key += 3u) {
+        const $T x = random_normal_$T(place, key + 1u), u = random_open_$T(place, key + 3u), y = c * x;
+        const $I is_candidate = is_due && y > -1;
+        $I accepts = is_candidate && u < 1 - 0.0331$F * x * x * x * x;
+        if (any_lane_$I(is_candidate && !accepts)) {
+            const $T growth = y * (3 + y * (3 + y));  // (1 + y)^3 - 1, without the cancellation
+            accepts |= is_candidate && log(u) < x * x / 2 + d * (3 * log1p(y) - growth);
+        }
+        result = accepts ? d * (1 + y) * (1 + y) * (1 + y) * factor : result;
+        is_due &= ~accepts;
     }
-    return shape;
+    return result;
 }
 
-// The logarithm of Poisson's probability of `count`, which is `excess` above the mean. Stirling's series is
-// arranged so that the large terms cancel before they are rounded.
-inline $T log_poisson_$T(long count, $T mean, $T excess) {
-    const $T k = count;
-    if (count < 16) {
-        $T factorial = 1;
-        for (int i = 2; i <= count; i++) factorial *= i;
-        return k * log(mean) - mean - log(factorial);
+// The logarithm of Poisson's probability of `k`, which is `excess` above the mean, over `divisor`.
+// Stirling's series is arranged so that the large terms cancel before they are rounded.
+inline $T log_poisson_$T($T k, $T mean, $T excess, $T divisor) {
+    const $I is_small = k < 16;
+    $T rest = 0, factorial = 1;
+    if (any_lane_$I(!is_small)) {
+        const $T r = 1 / k, series = r * (1 / 12.0$F - r * r * (1 / 360.0$F - r * r * (1 / 1260.0$F)));
+        rest = excess - k * log1p(excess / mean) - series;
+        factorial = sqrt(6.283185307179586$F * k);
     }
-    const $T series = (1 / 12.0$F - (1 / 360.0$F - 1 / (1260 * k * k)) / (k * k)) / k;
-    return excess - k * log1p(excess / mean) - log(6.283185307179586$F * k) / 2 - series;
+    if (any_lane_$I(is_small)) {
+        $T product = 1;
+        for ($S i = 2; i < 16; i++) product = i <= k ? product * i : product;
+        rest = is_small ? k * log(mean) - mean : rest;
+        factorial = is_small ? product : factorial;
+    }
+    return rest - log(factorial * divisor);
+}
+
+// Inversion, for the lanes that are due; others get 0. The probability of 0 is `first`, and that of k + 1 is
+// (n - k * fall) * rate / (k + 1) times that of k. Both sides are scaled by k! / 8^k, which saves the division.
+inline $T inverted_$T(ulong$N place, uint$N key, $I is_due, $T first, $T n, $S fall, $T rate) {
+    $T found = 0;
+    // Rounding may leave `u` beyond the total.
+    for (uint attempt = 0; attempt < 256 && any_lane_$I(is_due); attempt++) {
+        $T u = random_uniform_$T(place, key + attempt), mass = first;
+        for ($S k = 0; k < 64 && any_lane_$I(is_due); k++) {
+            const $I stops = is_due && u < mass;
+            found = stops ? ($T)(k) : found;
+            is_due &= ~stops;
+            u = (u - mass) * ((k + 1) * 0.125$F);
+            mass *= (n - k * fall) * (rate * 0.125$F);
+        }
+    }
+    return found;
 }
 
 // Inversion for a small mean; else Hoermann's transformed rejection (PTRS, 1993).
-inline long random_poisson_$T(ulong place, uint key, $T mean) {
-    if (!(mean > 0)) return 0;
-    if (mean >= 0x1p63$F) return LONG_MAX;
-    if (mean < 10) {
-        for (uint attempt = 0; attempt < 256; attempt++) {  // rounding may leave `u` beyond the total
-            $T u = random_uniform_$T(place, key++), mass = exp(-mean);
-            for (int k = 0; k < 64; k++) {
-                if (u < mass) return k;
-                u -= mass;
-                mass *= mean / (k + 1);
+inline long$N random_poisson_$T(ulong$N place, uint$N key, $T given) {
+    $I is_due = given >= 10 && given < 0x1p63$F;
+    const $I is_small = given > 0 && given < 10;
+    const $T mean = is_due ? given : ($T)(0), whole = floor(mean), part = mean - whole;
+    $T found = 0;  // above `whole`
+    if (any_lane_$I(is_small)) found = inverted_$T(place, key, is_small, exp(-given), ($T)(1), 0, given);
+    if (any_lane_$I(is_due)) {
+        const $T b = 0.931$F + 2.53$F * sqrt(mean), a = 0.02483$F * b - 0.059$F;
+        const $T height = 1.1239$F + 1.1328$F / (b - 3.4$F), sure = 0.9277$F - 3.6224$F / (b - 2);
+        for (uint attempt = 0; attempt < 256 && any_lane_$I(is_due); attempt++, key += 2u) {
+            const $T u = random_open_$T(place, key) - 0.5$F, v = random_open_$T(place, key + 1u);
+            const $T edge = 0.5$F - fabs(u), step = floor((2 * a / edge + b) * u + part + 0.43$F);
+            const $I is_candidate = is_due && step >= -mean && mean + step < 0x1p63$F;
+            $I accepts = is_candidate && edge >= 0.07$F && v <= sure;
+            if (any_lane_$I(is_candidate && !accepts)) {
+                const $T hat = v * height * edge * edge / (a + b * edge * edge);
+                const $T k = is_candidate ? whole + step : whole;
+                accepts |= is_candidate && log_poisson_$T(k, mean, step - part, hat) >= 0;
             }
+            found = accepts ? step : found;
+            is_due &= ~accepts;
         }
-        return 0;
     }
-    const long whole = (long)mean;
-    const $T part = mean - floor(mean), b = 0.931$F + 2.53$F * sqrt(mean), a = 0.02483$F * b - 0.059$F;
-    const $T height = 1.1239$F + 1.1328$F / (b - 3.4$F), sure = 0.9277$F - 3.6224$F / (b - 2);
-    for (uint attempt = 0; attempt < 256; attempt++, key += 2) {
-        const $T u = random_open_$T(place, key) - 0.5$F, v = random_open_$T(place, key + 1);
-        const $T edge = 0.5$F - fabs(u), step = floor((2 * a / edge + b) * u + part + 0.43$F);
-        if (!(step >= -mean && mean + step < 0x1p63$F)) continue;
-        const long k = whole + (long)step;
-        if (edge >= 0.07$F && v <= sure) return k;
-        if (log(v * height / (a / (edge * edge) + b)) <= log_poisson_$T(k, mean, step - part)) return k;
-    }
-    return whole;
+    return convert_long$N(given >= 0x1p63$F) ? (long$N)(LONG_MAX) : convert_long$N(whole) + convert_long$N(found);
 }
 
-// But for a constant, the logarithm of the probability of k successes in n: that of two Poisson counts.
-inline $T log_binomial_$T(long k, long n, $T mean) {
-    const $T excess = (k - (long)mean) - (mean - floor(mean));
-    return log_poisson_$T(k, mean, excess) + log_poisson_$T(n - k, n - mean, -excess);
+// But for a constant, the logarithm of the probability of `good` successes and `bad` failures in `n` trials,
+// over `divisor`: that of two Poisson counts.
+inline $T log_binomial_$T($T good, $T bad, $T n, $T mean, $T excess, $T divisor) {
+    return log_poisson_$T(good, mean, excess, divisor) + log_poisson_$T(bad, n - mean, -excess, ($T)(1));
 }
 
 // For p up to a half: inversion for a small mean; else Hoermann's transformed rejection (BTRS, 1993).
-inline long rare_successes_$T(ulong place, uint key, long n, $T p) {
-    if (!(p > 0 && n > 0)) return 0;
-    const $T mean = n * p;
-    if (mean < 10) {
-        for (uint attempt = 0; attempt < 256; attempt++) {
-            $T u = random_uniform_$T(place, key++), mass = exp(n * log1p(-p));
-            for (int k = 0; k < 64 && k <= n; k++) {
-                if (u < mass) return k;
-                u -= mass;
-                mass *= (n - k) * p / ((k + 1) * (1 - p));
+inline long$N rare_successes_$T(ulong$N place, uint$N key, long$N trials, $T p) {
+    const $T n = convert_$T(trials), given = p > 0 && n > 0 ? n * p : ($T)(0);
+    $I is_due = given >= 10;
+    const $I is_small = given > 0 && given < 10;
+    const $T mean = is_due ? given : ($T)(0), whole = floor(mean), part = mean - whole;
+    $T found = 0;  // above `whole`
+    if (any_lane_$I(is_small)) found = inverted_$T(place, key, is_small, exp(n * log1p(-p)), n, 1, p / (1 - p));
+    if (any_lane_$I(is_due)) {
+        const $T room = convert_$T(trials - convert_long$N(whole)), spread = sqrt(mean * (1 - p));
+        const $T b = 1.15$F + 2.53$F * spread, a = 0.0248$F * b + 0.01$F * p - 0.0873$F;
+        const $T height = (2.83$F + 5.1$F / b) * spread, sure = 0.92$F - 4.2$F / b, mode = floor(part + p);
+        const $T peak = log_binomial_$T(whole + mode, room - mode, n, mean, mode - part, ($T)(1));
+        for (uint attempt = 0; attempt < 256 && any_lane_$I(is_due); attempt++, key += 2u) {
+            const $T u = random_open_$T(place, key) - 0.5$F, v = random_open_$T(place, key + 1u);
+            const $T edge = 0.5$F - fabs(u), any_step = floor((2 * a / edge + b) * u + part + 0.5$F);
+            const $I is_candidate = is_due && any_step >= -mean && any_step <= room && mean + any_step < 0x1p63$F;
+            const $T step = is_candidate ? any_step : mode;
+            $I accepts = is_candidate && edge >= 0.07$F && v <= sure;
+            if (any_lane_$I(is_candidate && !accepts)) {
+                const $T hat = v * height * edge * edge / (a + b * edge * edge);
+                const $T weight = log_binomial_$T(whole + step, room - step, n, mean, step - part, hat);
+                accepts |= is_candidate && weight >= peak;
             }
+            found = accepts ? step : found;
+            is_due &= ~accepts;
         }
-        return 0;
     }
-    const long whole = (long)mean;
-    const $T part = mean - floor(mean), spread = sqrt(mean * (1 - p));
-    const $T b = 1.15$F + 2.53$F * spread, a = 0.0248$F * b + 0.01$F * p - 0.0873$F;
-    const $T height = (2.83$F + 5.1$F / b) * spread, sure = 0.92$F - 4.2$F / b;
-    for (uint attempt = 0; attempt < 256; attempt++, key += 2) {
-        const $T u = random_open_$T(place, key) - 0.5$F, v = random_open_$T(place, key + 1);
-        const $T edge = 0.5$F - fabs(u), step = floor((2 * a / edge + b) * u + part + 0.5$F);
-        if (!(step >= -mean && step <= n - whole && mean + step < 0x1p63$F)) continue;
-        const long k = min(whole + (long)step, n);
-        if (edge >= 0.07$F && v <= sure) return k;
-        const $T peak = log_binomial_$T(whole + (long)(part + p), n, mean);
-        if (log(v * height / (a / (edge * edge) + b)) <= log_binomial_$T(k, n, mean) - peak) return k;
-    }
-    return whole;
+    return min(convert_long$N(whole) + convert_long$N(found), max(trials, (long$N)(0)));
 }
 
-inline long random_binomial_$T(ulong place, uint key, long n, $T p) {
-    const long rare = rare_successes_$T(place, key, n, p > 0.5$F ? 1 - p : p);
-    return p > 0.5$F ? n - rare : rare;
+inline long$N random_binomial_$T(ulong$N place, uint$N key, long$N n, $T p) {
+    const long$N rare = rare_successes_$T(place, key, n, p > 0.5$F ? 1 - p : p);
+    return convert_long$N(p > 0.5$F) ? n - rare : rare;
 }
 
 // Stadlober's ratio of uniforms (1990). The probabilities are those of two binomials with a given sum.
@@ -174,8 +236,8 @@ inline long random_hypergeometric_$T(ulong place, uint key, long good, long bad,
             if (!(fabs(step) < 0x1p40$F) || whole + (long)step < 0 || whole + (long)step > most) continue;
             k = whole + (long)step;
             const $T excess = step - (mean - whole);
-            const $T weight = log_binomial_$T(k, few, mean) + log_poisson_$T(n - k, others, -excess)
-                + log_poisson_$T(total - few - n + k, total - few - others, excess);
+            const $T weight = log_binomial_$T(k, few - k, few, mean, excess, 1)
+                + log_binomial_$T(n - k, total - few - n + k, total - few, others, -excess, 1);
             if (!attempt) peak = weight;
             else if (2 * log(u) <= weight - peak) break;
         }

@@ -72,6 +72,12 @@ class Draws:
     def _bits_of(self, stream: tuple[int, int]) -> ClArray:
         return self.draw("bits", dtype=UINT64, stream=stream)
 
+    def bits_at(self, places: ClArray, stream: tuple[int, int]) -> ClArray:
+        """What `bits` gives at these positions of a stream."""
+        loop, (start, key) = random_ops.loop("bits", UINT64), stream
+        like = layout.dense(places.shape, UINT64)
+        return elementwise.apply(elementwise.given_loop, (places + start, key), loop, like)
+
     def bits(self) -> ClArray:
         return self.draw("bits", dtype=UINT64)
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from clarray.codegen.library import ties
 from clarray.core import conversion, elementwise, ufuncs, views
 from clarray.core.array import ClArray
-from clarray.core.primitives import indirect, sorting
+from clarray.core.primitives import calls, indirect, reducing, sorting
 from clarray.engine.tape.recorder import Tape
 from clarray.random.bit_generator import BitGenerator
 from clarray.random.draws import Draws, as_shape, is_single
@@ -19,12 +20,24 @@ from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.manipulation.slicing import taken
 from clarray.routines.operands import as_given, tape_beside
 from clarray.spec import layout
-from clarray.spec.dtypes import INT64, UINT8, UINT64, finfo, kind_of
+from clarray.spec.dtypes import INT64, UINT8, UINT32, UINT64, finfo, kind_of
+
+_SHORTEST_IN_TWO_STAGES = 256
 
 
 def _order(draws: Draws) -> ClArray:
     """A permutation along the last axis: the order of random keys, which are too long to tie."""
-    return sorting.order_of([draws.bits()])
+    if (length := draws.shape[-1]) < _SHORTEST_IN_TWO_STAGES or 0 in draws.shape:
+        return sorting.order_of([draws.bits()])
+    # The keys are spread evenly, so their first few bits leave only short runs to be put in order.
+    bits, stream = -(-(length.bit_length() + 2) // 8) * 8, draws.source._next_stream()
+    heads = draws.draw("bits", dtype=UINT64, stream=stream) >> 64 - bits
+    order = views.packed(sorting.order_of([heads.astype(UINT32 if bits <= 32 else UINT64)], bits))
+    del heads
+    places = order.astype(UINT64) + reducing.counter((*draws.shape[:-1], 1), UINT64, draws.tape) * length
+    tensors = [draws.bits_at(places, stream), order, layout.dense(order.shape, order.dtype)]
+    del places
+    return calls.run(ties.settle, (order.size, length, 64 - bits, order.dtype), tensors)[0]
 
 
 def _as_items(given: Any, tape: Tape) -> Any:

@@ -1,12 +1,14 @@
 """What a seed gives, and the state behind it."""
 
 import copy
+import math
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import variants
+from conftest import find_device
 
 import clarray as ca
 from clarray.core import elementwise
@@ -44,6 +46,29 @@ def test_seeded_streams_never_change(each_device):
     assert rng.gamma(2, size=2).tolist() == pytest.approx([2.29486678627, 2.32833832656])
     assert rng.poisson(50, 3).tolist() == [54, 46, 48]
     assert rng.binomial(100, 0.3, 3).tolist() == [29, 26, 33]
+
+
+@pytest.mark.parametrize("shape", [(1021,), (2, 519)])
+def test_a_long_shuffle_is_the_order_of_its_whole_keys(each_simulator, shape):
+    keys = np.frombuffer(default_rng(2).bytes(8 * math.prod(shape)), "<u8").reshape(shape)
+    assert (np.diff(np.sort(keys >> 48)) == 0).any()  # some agree in the bits that are sorted first
+    order = default_rng(2).permuted(ca.broadcast_to(ca.arange(shape[-1]), shape), axis=-1)
+    np.testing.assert_array_equal(order.get(), keys.argsort(-1))
+
+
+@pytest.mark.parametrize("name", ["integer", "gamma", "poisson", "binomial"])
+def test_a_lane_gets_what_it_would_get_alone(real_device, name):
+    """Neighbours take different methods, and different numbers of attempts."""
+    floats = np.resize(np.float32([0.3, 2, 0, 9.5, 10, 40, 3e4]), 50)
+    dtype, parameters = {
+        "integer": ("uint64", [np.resize(np.uint64([0, 6, 2**63, 2**64 - 1, 3 << 62]), 50)]),
+        "binomial": ("float32", [floats.astype(int) * 3, np.resize(np.float32([0.1, 0.5, 0.8, 1]), 50)]),
+    }.get(name, ("float32", [floats]))
+    operands = [np.arange(50), np.full(50, 7), *parameters]
+    together = apply(name, dtype, *map(ca.asarray, operands)).get()
+    with find_device("simulator"):
+        alone = apply(name, dtype, *map(ca.asarray, operands)).get()
+    np.testing.assert_allclose(together, alone, 1e-4 if name == "gamma" else 0)
 
 
 def test_values_follow_c_order_whatever_the_shape_or_the_output(each_simulator):

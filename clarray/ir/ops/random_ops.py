@@ -16,27 +16,27 @@ class _Call(Formula):
         return f"{self.text}{spelling.suffix(width)}({', '.join(operands)})"
 
 
-class _Straight(_Call, Math):
-    """A draw without branches, which works on vectors."""
+class _InVectors(_Call, Math):
+    """A draw that a CPU makes for a whole vector at once."""
 
 
-class _Rejecting(_Call, Lanewise):
-    """A draw that loops until it accepts a value."""
+class _InLanes(_Call, Lanewise):
+    """A draw that is made for one value at a time."""
 
 
 # The formula, the cost, the parameters and the result. None stands for the dtype that is computed in.
 _DRAWS: dict[str, tuple[type[_Call], int, tuple[DType | None, ...], DType | None]] = {
-    "bits": (_Straight, 24, (), None),
-    "uniform": (_Straight, 28, (), None),
-    "open": (_Straight, 32, (), None),
-    "normal": (_Straight, 72, (), None),
-    "integer": (_Rejecting, 48, (None,), None),
-    "gamma": (_Rejecting, 256, (None,), None),
-    "vonmises": (_Rejecting, 256, (None,), None),
-    "poisson": (_Rejecting, 256, (None,), INT64),
-    "zipf": (_Rejecting, 256, (None,), INT64),
-    "binomial": (_Rejecting, 256, (INT64, None), INT64),
-    "hypergeometric": (_Rejecting, 256, (INT64, INT64, INT64), INT64),
+    "bits": (_InVectors, 24, (), None),
+    "uniform": (_InVectors, 28, (), None),
+    "open": (_InVectors, 32, (), None),
+    "normal": (_InVectors, 72, (), None),
+    "integer": (_InVectors, 48, (None,), None),
+    "gamma": (_InVectors, 256, (None,), None),
+    "vonmises": (_InLanes, 256, (None,), None),
+    "poisson": (_InVectors, 256, (None,), INT64),
+    "zipf": (_InLanes, 256, (None,), INT64),
+    "binomial": (_InVectors, 256, (INT64, None), INT64),
+    "hypergeometric": (_InLanes, 256, (INT64, INT64, INT64), INT64),
 }
 
 
