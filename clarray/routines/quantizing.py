@@ -84,8 +84,10 @@ def _covering(x: ClArray, stored: StoredType, axis: int | None, block_size: int 
 
 def _in_blocks(x: ClArray, stored: StoredType) -> ClArray:
     """The bytes of a GGUF tensor, by GGUF's own rounding."""
-    if stored.name == "q4_k":
-        raise ValueError("q4_k can be read but not made: quantize to q4_0, or to uint4 in blocks")
+    if stored.name not in ("q8_0", "q4_0"):
+        raise ValueError(
+            f"{stored.name} can be read but not made: quantize to q8_0, q4_0, or uint4 in blocks"
+        )
     blocks = x.astype(FLOAT32, copy=False).reshape(x.size // stored.block, stored.block)
     blocks = select(blocks == blocks, blocks, 0)
     finite = select(ufuncs.isfinite(blocks), blocks, 0)

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from clarray.spec import dtypes, layout
 from clarray.spec.quantization import Quantization
-from clarray.spec.stored_types import StoredType, is_packed, stored_type
+from clarray.spec.stored_types import PACKED_TYPES, StoredType, is_packed, stored_type
 
 
 @dataclass(frozen=True, init=False)
@@ -41,7 +41,7 @@ class TensorInfo:
         if quantization is not None and not isinstance(quantization, Quantization):
             raise TypeError(f"quantization must be a Quantization, not {type(quantization).__name__}")
         shape, packed = layout.as_shape(shape), stored_type(dtype) if is_packed(dtype) else None
-        stored = packed.unit if packed else dtypes.canonical(dtype)
+        stored = packed.unit if packed else _plain(dtype)
         if not packed and not np.dtype(dtype).isnative:
             raise ValueError(f"a device cannot read the byte order of {np.dtype(dtype)}")
         layout.check_size(shape, stored)
@@ -94,6 +94,15 @@ class TensorInfo:
 
 
 TensorInfo.__module__ = "clarray"  # what pickles refer to
+
+
+def _plain(dtype: DTypeLike) -> dtypes.DType:
+    try:
+        return dtypes.canonical(dtype)
+    except TypeError as error:
+        if not isinstance(dtype, str):
+            raise
+        raise TypeError(f"{error}; the packed types are {', '.join(PACKED_TYPES)}") from None
 
 
 def _fractional(nbytes: Any) -> float:

@@ -1,193 +1,262 @@
-// A quantized matrix times vectors. The matrix lies in lines, which are read in units of eight weights.
-#define FORMAT_$FORMAT
+// A $FORMAT matrix times vectors. The matrix lies in lines of blocks, which are decoded a unit at a time.
 #define FORCED static inline __attribute__((always_inline))
+#define BLOCK_BYTES $BLOCK_BYTES
+#define PARTS (1 << $PART_BITS)  // the units of a block
+#define BLOCK_OF(unit) ((unit) >> $PART_BITS)
 
-// The scales of a line: the same all along it, one for each block of it, or one for each weight.
+// The scales of a line, unless its blocks hold them: one for all, for each stretch, or for each weight.
 #define SAME 0
 #define BLOCKS 1
 #define EACH 2
 
-// The first four weights of a unit are neighbours, and so are the others, this far on.
-#if defined(FORMAT_q4_0)
-#define SECOND 16
-#elif defined(FORMAT_q4_k)
-#define SECOND 32
+// A unit consists of runs of weights. These are the places of its first weight in the block, and from there
+// of its weight n.
+#define SPREAD(n) (((n) & -$SPACING) * ($UNIT / $RUN) + ((n) & ($SPACING - 1)))
+#define FIRST(unit) SPREAD(((unit) & (PARTS - 1)) * $RUN)
+#define PLACE(n) ((n) / $RUN * $SPACING + (n) % $RUN)
+
+#define AT(type, offset) (*(global const type *)(bytes + (offset)))
+
+// PoCL's vload_half takes a dozen instructions and a branch, where x86 has one instruction.
+#if defined(POCL_DEVICE_ADDRESS_BITS) && defined(__F16C__)
+#define HALF(at, pointer) __builtin_load_halff((global const half *)(pointer) + (at))
 #else
-#define SECOND 4
+#define HALF(at, pointer) vload_half(at, (global const half *)(pointer))
 #endif
 
-FORCED int first_of(const int unit) {
-    return (unit & -(SECOND / 4)) * 8 + (unit & (SECOND / 4 - 1)) * 4;
-}
+// A CPU does not foresee a walk through several short lines at once. PoCL's `prefetch` does nothing.
+#if defined(POCL_DEVICE_ADDRESS_BITS) && $IS_CPU
+#define FETCH(pointer) \
+    for (int byte = 0; byte < BLOCK_BYTES; byte += 64) __builtin_prefetch((pointer) + byte)
+#else
+#define FETCH(pointer)
+#endif
 
-// Codes become floats without a conversion, which is slow on GPUs: each is put into the mantissa of a power
-// of two at the place where it counts as an integer, and that power is subtracted. The power is an argument:
-// an instruction can mask and merge at once, but takes only one literal.
-FORCED float8 nibbles(const uint word, const float zero, const float power) {
-    const uint4 masks = (uint4)(0xf, 0xf0, 0xf00, 0xf000);
-    const float4 powers = power * (float4)(1, 0x1p-4f, 0x1p-8f, 0x1p-12f);
-    const float8 twice = (float8)(powers, powers);
-    return as_float8((uint8)(word & masks, word >> 16 & masks) | as_uint8(twice)) - (twice + zero);
-}
-
-FORCED float4 bytes(const uint low, const uint high, const float zero, const float power) {
-    const float4 powers = power * (float4)(1, 0x1p-8f, 1, 0x1p-8f);
-    const uint4 bits = ((uint4)(low, low, high, high) & (uint4)(0xff, 0xff00, 0xff, 0xff00)) | as_uint4(powers);
-    return as_float4(bits) - (powers + zero);
-}
+$FUSED
+#if $IS_CPU
+#define LOOSE(type) typedef type __attribute__((aligned(1))) loose_##type;
+LOOSE(uchar) LOOSE(ushort) LOOSE(int) LOOSE(uchar4) LOOSE(uchar8) LOOSE(char8)
+#else
+// The `width` bits of a word from the bit `at` on, less `zero`. They become a float without a conversion, which
+// is slow on GPUs: they are put into the mantissa of a power of two in which they count as an integer, and that
+// power is subtracted. An instruction can mask and merge at once, but takes only one literal. So the power is
+// an argument, and the compiler must not know the mask of MERGED, or it makes two literals of it.
+#define POWER(at) (line.power * (1.0f / (1 << at)))
+#define FLOAT(word, at, width, zero) \
+    (as_float((word & ((1u << width) - 1) << at) | as_uint(POWER(at))) - (POWER(at) + (zero)))
+#define MERGED(low, high, mask) ((high) ^ ((low ^ (high)) & (mask + (as_uint(line.power) & 1))))
+#endif
 
 typedef struct {
     global const uchar *codes;
     global const $SCALE *scales;
     global const $ZERO *zeros;
+#if $HAS_LEVELS
+    local const float *levels;
+#endif
+    long length;
     float scale, zero, power;
-    float unused;  // Mesa miscopies a struct that ends in padding
+    // The low bits of the offset of the codes. Without it the struct would end in padding, which Mesa miscopies.
+    int phase;
 } Line;
 
-// A unit's weights, which are still to be multiplied by `scale`.
-FORCED float8 weights_of(const Line line, const int unit, float *scale) {
-#if defined(FORMAT_q8_0)
-    global const ushort *block = (global const ushort *)line.codes + (unit >> 2) * 17;
-    global const ushort *own = block + 1 + (unit & 3) * 4;
-    *scale = vload_half(0, (global const half *)block);
-    return (float8)(
-        bytes(own[0] ^ 0x8080, own[1] ^ 0x8080, 128, line.power),
-        bytes(own[2] ^ 0x8080, own[3] ^ 0x8080, 128, line.power));
-#elif defined(FORMAT_q4_0)
-    global const ushort *block = (global const ushort *)line.codes + (unit >> 2) * 9;
-    global const ushort *own = block + 1 + (unit & 3) * 2;
-    *scale = vload_half(0, (global const half *)block);
-    return nibbles(own[0] | (uint)own[1] << 16, 8, line.power).s02461357;
-#elif defined(FORMAT_q4_k)
-    // The unit lies in two runs of 32, whose scales and minima of 6 bits are in the two bytes of each ushort.
-    global const uint *block = (global const uint *)line.codes + (unit >> 5) * 36;
-    const uint pair = unit >> 3 & 3, shift = pair % 2 * 16;
-    const uint a = block[1] >> shift, b = block[2] >> shift, spill = block[3] >> shift;
-    const uint scales = pair < 2 ? a & 0x3f3f : (spill & 0x0f0f) | (a >> 2 & 0x3030);
-    const uint minima = pair < 2 ? b & 0x3f3f : (spill >> 4 & 0x0f0f) | (b >> 2 & 0x3030);
-    const float4 factors = bytes(scales, minima, 0, line.power) * vload_half2(0, (global const half *)block).xxyy;
-    const float8 codes = nibbles(block[4 + (unit & 31)], 0, line.power);
-    *scale = 1;
-    return (float8)(codes.even * factors.x - factors.z, codes.odd * factors.y - factors.w);
+// Along the lines each vector has a sum, and x points to the unit's part of the first. Across them each weight
+// of the unit has a sum, and x is the line's element of the vector.
+#if $ALONG && !$IS_CPU
+typedef float Sum;
 #else
-    const int at = $SCALES == BLOCKS ? unit >> $BLOCK_BITS : 0;
-    const float zero = $HAS_ZEROS && $SCALES != EACH ? line.zeros[at] : line.zero;
-#if defined(FORMAT_int4) || defined(FORMAT_uint4)
-    const uint word = ((global const uint *)line.codes)[unit] ^ $SIGNED * 0x88888888u;
-    float8 weights = nibbles(word, zero + $SIGNED * 8, line.power);
-#else
-    const uint2 words = ((global const uint2 *)line.codes)[unit] ^ $SIGNED * 0x80808080u;
-    float8 weights = (float8)(
-        bytes(words.x, words.x >> 16, zero + $SIGNED * 128, line.power),
-        bytes(words.y, words.y >> 16, zero + $SIGNED * 128, line.power));
+typedef float8 Sum;
 #endif
+#if $ALONG
+typedef global const float *Input;
+#else
+typedef float Input;
+#endif
+
+// Otherwise the sum of a group is scaled, which takes fewer instructions.
+#define SCALES_WEIGHTS ($IS_CPU && ($HAS_OFFSETS || $VECTORS > 1))
+
+// Adds the terms of the weights that share a scale, from the unit's weight `start` on.
+FORCED void add_group(
+        Sum *sums, const Line line, Input x, const int block, const int start, const float8 *weights,
+        const float scale, const float offset) {
+    Sum sum = 0, total = 0;
+    #pragma unroll
+    for (int n = 0; n < $SHARED / 8; n++) {
+        const int own = start + n * 8;
+        float8 w = weights[n];
 #if $SCALES == EACH
-    if ($HAS_ZEROS) weights -= convert_float8(((global const ${ZERO}8 *)line.zeros)[unit]);
-    *scale = 1;
-    return weights * $READ_SCALES;
+        const int at = block * ($UNIT / 8) + n;
+        if ($HAS_ZEROS) w -= convert_float8(((global const ${ZERO}8 *)line.zeros)[at]);
+#if $IS_HALF
+        w *= vloada_half8(at, line.scales);
 #else
-    *scale = $HAS_SCALES ? $READ_SCALE : line.scale;
-    return weights;
+        w *= ((global const float8 *)line.scales)[at];
 #endif
 #endif
+#if !$ALONG
+        sums[own / 8] += $HAS_OFFSETS ? (w * scale + offset) * x : w * (scale * x);
+#elif SCALES_WEIGHTS
+        w = $HAS_OFFSETS ? w * scale + offset : w * scale;
+        #pragma unroll
+        for (int v = 0; v < $VECTORS; v++) sums[v] += w * *(global const float8 *)(x + v * line.length + own);
+#elif $IS_CPU
+        const float8 v = *(global const float8 *)(x + own);
+        sum = n ? sum + w * v : w * v;
+#else
+        const float8 v = (float8)(*(global const float4 *)(x + PLACE(own)), *(global const float4 *)(x + PLACE(own + 4)));
+        sum = (n ? sum + w.s0 * v.s0 : w.s0 * v.s0) + w.s1 * v.s1 + w.s2 * v.s2 + w.s3 * v.s3
+            + w.s4 * v.s4 + w.s5 * v.s5 + w.s6 * v.s6 + w.s7 * v.s7;
+        total = (n ? total + v.s0 : v.s0) + v.s1 + v.s2 + v.s3 + v.s4 + v.s5 + v.s6 + v.s7;
+#endif
+    }
+#if $ALONG && !SCALES_WEIGHTS
+    *sums += scale * sum;
+    if ($HAS_OFFSETS) *sums += offset * total;  // the lines of a group share the work on the total
+#endif
+}
+
+// Adds the terms of the unit that starts at the weight `first` of the block `block + ahead`. The rounds of an
+// unrolled loop differ only in the constant `ahead`, so they share their addresses.
+FORCED void add_unit(Sum *sums, const Line line, Input x, const int block, const int ahead, const int first) {
+    global const uchar *bytes = line.codes + block * BLOCK_BYTES + ahead * BLOCK_BYTES;
+    const int at = $SCALES == BLOCKS ? (block + ahead) >> $BLOCK_BITS : 0;
+    const float zero = ($HAS_ZEROS & ($SCALES != EACH)) ? line.zeros[at] : $IS_CENTRED ? 0 : line.zero;
+#if $SCALES == EACH
+    const float scale = 1;
+#elif $IS_HALF
+    const float scale = HALF(at, line.scales);
+#else
+    const float scale = $HAS_SCALES ? line.scales[at] : line.scale;
+#endif
+    float8 weights[$SHARED / 8];
+    $DECODE
 }
 
 // Line `top + i`, or the last. So many lines in a row have the same scales, which are then loaded only once.
 #define AT_MOST_LAST(line) (long)((line) < lines ? (line) : lines - 1)
 #define TABLE(top, i) (table_first + (AT_MOST_LAST(top + (i) / $SHARING * $SHARING) >> line_bits) * table_pitch)
-#define LINE(top, i) ((Line){ \
-    codes + first + AT_MOST_LAST(top + i) * pitch, scales + TABLE(top, i), zeros + TABLE(top, i), scale, zero, power})
+#define LINE_AT(at, table) \
+    ((Line){codes + (at), scales + (table), zeros + (table), LEVELS length, scale, zero, power, (at) & 2})
+#define LINE(top, i) LINE_AT(start + AT_MOST_LAST(top + i) * pitch, TABLE(top, i))
+
+#if $HAS_LEVELS
+#define LEVELS levels,
+constant float all_levels[] = {$LEVELS};
+#else
+#define LEVELS
+#endif
 
 #if $ALONG
-FORCED void add_unit($SUM *sums, const Line *own, global const float *vector, const int unit) {
-    global const float4 *part = (global const float4 *)(vector + first_of(unit));
-    const float8 x = (float8)(part[0], part[SECOND / 4]);
-    #pragma unroll
+FORCED void add_units(
+        Sum *sums, const Line *own, const long pitch, Input vector, const int block, const int ahead, const int first) {
+    Input x = vector + (block * $BLOCK + first) + ahead * $BLOCK;
+    #pragma unroll $UNROLLED
     for (int i = 0; i < $ITEMS; i++) {
-        float factor;
-        const float8 w = weights_of(own[i], unit, &factor);
-#if $LOCAL == 1
-        sums[i] += w * x * factor;
-#else
-        sums[i] += factor * (w.s0 * x.s0 + w.s1 * x.s1 + w.s2 * x.s2 + w.s3 * x.s3
-            + w.s4 * x.s4 + w.s5 * x.s5 + w.s6 * x.s6 + w.s7 * x.s7);
-#endif
+        FETCH(own[i].codes + block * BLOCK_BYTES + 2 * $ITEMS * pitch);
+        add_unit(sums + i * $VECTORS, own[i], x, block, ahead, first);
     }
 }
 
 __attribute__((reqd_work_group_size($LOCAL, 1, 1)))
 #endif
 kernel void quantized_product(
-        global const uchar *codes, global const $SCALE *scales, global const $ZERO *zeros,
-        global const float *vector, global float *out, const long first, const long pitch,
+        global const float *vector, global const uchar *codes, global const $SCALE *scales,
+        global const $ZERO *zeros, global float *products, const long start, const long pitch,
         const long table_first, const long table_pitch, const int line_bits, const float scale,
-        const float zero, const float power, const int lines, const int length, const int chunk) {
-    const int units = length / 8;
+        const float zero, const float power, const int lines, const int length, const int vectors,
+        const int chunk$FUSED_PARAMETERS) {
+    const int units = length / $UNIT, me = $IS_CPU ? 0 : get_local_id(0);
+#if $HAS_LEVELS
+    // Work-items that read different places of constant memory would take turns.
+    local float levels[16];
+    for (int n = me; n < 16; n += get_local_size(0)) levels[n] = all_levels[n];
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
 #if $ALONG
-    // A group sums along a few lines, which share the loads of the vector.
-    local float board[$ITEMS][$LOCAL];
-    const int me = get_local_id(0), top = get_group_id(0) * $ITEMS;
-    vector += (long)get_group_id(1) * length;
+    // A group sums along a few lines, which share the loads of the vectors. The last vectors may overlap others.
+    const int top = get_group_id(0) * $ITEMS, wanted = get_group_id(1) * $VECTORS;
+    const int lead = $VECTORS == 1 || wanted + $VECTORS <= vectors ? wanted : vectors - $VECTORS;
+    vector += (long)lead * length;
     Line own[$ITEMS];
-    $SUM sums[$ITEMS];
+    Sum sums[$ITEMS * $VECTORS];
     #pragma unroll
-    for (int i = 0; i < $ITEMS; i++) {
-        own[i] = LINE(top, i);
-        sums[i] = 0;
-    }
+    for (int i = 0; i < $ITEMS; i++) own[i] = LINE(top, i);
+    #pragma unroll
+    for (int i = 0; i < $ITEMS * $VECTORS; i++) sums[i] = 0;
+    // A work-item keeps to one part of the blocks, so its places in them are found once.
+#define OWN_FIRST FIRST($LOCAL % PARTS ? unit : me)
     int unit = me;
     #pragma unroll 1
     for (; unit + ($ROUNDS - 1) * $LOCAL < units; unit += $ROUNDS * $LOCAL) {
         #pragma unroll
-        for (int n = 0; n < $ROUNDS; n++) add_unit(sums, own, vector, unit + n * $LOCAL);
+        for (int n = 0; n < $ROUNDS; n++) add_units(sums, own, pitch, vector, BLOCK_OF(unit), n * $LOCAL / PARTS, OWN_FIRST);
     }
     #pragma unroll 1
-    for (; $ROUNDS > 1 && unit < units; unit += $LOCAL) add_unit(sums, own, vector, unit);
+    for (; $ROUNDS > 1 && unit < units; unit += $LOCAL) add_units(sums, own, pitch, vector, BLOCK_OF(unit), 0, OWN_FIRST);
+#if $IS_CPU
+    float board[$VECTORS][$ITEMS];
     #pragma unroll
-    for (int i = 0; i < $ITEMS; i++) {
-#if $LOCAL == 1
+    for (int i = 0; i < $ITEMS * $VECTORS; i++) {
         const float4 halves = sums[i].lo + sums[i].hi;
-        board[i][me] = halves.x + halves.y + halves.z + halves.w;
-#else
-        board[i][me] = sums[i];
-#endif
+        board[i % $VECTORS][i / $VECTORS] = (halves.x + halves.z) + (halves.y + halves.w);
     }
-#if $LOCAL > 1
-    for (int apart = $LOCAL / 2; apart > 0; apart /= 2) {
+#define TOTAL(v, i) board[v][i]
+#else
+    local float board[$ITEMS][$LOCAL];
+    #pragma unroll
+    for (int i = 0; i < $ITEMS; i++) board[i][me] = sums[i];
+    for (int apart = $LOCAL / 2; apart > 1; apart /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (me < apart)
             for (int i = 0; i < $ITEMS; i++) board[i][me] += board[i][me + apart];
     }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#define TOTAL(v, i) ($LOCAL > 1 ? board[i][0] + board[i][$LOCAL > 1] : board[i][0])
 #endif
-    out += (long)get_group_id(1) * lines + top;
-    for (int i = 0; me == 0 && i < $ITEMS && top + i < lines; i++) out[i] = board[i][0];
+    for (int v = wanted - lead; v < $VECTORS; v++) {
+        for (int i = me; i < $ITEMS && top + i < lines; i += $LOCAL) {
+            const long at = (long)(lead + v) * lines + top + i;
+            const float sum = TOTAL(v, i);
+            $STORE;
+        }
+    }
 #else
-    // A work-item sums one unit across a chunk of the lines.
-    const int unit = get_global_id(0), start = get_group_id(2) * chunk;
-    const int end = start + chunk < lines ? start + chunk : lines;
-    if (unit >= units) return;
+    // A work-item sums a strip of units across a chunk of the lines.
+    const int left = get_global_id(0) * $STRIP;
+    if (left >= units) return;
+    const int count = $STRIP == 1 || left + $STRIP <= units ? $STRIP : units - left;
+    int top = get_group_id(2) * chunk;
+    const int end = top + chunk < lines ? top + chunk : lines;
     vector += (long)get_group_id(1) * lines;
-    float8 sums = 0;
-    float factor;
-    int top = start;
+    Sum sums[$STRIP][$UNIT / 8];
+    for (int n = 0; n < count; n++) {
+        #pragma unroll
+        for (int k = 0; k < $UNIT / 8; k++) sums[n][k] = 0;
+    }
+#define ADD(n, line, x) add_unit(sums[n], line, x, BLOCK_OF(left + n), 0, FIRST(left + n))
     #pragma unroll 1
     for (; top + $ITEMS <= end; top += $ITEMS) {
-        const Line line = LINE(top, 0);
-        #pragma unroll
-        for (int i = 0; i < $ITEMS; i++) {
-            const long table = i / $SHARING * table_pitch;
-            const Line own = {line.codes + i * pitch, line.scales + table, line.zeros + table, scale, zero, power};
-            const float8 w = weights_of(own, unit, &factor);
-            sums += w * (factor * vector[top + i]);
+        const long at = start + top * pitch, table = TABLE(top, 0);
+        for (int n = 0; n < count; n++) {
+            #pragma unroll $UNROLLED
+            for (int i = 0; i < $ITEMS; i++) {
+                FETCH(codes + at + (i + $ITEMS) * pitch + (left + n) * BLOCK_BYTES);
+                ADD(n, LINE_AT(at + i * pitch, table + i / $SHARING * table_pitch), vector[top + i]);
+            }
         }
     }
     #pragma unroll 1
-    for (; top < end; top++) {
-        const float8 w = weights_of(LINE(top, 0), unit, &factor);
-        sums += w * (factor * vector[top]);
+    for (; top < end; top++)
+        for (int n = 0; n < count; n++) ADD(n, LINE(top, 0), vector[top]);
+    products += ((long)get_group_id(2) * get_num_groups(1) + get_group_id(1)) * length;
+    for (int n = 0; n < count; n++) {
+        global float *own = products + BLOCK_OF(left + n) * $BLOCK + FIRST(left + n);
+        #pragma unroll
+        for (int k = 0; k < $UNIT / 8; k++) {
+            *(global float4 *)(own + PLACE(k * 8)) = sums[n][k].lo;
+            *(global float4 *)(own + PLACE(k * 8 + 4)) = sums[n][k].hi;
+        }
     }
-    out += ((long)get_group_id(2) * get_num_groups(1) + get_group_id(1)) * length + first_of(unit);
-    ((global float4 *)out)[0] = sums.lo;
-    ((global float4 *)out)[SECOND / 4] = sums.hi;
 #endif
 }

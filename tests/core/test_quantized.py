@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from blocks import BLOCK_TYPES, gguf_tensor
 from comparing import assert_same, sample
 from conftest import RUNS_LARGE
 
@@ -22,7 +23,6 @@ LIMITS = {
 }
 #: The axis, the block size and the shape of the scales, for a tensor of 5 x 7.
 GRAINS = [(None, None, ()), (0, None, (5,)), (-1, None, (7,)), (1, 3, (5, 3)), (0, 2, (3, 7))]
-BLOCK_BYTES = {"q8_0": (32, 34), "q4_0": (32, 18), "q4_k": (256, 144)}
 
 
 def onnx_run(operator, inputs, **attributes):
@@ -56,19 +56,8 @@ def codes_of(q):
     return (nibbles if q.info.dtype == "uint4" else (nibbles ^ 8) - 8).reshape(-1)[: q.size].reshape(q.shape)
 
 
-def gguf_tensor(name, shape, skipped=0):
-    """Random blocks with modest scales: the view, and the values that the gguf package finds."""
-    gguf = pytest.importorskip("gguf")
-    block, size = BLOCK_BYTES[name]
-    raw = sample((shape[0] * shape[1] // block, size), "uint8")
-    raw[:, : 4 if name == "q4_k" else 2].view("float16")[...] = sample((len(raw), 1 + (name == "q4_k"))) / 64
-    values = gguf.quants.dequantize(raw.reshape(shape[0], -1), gguf.GGMLQuantizationType[name.upper()])
-    file = ca.asarray(np.concatenate([np.zeros(skipped, "uint8"), raw.reshape(-1)]))
-    return file.decorate(ca.TensorInfo(shape, name, offset=skipped)), values
-
-
 def made(stored="int8", shape=(6, 8), **grain):
-    if stored in BLOCK_BYTES:
+    if stored in BLOCK_TYPES:
         return gguf_tensor(stored, shape)
     q = ca.quantize(sample(shape, seed=len(stored)), stored, **grain)
     return q, q.get()
@@ -119,14 +108,6 @@ def test_found_parameters_cover_the_finite_values(stored, grain):
     assert got[1, 0] == 0
     assert got[1, 1] == got[1, :4].max()
     assert np.abs(got - x)[np.isfinite(x)].max() <= step / 2 * 1.01
-
-
-@pytest.mark.parametrize("name", BLOCK_BYTES)
-def test_gguf_blocks(each_device, name):
-    q, values = gguf_tensor(name, (2, 256), skipped=6)
-    np.testing.assert_array_equal(q.get(), values)
-    with pytest.raises(ValueError, match="read-only"):
-        q[0] = 1
 
 
 @pytest.mark.parametrize("name", ["q8_0", "q4_0"])
@@ -278,7 +259,6 @@ MATRICES = [
     ("uint4", {"block_size": 8}),
     ("uint4", {"axis": 0, "block_size": 2}),
     ("int16", {}),
-    *((name, {}) for name in BLOCK_BYTES),
 ]
 
 
@@ -290,7 +270,7 @@ def assert_near(actual, expected):
 
 
 @pytest.mark.parametrize(("stored", "grain"), MATRICES)
-def test_times_vectors(stored, grain):
+def test_times_vectors(each_simulator, stored, grain):
     q, values = made(stored, (1031, 2304) if RUNS_LARGE else (5, 256), **grain)
     values = values.astype("f8")
     x, y = sample((q.shape[1], 2)), sample(q.shape[0] - 2)
@@ -306,7 +286,16 @@ def test_times_vectors_on_the_real_device(real_device):
     assert_near(ca.asarray(values[:, 0]) @ q, values[:, 0] @ values.astype("f8"))
 
 
-def test_float16_weights_times_a_vector():
+@pytest.mark.parametrize("stored", ["int8", "uint4"])
+def test_lines_that_start_at_any_even_byte(stored):
+    q, values = made(stored, (3, 44), axis=0)
+    x = sample(40)
+    product = q[:, 4:] @ x
+    assert "quantized_product" in ca.explain(product)
+    assert_near(product, values[:, 4:] @ x.astype("f8"))
+
+
+def test_float16_weights_times_a_vector(each_simulator):
     scales = ca.Quantization(sample((5, 2), "float16"), 3, 1, 8)
     q, x = ca.quantize(sample((5, 16)), "uint4", scales), sample(16, "float16")
     assert_near(q @ x, q.get() @ x.astype("f8"))

@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from clarray.codegen.fused.space import reciprocal
+from clarray.codegen.library.quantized import fields
+from clarray.codegen.library.quantized.fields import Number
 from clarray.engine.storage import Decoding, Storage
 from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops import spelling
@@ -18,9 +20,9 @@ from clarray.ir.ops.formulas import Lanewise, ScalarOp
 from clarray.ir.ops.instructions import Instruction
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, FLOAT16, FLOAT32, INT8, INT32, UINT8, UINT32, DType, canonical
+from clarray.spec.dtypes import BOOL, FLOAT16, FLOAT32, INT32, UINT8, UINT32, DType, canonical
 from clarray.spec.layout import Layout
-from clarray.spec.stored_types import StoredType
+from clarray.spec.stored_types import Bits, Factor, Field, StoredType
 
 _QUICK_DIVIDE = ScalarOp("divide", {"u": Lanewise("quick_divide_int($a, $b, $c)")})
 
@@ -125,38 +127,55 @@ def _code(steps: _Steps) -> int:
 
 
 def _block_value(steps: _Steps) -> int:
-    """The layouts of GGUF. A block starts with its float16 scale."""
     stored, storage = steps.scheme.stored, steps.scheme.codes.storage
     at = steps.index_in(steps.scheme.codes)
     shift = stored.block.bit_length() - 1
     start = steps.formula(
         f"($a >> {shift}) * {stored.block_bytes} + $b", at, steps.whole(steps.scheme.origin)
     )
-    low = steps.cast(at, INT32)
+    # In the formulas, $b is the element's number in its block.
+    wide = steps.formula(f"$a & {stored.block - 1}", at)
+    narrow, element = steps.cast(wide, INT32), Number("$b", stored.block - 1)
 
-    def half(number: int) -> int:
-        return steps.cast(
-            steps.gather(storage, FLOAT16, steps.formula(f"($a >> 1) + {number}", start)), FLOAT32
-        )
+    @functools.cache
+    def byte(place: Number) -> int:
+        return steps.cast(steps.gather(storage, UINT8, steps.formula(f"$a + {place}", start, wide)), INT32)
 
-    def byte(place: str, dtype: DType = UINT8) -> int:
-        return steps.cast(steps.gather(storage, dtype, steps.formula(f"$a + {place}", start, at)), INT32)
+    def merged(parts: tuple[Bits, ...], index: Number) -> int:
+        values = [
+            steps.formula(
+                fields.extracted("$a", bits, index, position), byte(fields.byte(bits, index)), narrow
+            )
+            for bits, position in fields.positioned(parts)
+        ]
+        return functools.reduce(functools.partial(steps.formula, "$a | $b"), values)
+
+    def integer(field: Field, index: Number) -> int:
+        if field.second_half:
+            half = (index.mask + 1) // 2
+            first, second = (merged(parts, index.digit(1, half)) for parts in (field.bits, field.second_half))
+            bits = steps.formula(f"{index.digit(half)} == 0 ? $a : $c", first, narrow, second)
+        else:
+            bits = merged(field.bits, index)
+        return steps.formula(fields.centred("$a", field), bits)
 
     def product(first: int, whole: int) -> int:
         return steps.formula("$a * $b", first, steps.cast(whole, FLOAT32))
 
-    if stored.name == "q8_0":
-        return product(half(0), byte("2 + ($b & 31)", INT8))
-    if stored.name == "q4_0":  # the low nibbles are the first 16 elements
-        return product(
-            half(0), steps.formula("(($a >> (($b >> 2) & 4)) & 15) - 8", byte("2 + ($b & 15)"), low)
-        )
-    # Each of 8 runs has a scale and a minimum of 6 bits. Those of the last four are spread over two bytes.
-    scales, minima, spill = (byte(f"{first} + (($b >> 5) & 3)") for first in (4, 8, 12))
-    scale = steps.formula("($c & 128) == 0 ? $a & 63 : ($b & 15) | (($a >> 6) << 4)", scales, spill, low)
-    least = steps.formula("($c & 128) == 0 ? $a & 63 : ($b >> 4) | (($a >> 6) << 4)", minima, spill, low)
-    code = steps.formula("($a >> (($b >> 3) & 4)) & 15", byte("16 + (($b >> 1) & 96) + ($b & 31)"), low)
-    return steps.formula("$a - $b", product(product(half(0), scale), code), product(half(1), least))
+    def factor(own: Factor) -> int:
+        half = steps.gather(storage, FLOAT16, steps.formula(f"($a >> 1) + {own.start // 2}", start))
+        value = steps.cast(half, FLOAT32)
+        return product(value, integer(own.integers, element.digit(stored.group))) if own.integers else value
+
+    assert stored.codes is not None
+    assert stored.scale is not None
+    code = integer(stored.codes, element)
+    if stored.levels:
+        code = steps.formula(fields.level("$a", stored.levels, "$T"), code)
+    value = product(factor(stored.scale), code)
+    if stored.offset is None:
+        return value
+    return steps.formula("$a - $b" if stored.offset.is_negated else "$a + $b", value, factor(stored.offset))
 
 
 class _Steps:
@@ -196,6 +215,8 @@ class _Steps:
         return self._add(Instruction("apply", canonical(dtype), inputs=inputs, source=op))
 
     def formula(self, text: str, *inputs: int) -> int:
+        if text == "$a":
+            return inputs[0]
         return self.apply(formula("code", text), self._steps[inputs[0]].dtype, *inputs)
 
     def cast(self, value: int, dtype: Any) -> int:

@@ -5,42 +5,44 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from clarray.codegen.library import quantized as kernels
+from clarray.codegen.library.quantized import product as kernels
+from clarray.codegen.library.quantized.units import WIDTH
 from clarray.core import views
-from clarray.core.array import READ_ONLY, ClArray, wrap
+from clarray.core.array import READ_ONLY, WRITABLE, ClArray, wrap
 from clarray.core.primitives import calls, contraction, reducing
 from clarray.core.quantization import decoration, quantized
+from clarray.ir.operation import Operation
 from clarray.spec import layout
-from clarray.spec.dtypes import FLOAT16, FLOAT32, INT32, DType
+from clarray.spec.dtypes import FLOAT16, FLOAT32, INT32, UINT8, DType
 from clarray.spec.tensor_info import TensorInfo
 
-_MOST_VECTORS = 4
 _MOST_NOTES = 64
-#: The bytes that a line must start at a multiple of.
-_ALIGNMENTS = {"int8": 8, "uint8": 8, "int4": 4, "uint4": 4, "q8_0": 2, "q4_0": 2, "q4_k": 4}
 
 
 class _Call(NamedTuple):
-    problem: tuple[kernels.Matrix, int]
+    operation: Operation
     tables: list[ClArray]
     scalars: tuple[Any, ...]
-    result: layout.Layout
-    #: Whether the vectors lie as the kernel reads them.
+    #: Whether the vectors lie as the kernel reads them, and whether the kernel gives whole sums.
     is_ready: bool
+    is_along: bool
 
 
 def matmul(left: ClArray, right: ClArray, dtype: DType) -> ClArray | None:
     """`left @ right` for shapes that fit and are not empty; None if there is no better way than the usual."""
-    is_left, is_right = (type(x._storage) is quantized.Quantized for x in (left, right))
+    is_left = type(left._storage) is quantized.Quantized
+    is_right = type(right._storage) is quantized.Quantized
     if is_left and is_right and (result := _of_integers(left, right, dtype)) is not None:
         return result
-    if is_right and right.ndim == 2 and (result := _times_vectors(right.T, left, dtype)) is not None:
+    if is_right and (result := _times_vectors(right, 0, left, dtype)) is not None:
         return result
-    if not is_left or left.ndim != 2 or right.ndim > 2:
+    if not is_left or right.ndim > 2:
         return None
     if right.ndim == 1:
-        return _times_vectors(left, right, dtype)
-    return None if (result := _times_vectors(left, right.T, dtype)) is None else result.T.copy()
+        return _times_vectors(left, 1, right, dtype)
+    if (result := _times_vectors(left, 1, right.T, dtype)) is None:
+        return None
+    return views.owning(views.in_order(result.T, "C"))
 
 
 def _info(array: ClArray) -> TensorInfo | None:
@@ -101,19 +103,26 @@ def _is_set(zero: Any) -> bool:
     return type(zero) is ClArray or zero != 0
 
 
-def _times_vectors(matrix: ClArray, vectors: ClArray, dtype: DType) -> ClArray | None:
-    """`vectors @ matrix.T`. Generating text spends its time here, so the checks are remembered."""
+def _times_vectors(matrix: ClArray, axis: int, vectors: ClArray, dtype: DType) -> ClArray | None:
+    """The sums over an axis of a matrix and the last of `vectors`.
+
+    Generating text spends its time here, so all but the entry itself is remembered.
+    """
     storage: Any = matrix._storage
-    if (key := (matrix._layout, matrix._offset, vectors._layout, dtype)) not in storage.notes:
+    key = (matrix._layout, matrix._offset, axis, vectors._layout, id(dtype))
+    if (call := storage.notes.get(key, key)) is key:
         if len(storage.notes) >= _MOST_NOTES:
             storage.notes.clear()
-        storage.notes[key] = _call(matrix, vectors._layout, dtype)
-    if (call := storage.notes[key]) is None:
+        call = storage.notes[key] = _call(matrix if axis else matrix.T, vectors._layout, dtype)
+    if call is None:
         return None
-    if not call.is_ready or vectors._offset or type(vectors._storage) is quantized.Quantized:
+    operation, tables, scalars, is_ready, is_along = call
+    if not is_ready or vectors._offset or type(vectors._storage) is quantized.Quantized:
         vectors = views.astype(vectors.astype(dtype, copy=False), FLOAT32, "C")
-    (out,) = calls.run(kernels.candidates, call.problem, [*call.tables, vectors, call.result], call.scalars)
-    if not call.problem[0].is_along:
+    out = wrap(
+        storage.tape.record(operation, (vectors, *tables, vectors), scalars), operation.result, 0, WRITABLE
+    )
+    if not is_along:
         out = reducing.reduce(reducing.SUM, out, (0,), FLOAT32, False)
     return out if dtype is FLOAT32 else out.astype(dtype)
 
@@ -122,16 +131,15 @@ def _call(matrix: ClArray, vectors: layout.Layout, dtype: DType) -> _Call | None
     """How the kernel reads a matrix whose last axis is summed over; None if it cannot."""
     # It never rounds weights to float16, which only a result of float16 hides.
     is_single, count = dtype in (FLOAT16, FLOAT32) and matrix.dtype == dtype, math.prod(vectors.shape[:-1])
-    if not is_single or count > _MOST_VECTORS:
-        return None
-    if (info := _info(matrix)) is None or (name := str(info.dtype)) not in _ALIGNMENTS:
+    if not is_single or matrix.ndim != 2 or (info := _info(matrix)) is None:
         return None
     storage = quantized.Quantized(decoration.backing_of(matrix), info)
     along = int(storage.steps[1] == 1 and info.shape[1] > 1)
     lines, length, pitch = info.shape[1 - along], info.shape[along], info.strides[1 - along]
-    is_aligned = not (info.offset % _ALIGNMENTS[name] or pitch % _ALIGNMENTS[name] or length % kernels.UNIT)
+    if storage.stored.codes is None or info.offset % 2 or pitch % 2 or length % WIDTH:
+        return None
     block = (storage.quantization.block_size or 1) if storage.axis is not None else 1
-    if storage.steps[along] != 1 or not is_aligned or block.bit_count() != 1 or max(lines, length) >= 2**30:
+    if storage.steps[along] != 1 or block.bit_count() != 1 or max(lines, length) >= 2**30:
         return None
     scale, zero = (x if type(x) is ClArray else None for x in (storage.scale, storage.zero))
     indices = {(x._offset // x.itemsize, storage.steps_in(x)) for x in (scale, zero) if x is not None}
@@ -139,23 +147,27 @@ def _call(matrix: ClArray, vectors: layout.Layout, dtype: DType) -> _Call | None
     own_block, step = block if storage.axis == along else 1, steps[along]
     if own_block >= length:
         step = 0
-    if indices or step not in (0, 1) or (step and 1 < own_block < kernels.UNIT):
+    if indices or step not in (0, 1) or (step and 1 < own_block < WIDTH):
         return None
-    if step and own_block == 1 and (first % kernels.UNIT or steps[1 - along] % kernels.UNIT):
+    if step and own_block == 1 and (first % WIDTH or steps[1 - along] % WIDTH):
         return None
     line_block = block if storage.axis == 1 - along else 1
     described = kernels.Matrix(
-        name,
+        storage.stored.name,
         lines,
         length,
+        math.gcd(int(info.offset), int(pitch), 16),
         along == 1,
         "SAME" if not step else "EACH" if own_block == 1 else "BLOCKS",
-        max(own_block // kernels.UNIT, 1).bit_length() - 1 if step else 0,
+        own_block if step and own_block > 1 else 0,
         min(line_block, 16) if steps[1 - along] else 16,
         None if scale is None else scale.dtype,
         None if zero is None else zero.dtype,
+        zero is not None or storage.zero == 0,
     )
-    codes = wrap(storage.backing, storage.backing.value.layout, 0, READ_ONLY)
+    if count > kernels.most_vectors(described, storage.tape.features):
+        return None
+    codes = wrap(storage.backing, layout.dense((), UINT8), 0, READ_ONLY)
     scalars = (
         int(info.offset),
         int(pitch),
@@ -166,10 +178,29 @@ def _call(matrix: ClArray, vectors: layout.Layout, dtype: DType) -> _Call | None
         storage.zero if zero is None else 0,
     )
     chunks = () if along else (-(-lines // kernels.chunk_length(described, storage.tape.features)),)
-    return _Call(
-        (described, count),
-        [codes, *(codes if x is None else x for x in (scale, zero))],
-        scalars,
-        layout.dense((*chunks, *vectors.shape[:-1], matrix.shape[0]), FLOAT32),
-        vectors.dtype == FLOAT32 == dtype and vectors.c_contiguous,
-    )
+    result = layout.dense((*chunks, *vectors.shape[:-1], matrix.shape[0]), FLOAT32)
+    tables = [
+        codes,
+        *(codes if x is None else wrap(x._storage, x._layout, 0, READ_ONLY) for x in (scale, zero)),
+    ]
+    operation = _operation(described, count, tables, result, len(scalars))
+    is_ready = vectors.dtype == FLOAT32 == dtype and vectors.c_contiguous
+    return _Call(operation, tables, scalars, is_ready, described.is_along)
+
+
+def _operation(
+    matrix: kernels.Matrix, count: int, tables: list[ClArray], result: layout.Layout, scalars: int
+) -> Operation:
+    """Matrices that differ only in their data get one, and so share their plans."""
+    tape, key = tables[0]._storage.tape, (_operation, matrix, result)
+    if (operation := tape.checked.get(key)) is None:
+        tape.check_size(result.nbytes)
+        # Work that makes the vectors must not fuse into their loads, which each line repeats. It does not
+        # if they are a later input too.
+        vectors = views.view_of(tables[0], layout.dense((), FLOAT32))
+        tensors: list[Any] = [vectors, *tables, result, vectors]
+        (operation,) = calls._operations(
+            kernels.quantized_product, (matrix, count), tensors, [], scalars, matrix.is_along, False
+        )
+        tape.checked.keep(key, operation)
+    return operation

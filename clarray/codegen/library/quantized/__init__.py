@@ -1,0 +1,1 @@
+"""Products of a quantized matrix and vectors, generated from the rows of `spec/stored_types.py`."""
