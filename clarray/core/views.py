@@ -67,15 +67,18 @@ def astype(array: ClArray, dtype: DTypeLike | None, order: Any = "K", casting: A
 
 
 def transpose(array: ClArray, axes: Any = None) -> ClArray:
-    view = array._layout
-    if axes is None:
-        return _rearranged(array, layout.strided(view.shape[::-1], view.dtype, view.strides[::-1]))
-    order = layout.as_shape(axes)
+    return _rearranged(array, _transposed(array._layout, None if axes is None else layout.as_shape(axes)))
+
+
+@functools.lru_cache(maxsize=layout.MOST_CACHED)
+def _transposed(view: Layout, order: Shape | None) -> Layout:
+    if order is None:
+        return layout.strided(view.shape[::-1], view.dtype, view.strides[::-1])
     if len(order) != len(view.shape):
         raise ValueError(f"axes {order} don't match an array of shape {view.shape}")
     order = normalize_axis_tuple(order, len(view.shape), "axes")
     shape, strides = (tuple(values[axis] for axis in order) for values in (view.shape, view.strides))
-    return _rearranged(array, layout.strided(shape, view.dtype, strides))
+    return layout.strided(shape, view.dtype, strides)
 
 
 def reshape(array: ClArray, shape: Any, order: Any = "C", copy: bool | None = None) -> ClArray:
