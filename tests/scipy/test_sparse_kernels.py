@@ -66,6 +66,13 @@ def test_a_large_sparse_product_is_made_in_parts(monkeypatch):
     agree("C = A @ B; C, C.nnz", A=uneven([18, 2, 0, 17], 20), B=uneven([3, 0, 2, 4] * 5, 6))
 
 
+@pytest.mark.parametrize("dtype", ["f4", "c8", "i1", "?"])
+def test_a_product_of_long_rows_drops_what_cancels(dtype, each_simulator):
+    a, b = uneven([18, 2, 0, 17] * 9, 20), uneven([3, 0, 2, 4] * 5, 6)
+    a.data[::2] *= -1
+    agree("C = A @ B; C, C.nnz, C + C", A=a.astype(dtype), B=b.astype(dtype))
+
+
 def test_diagonals_may_be_longer_than_the_matrix():
     host = scipy.sparse.dia_matrix((dense((3, 9), density=1), [2, -1, 0]), shape=(4, 4))
     a, wanted = on_device(host), host.toarray()

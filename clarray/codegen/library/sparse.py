@@ -36,12 +36,16 @@ class Split(NamedTuple):
 
 
 class RowMaker(NamedTuple):
-    """A kernel that makes rows. `merge_rows` takes a ufunc, and `multiply_rows` how many rows it merges."""
+    """A kernel that makes rows. `merge_rows` takes a ufunc, and `multiply_rows` how many rows it merges.
+
+    `accumulate_rows` takes the result's columns, for each of which every core keeps a sum.
+    """
 
     kernel: str
     ufunc: str = "add"
     ways: int = 1
     keeps_zeros: bool = False
+    columns: int = 0
 
 
 def piece_length(features: Features) -> int:
@@ -156,10 +160,15 @@ def new_rows(
         OPERATION=_formula(maker.ufunc, types.value, result),
         WAYS=maker.ways,
     )
-    buffers = [*map(BufferSlot, range(len(kernel.parameters) - 1))]
+    numbers = (rows, maker.columns) if maker.columns else (rows,)
+    arguments = (*map(BufferSlot, range(len(kernel.parameters) - len(numbers))), *numbers)
 
     def schedule(local: int) -> Schedule:
-        return Schedule((flat.launch(kernel, rows, local, *buffers, rows),))
+        if not maker.columns:
+            return Schedule((flat.launch(kernel, rows, local, *arguments),))
+        cores = features.compute_units
+        lines = tuple(cores * maker.columns * each.itemsize for each in (types.index, types.value))
+        return Schedule((flat.launch(kernel, cores, 1, *arguments),), lines)
 
     return _candidates("merge", types.value.itemsize, rows, schedule, features, heuristics)
 

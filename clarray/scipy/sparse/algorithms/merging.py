@@ -1,4 +1,4 @@
-"""Operations on two sparse matrices. Their results are canonical, and store no zeros."""
+"""Operations on two sparse matrices. Their results store no zeros and no duplicates."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from clarray.spec.dtypes import BOOL, DType
 _MOST_WAYS, _MOST_MERGED = 16, 1024
 #: The terms that are sorted at once, each of which takes about 50 bytes.
 _MOST_TERMS = 1 << 25
+_SUMS_PER_TERM = 4
 
 
 def elementwise(ufunc: str, a: Rows, b: Rows, dtype: DType) -> Rows:
@@ -45,7 +46,7 @@ def matmul(a: Rows, b: Rows, dtype: DType) -> Rows:
         return empty(shape, dtype, a.data)
     a, b = (x.with_data(x.data.astype(dtype, copy=False)) for x in (a, b))
     if a.longest > _MOST_WAYS or a.longest * b.longest > _MOST_MERGED:
-        return _by_sorting(a, b)
+        return _of_long_rows(a, b)
     b = ordering.canonical(b)
     index = arrays.index_dtype(*a.shape, *b.shape, b.nnz, a.nnz * b.longest)
     ways = next(n for n in (1, 3, 5, 7, 9, 12, _MOST_WAYS) if n >= a.longest)  # the usual stencils
@@ -56,10 +57,24 @@ def matmul(a: Rows, b: Rows, dtype: DType) -> Rows:
     return rows_of(data, indices, indptr, shape, canonical_facts())
 
 
-def _by_sorting(a: Rows, b: Rows) -> Rows:
-    """Write down every term of the product, and add those that have one position."""
-    count = a.shape[0]
+def _accumulated(a: Rows, b: Rows, terms: int) -> Rows:
+    shape, dtype = (a.shape[0], b.shape[1]), a.data.dtype
+    index = arrays.index_dtype(*a.shape, *b.shape, a.nnz, b.nnz, terms)
+    inputs = [*building.buffers(a, index, dtype), *building.buffers(b, index, dtype)]
+    maker = kernels.RowMaker("accumulate_rows", columns=shape[1])
+    return rows_of(*building.new_rows(maker, inputs, shape[0], dtype), shape)
+
+
+def _of_long_rows(a: Rows, b: Rows) -> Rows:
+    """Write down every term of the product, and add those that have one position.
+
+    A CPU's cores instead keep a sum for each column, if there are the terms to pay for that.
+    """
+    count, features = a.shape[0], a.data._storage.tape.features
     bounds, total = selecting.run_bounds(b.indptr, a.indices)
+    if features.is_cpu and features.compute_units * b.shape[1] <= _SUMS_PER_TERM * total:
+        del bounds
+        return _accumulated(a, b, total)
     if total > _MOST_TERMS and count > 1:
         del bounds
         halves = (selecting.take_rows(a, half) for half in (range(count // 2), range(count // 2, count)))
