@@ -10,7 +10,8 @@ from setuptools import Extension, find_namespace_packages, setup
 from setuptools.command.build_ext import build_ext
 
 SOURCES = sorted(path.with_suffix(".py") for path in Path("clarray").rglob("*.pxd"))
-DIRECTIVES = {"language_level": 3, "annotation_typing": False, "initializedcheck": False}
+# The compiled classes form no cycles that end before the process, and the collector would slow small loops.
+DIRECTIVES = {"language_level": 3, "no_gc": True, "annotation_typing": False, "initializedcheck": False}
 
 
 class Build(build_ext):
@@ -36,7 +37,7 @@ class Build(build_ext):
         for extension, module in zip(self.extensions, translated, strict=True):
             extension.sources = module.sources
             if self.compiler.compiler_type == "unix":  # more would only make the build longer
-                extension.extra_compile_args = ["-O1", "-g0"]
+                extension.extra_compile_args = ["-O2", "-g0"]
         super().build_extensions()
 
     def _manifest(self) -> Path:

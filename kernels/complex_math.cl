@@ -19,7 +19,9 @@ inline $T complex_grown_$T($T a, $S x, $S divisor) {
 inline $T complex_exp_$T($T a) {
     if (a.y == 0) return ($T)(exp(a.x), a.y);
     if (isinf(a.x) && !isfinite(a.y)) return a.x < 0 ? ($T)(0, copysign(0.0$F, a.y)) : ($T)(a.x, NAN);
-    return complex_grown_$T(($T)(cos(a.y), sin(a.y)), a.x, 1);
+    $S cosine;
+    const $S sine = sincos(a.y, &cosine);
+    return a.x == 0 ? ($T)(cosine, sine) : complex_grown_$T(($T)(cosine, sine), a.x, 1);
 }
 
 inline $T complex_exp2_$T($T a) {

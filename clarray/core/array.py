@@ -89,6 +89,12 @@ def wrap(storage: Storage, view: Layout, offset: int, mode: int, viewed: ClArray
 _KIND: type = ClArray
 
 
+def become(new: ClArray, other: ClArray) -> None:
+    """For a constructor. `__new__` is left as it is, which keeps `wrap` quick."""
+    new._storage, new._layout, new._offset = other._storage, other._layout, other._offset
+    new._mode, new._base = other._mode, other._base
+
+
 class Elements:
     """Stands for elements of an array, but is none."""
 

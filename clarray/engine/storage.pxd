@@ -4,9 +4,7 @@ from clarray.spec.layout cimport Layout
 
 cdef bint IS_COMPILED
 
-# Values and storages form no cycles, and the collector would take a quarter of a small loop's time.
 @cython.final
-@cython.no_gc
 cdef class Value:
     cdef object __weakref__
     cdef public Operation operation
@@ -18,7 +16,6 @@ cdef class Value:
 
     cpdef bint is_named(self) except -1
 
-@cython.no_gc
 cdef class Storage:
     cdef object __weakref__
     cdef public Value value

@@ -157,8 +157,13 @@ class Node:
 
     @property
     def takes_work(self) -> bool:
-        """Whether it is a call that work on its first input and on its result fuses into."""
-        return bool(self.call and self.call.fuses) and self.result.span >= _LEAST_FUSING_CALL
+        """Whether it is a call that work on its result fuses into."""
+        return self.takes_loads or bool(self.call and self.call.fuses == "result")
+
+    @property
+    def takes_loads(self) -> bool:
+        """Whether work on its first input does too."""
+        return bool(self.call and self.call.fuses is True) and self.result.span >= _LEAST_FUSING_CALL
 
     @property
     def views(self) -> list[tuple[int, View]]:

@@ -19,6 +19,8 @@ from clarray.spec.layout import Layout, Shape, may_overlap_itself
 _LEAST_ALIGNED = 2048
 #: The most elements of an operation that is interpreted.
 MOST_INTERPRETED = 2048
+#: The most elements of a scan of floats that one work-item takes in turn.
+_LONGEST_ORDERED = 128
 
 
 class Argument(NamedTuple):
@@ -46,8 +48,8 @@ class Call:
     problem: tuple[Any, ...]
     #: For each buffer of the kernels: its number among those entries, and then the inputs.
     buffers: tuple[int, ...]
-    #: Whether the family also takes a `Fusion`, for its first input and for its only result.
-    fuses: bool = False
+    #: Whether the family also takes a `Fusion`: for its first input and its only result, or just for that.
+    fuses: bool | Literal["result"] = False
     #: Whether it starts at once, so that its caller gets any error.
     is_urgent: bool = False
 
@@ -134,10 +136,13 @@ class Operation:
         self.token = _token(kind, function.name, dtype.char, axes, not (arguments and arguments[-1].layout))
         self.outline: tuple[Any, Sequence[int]] | None = None
         self.is_small = not isinstance(function, Call) and math.prod(self.shape) <= MOST_INTERPRETED
-        #: Whether it is a small reduction whose bits depend on the order of its terms.
+        #: Whether it is a small reduction or a short scan whose bits depend on the order of its terms.
         self.is_ordered = (
             self.is_small
-            and kind == "reduce"
+            and (
+                kind == "reduce"
+                or (kind == "scan" and math.prod(self.shape[a] for a in axes) <= _LONGEST_ORDERED)
+            )
             and dtype.kind in "fc"
             and isinstance(function, Reducer)
             and function.op.name in ("add", "multiply")

@@ -14,7 +14,7 @@ from clarray.core import (
     elementwise,
     float_errors,
 )
-from clarray.core.array import SCALAR, ClArray, members_of, refuse_subclass
+from clarray.core.array import SCALAR, ClArray, become, members_of, refuse_subclass
 from clarray.core.indexing import basic
 from clarray.core.quantization import decoration
 from clarray.core.sharing import fallback
@@ -33,9 +33,7 @@ from clarray.spec.errors import NoSoftwareFormError
 class RoutineMethods:
     def __init__(self: ClArray, shape: Any, dtype: DTypeLike | None = None, *, order: str = "C") -> None:
         refuse_subclass(type(self))
-        new = arrays.empty(shape, dtype, order)
-        for name in ("_storage", "_layout", "_offset", "_mode", "_base"):
-            setattr(self, name, getattr(new, name))
+        become(self, arrays.empty(shape, dtype, order))
 
     def __reduce__(self: ClArray) -> tuple[Any, ...]:
         # Stored pickles depend on this: the public `clarray.array`, called with a NumPy array.

@@ -70,7 +70,7 @@ def bfloat16() -> DType:
 
 
 def is_bfloat16(dtype: DType) -> bool:
-    return dtype.char == "E" and dtype.type.__name__ == "bfloat16"
+    return dtype.kind == "V" and dtype.type.__name__ == "bfloat16"
 
 
 def is_half(dtype: DType) -> bool:

@@ -10,17 +10,18 @@ result first, then has its source, a byte offset from there, and a stride in byt
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from clarray.codegen.writer import helpers, templates
-from clarray.ir.ops import spelling, type_rules
+from clarray.ir.ops import random_ops, spelling, type_rules
 from clarray.ir.ops.formulas import Math, ScalarOp, Term, render_cast
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import dtypes
-from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT8, DType, is_half
+from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT8, UINT64, DType, is_half
 from clarray.spec.errors import NoSoftwareFormError
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource, Parameter
@@ -48,16 +49,38 @@ _TABLE = dict(OPS)
 
 
 class Signature(NamedTuple):
-    """What a step does. The last operand of a gather or a scatter has its limits, of a fold its start."""
+    """What a step does. The last operand of a gather or a scatter has its limits, of a fold or a scan its start."""
 
-    kind: Literal["apply", "cast", "fold", "gather", "scatter", "bytes"]
+    kind: Literal["apply", "cast", "fold", "scan", "gather", "scatter", "bytes"]
     op: ScalarOp | None
     inputs: tuple[DType, ...]
     result: DType
 
 
+def _drawing() -> Iterator[tuple[Signature, str]]:
+    """The common draws belong to the math of their float, and the steps that count their places to all."""
+    yield Signature("apply", OPS["ramp"], (UINT64,) * 4, UINT64), COMMON
+    yield Signature("apply", OPS["add"], (UINT64, UINT64), UINT64), COMMON
+    for source, result in ((INT32, UINT64), (INT64, UINT64), (UINT64, INT64), (UINT64, UINT64)):
+        yield Signature("cast", None, (source,), result), COMMON
+    for name, dtype in (
+        *itertools.product(("uniform", "open", "normal"), (FLOAT32, FLOAT64)),
+        ("integer", UINT64),
+    ):
+        op, inputs, result = random_ops.loop(name, dtype)
+        yield (
+            Signature("apply", op, tuple(inputs), result),
+            f"math of {FLOAT32 if dtype == FLOAT32 else FLOAT64}",
+        )
+
+
+_DRAWING = dict(_drawing())
+
+
 def family_of(signature: Signature) -> str:
     kind, op, inputs, result = signature
+    if signature in _DRAWING:
+        return _DRAWING[signature]
     if kind != "bytes" and (rare := [dtype for dtype in (*inputs, result) if dtype not in _COMMON_DTYPES]):
         return f"all of {inputs[0] if op else max(rare, key=lambda dtype: dtype.itemsize)}"
     if not op or op.name in _COMMON_OPS:
@@ -90,6 +113,7 @@ def _opcodes(family: str) -> dict[Signature, int]:
 
 def _signatures(dtype: DType) -> Iterator[Signature]:
     yield Signature("bytes", None, (UINT8,), UINT8)
+    yield from _DRAWING
     for other in (*dtypes.SUPPORTED, dtype):
         yield Signature("cast", None, (dtype,), other)
         yield Signature("cast", None, (other,), dtype)
@@ -104,6 +128,8 @@ def _signatures(dtype: DType) -> Iterator[Signature]:
                     yield Signature("apply", loop.op, tuple(loop.inputs), loop.result)
                 if name in _FOLDS and loop.result == dtype and not is_half(dtype):
                     yield Signature("fold", op, (dtype, dtype), dtype)
+                    if dtype.kind not in "fc" or name in ("add", "multiply"):
+                        yield Signature("scan", op, (dtype, dtype), dtype)
     yield Signature("apply", OPS["where"], (BOOL, dtype, dtype), dtype)
     if dtypes.kind_of(dtype) in "iuf":
         yield Signature("apply", OPS["ramp"], (dtype,) * 4, dtype)
@@ -169,17 +195,15 @@ def _statement(signature: Signature, math_width: int) -> str:
         else:
             access = _store("AT(out, i)", result, f"{test} ? {_load(at, result)} : ({held})(0)")
         return f"EACH {{ const long k = ({moved}_at + i * {moved}_step) / {size} + {index}; {access} }}"
-    if kind == "fold":
+    if kind in ("fold", "scan"):
         assert op is not None
         step = op.render([Term("total", result, 1), Term("term", result, 1)], result, 1, math_width)
-        # A loop without a store can load its terms ahead.
-        running = f"if (step[9]) {_store('AT(out, i) + j * step[9]', result, 'total')}"
+        running = _store("AT(out, i) + j * step[9]", result, "total")
         lines = (
             f"EACH {{ {held} total = {_load('b_start', result)}; const long apart = step[8];",
             "PLAIN for (int j = 0, n = step[7]; j < n; j++) {",
             f"const {held} term = {_load('AT(a, i) + j * apart', result)}; total = {step};",
-            f"{'' if result.kind in 'fc' else running} }}",
-            f"if (!step[9]) {_store('AT(out, i)', result, 'total')} }}",
+            f"{running} }} }}" if kind == "scan" else f"}} {_store('AT(out, i)', result, 'total')} }}",
         )
         return " ".join(lines)
     if math_width > 1 and _is_math(signature):
@@ -198,8 +222,9 @@ def _in_vectors(signature: Signature, width: int) -> str:
     lines = [f"PLAIN for (int i = 0; i < row; i += {width}) {{ {spelling.type_name(result)} lanes[{width}];"]
     for name, dtype in zip(names, inputs, strict=True):
         load = _load(f"AT({name}, min(i + j, row - 1))", dtype)
-        lines.append(f"PLAIN for (int j = 0; j < {width}; j++) lanes[j] = {load};")
-        lines.append(f"const {spelling.type_name(dtype, width)} {name} = vload{width}(0, lanes);")
+        lines.append(f"{spelling.type_name(dtype)} {name}_lanes[{width}];")
+        lines.append(f"PLAIN for (int j = 0; j < {width}; j++) {name}_lanes[j] = {load};")
+        lines.append(f"const {spelling.type_name(dtype, width)} {name} = vload{width}(0, {name}_lanes);")
     value = op.render(
         [Term(name, d, width) for name, d in zip(names, inputs, strict=True)], result, width, width
     )

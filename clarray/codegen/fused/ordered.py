@@ -1,4 +1,4 @@
-"""Small reductions in the interpreter's order, so that a sum has the same bits whichever way it runs."""
+"""Small reductions and scans in the interpreter's order, so that they have the same bits either way."""
 
 import functools
 import math
@@ -8,6 +8,7 @@ from clarray.codegen.fused import combining
 from clarray.codegen.fused.combining import State
 from clarray.codegen.fused.reduce import ReduceKernel
 from clarray.codegen.fused.row_groups import Arrangement, Form
+from clarray.codegen.fused.scan import ScanKernel
 from clarray.codegen.fused.space import Pattern, Space
 from clarray.codegen.job import Candidates, Schedule, Store
 from clarray.codegen.writer.sampler import Sampler
@@ -26,7 +27,8 @@ _BYTES_PER_STATE = 16
 def candidates(space: Space, features: Features) -> Candidates:
     """On a GPU each lane is a work-item. Otherwise one work-item takes a row's lanes in turn."""
     rows, length = math.prod(space.extents[: space.kept]), math.prod(space.extents[space.kept :])
-    lanes, states = lanes_for(length), sum(len(space.body.state_of(r)) for r in space.body.of_kind("reduce"))
+    lanes = 1 if space.body.of_kind("scan") else lanes_for(length)
+    states = sum(len(space.body.state_of(r)) for r in space.body.of_kind("reduce"))
     has_room = (
         tuning.fits((_LOCAL,), features) and _LOCAL * states * _BYTES_PER_STATE <= features.local_memory
     )
@@ -44,6 +46,8 @@ def candidates(space: Space, features: Features) -> Candidates:
 
 @functools.lru_cache(maxsize=256)
 def _write(pattern: Pattern, form: Form, features: Features) -> KernelSource:
+    if pattern.body.of_kind("scan"):
+        return ScanKernel("scan", pattern, form, features).write()
     return _OrderedKernel("reduce", pattern, form, features).write()
 
 

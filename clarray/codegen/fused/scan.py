@@ -75,10 +75,10 @@ def _totals_job(space: Space, totals: Operand, splits: int) -> Job:
 
 @functools.lru_cache(maxsize=256)
 def _write(pattern: Pattern, form: Form, features: Features) -> KernelSource:
-    return _ScanKernel("scan", pattern, form, features).write()
+    return ScanKernel("scan", pattern, form, features).write()
 
 
-class _ScanKernel(SubgroupKernel):
+class ScanKernel(SubgroupKernel):
     def write(self) -> KernelSource:
         writer, (index,) = self.writer, self.body.of_kind("scan")
         scan = self.body.instructions[index]

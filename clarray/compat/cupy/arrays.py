@@ -7,32 +7,34 @@ import numpy as np
 
 import clarray as ca
 from clarray.compat.cupy import absent, pointers, streams
-from clarray.core.array import ClArray, members_of
+from clarray.core.array import ClArray, become, members_of
 from clarray.spec import dtypes, layout
 
-_new, _get, _set, _to_device = ClArray.__new__, ClArray.get, ClArray.set, ClArray.to_device
+_init, _get, _set, _to_device = ClArray.__init__, ClArray.get, ClArray.set, ClArray.to_device
 _TYPE_CODES = frozenset("?bBhHiIlLqQefdFD->")
 
 
 @members_of(ClArray)
 class _ArrayMembers:
-    def __new__(  # type: ignore[misc]
-        cls: Any,
+    def __init__(
+        self: Any,
         shape: Any,
         dtype: Any = None,
         memptr: pointers.MemoryPointer | None = None,
         strides: Any = None,
         order: str | None = "C",
-    ) -> ClArray:
-        if memptr is None and strides is None:
-            return _new(cls, shape, dtype, order=order or "C")
+    ) -> None:
+        is_new = memptr is None and strides is None
+        _init(self, shape if is_new else 0, dtype, order=order or "C")
+        if is_new:
+            return
         if not isinstance(memptr, pointers.MemoryPointer):
             raise TypeError(f"memptr must be a cupy.cuda.MemoryPointer, not {type(memptr).__name__}")
-        shape, dtype = layout.as_shape(shape), _new(cls, 0, dtype).dtype
+        shape, dtype = layout.as_shape(shape), self.dtype
         if strides is None:
             step = -1 if order in ("F", "f") else 1
             strides = layout.dense_strides(shape[::step], dtype.itemsize)[::step]
-        return ca.lib.stride_tricks.as_strided(memptr.rest(dtype), shape, strides)
+        become(self, ca.lib.stride_tricks.as_strided(memptr.rest(dtype), shape, strides))
 
     data = property(pointers.pointer_to)
 

@@ -12,6 +12,7 @@ import numpy as np
 from clarray.core import conversion, elementwise, scalars, views
 from clarray.core.array import SCALAR, ClArray
 from clarray.core.indexing import masking
+from clarray.core.indexing.bounds import enclosing
 from clarray.core.primitives import compaction, indirect, reducing, sorting
 from clarray.core.primitives.choosing import select, write_where
 from clarray.engine.tape.recorder import Tape
@@ -100,8 +101,7 @@ def _write(picked: Selection, value: Any) -> None:
 def checked_indices(indices: Any, length: int, axis: int, dtype: DType, tape: Tape) -> ClArray:
     """Indices from the host or the device, as `dtype` and not negative. One out of range is an IndexError."""
     if indices.size:
-        ends = [indices.min(), indices.max()]
-        low, high = (int(end) for end in ends)
+        low, high = enclosing(indices, -length, length - 1)
         if low < -length or high >= length:
             worst = low if low < -length else high
             raise IndexError(f"index {worst} is out of bounds for axis {axis} with size {length}")

@@ -1,7 +1,7 @@
 """The call primitive: kernels with an algorithm of their own, such as a sort's or a user's."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from clarray.core.array import WRITABLE, ClArray, wrap
 from clarray.engine.storage import Storage
@@ -22,7 +22,7 @@ def run(
     scalars: Sequence[Any] = (),
     updated: Collection[int] = (),
     *,
-    fuses: bool = False,
+    fuses: bool | Literal["result"] = False,
     is_urgent: bool = False,
     software: bool = False,
     tape: Tape | None = None,
@@ -48,7 +48,7 @@ def run(
     if (operations := tape.checked.get(key)) is None:
         if tape.features.soft_fp64 and not software and any(x.dtype in NARROWED for x in tensors):
             raise NoSoftwareFormError("this function")
-        operations = _operations(family, problem, tensors, targets, len(scalars), fuses, is_urgent)
+        operations = operations_of(family, problem, tensors, targets, len(scalars), fuses, is_urgent)
         for operation in operations:  # unlike a map's result, a call's is always stored
             tape.check_size(operation.result.nbytes * (not operation.is_update))
         tape.checked.keep(key, operations)
@@ -58,13 +58,13 @@ def run(
     return [wrap(storage, storage.value.layout, 0, WRITABLE) for storage in made]
 
 
-def _operations(
+def operations_of(
     family: Callable[..., Any],
     problem: tuple[Any, ...],
     tensors: Sequence[ClArray | Layout],
     targets: list[Storage],
     scalars: int,
-    fuses: bool,
+    fuses: bool | Literal["result"],
     is_urgent: bool,
 ) -> list[Operation]:
     """One for each new array, and then one for each target."""

@@ -119,9 +119,7 @@ def _times_vectors(matrix: ClArray, axis: int, vectors: ClArray, dtype: DType) -
     operation, tables, scalars, is_ready, is_along = call
     if not is_ready or vectors._offset or type(vectors._storage) is quantized.Quantized:
         vectors = views.astype(vectors.astype(dtype, copy=False), FLOAT32, "C")
-    out = wrap(
-        storage.tape.record(operation, (vectors, *tables, vectors), scalars), operation.result, 0, WRITABLE
-    )
+    out = wrap(storage.tape.record(operation, (vectors, *tables), scalars), operation.result, 0, WRITABLE)
     if not is_along:
         out = reducing.reduce(reducing.SUM, out, (0,), FLOAT32, False)
     return out if dtype is FLOAT32 else out.astype(dtype)
@@ -195,12 +193,16 @@ def _operation(
     tape, key = tables[0]._storage.tape, (_operation, matrix, result)
     if (operation := tape.checked.get(key)) is None:
         tape.check_size(result.nbytes)
-        # Work that makes the vectors must not fuse into their loads, which each line repeats. It does not
-        # if they are a later input too.
         vectors = views.view_of(tables[0], layout.dense((), FLOAT32))
-        tensors: list[Any] = [vectors, *tables, result, vectors]
-        (operation,) = calls._operations(
-            kernels.quantized_product, (matrix, count), tensors, [], scalars, matrix.is_along, False
+        tensors: list[Any] = [vectors, *tables, result]
+        (operation,) = calls.operations_of(
+            kernels.quantized_product,
+            (matrix, count),
+            tensors,
+            [],
+            scalars,
+            matrix.is_along and "result",
+            False,
         )
         tape.checked.keep(key, operation)
     return operation

@@ -184,8 +184,9 @@ class _Assembler:
         rows = [self._as_rows(view, len(kept)) for view in inputs]
         if operation.kind == "scan":
             result = self._as_rows(self._result.with_axes([*kept, *operation.axes]), len(kept))
-            # A compiled scan of floats adds in another order.
-            if rows[0].shape[-1] > _LONGEST_SCAN or operation.dtype.kind in "fc":
+            if rows[0].shape[-1] > _LONGEST_SCAN or (
+                operation.dtype.kind in "fc" and not operation.is_ordered
+            ):
                 raise _UnsupportedError
             self._deliver(lambda out: self._fold(reducer, rows[0], out), result)
             return
@@ -222,7 +223,13 @@ class _Assembler:
         outer, is_running = range(len(rows.shape) - 1), len(out.shape) == len(rows.shape)
         start = self._constant(np.array(reducer.neutral(rows.dtype), rows.dtype))
         walk = (rows.shape[-1], rows.strides[-1], out.strides[-1] if is_running else 0)
-        self._step("fold", reducer.op, [rows.with_axes(outer), start], out.with_axes(outer), walk)
+        self._step(
+            "scan" if is_running else "fold",
+            reducer.op,
+            [rows.with_axes(outer), start],
+            out.with_axes(outer),
+            walk,
+        )
 
     def _as_rows(self, view: _View, kept: int) -> _View:
         """With all axes after the `kept` ones as one."""

@@ -89,7 +89,9 @@ class Planner:
         """A user's code may loop for any time, and the result of a call tells little of its work."""
         function = entry.operation.function
         is_known = getattr(function, "fuses", not isinstance(getattr(function, "op", function), UserOp))
-        return is_known and math.prod(entry.operation.shape) <= _MOST_BRIEF * self._features.compute_units
+        return (
+            bool(is_known) and math.prod(entry.operation.shape) <= _MOST_BRIEF * self._features.compute_units
+        )
 
     def note_whole_run(self, batch: Batch, plan: Plan) -> None:
         """Call this when `plan` has run all that was on the tape."""

@@ -138,7 +138,7 @@ class _Chooser:
         if not _is_map(node) or is_generated(node) or node.slot in self._plain or not readers:
             return False
         for reader, number, view in readers:
-            is_loaded = reader.takes_work and number == 0
+            is_loaded = reader.takes_loads and number == 0
             if view.dtype != node.result.dtype or ((view.offset or view.is_indirect) and not is_loaded):
                 return False
         if any(r.is_matmul or r.operation.avoids_update or r.slot in self._plain for r, _, _ in readers):

@@ -7,6 +7,7 @@ from typing import Any
 
 from clarray.core import conversion, ufuncs
 from clarray.core.array import ClArray
+from clarray.core.indexing.bounds import enclosing
 from clarray.core.primitives import compaction, reducing
 from clarray.core.registry import routine
 from clarray.engine.tape.recorder import Tape
@@ -31,8 +32,9 @@ def check_mode(mode: str) -> None:
 
 
 def is_any_outside(numbers: Any, length: int) -> bool:
-    """Whether one is not from 0 to `length` - 1. For those on a device, this waits."""
-    return bool(((numbers < 0) | (numbers >= length)).any())
+    """Whether one is not from 0 to `length` - 1. For those on a device, this may wait."""
+    low, high = enclosing(numbers, 0, length - 1) if numbers.size else (0, -1)
+    return low < 0 or high >= length
 
 
 def indices_on(tape: Tape, numbers: Any) -> ClArray:

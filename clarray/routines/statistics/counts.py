@@ -8,6 +8,7 @@ import numpy as np
 from clarray.core import elementwise
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
+from clarray.core.indexing.bounds import enclosing
 from clarray.core.primitives import reducing, sorting
 from clarray.core.primitives.choosing import select
 from clarray.core.primitives.segments import reduce_segments
@@ -47,10 +48,10 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> ClArray:
         raise ValueError("'minlength' must not be negative")
     if not x.size:
         return sorting.count_values(x, bins)
-    low, high = x.min(), x.max()
-    if int(low) < 0:
+    low, high = enclosing(x, 0, bins - 1)
+    if low < 0:
         raise ValueError("bincount takes no negative elements")
-    bins = max(bins, int(high) + 1)
+    bins = max(bins, high + 1)
     if weights is None:
         return sorting.count_values(x, bins)
     weights = as_array_beside(weights, x)
