@@ -10,8 +10,7 @@ from setuptools import Extension, find_namespace_packages, setup
 from setuptools.command.build_ext import build_ext
 
 SOURCES = sorted(path.with_suffix(".py") for path in Path("clarray").rglob("*.pxd"))
-# The compiled classes form no cycles that end before the process, and the collector would slow small loops.
-DIRECTIVES = {"language_level": 3, "no_gc": True, "annotation_typing": False, "initializedcheck": False}
+DIRECTIVES = {"language_level": 3, "annotation_typing": False, "initializedcheck": False}
 
 
 class Build(build_ext):

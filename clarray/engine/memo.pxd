@@ -1,6 +1,5 @@
 cimport cython
 
-cdef bint IS_COMPILED
 cdef long long _SLOTS
 
 @cython.final

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+import cython
+
 from clarray.engine.caches import Cache
 from clarray.spec.layout import MOST_CACHED
 
-IS_COMPILED = not __file__.endswith(".py")
 _SLOTS = 4096
 
 
+@cython.final
 class _Slot:
     __slots__ = ("first", "fourth", "item", "second", "third")
 
@@ -16,6 +18,7 @@ class _Slot:
         self.first, self.second, self.third, self.fourth, self.item = first, second, third, fourth, item
 
 
+@cython.final
 class Memo:
     """Its keys are four objects that are equal only if identical. A direct-mapped table has the latest."""
 
@@ -24,7 +27,7 @@ class Memo:
         self._all = Cache(MOST_CACHED)
 
     def get(self, first: Any, second: Any, third: Any, fourth: Any) -> Any:
-        if not IS_COMPILED:
+        if not cython.compiled:
             return self._all.get((first, second, third, fourth))
         mixed = (hash(first) & 0xFFFFF) * 7 + (hash(second) & 0xFFFFF) * 29
         at = (mixed + (hash(third) & 0xFFFFF) * 113 + (hash(fourth) & 0xFFFFF) * 449) & (_SLOTS - 1)

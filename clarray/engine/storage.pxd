@@ -2,8 +2,6 @@ cimport cython
 from clarray.ir.operation cimport Operation
 from clarray.spec.layout cimport Layout
 
-cdef bint IS_COMPILED
-
 @cython.final
 cdef class Value:
     cdef object __weakref__

@@ -6,6 +6,8 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import cython
+
 from clarray.engine.host_copy import HostCopy
 from clarray.ir.operation import Operation
 from clarray.runtime.mapping import Mapping
@@ -21,9 +23,11 @@ SPARED = 2  # it was overwritten, or is set aside, so it is not computed for its
 RETAINED = 4  # work that was set aside needs it, so its buffer is never given away
 LENT = 8  # the host may still point into its buffer, which therefore never goes to another array
 
-IS_COMPILED = not __file__.endswith(".py")
 
 
+# Values and storages form no cycles, and the collector would take a quarter of a small loop's time.
+@cython.final
+@cython.no_gc
 class Value:
     """One version of a storage's contents: in a buffer, or still the tape entry that computes it."""
 
@@ -60,14 +64,14 @@ class Value:
 
     def is_named(self) -> bool:
         """Whether a storage that is still alive has it as its current version."""
-        return self.owner is not None and (IS_COMPILED or self.owner() is not None)
+        return self.owner is not None and (cython.compiled or self.owner() is not None)
 
 
 def new_value(layout: Layout) -> Value:
     """One that has neither a buffer nor an entry yet."""
     value = Value.__new__(Value)
     value.layout, value.inputs = layout, ()
-    if not IS_COMPILED:
+    if not cython.compiled:
         value.block = value.offsets = value.owner = value.notes = None
         value.flags = value.stamp = 0
     return value
@@ -80,6 +84,7 @@ def pending(operation: Operation, inputs: Sequence[Value], scalars: Sequence[Any
     return value
 
 
+@cython.no_gc
 class Storage:
     """The memory that views share. It names its current version."""
 
@@ -105,7 +110,7 @@ class Storage:
         """Make this its current version."""
         self.value.owner = None
         # A weak reference costs as much as all else in an entry, but a finalizer in Python would lose Ctrl-C.
-        self.value, value.owner = value, True if IS_COMPILED else weakref.ref(self)
+        self.value, value.owner = value, True if cython.compiled else weakref.ref(self)
 
     def __dealloc__(self) -> None:
         if self.value is not None:
@@ -122,7 +127,7 @@ class Storage:
 
 def new_storage(tape: Tape, value: Value) -> Storage:
     """`Storage(tape, value)`, in a third of the time."""
-    if not IS_COMPILED:
+    if not cython.compiled:
         return Storage(tape, value)
     storage = Storage.__new__(Storage)
     storage.tape, storage.value, value.owner = tape, value, True

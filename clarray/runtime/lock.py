@@ -3,7 +3,10 @@
 import threading
 from typing import Any
 
+import cython
 
+
+@cython.final
 class Lock:
     def __init__(self) -> None:
         own = threading.RLock()
@@ -22,4 +25,4 @@ class Lock:
 
 def new_lock() -> Any:
     """Uncompiled, Ctrl-C could come between the steps of a `Lock`."""
-    return threading.RLock() if __file__.endswith(".py") else Lock()
+    return Lock() if cython.compiled else threading.RLock()

@@ -155,6 +155,7 @@ SUMS = {
     "stencil": lambda x: abs(ca.diff(x, axis=0)).sum() + abs(ca.roll(x, 1, 1) - x).sum(),
     "complex": lambda x: (x.astype("complex64") * (1 + 2j)).sum(),
     "half": lambda x: x.astype("float16").sum(1),
+    "running": lambda x: (x * 3).cumsum(1) + x.cumprod(0),
 }
 
 
@@ -172,6 +173,20 @@ def compare_sums(name):
 @pytest.mark.parametrize("name", SUMS)
 def test_a_small_sum_has_the_same_bits_whichever_way_it_runs(each_simulator, name):
     compare_sums(name)
+
+
+def test_common_draws_are_interpreted_with_the_same_bits(each_simulator):
+    def walk():
+        rng, x = ca.random.default_rng(3), ca.zeros(5)
+        for _ in range(3):
+            x = ca.where(rng.random(5) < ca.exp(-x * x), x + rng.normal(size=5), x + rng.integers(0, 9, 5))
+        return x.get()
+
+    with executing("interpret"), ca.profile() as profile:
+        interpreted = walk()
+    assert names(profile) == ["interpret"]
+    with executing("compile"):
+        np.testing.assert_array_equal(interpreted, walk())
 
 
 def test_the_same_on_a_real_device(real_device):

@@ -49,7 +49,7 @@ _TABLE = dict(OPS)
 
 
 class Signature(NamedTuple):
-    """What a step does. The last operand of a gather or a scatter has its limits, of a fold or a scan its start."""
+    """What a step does. Its last operand has a gather's or scatter's limits, or a fold's or scan's start."""
 
     kind: Literal["apply", "cast", "fold", "scan", "gather", "scatter", "bytes"]
     op: ScalarOp | None

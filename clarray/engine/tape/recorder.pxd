@@ -9,7 +9,6 @@ from clarray.runtime.lock cimport Lock
 cdef extern from "Python.h":
     void _untrack "PyObject_GC_UnTrack"(object)
 
-cdef bint IS_COMPILED
 cdef int LENT, SPARED
 
 cdef class Tape(Runner):

@@ -7,6 +7,8 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import cython
+
 from clarray.engine.caches import Cache
 from clarray.engine.host_copy import HostCopy, Span
 from clarray.engine.memo import Memo
@@ -32,7 +34,6 @@ from clarray.runtime.transfers import Bytes
 from clarray.spec.dtypes import DType
 from clarray.spec.layout import MOST_CACHED, Layout, byte_bounds
 
-IS_COMPILED = not __file__.endswith(".py")
 #: Hides a tuple that can be in no cycle from the collector. Only compiled code has it.
 _untrack: Callable[[object], None]
 #: The tape runs early when buffers that only it keeps alive exceed this.
@@ -89,7 +90,7 @@ class Tape(Runner):
         target: Storage | None,
     ) -> Storage:
         """`record` for up to three operands, which None may follow. It is several times as fast."""
-        if IS_COMPILED and self.length > 1 and first is not None:
+        if cython.compiled and self.length > 1 and first is not None:
             value = new_value(operation.result)
             value.operation, value.scalars = operation, scalars
             _take_operands(value, first, second, third)
