@@ -24,7 +24,6 @@ RETAINED = 4  # work that was set aside needs it, so its buffer is never given a
 LENT = 8  # the host may still point into its buffer, which therefore never goes to another array
 
 
-
 # Values and storages form no cycles, and the collector would take a quarter of a small loop's time.
 @cython.final
 @cython.no_gc

@@ -10,7 +10,16 @@ import clarray as ca
 @pytest.mark.parametrize("dtype", ["float64", "float32", "int16"])
 @pytest.mark.parametrize(
     "code",
-    ["[a, b, a]", "(a, 0.5, 2)", "[[a, -b], [b, a]]", "[[a, 0], (1.5, b)]", "[[a], [b]]", "[a, True]", "[a]", "[a, 1j]"],
+    [
+        "[a, b, a]",
+        "(a, 0.5, 2)",
+        "[[a, -b], [b, a]]",
+        "[[a, 0], (1.5, b)]",
+        "[[a], [b]]",
+        "[a, True]",
+        "[a]",
+        "[a, 1j]",
+    ],
 )
 def test_as_in_numpy(code, dtype):
     check(lambda xp, x: xp.array(eval(code, {"a": x[0], "b": x[1]})), sample(2, dtype) // 2)

@@ -8,13 +8,31 @@ import clarray as ca
 
 TABLE = np.arange(16) * 10
 INSIDE = [
-    *("n % 16", "n & 15", "n.clip(0, 15)", "xp.arange(16)[::-1]", "xp.arange(8) * 2 + 1", "n % 32 // 2", "n % 16 - 16"),
-    *("xp.where(n > 0, n % 3, 15)", "(n % 16).astype('u1')", "n.reshape(2, 16).argmax(1)", "xp.roll(n % 16, 1)"),
+    *(
+        "n % 16",
+        "n & 15",
+        "n.clip(0, 15)",
+        "xp.arange(16)[::-1]",
+        "xp.arange(8) * 2 + 1",
+        "n % 32 // 2",
+        "n % 16 - 16",
+    ),
+    *(
+        "xp.where(n > 0, n % 3, 15)",
+        "(n % 16).astype('u1')",
+        "n.reshape(2, 16).argmax(1)",
+        "xp.roll(n % 16, 1)",
+    ),
     *("xp.array([5])", "(n % 16)[n % 32]"),
 ]
 OUTSIDE = [
     *("n % 40", "n % 16 + 15", "xp.arange(17)", "n % -40", "n & -2", "xp.minimum(n, 15)", "n % 64 // 2"),
-    *("xp.where(n > 0, 16, 0)", "(n % 16 * 16).astype('i1') // 4", "(n % 16).view('u1') * 3", "(n % 4 - 1).astype('u1')"),
+    *(
+        "xp.where(n > 0, 16, 0)",
+        "(n % 16 * 16).astype('i1') // 4",
+        "(n % 16).view('u1') * 3",
+        "(n % 4 - 1).astype('u1')",
+    ),
     *("((n % 16) * 1.5).astype(int)", "xp.pad(n % 16, 1, constant_values=16)"),
 ]
 
