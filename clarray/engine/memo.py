@@ -10,7 +10,6 @@ from clarray.spec.layout import MOST_CACHED
 _SLOTS = 4096
 
 
-@cython.final
 class _Slot:
     __slots__ = ("first", "fourth", "item", "second", "third")
 
@@ -18,7 +17,6 @@ class _Slot:
         self.first, self.second, self.third, self.fourth, self.item = first, second, third, fourth, item
 
 
-@cython.final
 class Memo:
     """Its keys are four objects that are equal only if identical. A direct-mapped table has the latest."""
 

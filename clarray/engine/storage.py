@@ -25,8 +25,8 @@ LENT = 8  # the host may still point into its buffer, which therefore never goes
 
 
 # Values and storages form no cycles, and the collector would take a quarter of a small loop's time.
-@cython.final
 @cython.no_gc
+@cython.cclass
 class Value:
     """One version of a storage's contents: in a buffer, or still the tape entry that computes it."""
 
@@ -84,6 +84,7 @@ def pending(operation: Operation, inputs: Sequence[Value], scalars: Sequence[Any
 
 
 @cython.no_gc
+@cython.cclass
 class Storage:
     """The memory that views share. It names its current version."""
 

@@ -35,7 +35,7 @@ def _order(draws: Draws) -> ClArray:
     order = views.packed(sorting.order_of([heads.astype(UINT32 if bits <= 32 else UINT64)], bits))
     del heads
     places = order.astype(UINT64) + reducing.counter((*draws.shape[:-1], 1), UINT64, draws.tape) * length
-    tensors = [draws.bits_at(places, stream), order, layout.dense(order.shape, order.dtype)]
+    tensors: list[Any] = [draws.bits_at(places, stream), order, layout.dense(order.shape, order.dtype)]
     del places
     return calls.run(ties.settle, (order.size, length, 64 - bits, order.dtype), tensors)[0]
 

@@ -6,7 +6,6 @@ from typing import Any
 import cython
 
 
-@cython.final
 class Lock:
     def __init__(self) -> None:
         own = threading.RLock()

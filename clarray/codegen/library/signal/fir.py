@@ -53,7 +53,7 @@ def slide(
         work_items = outer * -(-count * inner // (items * width * lanes)) * lanes
         index = plain.index_type(outer * (length + count + taps + start) * inner, work_items)
         source = _source("slide", dtype, index, index, width, lanes, items, sharing)
-        arguments = (*_BUFFERS, outer, length * inner, count * inner, inner, start * inner)
+        arguments: Any = (*_BUFFERS, outer, length * inner, count * inner, inner, start * inner)
         parts = ((first, min(first + most, taps)) for first in range(0, taps, most))
         (local,) = parameters["local"]
         return Schedule(tuple(plain.launch(source, work_items, local, *arguments, *part) for part in parts))
