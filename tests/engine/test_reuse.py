@@ -125,7 +125,7 @@ def repeated(function):
 def test_a_frequent_batch_is_not_numbered_again(planner, monkeypatch):
     x = ca.array(host := sample(5))
     repeated(lambda: x * 2 + 1)
-    batches = counted(monkeypatch, runner, "Batch")
+    batches = counted(monkeypatch, runner, "Execution")
     assert_same(x * 3 + 4, host * 3 + 4)
     assert not batches
 
