@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from clarray.codegen.library.linalg import blocking, panel_kernels, small_kernels
-from clarray.codegen.library.linalg.blocking import DOUBTFUL, SINGULAR, Blocking, Workspace
+from clarray.codegen.library.linalg import alone_kernels, blocking, panel_kernels, small_kernels
+from clarray.codegen.library.linalg.blocking import Blocking, Workspace
 from clarray.core import products, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls
@@ -25,6 +25,8 @@ _MOST_SMALL_COLUMNS = 1024
 _SUBGROUPS_PER_UNIT = 8
 # The matrix product gains nothing on so few right-hand sides.
 _FEW_COLUMNS = 8
+# One work-group looks at so many solutions for signs of overflow and underflow.
+_JUDGED_COLUMNS = 256
 
 
 def solve(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
@@ -32,15 +34,20 @@ def solve(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
     (batch, n, _), sizes = a.shape, _blocking(a)
     columns = n if b is None else b.shape[2]
     has_subgroups = batch >= _SUBGROUPS_PER_UNIT * a._storage.tape.features.compute_units
-    if n <= sizes.small and (columns <= _MOST_SMALL_COLUMNS or has_subgroups):
+    is_small = n <= sizes.small and (columns <= _MOST_SMALL_COLUMNS or has_subgroups)
+    sides = a if b is None else b
+    if is_small or n <= sizes.alone:
         tensors: Any = [
             a,
-            sides := a if b is None else b,
+            sides,
             dense((batch, n, columns), a.dtype),
-            dense((batch,), UINT8),
+            dense((batch,), UINT8 if is_small else INT32),
         ]
-        problem, places = (batch, n, columns, b is None, a.dtype, sizes), (*_places(a), *_places(sides))
-        solutions, outcomes = calls.run(small_kernels.solve, problem, tensors, places)
+        family: Any = small_kernels.solve if is_small else alone_kernels.solve
+        problem: tuple[Any, ...] = (batch, n, columns, b is None, a.dtype, sizes)
+        if not is_small:
+            problem = (Workspace(batch, n, n, a.dtype, sizes), columns, b is None)
+        solutions, outcomes = calls.run(family, problem, tensors, (*_places(a), *_places(sides)))
         return solutions, outcomes
 
     space = Workspace(batch, n, n + columns, a.dtype, sizes)
@@ -57,15 +64,10 @@ def solve(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
                 work[:, n:, :start], work[:, n:, start:stop], work[:, start:stop, :start]
             )
         stop = start
-    pivots = scaling.sizes(diagonal(work[:, :n, :n], 0, 1, 2))
-    outcomes = (pivots == 0).any(-1).astype(UINT8) * SINGULAR
-    if scaling.is_single(a):  # the tests of `small_solve.cl`
-        is_hurt = ~ufuncs.isfinite(work[:, n:, 0])
-        if b is not None:
-            given = scaling.sizes(b).max(1)
-            is_hurt |= (given != 0) & (given < 4.0**-blocking.SAFE_EXPONENT)
-        outcomes |= (is_hurt.any(-1) | ~scaling.is_safe(pivots).all(-1)).astype(UINT8) * DOUBTFUL
-    return work[:, n:, :n].mT.copy(), outcomes
+    parts = -(-columns // _JUDGED_COLUMNS) if scaling.is_single(a) and b is not None else 1
+    tensors = [work, sides, dense((batch, parts), UINT8)]
+    (outcomes,) = calls.run(panel_kernels.find_outcomes, (space, parts, b is None), tensors, _places(sides))
+    return work[:, n:, :n].mT.copy(), ufuncs.bitwise_or.reduce(outcomes, 1) if parts > 1 else outcomes[:, 0]
 
 
 def solve_balanced(a: ClArray, b: ClArray | None) -> tuple[ClArray, ClArray]:
@@ -90,9 +92,15 @@ def determinant(a: ClArray, splits: bool) -> list[ClArray]:
         problem = (batch, n, splits, a.dtype, sizes)
         return calls.run(small_kernels.determinant, problem, [a, *results], _places(a))
     space = Workspace(batch, n, n, a.dtype, sizes)
-    work = _workspace(space, a)
-    shifts = scaling.balance(space, work, blocking.DETERMINANT_TOP)[1] if scaling.is_single(a) else None
-    exchanges = _eliminate(space, work)
+    shifts = None
+    if scaling.is_single(a) or n > sizes.alone:
+        work = _workspace(space, a)
+        shifts = scaling.balance(space, work, blocking.DETERMINANT_TOP)[1] if scaling.is_single(a) else None
+        a = work[..., :n].mT
+    if n <= sizes.alone:
+        work, _, exchanges = _factor_alone(space, a)
+    else:
+        exchanges = _eliminate(space, work)
     inputs = [work, exchanges, exchanges if shifts is None else shifts]
     return calls.run(panel_kernels.multiply_pivots, (space, splits), [*inputs, *results])
 
@@ -107,6 +115,9 @@ def lu(a: ClArray) -> tuple[ClArray, ClArray]:
         )
         return factors, pivots
     space = Workspace(batch, n, columns, a.dtype, sizes)
+    if n == columns <= sizes.alone:
+        work, pivots, _ = _factor_alone(space, a)
+        return work[..., :n], pivots
     work, pivots = _workspace(space, a), empty((batch, min(n, columns)), INT32, a)
     _eliminate(space, work, pivots)
     return work[..., :n].mT, pivots
@@ -123,6 +134,10 @@ def cholesky(a: ClArray, upper: bool) -> tuple[ClArray, ClArray]:
         return factors, indefinite
 
     space = Workspace(batch, n, n, a.dtype, sizes)
+    if n <= sizes.alone:
+        results = [dense(a.shape, a.dtype), dense((batch,), BOOL)]
+        factors, indefinite = calls.run(alone_kernels.cholesky, (space,), [a, *results], _places(a))
+        return views.in_order(factors.mT, "C") if upper else factors, indefinite
     work, indefinite = _workspace(space, a), empty((batch,), BOOL, a)
     _factor_columns(space, work, indefinite, 0, n)
     return views.in_order(triu(work[..., :n]) if upper else tril(work[..., :n].mT), "C"), indefinite
@@ -134,6 +149,14 @@ def cholesky_balanced(a: ClArray, upper: bool) -> tuple[ClArray, ClArray]:
     rows, columns = shifts[:, :, None], shifts[:, None, :]
     factors, indefinite = cholesky(scaling.shifted(a, -rows - columns), upper)
     return views.in_order(scaling.shifted(factors, columns if upper else rows), "C"), indefinite
+
+
+def _factor_alone(space: Workspace, a: ClArray) -> tuple[ClArray, ClArray, ClArray]:
+    """L and U row by row, in the shape of a workspace; the pivots; and the numbers of row exchanges."""
+    rows, each = dense((space.batch, space.n), INT32), dense((space.batch,), INT32)
+    tensors: Any = [a, dense((space.batch, space.n, space.leading), a.dtype), rows, rows, each, each]
+    factors, pivots, _, exchanges, _ = calls.run(alone_kernels.factor, (space,), tensors, _places(a))
+    return factors, pivots, exchanges
 
 
 def _factor_columns(space: Workspace, work: ClArray, indefinite: ClArray, start: int, stop: int) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from clarray.codegen.library.linalg.blocking import DOUBTFUL, SINGULAR
 from clarray.core import conversion, ufuncs, views
-from clarray.core.array import ClArray
+from clarray.core.array import SCALAR, ClArray, wrap
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
 from clarray.linalg import factorisations, operands, scaling
@@ -133,7 +133,9 @@ def _determinant(a: ClArray, splits: bool) -> list[ClArray]:
         results = factorisations.determinant(stacked(a, dtype), splits)
     else:
         results = [filled(batch, 1, dtype, a), filled(batch, 0, dtypes.real_part(dtype), a)]
-    return [views.scalar_if_0d(_unstacked(result, batch)) for result in results]
+    if not batch:  # nothing else views them, so they need no copy to be scalars
+        return [wrap(result._storage, layout.dense((), result.dtype), 0, SCALAR) for result in results]
+    return [_unstacked(result, batch) for result in results]
 
 
 def _unstacked(result: ClArray, shape: Sequence[int]) -> ClArray:

@@ -9,6 +9,7 @@ from comparing import flushes_subnormals, sample
 
 import clarray as ca
 from clarray.codegen.library.linalg import blocking
+from clarray.linalg import factorisations
 
 #: The powers of two that scale the rows and the columns of a well-conditioned matrix, in turn.
 SCALINGS = {
@@ -23,8 +24,10 @@ _without_float64 = functools.cache(lambda device: variants.variant(device, fp64=
 
 @pytest.fixture(params=["float64", "no-float64"])
 def any_precision(request, each_device, monkeypatch):
-    """3 x 3 matrices take one kernel, and 6 x 6 ones take panels."""
-    monkeypatch.setattr(blocking, "choose", lambda dtype, features: blocking.Blocking(4, 4, 8, 100, 1))
+    """3 x 3 matrices take one kernel. 6 x 6 ones take panels, or on a real CPU one work-item."""
+    alone = 8 * (each_device.features.is_sequential and each_device.platform != "Oclgrind")
+    monkeypatch.setattr(factorisations, "_JUDGED_COLUMNS", 1)
+    monkeypatch.setattr(blocking, "choose", lambda *_: blocking.Blocking(4, 4, 8, 100, 1, alone))
     with _without_float64(each_device) if request.param == "no-float64" else each_device:
         yield
 

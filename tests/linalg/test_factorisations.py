@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import variants
 from comparing import assert_same, narrowed, sample
-from conftest import large
+from conftest import find_device, large
 
 import clarray as ca
 from clarray.codegen.library.linalg import blocking
@@ -73,6 +73,23 @@ def test_every_path(each_simulator, tiny_blocks, dtype, batch, n):
     check_everything(n, dtype, (batch,))
 
 
+@pytest.mark.parametrize(("dtype", "n", "lanes"), [("float32", 19, 4), ("complex128", 9, 1)])
+def test_matrices_that_one_work_item_factors(monkeypatch, dtype, n, lanes):
+    monkeypatch.setattr(blocking, "choose", lambda *_: blocking.Blocking(4, 4, 8, 100, lanes, alone=20))
+    a = sample((2, n, n), dtype)
+    with find_device("simulated-cpu"), ca.profile() as counts:
+        check_everything(n, dtype)
+        definite = conditioned(n, dtype, 100, definite=True)
+        upper = np.where(np.tri(n, k=-1), np.nan, definite)
+        assert_factors(definite, ca.linalg.cholesky(upper, upper=True), upper=True)
+        with pytest.raises(LinAlgError):
+            ca.linalg.cholesky(-definite)
+        a[1, -1] = a[1, 2]
+        with pytest.raises(LinAlgError):
+            ca.linalg.inv(a)
+    assert {"factor_alone", "solve_alone", "cholesky_alone"} <= {run.name for run in counts.kernels}
+
+
 @pytest.mark.parametrize("n", [1, 2, 5, 9])
 def test_small_matrices_beyond_one_group(n):
     check_everything(n, "float32", (64 // n + 1,), 2)
@@ -84,7 +101,7 @@ def test_full_panels():
 
 
 @pytest.mark.parametrize(
-    "n", [pytest.param(40, marks=pytest.mark.not_on_llvmpipe("cuts long loops short")), 300]
+    "n", [pytest.param(40, marks=pytest.mark.not_on_llvmpipe("cuts long loops short")), 300, 530]
 )
 def test_on_a_real_device(real_device, n):
     check_everything(n, narrowed(float), (), 20)

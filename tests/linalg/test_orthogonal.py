@@ -29,7 +29,7 @@ def variant_of(device, kind):
 def small_blocks(request, device, monkeypatch):
     """A device on which tiny matrices are split into panels, blocks, chunks and leaves as large ones are."""
     monkeypatch.setattr(bands, "LARGEST_LEAF", 4)
-    monkeypatch.setattr(householder, "BLOCK", 6)
+    monkeypatch.setattr(householder_kernels, "WIDEST_BLOCK", 6)
     monkeypatch.setattr(householder, "LONGEST_UNBLOCKED", 12)
     monkeypatch.setattr(householder_kernels, "WIDEST_PANEL", 4)
     monkeypatch.setattr(householder_kernels, "LONE_ELEMENTS", (16, 16))

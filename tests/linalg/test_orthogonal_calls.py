@@ -108,6 +108,15 @@ def test_lstsq(a):
     same("lstsq", a, sample((len(a), 2), "complex128", 1), rcond=0.5)
 
 
+def test_lstsq_keeps_its_right_hand_sides_apart():
+    same("lstsq", TALL, sample((4, 17), "float64", 1))
+    b = sample((4, 2), "float64", 1)
+    x, residuals, *_ = ca.linalg.lstsq(TALL, np.where([True, False], np.nan, b))
+    alone = np.linalg.lstsq(TALL, b[:, 1])
+    np.testing.assert_allclose(x[:, 1].get(), alone[0], 1e-4)
+    np.testing.assert_allclose(residuals[1:].get(), alone[1], 1e-4)
+
+
 def test_lstsq_shapes():
     same("lstsq", TALL, np.ones((4, 0)))
     same("lstsq", TALL, np.ones(3), raises=LinAlgError)

@@ -157,6 +157,10 @@ def test_lu_in_blocks(shape, dtype, tiny_blocks, each_simulator):
     agree("lu_factor(a), lu(a, p_indices=True)", a=sample(shape, dtype))
 
 
+def test_lu_of_middle_size(real_device):
+    agree("lu_factor(a)", a=sample((2, 43, 43), "float32"))
+
+
 @pytest.mark.parametrize(("columns", "dtype"), [(3, "float32"), (11, "float32"), (2, "complex128")])
 def test_substitution_in_blocks(columns, dtype, tiny_blocks, each_simulator):
     code = "solve_triangular(a, b), solve_triangular(a, b, 2, False, True)"

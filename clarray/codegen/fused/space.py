@@ -131,7 +131,10 @@ class Space:
 class Specialized:
     """A space with a vector width: the pattern of its kernel, and the values of its size arguments."""
 
-    def __init__(self, space: Space, axis: int, width: int, crosswise: Mapping[int, int]) -> None:
+    def __init__(
+        self, space: Space, axis: int, width: int, crosswise: Mapping[int, int], is_general: bool = False
+    ) -> None:
+        """If it `is_general`, each operand has its own pointer, offset and strides, so it fits more jobs."""
         self.space = space
         #: How many vectors or elements there are along each axis.
         self.steps = tuple(-(-n // width) if a == axis else n for a, n in enumerate(space.extents))
@@ -140,14 +143,14 @@ class Specialized:
             self._sizes.update({f"dim{a}": extent, f"steps{a}": steps})
             self._sizes[f"multiplier{a}"], self._sizes[f"shift{a}"] = reciprocal(steps)
         self._sizes.update({f"span{index}": operand.span for index, operand in enumerate(space.operands)})
-        named: list[tuple[int, int]] = []  # a dict would tie a trace to these very strides
+        named: list[tuple[int, int, int]] = []  # a dict would tie a trace to these very strides
 
-        def stride_pattern(a: int, stride: int) -> int | str:
+        def stride_pattern(index: int, a: int, stride: int) -> int | str:
             if -1 <= stride <= TINY:
                 return stride
-            if (a, stride) not in named:
-                named.append((a, stride))
-            name = f"stride{named.index((a, stride))}"
+            if (key := (index * is_general, a, stride)) not in named:
+                named.append(key)
+            name = f"stride{named.index(key)}"
             self._sizes[name] = stride
             return name
 
@@ -168,13 +171,15 @@ class Specialized:
             for box in space.boxes
         )
         stored = {store.operand for store in space.body.stores}
-        pointers = [i if i in stored else (o.buffer, o.dtype) for i, o in enumerate(space.operands)]
+        pointers = [
+            i if i in stored or is_general else (o.buffer, o.dtype) for i, o in enumerate(space.operands)
+        ]
         origins = [o._replace(shift=()) if o.shift else i for i, o in enumerate(space.operands)]
         tensors = tuple(
             TensorPattern(
                 operand.dtype,
-                tuple(stride_pattern(a, stride) for a, stride in enumerate(operand.strides)),
-                operand.offset is not None or operand.start != 0,
+                tuple(stride_pattern(index, a, stride) for a, stride in enumerate(operand.strides)),
+                is_general or operand.offset is not None or operand.start != 0,
                 _alignment(operand, crosswise.get(index, axis), width),
                 operand.is_flat and operand.buffer is not None,
                 operand.shift,

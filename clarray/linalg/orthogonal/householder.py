@@ -15,8 +15,8 @@ from clarray.linalg import operands
 from clarray.linalg.orthogonal import stacks
 from clarray.spec import layout
 
-#: How many reflectors are applied as one block, and how many bytes a row of its triangle may have.
-BLOCK, _BLOCK_BYTES = 64, 512
+#: A work-item keeps a weight for each reflector of a block in so many bytes.
+_BLOCK_BYTES = 512
 #: Reflectors that change no more entries than this are applied one by one. As blocks, the ragged end of
 #: a matrix would take more launches, and a new set of product kernels for each size of tile.
 LONGEST_UNBLOCKED = 256
@@ -31,26 +31,30 @@ class Reflectors(NamedTuple):
     def apply(self, targets: ClArray, is_triangular: bool = False) -> None:
         """Multiply the columns `targets` by the product. If it `is_triangular`, column j is zero after j."""
         _, rank, length = self.vectors.shape
-        width = min(BLOCK, _BLOCK_BYTES // targets.itemsize)
+        width = min(householder_kernels.WIDEST_BLOCK, _BLOCK_BYTES // targets.itemsize)
         starts = range(0, min(rank, max(1, length - LONGEST_UNBLOCKED + width)), width)
         for start, stop in zip(starts[::-1], (rank, *starts[:0:-1]), strict=True):
             self.apply_block(range(start, stop), targets, start * is_triangular, False)
+        # Or the last subtraction would leave its product for a later transposition, and wait for the caller.
+        targets._storage.tape.run()
 
     def apply_block(self, block: range, targets: ClArray, first: int, is_adjoint: bool) -> None:
         """Multiply the columns from `first` on by the product of a `block`, or by its adjoint."""
-        (batch, count, length), rank = targets.shape, self.taus.shape[1]
+        (_, count, length), rank = targets.shape, self.taus.shape[1]
         if length - block.start <= LONGEST_UNBLOCKED:
             whole = (targets.shape, count - first, rank, block, is_adjoint, targets.dtype)
             operands.change(householder_kernels.reflect, whole, [targets, *self], 0)
             return
         vectors = self.vectors[:, block.start : block.stop, block.start :]
-        conjugates = vectors.conj()
-        overlaps = products.matmul(conjugates, vectors.mT).astype(targets.dtype, "C", copy=False)
-        problem, shape = (batch, rank, block, targets.dtype), layout.dense(overlaps.shape, targets.dtype)
-        (triangles,) = calls.run(householder_kernels.block_factor, problem, [overlaps, self.taus, shape])
-        changed = targets[:, first:, block.start :]
-        weights = products.matmul(changed, conjugates.mT)
-        weights = products.matmul(weights, triangles.conj() if is_adjoint else triangles.mT)
+        conjugates, changed = vectors.conj(), targets[:, first:, block.start :]
+        overlaps, found = (
+            products.matmul(left, right.mT).astype(targets.dtype, "C", copy=False)
+            for left, right in ((conjugates, vectors), (changed, conjugates))
+        )
+        problem, shape = (found.shape, rank, block.start, is_adjoint, targets.dtype), found._layout
+        (weights,) = calls.run(
+            householder_kernels.block_weights, problem, [found, overlaps, self.taus, shape]
+        )
         products.subtract_product(changed, weights, vectors)
 
 

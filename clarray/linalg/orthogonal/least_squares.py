@@ -15,12 +15,14 @@ from clarray.core.array import ClArray
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
 from clarray.linalg import operands, scaling
-from clarray.linalg.orthogonal import singular, stacks
+from clarray.linalg.orthogonal import qr_factors, singular, stacks
+from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.operands import default_float, promoted
 from clarray.spec import dtypes
 from clarray.spec.dtypes import FLOAT64, INT32, DType
 
 _NOT_GIVEN: Any = object()
+_FEW_SIDES = 16
 
 
 @routine_in("linalg")
@@ -55,16 +57,22 @@ def _fitted(a: ClArray, sides: ClArray, rcond: float | None) -> tuple[ClArray, C
     """`lstsq` of two matrices, in their own precision."""
     (m, n), epsilon = a.shape, float(np.finfo(a.dtype).eps)
     ratio = epsilon * max(m, n) if rcond is None else float(rcond)
-    u, values, vh = singular.svd(a, full_matrices=False)
+    square, targets = a, sides
+    if m > n >= 1 and 1 <= sides.shape[1] <= max(n, _FEW_SIDES):
+        # The R of both is a square problem with the same solution, and no vector of U is as long as `a`.
+        r = qr_factors.qr(concatenate([a.mT, sides.mT]).mT, "r")
+        square, targets = r[:n, :n], r[:n, n:]
+    u, values, vh = singular.svd(square, full_matrices=False)
     if ufuncs.isnan(values).any():  # `a` has an infinity
         raise operands.LinAlgError("SVD did not converge in Linear Least Squares")
     # LAPACK takes its own epsilon for a ratio that makes no sense.
     is_kept = values > values[:1] * (ratio if 0 < ratio < 1 else epsilon / 2)
-    weights = products.matmul(operands.adjoint(u), sides)
+    weights = products.matmul(operands.adjoint(u), targets)
     x = products.matmul(operands.adjoint(vh), select(is_kept[:, None], weights / values[:, None], 0))
     rank = is_kept.sum(dtype=INT32)
     if m > n and int(rank) == n:
-        residuals = (abs(sides - products.matmul(u, weights)) ** 2).sum(axis=0)
+        fitted = products.matmul(u, weights) if square is a else products.matmul(a, x)
+        residuals = (abs(sides - fitted) ** 2).sum(axis=0)
     else:
         residuals = operands.empty((0,), values.dtype, a)
     return x, residuals, rank, values

@@ -24,11 +24,81 @@ static inline reflector next_reflector(
     return h;
 }
 
+#if WIDTH > 1
+// The work of `sweep` on four columns from c on, which share the loads of the vectors. `product` gets its sums
+// without tau. The rows from `mirrored` on also stand for the other triangle's columns.
+static inline __attribute__((always_inline)) void sweep_four(
+        global number *a, global const number *x1, global const number *y1, global const number *x2,
+        global const number *y2, global const number *v, global number *product,
+        const int row, const int mirrored, const int c, const int n) {
+    number f1[4], f2[4], f3[4], totals[4];
+    pack sums[4], ys[4];
+    a += (long)c * n;
+    #pragma unroll
+    for (int k = 0; k < 4; k++) {
+        f1[k] = CONJUGATE(y1[c + k]), f2[k] = CONJUGATE(y2[c + k]), f3[k] = mirrored < n ? v[c + k] : ZERO;
+        totals[k] = ZERO, sums[k] = 0;
+    }
+    int i = row;
+    for (; (n - i) % WIDTH; i++) {
+        #pragma unroll
+        for (int k = 0; k < 4; k++) {
+            const number updated = a[k * n + i] - times(x1[i], f1[k]) - times(x2[i], f2[k]);
+            a[k * n + i] = updated;
+            totals[k] += times(CONJUGATE(v[i]), updated);
+        }
+    }
+    for (; i < n; i += WIDTH) {
+        const pack first = LOAD(x1 + i), second = LOAD(x2 + i), vs = LOAD(v + i);
+        #pragma unroll
+        for (int k = 0; k < 4; k++) ys[k] = LOAD(a + k * n + i) - pack_times(first, f1[k]) - pack_times(second, f2[k]);
+        if (i >= mirrored) {
+            pack total = LOAD(product + i);
+            #pragma unroll
+            for (int k = 0; k < 4; k++) total += pack_times(ys[k], f3[k]);
+            STORE(total, product + i);
+        }
+        #pragma unroll
+        for (int k = 0; k < 4; k++) {
+            STORE(ys[k], a + k * n + i);
+            sums[k] += pack_dot(vs, ys[k]);
+        }
+    }
+    #pragma unroll
+    for (int k = 0; k < 4; k++) {
+        const number total = totals[k] + pack_total(sums[k]);
+        product[c + k] += CONJUGATE(total);
+    }
+}
+#endif
+
 // A -= x1 y1^H + x2 y2^H and then product = tau A^H v, from a row and a column on.
 static inline void sweep(
         global number *a, global const number *x1, global const number *y1, global const number *x2,
         global const number *y2, global const number *v, const number tau, global number *product,
-        const int row, const int column, const int n, const int workgroup, const int workgroups, SHARED number *room) {
+        const int row, const int column, const int n, const int workgroup, const int workgroups,
+        const bool is_hermitian, SHARED number *room) {
+#if WIDTH > 1
+    // Work-items share the columns in tiles of WIDTH, which are counted from the end. Once one is alone with
+    // a Hermitian matrix, it leaves out all that is above the diagonal's tiles.
+    const bool is_halved = is_hermitian && workgroups == 1;
+    const int tiled = column + (n - column) % WIDTH, first = tiled + workgroup * WIDTH;
+    for (int tile = first; tile < n; tile += workgroups * WIDTH) STORE((pack)(0), product + tile);
+    for (int c = column; c < tiled && workgroup == 0; c++) {
+        global number *y = a + (long)c * n;
+        const number sum = update_and_dot(y, 2, x1, CONJUGATE(y1[c]), x2, CONJUGATE(y2[c]), v, row, n);
+        product[c] = times(tau, CONJUGATE(sum));
+        for (int i = tiled; is_halved && i < n; i += WIDTH) {
+            STORE(LOAD(product + i) + pack_times(LOAD(y + i), v[c]), product + i);
+        }
+    }
+    for (int tile = first; tile < n; tile += workgroups * WIDTH) {
+        for (int c = tile; c < tile + WIDTH; c += 4) {
+            sweep_four(a, x1, y1, x2, y2, v, product, is_halved ? tile : row, is_halved ? tile + WIDTH : n, c, n);
+        }
+        STORE(pack_times(LOAD(product + tile), tau), product + tile);
+    }
+#else
     // A column stays with one work-group, and so with one cache.
     for (int round = column - column % (workgroups * SUBGROUPS); round < n; round += workgroups * SUBGROUPS) {
         const int c = round + workgroup * SUBGROUPS + SUBGROUP;
@@ -41,6 +111,7 @@ static inline void sweep(
         if (LANE == 0 && is_live) product[c] = times(tau, CONJUGATE(sum));
     }
     BARRIER();
+#endif
 }
 
 // Q^H A Q for a Hermitian A, in n steps. `reflectors` start as zeros, and so do `products`.
@@ -77,7 +148,7 @@ WORKGROUP_KERNEL void tridiagonalize(
             global number *v = workgroup ? own : reflectors + (long)j * n;
             h = next_reflector(column, u, f1, w, f2, v, j + 1, n, room);
             if (workgroup == 0 && MEMBER == 0) taus[matrix * n + j] = h.tau;
-            sweep(a, u, w, w, u, v, h.tau, products + j % 3 * n, j + 1, j + 1, n, workgroup, workgroups, room);
+            sweep(a, u, w, w, u, v, h.tau, products + j % 3 * n, j + 1, j + 1, n, workgroup, workgroups, true, room);
         } else if (workgroup == 0 && MEMBER == 0) {
             taus[matrix * n + j] = ZERO;
         }
@@ -115,7 +186,8 @@ WORKGROUP_KERNEL void bidiagonalize(
             global number *v = workgroup ? scratch + WORKGROUP_NUMBER * n : made;
             global const number *column = own + (long)j * n;
             h = next_reflector(column, v2, CONJUGATE(p2[j]), p1, CONJUGATE(v1[j]), v, row, n, room);
-            sweep(own, v2, p2, p1, v1, v, h.tau, products + step % 3 * n, row, j + 1, n, workgroup, workgroups, room);
+            global number *product = products + step % 3 * n;
+            sweep(own, v2, p2, p1, v1, v, h.tau, product, row, j + 1, n, workgroup, workgroups, false, room);
         }
         if (workgroup == 0 && MEMBER == 0) {
             taus[(matrix * 2 + side) * n + j] = h.tau;

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from clarray.codegen.fused import reduce
-from clarray.codegen.fused.space import Pattern, Space, is_aligned
+from clarray.codegen.fused.space import Pattern, Space, Specialized, is_aligned
 from clarray.codegen.job import Candidates, Operand, Schedule
 from clarray.codegen.writer.tile import MAX_WIDTH
 from clarray.ir.ops.spelling import power_of_two_above
@@ -19,6 +19,8 @@ from clarray.spec.tuning import Choice, Parameters, Tunable
 
 _SHORTEST_CHUNK = 256
 _SHORTEST_SPLIT = 1024  # a shorter sum takes less time than another launch
+# These kernels are slow to build, and factorisations multiply many views. Long products get the leanest.
+_MOST_GENERAL_OPERANDS, _LARGEST_GENERAL = 4, 1 << 32
 
 
 class Factor(NamedTuple):
@@ -150,7 +152,8 @@ class Problem:
         unaligned = {
             i for i, *walk in walks if self.features.is_cpu or not is_aligned(space.operands[i], *walk)
         }
-        special = space.specialized(columns_axis, 1)
+        is_general = len(space.operands) <= _MOST_GENERAL_OPERANDS and space.size < _LARGEST_GENERAL
+        special = Specialized(space, columns_axis, 1, {}, is_general)
         tensors = tuple(
             t._replace(alignment=1 if i in unaligned else MAX_WIDTH)
             for i, t in enumerate(special.pattern.tensors)

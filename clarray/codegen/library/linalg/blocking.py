@@ -14,6 +14,7 @@ from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource
 
 _ALIGNMENT = 16  # elements; no vector is longer
+_PRIVATE_BYTES = 32 << 10  # for a CPU's work-item, and its first cache
 
 #: In single precision, sizes within 2 to the plus or minus this need no scaling.
 SAFE_EXPONENT = 50
@@ -36,18 +37,22 @@ class Blocking(NamedTuple):
     rest: int
     #: The numbers in a vector: at most `panel`.
     lanes: int
+    #: The largest matrix that one work-item factors without local memory, if it is not `small`.
+    alone: int = 0
 
 
 @functools.cache
 def choose(dtype: DType, features: Features) -> Blocking:
-    small = 64 if features.is_cpu else 32
+    small = 64 if features.is_cpu and not features.is_sequential else 32
     while small > 2 and square_bytes(small, dtype) > features.local_memory:
         small //= 2
     if not features.is_cpu:
         return Blocking(small, small, 256, 1 << 20, 1)
     panel = min(small, 16)
     lanes = min(features.vector_width(dtype), panel) if features.vectors else 1
-    return Blocking(small, panel, 128, 1 << 16, lanes)
+    # Complex numbers have no vectors, so the matrix product gains on them sooner.
+    alone = min(256 if dtype.kind == "c" else 512, _PRIVATE_BYTES // (2 * lanes * dtype.itemsize))
+    return Blocking(small, panel, 128, 1 << 16, lanes, alone * features.is_sequential)
 
 
 def square_bytes(side: int, dtype: DType) -> int:

@@ -8,8 +8,8 @@ from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
 from clarray.spec.tuning import Parameters
 
-#: The most columns of a panel.
-WIDEST_PANEL = 32
+#: The most columns of a panel, and the most reflectors that are applied as one block.
+WIDEST_PANEL, WIDEST_BLOCK = 32, 64
 #: One work-group sweeps this many elements in about the time that a launch takes: on a GPU, and on a CPU.
 LONE_ELEMENTS = (1 << 14, 1 << 17)
 #: The fewest rows of a panel that are worth a work-group. The first work-group must hold all pivot rows.
@@ -85,22 +85,32 @@ def reflect(
     return Candidates(tunable, schedule, is_exact=False)
 
 
-def block_factor(
-    batch: int, rank: int, block: range, dtype: DType, features: Features, heuristics: Heuristics
+def block_weights(
+    shape: tuple[int, int, int],
+    rank: int,
+    start: int,
+    is_forward: bool,
+    dtype: DType,
+    features: Features,
+    heuristics: Heuristics,
 ) -> Candidates:
-    """The buffers are the products of a `block` of reflectors, the taus of all, and the triangles."""
-    width = len(block)
-    widest = max(WIDEST_PANEL, spelling.power_of_two_above(width))
-    kernel = orthogonal.Workgroup(1, 1, 1, False).kernel("block_factor", "block_factor", dtype, WIDEST=widest)
+    """The buffers are a block's products with some vectors, its overlaps, the taus, and the weights.
+
+    The first and the last have the `shape` (batch, count, width).
+    """
+    batch, count, width = shape
+    widest = max(WIDEST_BLOCK if features.is_cpu else WIDEST_PANEL, spelling.power_of_two_above(width))
+    kernel = orthogonal.Workgroup(1, 1, 1, False).kernel(
+        "block_weights", "block_weights", dtype, WIDEST=widest, SHIFTS=int(not features.is_cpu)
+    )
 
     def schedule(parameters: Parameters) -> Schedule:
-        local = orthogonal.flat_group(batch * width, parameters, features)
-        arguments = (*offers.buffers(3), batch, width, rank, block.start)
-        return Schedule((offers.flat(kernel, batch * width, local, *arguments),))
+        local = orthogonal.flat_group(batch * count, parameters, features)
+        arguments = (*offers.buffers(4), *shape, rank, start, int(is_forward))
+        return Schedule((offers.flat(kernel, batch * count, local, *arguments),))
 
-    return Candidates(
-        offers.tunable("block_factor", dtype, batch * width, 64, features), schedule, is_exact=True
-    )
+    tunable = offers.tunable("block_weights", dtype, batch * count, 64, features)
+    return Candidates(tunable, schedule, is_exact=True)
 
 
 def condense(
@@ -113,7 +123,9 @@ def condense(
     name = "tridiagonalize" if sides == 1 else "bidiagonalize"
     most = _most_workgroups(batch, features)
     # Once little is left of the matrix, one work-group takes all further steps.
-    shared_steps = sides * max(0, n - int(LONE_ELEMENTS[features.is_cpu] ** 0.5)) if most > 1 else 0
+    # On a CPU it then needs only one triangle of a Hermitian matrix, which outweighs a few more cores.
+    lone_elements = LONE_ELEMENTS[features.is_cpu] * (8 if features.is_sequential and sides == 1 else 1)
+    shared_steps = sides * max(0, n - int(lone_elements**0.5)) if most > 1 else 0
     steps, run = sides * n, max(1, _LONGEST_LAUNCH // (batch * (n - shared_steps // sides) ** 2))
 
     def schedule(parameters: Parameters) -> Schedule:

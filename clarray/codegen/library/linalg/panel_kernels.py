@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from clarray.codegen.job import BufferSlot, Candidates, Launch, Schedule
+from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
 from clarray.codegen.library.linalg import blocking, launches as offers, small_kernels
 from clarray.codegen.library.linalg.blocking import Workspace
 from clarray.ir.ops import spelling
@@ -114,6 +114,21 @@ def multiply_pivots(space: Workspace, splits: bool, features: Features, heuristi
         yield offers.flat(source, space.batch, local, *arguments)
 
     return _candidates("determinant", space, heuristics.local, launches, features)
+
+
+def find_outcomes(
+    space: Workspace, parts: int, inverts: bool, features: Features, heuristics: Heuristics
+) -> Candidates:
+    """Next come the right-hand sides, with their four scalars, and `parts` outcomes for each matrix."""
+    sizes = (space.stride, space.leading, space.n, space.columns - space.n, parts, int(inverts))
+    arguments = (*offers.buffers(3), *sizes, *(ScalarSlot(number, None) for number in range(4)))
+
+    def launches(local: int) -> Iterator[Launch]:
+        bits = {"SINGULAR": blocking.SINGULAR, "DOUBTFUL": blocking.DOUBTFUL}
+        source = blocking.kernel(["outcomes"], "find_outcomes", space.dtype, local, 1, **bits)
+        yield offers.flat(source, space.batch * parts * local, local, *arguments)
+
+    return _candidates("outcomes", space, heuristics.local, launches, features)
 
 
 def balance(space: Workspace, top: int, features: Features, heuristics: Heuristics) -> Candidates:
