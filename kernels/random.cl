@@ -3,7 +3,7 @@
 // Each is a pure function of an element's `place` and a `key`. One that needs more than 64 bits goes on to the
 // next keys. Every loop is bounded, so that it ends for any argument; for a valid one, 256 rejections in a
 // row are less likely than 1e-25. What a seed gives is a promise: change no more than last bits here.
-// Most take vectors, whose lanes go round until all are done, and get what each would get alone.
+// They take vectors, whose lanes go round until all are done, and get what each would get alone.
 
 // Whether a condition holds in any lane.
 inline bool any_lane_$T($T condition) {
@@ -219,54 +219,69 @@ inline long$N random_binomial_$T(ulong$N place, uint$N key, long$N n, $T p) {
 }
 
 // Stadlober's ratio of uniforms (1990). The probabilities are those of two binomials with a given sum.
-inline long random_hypergeometric_$T(ulong place, uint key, long good, long bad, long taken) {
-    const long total = good + bad;
+inline long$N random_hypergeometric_$T(ulong$N place, uint$N key, long$N good, long$N bad, long$N taken) {
+    const long$N total = good + bad;
     // By symmetry, count the rarer kind in the smaller part, so that no mean is a difference of large numbers.
-    const long few = min(good, bad), n = min(taken, total - taken), most = min(few, n);
-    long k = 0;
-    if (most > 0) {
-        const $T share = ($T)n / total, mean = few * share, others = n - mean;
-        const $T variance = mean * (1 - share) * (total - few) / (total - 1);
-        const $T width = 1.7155277699214135$F * sqrt(variance + 0.5$F) + 0.8989161620588988$F;
-        const long mode = (n + 1) * (few + 1) / (total + 2), whole = (long)mean;
-        $T peak = 0;
-        for (uint attempt = 0; attempt <= 256; attempt++, key += 2) {  // the first only finds the peak
-            const $T u = random_open_$T(place, key), v = random_open_$T(place, key + 1) - 0.5$F;
-            const $T step = attempt ? floor(mean - whole + 0.5$F + width * v / u) : mode - whole;
-            if (!(fabs(step) < 0x1p40$F) || whole + (long)step < 0 || whole + (long)step > most) continue;
-            k = whole + (long)step;
-            const $T excess = step - (mean - whole);
-            const $T weight = log_binomial_$T(k, few - k, few, mean, excess, 1)
-                + log_binomial_$T(n - k, total - few - n + k, total - few, others, -excess, 1);
-            if (!attempt) peak = weight;
-            else if (2 * log(u) <= weight - peak) break;
+    const long$N few = min(good, bad), n = min(taken, total - taken), most = min(few, n);
+    const $T size = convert_$T(total), many = convert_$T(total - few), share = convert_$T(n) / size;
+    $I is_due = convert_$I(most > 0);
+    const $T mean = is_due ? convert_$T(few) * share : ($T)(0), others = convert_$T(n) - mean;
+    const $T variance = mean * (1 - share) * many / convert_$T(total - 1), part = mean - floor(mean);
+    const $T width = 1.7155277699214135$F * sqrt(variance + 0.5$F) + 0.8989161620588988$F;
+    const long$N mode = (n + 1) * (few + 1) / max(total + 2, (long$N)(1)), whole = convert_long$N(mean);
+    long$N found = 0;
+    $T peak = 0;
+    for (uint attempt = 0; attempt <= 256 && any_lane_$I(is_due); attempt++, key += 2u) {
+        $T u = 1, step = convert_$T(mode - whole);  // the first only finds the peak
+        if (attempt) {
+            u = random_open_$T(place, key);
+            step = floor(part + 0.5$F + width * (random_open_$T(place, key + 1u) - 0.5$F) / u);
+        }
+        const long$N any_k = whole + convert_long$N(fabs(step) < 0x1p40$F ? step : ($T)(0x1p40$F));
+        const $I is_candidate = is_due && convert_$I(any_k >= 0 && any_k <= most);
+        if (!any_lane_$I(is_candidate)) continue;
+        const long$N k = convert_long$N(is_candidate) ? any_k : whole;
+        const $T excess = step - part, one = 1;
+        const $T weight = log_binomial_$T(convert_$T(k), convert_$T(few - k), convert_$T(few), mean, excess, one)
+            + log_binomial_$T(convert_$T(n - k), convert_$T(total - few - n + k), many, others, -excess, u * u);
+        if (attempt) {
+            found = convert_long$N(is_candidate) ? k : found;
+            is_due &= ~(is_candidate && weight >= peak);
+        } else {
+            peak = weight;
         }
     }
-    const long rare = n < taken ? few - k : k;
+    const long$N rare = n < taken ? few - found : found;
     return few < good ? taken - rare : rare;
 }
 
 // Devroye's rejection from a Pareto distribution (1986), which is cut off where a long ends.
-inline long random_zipf_$T(ulong place, uint key, $T a) {
-    if (!(a > 1 && a < 100)) return 1;
+inline long$N random_zipf_$T(ulong$N place, uint$N key, $T a) {
     const $T power = a - 1, reach = -expm1(-43.668$F * power), first = -expm1(-0.6931471805599453$F * power);
-    for (uint attempt = 0; attempt < 256; attempt++, key += 2) {
+    $I is_due = a > 1 && a < 100;
+    $T found = 1;
+    for (uint attempt = 0; attempt < 256 && any_lane_$I(is_due); attempt++, key += 2u) {
         const $T x = floor(exp(-log1p(-reach * random_open_$T(place, key)) / power));
         const $T mass = -expm1(-power * log1p(1 / x));
-        if (x < 0x1p63$F && random_open_$T(place, key + 1) * x * mass <= first) return (long)x;
+        const $I accepts = is_due && x < 0x1p63$F && random_open_$T(place, key + 1u) * x * mass <= first;
+        found = accepts ? x : found;
+        is_due &= ~accepts;
     }
-    return 1;
+    return convert_long$N(found);
 }
 
 // Best and Fisher's rejection from a wrapped Cauchy distribution (1979). In tangents of the half angle,
 // it is accurate for any concentration.
-inline $T random_vonmises_$T(ulong place, uint key, $T kappa) {
-    if (!(kappa >= 0 && kappa < ${LIMIT}_MAX / 4)) return kappa > 0 ? 0 : NAN;
-    const $T least = 0.5$F + 0.25$F / (hypot(kappa, 0.5$F) + kappa), scale = sqrt(least / (least + 2 * kappa));
-    for (uint attempt = 0; attempt < 256; attempt++, key += 2) {
+inline $T random_vonmises_$T(ulong$N place, uint$N key, $T kappa) {
+    const $T least = 0.5$F + 0.25$F / (hypot(kappa, ($T)(0.5$F)) + kappa), scale = sqrt(least / (least + 2 * kappa));
+    $I is_due = kappa >= 0 && kappa < ${LIMIT}_MAX / 4;
+    $T found = kappa >= 0 ? ($T)(0) : ($T)(NAN);
+    for (uint attempt = 0; attempt < 256 && any_lane_$I(is_due); attempt++, key += 2u) {
         const $T w = scale * tan(3.141592653589793$F * (random_open_$T(place, key) - 0.5$F));
         const $T y = least + 2 * kappa * (w * w / (1 + w * w));
-        if (random_open_$T(place, key + 1) <= y * exp(1 - y)) return 2 * atan(w);
+        const $I accepts = is_due && random_open_$T(place, key + 1u) <= y * exp(1 - y);
+        found = accepts ? w : found;
+        is_due &= ~accepts;
     }
-    return 0;
+    return 2 * atan(found);
 }

@@ -56,13 +56,14 @@ def test_a_long_shuffle_is_the_order_of_its_whole_keys(each_simulator, shape):
     np.testing.assert_array_equal(order.get(), keys.argsort(-1))
 
 
-@pytest.mark.parametrize("name", ["integer", "gamma", "poisson", "binomial"])
+@pytest.mark.parametrize("name", ["integer", "gamma", "poisson", "binomial", "hypergeometric"])
 def test_a_lane_gets_what_it_would_get_alone(real_device, name):
     """Neighbours take different methods, and different numbers of attempts."""
     floats = np.resize(np.float32([0.3, 2, 0, 9.5, 10, 40, 3e4]), 50)
     dtype, parameters = {
         "integer": ("uint64", [np.resize(np.uint64([0, 6, 2**63, 2**64 - 1, 3 << 62]), 50)]),
         "binomial": ("float32", [floats.astype(int) * 3, np.resize(np.float32([0.1, 0.5, 0.8, 1]), 50)]),
+        "hypergeometric": ("float32", [floats.astype(int), np.arange(50) + 30, np.arange(50) % 31]),
     }.get(name, ("float32", [floats]))
     operands = [np.arange(50), np.full(50, 7), *parameters]
     together = apply(name, dtype, *map(ca.asarray, operands)).get()
