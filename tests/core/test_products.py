@@ -219,6 +219,20 @@ def test_with_a_vector_on_a_cpu(simulated_cpu, left, right, dtype, layout):
     assert any(run.name.startswith("matvec") for run in counts.kernels)
 
 
+@pytest.mark.parametrize(
+    ("left", "right", "dtype", "layouts"),
+    [
+        ((99, 67), (67, 10), "float32", ("plain", "turned")),  # few columns, in several blocks
+        ((5, 1030), (1030, 7), "int64", ("turned", "plain")),  # and in chunks
+        ((3, 3), (3, 701), "float64", ("plain", "turned")),
+        ((701,), (701, 3), "float32", ("plain", "plain")),
+        *(((7, 9), (9, 35), "float32", layouts) for layouts in LAYOUTS),  # too wide for that kernel
+    ],
+)
+def test_narrow_and_wide_on_a_cpu(simulated_cpu, left, right, dtype, layouts):
+    assert_product(left, right, dtype, layouts)
+
+
 def test_work_around_a_product_with_a_vector(simulated_cpu):
     def program(xp, a, x, z):
         y = x[:45] * 2

@@ -148,6 +148,11 @@ class FusedKernel:
         sampler._whole_rows = not self.pattern.ragged
         return Site(self.body, sampler, axis, width, row)
 
+    def inner_site(self, coordinates: Mapping[int, Any], axis: int, width: int) -> Site:
+        """A site that is wholly inside the space. Other axes are at 0."""
+        sampler = Sampler(*(coordinates.get(a, 0) for a in range(len(self.dims))), column_axis=axis)
+        return Site(self.body, sampler, axis, width)
+
     def inside(self, site: Site, axes: Iterable[int]) -> Any:
         """Which lanes of a site are within `axes`: a tile, or a bool where that is known."""
         conditions = []

@@ -1,6 +1,6 @@
 """Matrix products in tiles, with the elementwise work on their results."""
 
-from clarray.codegen.fused.products import blocks, tensor_cores, tiles
+from clarray.codegen.fused.products import blocks, narrow, tensor_cores, tiles
 from clarray.codegen.fused.products.problem import Problem
 from clarray.codegen.fused.space import TINY, Space
 from clarray.codegen.job import Candidates, Job
@@ -20,13 +20,17 @@ def has_tiles(job: Job, features: Features) -> bool:
         return False
     rows, columns, k = job.extents[-3:]
     # Points by a small matrix would leave most of a CPU's micro-kernel idle.
-    return rows * columns > _MOST_UNTILED_RESULTS and not (features.is_cpu and max(columns, k) <= TINY)
+    return rows * columns > _MOST_UNTILED_RESULTS and not (
+        features.is_cpu and max(min(rows, columns), k) <= TINY
+    )
 
 
 def candidates(job: Job, features: Features, heuristics: Heuristics) -> Candidates:
     problem = Problem(Space(job, is_matmul=True), features, heuristics)
     if dtypes.is_software(problem.dtype):
         return tiles.candidates(problem)
+    if narrow.suits(problem):
+        return narrow.candidates(problem)
     if features.is_cpu and features.local_memory >= _LEAST_FOR_BLOCKS:
         return blocks.candidates(problem)
     return tensor_cores.candidates(problem) or tiles.candidates(problem)

@@ -53,7 +53,7 @@ class ProductKernel(FusedKernel):
 
         down, across = self.size("tiles_down"), self.size("tiles_across")
         batch_axes, tile = range(self.k_axis - 2), writer.named(writer.group_id(), "tile")
-        self._matrix = self.coordinates(tile // (down * across), batch_axes) if batch_axes else {}
+        self.matrix = self.coordinates(tile // (down * across), batch_axes) if batch_axes else {}
         tile = writer.named(tile % (down * across), "tile") if batch_axes else tile
         top = writer.named(tile // (across * _BAND) * _BAND, "band_top")
         height = self.least("band_height", down - top, _BAND)
@@ -87,7 +87,7 @@ class ProductKernel(FusedKernel):
     def factor_site(self, factor: Factor, outer: Any, k: Any) -> Site:
         """`outer` counts from the tile's corner."""
         place = {factor.outer: self.corner[factor.outer] + outer, self.k_axis: k}
-        return self.site(self._matrix | place, place, None, factor.inner(self.k_axis), factor.width)
+        return self.site(self.matrix | place, place, None, factor.inner(self.k_axis), factor.width)
 
     def factor_value(self, factor: Factor, site: Site) -> Term:
         """The elements at `site`; zeros beyond K."""
@@ -103,7 +103,7 @@ class ProductKernel(FusedKernel):
     def address(self, operand: int, factor: Factor) -> str:
         """A pointer to where the tile and the chunk begin in a factor that is in memory."""
         tensor = self.tensors[operand]
-        place = self._matrix | {factor.outer: self.corner[factor.outer], self.k_axis: self.start}
+        place = self.matrix | {factor.outer: self.corner[factor.outer], self.k_axis: self.start}
         return (
             f"{tensor.buffer()} + {sum((at * tensor.stride(a) for a, at in place.items()), tensor.offset())}"
         )
@@ -172,14 +172,17 @@ class ProductKernel(FusedKernel):
             ]
             self.finish(rows.at(row), results)
 
-    def finish(self, row: Any, results: Sequence[tuple[Any, str]]) -> None:
+    def finish(self, row: Any, results: Sequence[tuple[Any, str]], is_inside: bool = False) -> None:
         """Do the work on some vectors of sums in one row of the tile, each given with its column."""
         writer, (down, across) = self.writer, self.corner
         row, sites = writer.named(self.corner[down] + row, "result_row"), []
         for column, text in results:
             place = {down: row, across: writer.named(self.corner[across] + column, "result_column")}
             # A partial sum has the chunks for its last axis, and nothing else has that axis.
-            coordinates = self._matrix | place | {self.k_axis: self._split}
-            sites.append(self.site(coordinates, place, None, across, self.frame.width))
+            coordinates = self.matrix | place | {self.k_axis: self._split}
+            if is_inside:
+                sites.append(self.inner_site(coordinates, across, self.frame.width))
+            else:
+                sites.append(self.site(coordinates, place, None, across, self.frame.width))
             sites[-1].values[self.total] = writer.declare("total", self.dtype, self.frame.width, [text])
         self.store(sites, self.body.stores)

@@ -6,15 +6,13 @@ adds rows, a few at a time, to a strip of sums that stays in the first cache.
 
 import functools
 import math
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from clarray.codegen.fused import reduce
-from clarray.codegen.fused.kernel import FusedKernel, Site
+from clarray.codegen.fused.kernel import FusedKernel
 from clarray.codegen.fused.space import Pattern, Space, reciprocal
 from clarray.codegen.job import Candidates, Schedule
 from clarray.codegen.writer import templates
-from clarray.codegen.writer.sampler import Sampler
 from clarray.ir.ops import spelling
 from clarray.ir.ops.reducers import DOT
 from clarray.ir.ops.scalar_ops import OPS
@@ -56,25 +54,26 @@ def suits(space: Space, features: Features) -> bool:
         and len(space.extents) == space.kept + 1
         and space.inner >= space.kept - 1
         and space.extents[-1] >= _SHORTEST_SUM
-        and space.extents[space.inner] >= _width(total.dtype, features)
+        and space.extents[space.inner] > 1
         and len(body.needed_for(total.inputs)) <= _MOST_INSTRUCTIONS
         and all(body.instructions[i].per_row for store in body.stores for i in store.inputs)
     )
 
 
-def _width(dtype: DType, features: Features) -> int:
-    return min(16, max(8, features.vector_width(FLOAT32))) * 4 // dtype.itemsize
+def _width(space: Space, dtype: DType, features: Features) -> int:
+    widest = min(16, max(8, features.vector_width(FLOAT32))) * 4 // dtype.itemsize
+    return next(width for width in (16, 8, 4, 2) if width <= min(widest, space.extents[space.inner]))
 
 
 def candidates(space: Space, features: Features, heuristics: Heuristics) -> Candidates:
     (total,) = space.body.of_kind("reduce")
     dtype, (*batch, results, k) = space.body.instructions[total].dtype, space.extents
-    is_along_k, width, matrices = space.inner == space.kept, _width(dtype, features), math.prod(batch)
+    is_along_k, width, matrices = space.inner == space.kept, _width(space, dtype, features), math.prod(batch)
     cores = features.compute_units if space.size >= _SHORTEST_SHARED else 1
 
     def schedule(parameters: Parameters) -> Schedule:
         if is_along_k:
-            side = rows = min(parameters["rows"], spelling.power_of_two_above(results))
+            side = rows = min(parameters["rows"], next(n for n in (8, 4, 2, 1) if n < 2 * results))
             blocks, step, longest = -(-results // side), 4 * width, _LONGEST_CHUNK * width
         else:
             rows = step = parameters["rows"]
@@ -222,21 +221,17 @@ class _VectorKernel(FusedKernel):
     def _vector(self, value: int, place: dict[int, Any]) -> str:
         axis, width, step = self.pattern.vector_axis, self.form.width, self.body.instructions[value]
         if self.parts == 1:
-            sites = [self._site(place, width)]
+            sites = [self.inner_site(place, axis, width)]
         elif step.source is OPS["conjugate"]:
             return f"conjugated({self._vector(step.inputs[0], place)})"
         elif step.kind == "load" and self.pattern.tensors[step.source].strides[axis] == 1:
             tensor = self.tensors[step.source]
-            address = f"{tensor.buffer()} + {self._first(self._site(place, 1), tensor)}"
+            address = f"{tensor.buffer()} + {self._first(self.inner_site(place, axis, 1), tensor)}"
             return f"vload{self.lanes}(0, (global const {spelling.type_name(self.real)} *)({address}))"
         else:  # complex work has no vectors
-            sites = [self._site(place | {axis: place[axis] + n}, 1) for n in range(width)]
+            sites = [self.inner_site(place | {axis: place[axis] + n}, axis, 1) for n in range(width)]
         self.compute(sites, [value])
         return spelling.pack(self.real, self.lanes, [str(site[value]) for site in sites])
-
-    def _site(self, place: Mapping[int, Any], width: int) -> Site:
-        axis = self.pattern.vector_axis
-        return Site(self.body, Sampler(*(place[a] for a in sorted(place)), column_axis=axis), axis, width)
 
     def _over_lanes(self, vector: str) -> str:
         lanes = self.lanes
