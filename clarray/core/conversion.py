@@ -44,12 +44,12 @@ def from_host(data: Any, tape: Tape, dtype: DTypeLike | None = None, order: Any 
 
 
 def _has_dtype(data: Any, tape: Tape) -> bool:
-    """Whether it is more than Python's numbers, which take the default float."""
+    """Whether it is a double by itself. Python's numbers take the default float, also beside an int64."""
     if not tape.features.soft_fp64:
         return isinstance(data, np.ndarray)
     if isinstance(data, list | tuple):
-        return any(_has_dtype(item, tape) for item in data if type(item) not in scalars.WEAK)
-    return type(data) not in (bool, *scalars.WEAK)
+        return precision.is_double(tuple(data))
+    return type(data) not in scalars.WEAK
 
 
 def _constant(dense: Layout, value: Any, tape: Tape) -> ClArray:
@@ -100,17 +100,22 @@ def as_array(data: Any, tape: Tape | None = None) -> ClArray:
     return data if type(data) is ClArray else from_operand(data, tape)
 
 
-def as_array_beside(data: Any, *others: Any) -> ClArray:
-    """Like `as_array`, but host data goes to the device of the first array among `others`."""
+def as_array_beside(data: Any, *others: Any, asked: DTypeLike | None = None) -> ClArray:
+    """Like `as_array`, but host data goes to the device of the first array among `others`.
+
+    `asked` is the caller's `dtype` argument. The data is not cast to it.
+    """
     if type(data) is ClArray:
         return data
+    others = others if asked is None else (*others, np.dtype(asked))
     return _beside(data, others, next((x._storage.tape for x in others if type(x) is ClArray), None))
 
 
 def _beside(data: Any, others: Sequence[Any], tape: Tape | None) -> ClArray:
     """Python's floats take the default float, but beside a double they keep their digits."""
-    is_exact = tape and tape.features.soft_fp64 and any(map(precision.is_double, others))
-    if is_exact and type(data) in (list, tuple, *scalars.WEAK) and not holds_arrays([data]):
+    is_plain = type(data) in (list, tuple, *scalars.WEAK)
+    is_exact = is_plain and (tape or tape_of()).features.soft_fp64 and any(map(precision.is_double, others))
+    if is_exact and not holds_arrays([data]):
         return from_nested(np.asarray(data), tape)
     return from_operand(data, tape)
 
@@ -141,6 +146,8 @@ def from_nested(data: Any, tape: Tape | None, dtype: DTypeLike | None = None, or
         raise ValueError("setting an array element with a sequence: the parts have different shapes")
     kinds = {part.dtype for part in parts}
     common = precision.derived(np.result_type(*kinds), tape, *kinds) if dtype is None else dtype
+    if dtype is None and tape.features.soft_fp64 and precision.is_double(common):
+        return from_nested(data, tape, common, order)  # so that Python's floats keep their digits
     shape = (len(parts), *parts[0].shape)
     axes = tuple(reversed(range(len(shape)))) if orders.order_letter(order) == "F" else None
     stacked = new(layout.dense(shape, precision.on_device(common, tape), axes), tape)
@@ -163,7 +170,7 @@ def _first_array(items: Sequence[Any], depth: int = layout.MAX_DIMS) -> ClArray 
     return None
 
 
-def as_operands(operands: Sequence[Any], tape: Tape | None = None) -> list[Any]:
+def as_operands(operands: Sequence[Any], tape: Tape | None = None, *others: Any) -> list[Any]:
     """Arrays and scalars as they are, and anything else copied to the device of the arrays."""
     tape = tape or next((x._storage.tape for x in operands if type(x) is ClArray), None)
 
@@ -172,7 +179,7 @@ def as_operands(operands: Sequence[Any], tape: Tape | None = None) -> list[Any]:
             return operand
         if type(operand) is np.ndarray and operand.ndim == 0 and operand.dtype.type in scalars.KINDS:
             return operand[()]
-        return _beside(operand, operands, tape)
+        return _beside(operand, (*operands, *others), tape)
 
     return [converted(operand) for operand in operands]
 

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from clarray.core.warning import warn
 from clarray.engine.tape.recorder import Tape
+from clarray.ir.ops.composite import Composite
 from clarray.ir.ops.formulas import ScalarOp
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
@@ -17,6 +18,7 @@ from clarray.spec.errors import PrecisionWarning
 _Result = TypeVar("_Result")
 
 _WIDENED = {single: double for double, single in dtypes.NARROWED.items()}
+_NUMBERS = frozenset((bool, int, float, complex))
 _warned: set[Tape] = set()
 
 
@@ -43,6 +45,9 @@ def derived(dtype: DTypeLike, tape: Tape, *sources: Any) -> DType:
 
 
 def is_double(source: Any) -> bool:
+    """Whether it is a double's dtype or has one, or is a list that holds such a thing."""
+    if type(source) in (list, tuple):
+        return not _NUMBERS.issuperset(map(type, source)) and any(map(is_double, source))
     own = source if isinstance(source, np.dtype) else getattr(source, "dtype", None)
     return isinstance(own, np.dtype) and own.char in "dD"
 
@@ -52,9 +57,15 @@ def holds(dtype: DType, tape: Tape) -> bool:
     return derived(dtype, tape, dtype) == dtype
 
 
-def check_form(op: ScalarOp, inputs: Sequence[DType], result: DType, tape: Tape) -> None:
+def check_form(op: ScalarOp | Composite, inputs: Sequence[DType], result: DType, tape: Tape) -> None:
     """Raise if an operation meets a double that the device computes in software, and cannot take it."""
-    if tape.features.soft_fp64:
+    if not tape.features.soft_fp64:
+        return
+    if isinstance(op, Composite):
+        for step in op.steps:
+            if isinstance(step.source, ScalarOp) and step.kind == "apply":
+                check_form(step.source, [op.steps[each].dtype for each in step.inputs], step.dtype, tape)
+    else:
         *inputs, result = map(tape.features._in_kernels, (*inputs, result))
         op.formula_for(inputs, result)
 

@@ -144,10 +144,12 @@ def test_time_stamps_stay_apart(soft):
             "ca.arange(0.5, 2)",
         ),
         *("ca.random.default_rng(0).random(2)", "ca.fft.fft(n).real", "ca.zeros_like([0.5])"),
+        *("n**0.5", "n.clip(0.5, 2)", "ca.unwrap(n)", "ca.polyval([0.5, 1], f)", "ca.geomspace(1, 2, 3)"),
+        *("ca.array([np.int64(1), 0.5])", "ca.histogram(n * 0)[1]"),
     ],
 )
 def test_the_default_float_is_single(soft, code):
-    assert eval(code, {"ca": ca, "n": ca.arange(4), "f": ca.ones(4, "f4")}).dtype == np.float32
+    assert eval(code, {"ca": ca, "np": np, "n": ca.arange(4), "f": ca.ones(4, "f4")}).dtype == np.float32
 
 
 ON_THE_DEVICE = """
@@ -163,13 +165,21 @@ ON_THE_DEVICE = """
     xp.add(f, 0.1, dtype='f8'); f * a[0, 0]; xp.polyval(a[0, :3], f); xp.trapezoid(a)
     xp.cross(a[:, :3], f[:, :3]); a.view('i8').view('f8')
     a[:, :2] + [0.1, 0.2]; xp.append(a, [0.1]); xp.isin(a * 0 + 0.1, [0.1]); a[:, :2] @ [0.1, 0.2]
+    xp.array([[a[0, 0], 0.1], [0.3, 0.7]]); xp.r_[a[0], 0:1:0.3]; xp.select([n > 3], [a[0]], 0.1)
+    xp.copyto(a, [0.1]) or a; xp.full_like(a, [0.1]); xp.cov(f, aweights=abs(a[0])); xp.poly(a[0, :3])
+    xp.gradient(n, a[0, 0]); xp.gradient(a[0, :3], [0.1, 0.3, 0.7]); xp.sort_complex(a[0])
+    xp.histogram2d(a[0], a[1].tolist(), 2, [(-3.1, 3.3)] * 2, True)[0]; xp.polyint(f[0, :3], k=a[0, 0])
+    xp.sum([0.1, 0.3], dtype=float); xp.add([0.1], 0.3, dtype='f8'); xp.add([0.1], [0.3], out=a[0])
+    xp.stack([[0.1]], dtype='f8'); xp.matmul([0.1], [0.3], dtype='f8'); xp.vectorize(np.add)(a, [0.1])
 """
 ON_THE_HOST = """
     xp.exp(a); a**3; xp.arctan2(a, f); xp.sqrt(z); xp.sinc(a); xp.logaddexp.reduce(a)
     xp.hypot.accumulate(abs(a)); xp.fft.fft(a); xp.fft.irfft2(z); xp.linalg.inv(a[:, :7]); xp.linalg.svd(a).S
     xp.linalg.slogdet(a[:, :7])[1]; xp.linalg.solve(a[:, :7], f); xp.linalg.eigvalsh(a @ a.T)
     xp.linalg.lstsq(a.T, a[0])[0]; xp.sin(a, out=a); xp.polyfit(a[0], a[1], 2); xp.cos(a, where=f > 0, out=a)
-    xp.linalg.pinv(a); xp.exp(f, dtype=float)
+    xp.linalg.pinv(a); xp.exp(f, dtype=float); xp.logspace(0.1, 1.3, 4, dtype='f8'); xp.kaiser(5, a[0, 0])
+    xp.geomspace(0.1, abs(a[0, 0]), 4); xp.linalg.lstsq(f.T, a[0])[0]; xp.polyfit(f[0], a[1], 2)
+    xp.vectorize(lambda x: np.exp(x) + 0.1)(a)
 """
 
 
@@ -201,6 +211,19 @@ def test_on_the_device(each_simulator, code):
 def test_on_the_host_with_a_warning_that_names_the_setting(soft, host_fallback, code):
     with pytest.warns(ca.HostFallbackWarning, match="CLARRAY_FLOAT64=narrow"):
         assert_agrees(code)
+
+
+@pytest.mark.parametrize("name", ["svd", "qr", "eigh", "slogdet"])
+def test_the_host_s_results_are_our_tuples(soft, host_fallback, name):
+    with pytest.warns(ca.HostFallbackWarning):
+        result = getattr(ca.linalg, name)(ca.eye(2, dtype=float))
+    assert type(result).__module__.startswith("clarray")
+
+
+def test_quantization_with_doubles_as_scales(soft):
+    a, scales = np.array([[0.35 + 1e-12, np.nan, 99], [0.75 - 1e-12, -0.3, -99]]), np.array([0.1, 0.3])
+    q = ca.quantize(a, "int8", ca.Quantization(scales, axis=0))
+    assert_bits(q, np.array([[4, 0, 127], [2, -1, -128]]) * scales[:, None])
 
 
 def test_it_fuses(soft):

@@ -7,10 +7,10 @@ from clarray.codegen.job import BufferSlot, Candidates, Launch, Schedule
 from clarray.codegen.library import flat
 from clarray.codegen.writer import templates
 from clarray.ir.ops import spelling
-from clarray.ir.ops.formulas import Term
+from clarray.ir.ops.formulas import Term, render_cast
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import dtypes, tuning
-from clarray.spec.dtypes import DType
+from clarray.spec.dtypes import BOOL, DType
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
 from clarray.spec.kernel_source import KernelSource
@@ -26,6 +26,9 @@ class Types(NamedTuple):
     index: DType  # type: ignore[assignment]
     data: DType
     value: DType
+
+    def in_kernels(self, features: Features) -> "Types":
+        return Types(*map(features._in_kernels, self))
 
 
 class Split(NamedTuple):
@@ -67,7 +70,7 @@ def product(
     The buffers are the result, `indptr` and `data`; with `has_x`, `indices` and the dense array; and if rows
     are `split`, each piece's target, the long rows and each row's first piece. Then `rows` counts pieces.
     """
-    inputs = 5 if has_x else 3
+    types, inputs = types.in_kernels(features), 5 if has_x else 3
     y, *operands = map(BufferSlot, range(inputs))
     targets, long_rows, firsts, partials = map(BufferSlot, range(inputs, inputs + 4))
     buffers = (*operands, *((targets, partials) if split else ()), y)
@@ -119,6 +122,7 @@ def diagonal_product(
     heuristics: Heuristics,
 ) -> Candidates:
     """The buffers are int64 offsets, diagonals of the shape `stored`, the dense array and the result."""
+    types = types.in_kernels(features)
     chunk, size = 512 if features.is_cpu else 1, shape[0] * width
     kernel = _kernel(("product_diagonals",), "multiply_diagonals", types, CHUNK=chunk, WIDTH=_width(width, 1))
     arguments: tuple[Any, ...] = (
@@ -148,7 +152,8 @@ def new_rows(
 
     If it `fills`, that one is the result's `indptr`, and the result's `indices` and `data` follow.
     """
-    is_nonzero = "(value.x != 0 || value.y != 0)" if result.kind == "c" else "(value != 0)"
+    types, result = types.in_kernels(features), features._in_kernels(result)
+    is_nonzero = f"({render_cast(Term('value', result, 1), BOOL)})"
     kernel = _kernel(
         ("rows_out", maker.kernel),
         maker.kernel,
@@ -197,7 +202,11 @@ def group_rows(
     With a `value` dtype it moves the entries instead, and uses up the table. Then the columns and the values
     follow, and their moved copies.
     """
-    name, c_type = ("count_rows", "int") if value is None else ("move_entries", dtypes.c_name(value))
+    name, c_type = (
+        ("count_rows", "int")
+        if value is None
+        else ("move_entries", dtypes.c_name(features._in_kernels(value)))
+    )
     kernel = templates.kernel("sparse/group_rows.cl", name, INDEX=dtypes.c_name(index), VALUE=c_type)
     buffers = map(BufferSlot, range(len(kernel.parameters) - 3))
     launch = flat.launch(kernel, table[0], 1, *buffers, table[1], count, -(-count // table[0]))
@@ -222,17 +231,13 @@ def count_below(
 
 def _kernel(files: tuple[str, ...], name: str, types: Types, **placeholders: Any) -> KernelSource:
     index, data, value = types
-    if value.kind == "c" and data.kind != "c":
-        widened = f"({dtypes.c_name(value)})(({dtypes.c_name(dtypes.real_part(value))})a, 0)"
-    else:
-        widened = "a" if data == value else f"convert_{dtypes.c_name(value)}(a)"
     source = templates.kernel(
         tuple(f"sparse/{file}.cl" for file in ("numbers", *files)),
         name,
         INDEX=dtypes.c_name(index),
         DATA=dtypes.c_name(data),
         VALUE=dtypes.c_name(value),
-        WIDENED=widened,
+        WIDENED=render_cast(Term("a", data, 1), value),
         PLUS=_formula("add", value, value),
         TIMES=_formula("multiply", value, value),
         **placeholders,

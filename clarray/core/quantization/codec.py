@@ -87,7 +87,9 @@ def decoding(scheme: Scheme) -> Decoding:
         value = _block_value(steps)
     else:
         moved = steps.apply(OPS["subtract"], INT32, _code(steps), steps.looked_up(scheme.zero, INT32))
-        value = steps.formula("$a * $b", steps.cast(moved, held), steps.looked_up(scheme.scale, held))
+        value = steps.apply(
+            OPS["multiply"], held, steps.cast(moved, held), steps.looked_up(scheme.scale, held)
+        )
     steps.apply(OPS["where"], held, steps.is_inside, value, steps.scalar(0.0, held))
     return steps.finished("dequantize", scheme.real)
 
@@ -100,9 +102,14 @@ def encoding(scheme: Scheme, positions: Layout, values: Layout, work: DType) -> 
         OPS["divide"], work, steps.load(Argument(work, values)), steps.looked_up(scheme.scale, work)
     )
     held = spelling.held_as(work)
-    rounded = steps.formula("$a == $a ? rint($a) : ($T)(0)", steps.cast(ratio, held))
-    limits = (steps.scalar(float(limit), held) for limit in scheme.stored.limits)
-    code = steps.formula("clamp($a + $b, $c, $d)", rounded, steps.looked_up(scheme.zero, held), *limits)
+    # From the table of operations, which also serves doubles in software.
+    rounded = steps.apply(OPS["rint"], held, steps.cast(ratio, held))
+    code = steps.apply(
+        OPS["where"], held, steps.apply(OPS["isnan"], BOOL, rounded), steps.scalar(0.0, held), rounded
+    )
+    code = steps.apply(OPS["add"], held, code, steps.looked_up(scheme.zero, held))
+    for name, limit in zip(("maximum", "minimum"), scheme.stored.limits, strict=True):
+        code = steps.apply(OPS[name], held, code, steps.scalar(float(limit), held))
     steps.cast(code, scheme.stored.unit)
     return steps.finished("quantize", layout.dense(positions.shape, scheme.stored.unit))
 

@@ -64,7 +64,7 @@ def encoded(values: ClArray, info: TensorInfo) -> ClArray:
     tape = values._storage.tape
     result = decorate(elementwise.filled(layout.dense((info._byte_bounds()[1],), UINT8), 0, tape), info)
     assert isinstance(result._storage, quantized.Quantized)
-    work = precision.on_device(np.promote_types(values.dtype, result.dtype), tape, asked=False)
+    work = precision.derived(np.promote_types(values.dtype, result.dtype), tape, values, result)
     result._storage.write(result, values, work=work)
     return views.owning(result)
 

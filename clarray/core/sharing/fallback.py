@@ -56,7 +56,9 @@ def or_in_float64(ours: Function, theirs: Callable[[], Callable[..., Any]]) -> F
             return ours(*args, **options)
         except NoSoftwareFormError:
             pass
-        return in_float64(theirs(), args, options)
+        result = in_float64(theirs(), args, options)
+        # A named tuple of NumPy's has its like beside our function.
+        return ours.__globals__[type(result).__name__](*result) if hasattr(result, "_fields") else result
 
     return cast(Function, run)
 

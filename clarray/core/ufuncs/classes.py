@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from clarray.core import conversion, elementwise, float_errors, orders, scalars, views
+from clarray.core import conversion, elementwise, float_errors, orders, precision, scalars, views
 from clarray.core.array import SCALAR, ClArray
 from clarray.core.errstate import is_calm
 from clarray.core.primitives.choosing import select, write_where
 from clarray.core.sharing import fallback
+from clarray.engine.tape.recorder import tape_of
 from clarray.ir.ops import type_rules
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.ir.ops.type_rules import Loop
@@ -100,6 +101,10 @@ class ufunc(_Base):  # noqa: N801
     def _by_rule(
         self, rule: elementwise.Rule, operands: Sequence[Any], out: ClArray | None, options: Options = None
     ) -> ClArray:
+        if (options is not None or out is not None) and list in map(type, operands):
+            # Its floats keep their digits if the output or the dtype is a double.
+            tape = next((x._storage.tape for x in (out, *operands) if type(x) is ClArray), None)
+            operands = conversion.as_operands(operands, tape, out, options)
         try:
             if out is None:
                 return elementwise.apply(rule, operands, options)
@@ -293,6 +298,8 @@ class Power(ufunc):
             raise ValueError("Integers to negative integer powers are not allowed.")
         if kind_of(result) == "f" and type(exponent) is not ClArray and options is None:
             if name := _SHORTCUTS.get(exponent):
+                tape = base._storage.tape if type(base) is ClArray else tape_of()
+                result = precision.derived(result, tape, base, exponent, out)
                 return by_name[name]._run((base,), out, (result, "same_kind"))
             return self._by_rule(_scalar_power, operands, out)
         return super()._run(operands, out, options)

@@ -134,7 +134,9 @@ def trace(
     out: ClArray | None = None,
 ) -> ClArray:
     """The sum along a diagonal."""
-    return reductions.sum(diagonal(conversion.as_array_beside(a, out), offset, axis1, axis2), -1, dtype, out)
+    return reductions.sum(
+        diagonal(conversion.as_array_beside(a, out, asked=dtype), offset, axis1, axis2), -1, dtype, out
+    )
 
 
 @routine

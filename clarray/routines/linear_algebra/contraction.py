@@ -50,7 +50,7 @@ def einsum(
 ) -> ClArray:
     """Sums of products, in Einstein's notation. Operands are always contracted in pairs, in a good order."""
     text, given = subscripts.split_arguments(operands)
-    arrays = [as_array_beside(x, *given, out) for x in given]
+    arrays = [as_array_beside(x, *given, out, asked=dtype) for x in given]
     parsed = subscripts.parse(text, tuple(x.shape for x in arrays), optimize is not False)
     letter = orders.order_letter(order, default="K")
     if len(arrays) == 1 and out is None and len(parsed.output) == len(parsed.lengths):

@@ -17,10 +17,10 @@ from clarray.routines.operands import promoted
 from clarray.spec.dtypes import DType
 
 
-def as_factors(a: Any, b: Any, out: Any = None) -> tuple[ClArray, ClArray]:
+def as_factors(a: Any, b: Any, out: Any = None, dtype: Any = None) -> tuple[ClArray, ClArray]:
     """Both as arrays on one device. As in NumPy's products, a Python number is not weak."""
     outs = out if type(out) is tuple else (out,)
-    return as_array_beside(a, b, *outs), as_array_beside(b, a, *outs)
+    return as_array_beside(a, b, *outs, asked=dtype), as_array_beside(b, a, *outs, asked=dtype)
 
 
 def sum_of_products(a: ClArray, b: ClArray, axes: tuple[int, ...], dtype: DType) -> ClArray:

@@ -25,7 +25,7 @@ Cores = tuple[int, int, int]
 @routine
 def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Any) -> ClArray:
     """The matrix product. Takes `dtype`, `casting`, `order` and `axes`."""
-    x1, x2 = as_factors(x1, x2, out)
+    x1, x2 = as_factors(x1, x2, out, options.get("dtype"))
     if out is None and not options:
         return products.matmul(x1, x2)
     left, right = (2 if x.ndim > 1 else 1 for x in (x1, x2))
@@ -51,7 +51,7 @@ def vecdot(
         total = sum_of_products(a.conj(), b, (max(a.ndim, b.ndim) - 1,), dtype)
         return total[..., None] if keepdims else total
 
-    return _apply("vecdot", multiply, cores, *as_factors(x1, x2, out), out, **options)
+    return _apply("vecdot", multiply, cores, *as_factors(x1, x2, out, options.get("dtype")), out, **options)
 
 
 @routine
@@ -63,7 +63,9 @@ def matvec(x1: Any, x2: Any, /, out: Any = None, **options: Any) -> ClArray:
             return products.matmul(vectors, matrices.T, dtype)
         return products.matmul(matrices, vectors[..., None], dtype)[..., 0]
 
-    return _apply("matvec", multiply, (2, 1, 1), *as_factors(x1, x2, out), out, **options)
+    return _apply(
+        "matvec", multiply, (2, 1, 1), *as_factors(x1, x2, out, options.get("dtype")), out, **options
+    )
 
 
 @routine
@@ -75,7 +77,9 @@ def vecmat(x1: Any, x2: Any, /, out: Any = None, **options: Any) -> ClArray:
             return products.matmul(vectors.conj(), matrices, dtype)
         return products.matmul(vectors.conj()[..., None, :], matrices, dtype)[..., 0, :]
 
-    return _apply("vecmat", multiply, (1, 2, 1), *as_factors(x1, x2, out), out, **options)
+    return _apply(
+        "vecmat", multiply, (1, 2, 1), *as_factors(x1, x2, out, options.get("dtype")), out, **options
+    )
 
 
 def imatmul(target: ClArray, other: Any) -> ClArray:

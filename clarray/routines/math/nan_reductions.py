@@ -51,7 +51,7 @@ def nansum(
     where: Any = True,
 ) -> ClArray:
     """The sum, with NaN counted as 0."""
-    a = _replaced(as_array_beside(a, out, where), 0)
+    a = _replaced(as_array_beside(a, out, where, asked=dtype), 0)
     return reductions.sum(a, axis, dtype, out, keepdims, initial, where)
 
 
@@ -60,7 +60,7 @@ def nancumsum(
     a: Any, axis: int | None = None, dtype: DTypeLike | None = None, out: ClArray | None = None
 ) -> ClArray:
     """The running sum, with NaN counted as 0."""
-    return reductions.cumsum(_replaced(as_array_beside(a, out), 0), axis, dtype, out)
+    return reductions.cumsum(_replaced(as_array_beside(a, out, asked=dtype), 0), axis, dtype, out)
 
 
 @routine
@@ -74,7 +74,7 @@ def nanprod(
     where: Any = True,
 ) -> ClArray:
     """The product, with NaN counted as 1."""
-    a = _replaced(as_array_beside(a, out, where), 1)
+    a = _replaced(as_array_beside(a, out, where, asked=dtype), 1)
     return reductions.prod(a, axis, dtype, out, keepdims, initial, where)
 
 
@@ -83,7 +83,7 @@ def nancumprod(
     a: Any, axis: int | None = None, dtype: DTypeLike | None = None, out: ClArray | None = None
 ) -> ClArray:
     """The running product, with NaN counted as 1."""
-    return reductions.cumprod(_replaced(as_array_beside(a, out), 1), axis, dtype, out)
+    return reductions.cumprod(_replaced(as_array_beside(a, out, asked=dtype), 1), axis, dtype, out)
 
 
 def _extreme(
@@ -165,7 +165,7 @@ def nanmean(
     where: Any = True,
 ) -> ClArray:
     """The mean of the elements that are not NaN."""
-    a = as_array_beside(a, out, where)
+    a = as_array_beside(a, out, where, asked=dtype)
     if _can_be_nan(a):
         _check_inexact(dtype, out)
         where = _counted(a, where)
@@ -184,7 +184,7 @@ def _spread(
     mean: Any,
     correction: float | None,
 ) -> ClArray:
-    a = as_array_beside(a, out, where, mean)
+    a = as_array_beside(a, out, where, mean, asked=dtype)
     if skips := _can_be_nan(a):
         _check_inexact(dtype, out)
         where = _counted(a, where)

@@ -94,7 +94,7 @@ def sum(
     where: Any = True,
 ) -> ClArray:
     """The sum over some axes; by default over all."""
-    a = as_array_beside(a, out, where)
+    a = as_array_beside(a, out, where, asked=dtype)
     return _reduce(reducing.SUM, a, axis, _total_dtype(a, dtype, out), out, keepdims, initial, where)
 
 
@@ -109,7 +109,7 @@ def prod(
     where: Any = True,
 ) -> ClArray:
     """The product over some axes; by default over all."""
-    a = as_array_beside(a, out, where)
+    a = as_array_beside(a, out, where, asked=dtype)
     return _reduce(reducing.PRODUCT, a, axis, _total_dtype(a, dtype, out), out, keepdims, initial, where)
 
 
@@ -191,7 +191,7 @@ def argmin(a: Any, axis: int | None = None, out: ClArray | None = None, *, keepd
 def _running(
     reducer: Reducer, a: Any, axis: int | None, dtype: DTypeLike | None, out: ClArray | None
 ) -> ClArray:
-    a = as_array_beside(a, out)
+    a = as_array_beside(a, out, asked=dtype)
     if axis is not None:
         a = a if a.ndim else a[None]
         (axis,) = _one_axis(axis, a)

@@ -70,7 +70,7 @@ def reduce(
     initial: Any,
     where: Any,
 ) -> ClArray:
-    a = conversion.as_array_beside(array, out, where)
+    a = conversion.as_array_beside(array, out, where, asked=dtype)
     total, axes = _total_dtype(op, "reduce", a, dtype, out), reducing.as_axes(axis, a.ndim)
     reducer = BY_UFUNC.get(op.__name__)
     if op.__name__ in _DROPPING_SIGNS:  # but only those of what they are applied to
@@ -102,7 +102,7 @@ def reduce(
 
 
 def accumulate(op: ufunc, array: Any, axis: Any, dtype: DTypeLike | None, out: ClArray | None) -> ClArray:
-    a = conversion.as_array_beside(array, out)
+    a = conversion.as_array_beside(array, out, asked=dtype)
     total, axis = _total_dtype(op, "accumulate", a, dtype, out), _one_axis("accumulate", a, axis)
     if reducer := BY_UFUNC.get(op.__name__):
         result = reducing.scan(RUNNING_SUM if reducer is SUM else reducer, a, axis, total)
@@ -122,7 +122,7 @@ def accumulate(op: ufunc, array: Any, axis: Any, dtype: DTypeLike | None, out: C
 def reduceat(
     op: ufunc, array: Any, indices: Any, axis: Any, dtype: DTypeLike | None, out: ClArray | None
 ) -> ClArray:
-    a = conversion.as_array_beside(array, indices, out)
+    a = conversion.as_array_beside(array, indices, out, asked=dtype)
     total, axis = _total_dtype(op, "reduceat", a, dtype, out), _one_axis("reduceat", a, axis)
     tape, length = a._storage.tape, a.shape[axis]
     starts: Any = conversion.as_array(indices, tape) if is_on_device(indices) else np.asarray(indices, INT64)

@@ -47,7 +47,9 @@ def cov(
     """The covariance matrix of the rows of `m` and `y`, or without `rowvar` of their columns."""
     if ddof is not None and ddof != int(ddof):
         raise ValueError("ddof must be integer")
-    given = [as_array_beside(x, m, y, fweights, aweights) for x in ((m,) if y is None else (m, y))]
+    given = [
+        as_array_beside(x, m, y, fweights, aweights, asked=dtype) for x in ((m,) if y is None else (m, y))
+    ]
     if any(x.ndim > 2 for x in given):
         raise ValueError("m and y must not have more than 2 dimensions")
     tape = given[0]._storage.tape

@@ -70,7 +70,7 @@ def mean(
     where: Any = True,
 ) -> ClArray:
     """The arithmetic mean over some axes; by default over all."""
-    a = conversion.as_array_beside(a, out, where)
+    a = conversion.as_array_beside(a, out, where, asked=dtype)
     (work, result), axes = _dtypes(a, dtype, out), _axes(a, axis)
     where = where is True or choosing.as_mask_over(where, a)
     count = _count(a, axes, keepdims, where)
@@ -99,7 +99,7 @@ def spread(
     """
     if correction is not None and ddof != 0:
         raise ValueError("ddof and correction can't be provided simultaneously.")
-    a = conversion.as_array_beside(a, out, where, mean)
+    a = conversion.as_array_beside(a, out, where, mean, asked=dtype)
     (work, result), axes = _dtypes(a, dtype, out), _axes(a, axis)
     where = where is True or choosing.as_mask_over(where, a)
     count = _count(a, axes, True, where)

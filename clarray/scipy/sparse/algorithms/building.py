@@ -25,10 +25,12 @@ def new_rows(
     """`data`, `indices` and `indptr`. It counts the entries, then computes them again to store them."""
     index, dtype = inputs[0].dtype, inputs[-1].dtype
     problem = (kernels.Types(index, dtype, dtype), result, maker, count)
-    (indptr,) = calls.run(kernels.new_rows, (*problem, False), [*inputs, layout.dense((count + 1,), index)])
+    (indptr,) = calls.run(
+        kernels.new_rows, (*problem, False), [*inputs, layout.dense((count + 1,), index)], software=True
+    )
     indptr = indptr.cumsum(dtype=index)
     if not (total := int(indptr[-1])):
         return arrays.full(0, 0, result, indptr), arrays.full(0, 0, index, indptr), indptr
     outputs = (layout.dense((total,), index), layout.dense((total,), result))
-    indices, data = calls.run(kernels.new_rows, (*problem, True), [*inputs, indptr, *outputs])
+    indices, data = calls.run(kernels.new_rows, (*problem, True), [*inputs, indptr, *outputs], software=True)
     return data, indices, indptr

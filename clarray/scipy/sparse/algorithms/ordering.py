@@ -45,7 +45,7 @@ def _grouped(data: ClArray, row: ClArray, column: ClArray, shape: tuple[int, int
     results = [layout.dense(row.shape, each) for each in (dtype, data.dtype)]
     tensors: Tensors = (row, *map(views.packed, (starts, column, data)), *results)
     problem = (dtype, data.dtype, table.shape, row.size)
-    indices, data = calls.run(kernels.group_rows, problem, tensors, updated=[1])
+    indices, data = calls.run(kernels.group_rows, problem, tensors, updated=[1], software=True)
     return rows_of(data, indices, indptr, shape)
 
 

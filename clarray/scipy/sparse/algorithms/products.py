@@ -53,7 +53,7 @@ def times_dense(rows: Rows, x: ClArray | None, dtype: DType) -> ClArray:
         tensors += [buffer(rows.indices, index), buffer(x, dtype)]
     tensors += [buffer(each, index) for each in extras]
     problem = (kernels.Types(index, rows.data.dtype, dtype), count, rows.nnz, width, x is not None, split)
-    return calls.run(kernels.product, problem, [result, *tensors])[0]
+    return calls.run(kernels.product, problem, [result, *tensors], software=True)[0]
 
 
 def _plan(rows: Rows, length: int) -> tuple[ClArray, list[ClArray], kernels.Split]:
@@ -74,4 +74,4 @@ def diagonals_times_dense(
     types = kernels.Types(arrays.index_dtype(data.size, result.size + x.size), data.dtype, dtype)
     tensors: Tensors = (views.packed(offsets), views.packed(data), buffer(x, dtype), result)
     problem = (types, data.shape, shape, result.size // shape[0])
-    return calls.run(kernels.diagonal_product, problem, tensors)[0]
+    return calls.run(kernels.diagonal_product, problem, tensors, software=True)[0]
