@@ -9,17 +9,19 @@ from numpy.lib.array_utils import normalize_axis_index
 from clarray.core import conversion, elementwise
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
-from clarray.core.primitives import compaction, indirect, reducing, sorting
+from clarray.core.primitives import binning, compaction, indirect, reducing, sorting
+from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
 from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.manipulation.slicing import taken
 from clarray.routines.sorting.sorts import searchsorted, sort
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT64, UINT32, kind_of
+from clarray.spec.dtypes import BOOL, INT32, INT64, UINT32, kind_of
 
 # Up to this many candidates, comparing with each is cheaper than sorting and searching them.
 _FEW_CANDIDATES = 16
+_FEWEST_FOR_A_TABLE = 1 << 15
 
 
 class UniqueAllResult(NamedTuple):
@@ -79,7 +81,7 @@ def _of_line(line: ClArray, wanted: _Wanted, equal_nan: bool) -> list[ClArray]:
 
 def _by_counting(line: ClArray, low: int, bins: int, wanted: _Wanted) -> list[ClArray]:
     """For integers whose keys lie in a range that is no longer than the 1-D array: no sort is needed."""
-    counts = sorting.count_values((sorting.to_keys(line) - low).astype(UINT32), bins)
+    counts = binning.count_values((sorting.to_keys(line) - low).astype(np.min_scalar_type(bins - 1)), bins)
     present = compaction.flat_nonzero(counts)
     results = [sorting.from_keys(present.astype(f"u{line.itemsize}") + low, line.dtype)]
     if wanted.inverse:
@@ -185,6 +187,27 @@ def unique_values(x: Any) -> ClArray:
     return _of_line(conversion.as_array(x).reshape(-1), _Wanted(), False)[0]
 
 
+def _in_table(line: ClArray, candidates: ClArray) -> ClArray | None:
+    """Whether each integer is a candidate, by a flag for each in their range; None if that is too wide."""
+    if line.size < _FEWEST_FOR_A_TABLE:  # which is not worth the wait
+        return None
+    common = np.result_type(line.dtype, candidates.dtype, INT32 if line.dtype == BOOL else line.dtype)
+    if common.kind == "f":
+        return None
+    low, high = map(int, (candidates.min(), candidates.max()))
+    if (span := high - low + 1) > min(4 * (line.size + candidates.size), 2**30):
+        return None
+
+    def entries(numbers: ClArray) -> ClArray:
+        """Counted from the least candidate, with a wrap. All others share the last entry."""
+        steps = (numbers.astype(common, copy=False) - low).astype(f"u{common.itemsize}")
+        return select(steps < span, steps.astype(UINT32), span).astype(INT32)
+
+    flags = elementwise.filled(layout.dense((span + 1,), BOOL), False, line._storage.tape)
+    indirect.scatter(indirect.anchored(flags), entries(candidates), True)
+    return indirect.gather(indirect.anchored(flags), entries(line))
+
+
 @routine
 def isin(
     element: Any,
@@ -206,6 +229,8 @@ def isin(
         candidates = candidates[candidates.astype(line.dtype) == candidates].astype(line.dtype)
     if candidates.size <= _FEW_CANDIDATES:
         found = (line == candidates[:, None]).any(0)
+    elif are_integers and (looked_up := _in_table(line, candidates)) is not None:
+        found = looked_up
     else:
         ordered = sort(candidates)
         found = sorting.take_along_rows(ordered, searchsorted(ordered[:-1], line)) == line

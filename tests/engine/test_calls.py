@@ -5,7 +5,7 @@ import pytest
 from comparing import assert_same, sample
 
 import clarray as ca
-from clarray.codegen.library import sort
+from clarray.codegen.library.sort import radix
 from clarray.core.primitives import calls
 from clarray.engine.tape import recorder
 from clarray.spec import layout
@@ -25,14 +25,14 @@ def keys_and_numbers():
 
 def sorted_pairs(keys, numbers):
     tensors = [each for x in (keys, numbers) for each in (x, layout.dense(x.shape, x.dtype))]
-    return calls.run(sort.candidates, (1, keys.size, keys.dtype, numbers.dtype, True), tensors, [0])
+    return calls.run(radix.candidates, (1, keys.size, keys.dtype, numbers.dtype, True), tensors, [0])
 
 
 @pytest.mark.parametrize(
     ("work", "kernel"),
     [
-        (lambda x: ca.sort(x) + 1, "move_keys"),
-        (ca.argsort, "move_keys"),
+        (lambda x: ca.sort(x) + 1, "sort_in"),
+        (ca.argsort, "sort_in"),
         (lambda x: ca.searchsorted(x, x), "search"),
         (lambda x: ca.linalg.slogdet(x[:9].reshape(3, 3))[1], "determinant"),
         (lambda x: ca.add.reduceat(x, [0, 7]), "segments"),

@@ -5,7 +5,7 @@ import pytest
 from comparing import DTYPES, assert_same, check, sample, table
 
 import clarray as ca
-from clarray.core.primitives import sorting
+from clarray.core.primitives import binning
 
 SPECIAL = [np.nan, -np.inf, 0.0, -0.0, np.inf, -np.nan, 0.0, -0.0]
 
@@ -88,4 +88,4 @@ def test_counting_values(each_device, bins):
     values = np.random.default_rng(0).integers(-2, bins + 2, 9000)
     values[0] = 2**32
     expected = np.bincount(values[(values >= 0) & (values < bins)], minlength=bins)
-    assert_same(sorting.count_values(ca.array(values), bins), expected)
+    assert_same(binning.count_values(ca.array(values), bins), expected)

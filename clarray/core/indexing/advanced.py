@@ -21,6 +21,9 @@ from clarray.spec.dtypes import BOOL, INT32, INT64, DType
 from clarray.spec.layout import Shape
 
 _SMALL_TABLE = 1 << 22
+# Up to so many elements for each index, a CPU writes them all in order sooner than it finds the last index.
+_LONGEST_ORDERED_SLICE = 8
+_FEWEST_ORDERED = 1 << 12
 
 
 class Selection(NamedTuple):
@@ -71,8 +74,15 @@ def indices_of(array: ClArray, key: tuple[Any, ...]) -> tuple[ClArray, ClArray]:
         rest, flat_indices, _ = _select(array, items)
     else:
         rest = array[(*items, ...)] if ... not in items else array[tuple(items)]
-        flat_indices = elementwise.filled(layout.dense((), indirect.index_dtype(rest)), 0, rest._storage.tape)
+        single = layout.dense((1,) * rest.ndim, indirect.index_dtype(rest))
+        flat_indices = elementwise.filled(single, 0, rest._storage.tape)
+    return _of_each_element(rest, flat_indices)
+
+
+def _of_each_element(rest: ClArray, flat_indices: ClArray) -> tuple[ClArray, ClArray]:
     for axis, (n, stride) in enumerate(zip(rest.shape, rest.strides, strict=True)):
+        if n == 1:
+            continue
         along = reducing.counter((n,) + (1,) * (rest.ndim - axis - 1), flat_indices.dtype, rest._storage.tape)
         flat_indices = flat_indices + along * (stride // rest.itemsize)
     return indirect.anchored(rest), flat_indices
@@ -92,6 +102,10 @@ def _write(picked: Selection, value: Any) -> None:
         value = value.astype(rest.dtype, copy=False)
         varies = zip(reversed(value.shape), reversed(flat_indices.shape), strict=False)
         if may_repeat and 0 not in picked.shape and any(own > 1 and n > 1 for own, n in varies):
+            is_many = flat_indices.size >= _FEWEST_ORDERED  # or else the interpreter may do it
+            if is_many and rest.size <= _LONGEST_ORDERED_SLICE and indirect.can_scatter_in_order(rest):
+                indirect.scatter_in_order(*_of_each_element(rest, flat_indices), value)
+                return
             flat_indices = select(
                 _is_last(rest, flat_indices), flat_indices, indirect.nowhere(flat_indices.dtype)
             )
@@ -226,6 +240,13 @@ def _select(array: ClArray, items: Sequence[Any]) -> Selection:
     return Selection(views.view_of(view, rest), views.reshape(flat_indices, spread), may_repeat)
 
 
+def order_of_indices(first: ClArray, flat_indices: ClArray) -> ClArray:
+    """The stable order of 1-D indices that count from `first`. Its storage bounds their digits."""
+    span = first._storage.value.layout.nbytes // first.itemsize
+    keys = (flat_indices + first._offset // first.itemsize).astype(np.min_scalar_type(span - 1))
+    return sorting.order_of([keys], (span - 1).bit_length())
+
+
 def _is_last(rest: ClArray, flat_indices: ClArray) -> ClArray:
     """Whether no later element has the same index."""
     tape, span = flat_indices._storage.tape, rest._storage.value.layout.nbytes // rest.itemsize
@@ -233,18 +254,20 @@ def _is_last(rest: ClArray, flat_indices: ClArray) -> ClArray:
         span > max(_SMALL_TABLE, 8 * flat_indices.size) or flat_indices.size >= 2**31
     ):  # a stable sort takes less memory
         line = views.reshape(flat_indices, -1)
-        order = sorting.order_of([sorting.to_keys(line)])
+        order = order_of_indices(rest, line)
         ordered = sorting.take_along_rows(line, order)
         is_last = elementwise.filled(layout.dense(line.shape, BOOL), True, tape)
         indirect.scatter(indirect.anchored(is_last), order[:-1], ordered[:-1] != ordered[1:])
         return views.reshape(is_last, flat_indices.shape)
-    # The highest number claims each index atomically. Only claimed entries are touched, so none is cleared.
-    table = conversion.new(layout.dense((span,), INT32), tape)
+    # The highest number claims each index atomically. Of a much larger table, only those entries are cleared.
+    is_dense, entries = span <= 8 * flat_indices.size, layout.dense((span,), INT32)
+    table = elementwise.filled(entries, -1, tape) if is_dense else conversion.new(entries, tape)
     claims, numbers = (
         table[rest._offset // rest.itemsize, ...],
         reducing.counter(flat_indices.shape, INT32, tape),
     )
-    indirect.scatter(claims, flat_indices, -1)
+    if not is_dense:
+        indirect.scatter(claims, flat_indices, -1)
     indirect.scatter(claims, flat_indices, numbers, "max")
     return indirect.gather(claims, flat_indices) == numbers
 

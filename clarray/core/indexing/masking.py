@@ -24,6 +24,7 @@ def get(array: ClArray, mask: ClArray) -> ClArray:
     total, rows = compaction.count(mask), _as_rows(array, mask)
     indices = None if rows is None else _reused_places(mask, array, rows)
     if indices is None and mask.ndim == array.ndim:
+        array = compaction.source_for(mask, array, total)
         picked = compaction.compress(mask, array, total)
     else:
         assert rows is not None

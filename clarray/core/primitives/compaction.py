@@ -1,18 +1,20 @@
-"""Keeping the elements that a mask selects, by a scan and a scatter that share a kernel."""
+"""Keeping the elements that a mask selects, by a scan with a scatter, or on a CPU in chunks."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
 
+from clarray.codegen.library import compress as in_chunks
 from clarray.core import conversion, elementwise, views
 from clarray.core.array import ClArray
-from clarray.core.primitives import indirect, reducing
+from clarray.core.primitives import calls, indirect, reducing
 from clarray.ir.ops.composite import formula
 from clarray.ir.ops.type_rules import Loop
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, DType
 
+_FEWEST_IN_CHUNKS = 1 << 13
 _RANK = formula("rank", "$a != ($T)(0) ? $b - ($T)(1) : $c")
 
 
@@ -53,7 +55,14 @@ def reused_places(mask: ClArray) -> ClArray | None:
     return flat_indices
 
 
+def _goes_in_chunks(mask: ClArray, total: int) -> bool:
+    return total > 0 and mask.size >= _FEWEST_IN_CHUNKS and mask._storage.tape.features.is_sequential
+
+
 def _places(mask: ClArray, total: int, dtype: DType) -> ClArray:
+    if _goes_in_chunks(mask, total):
+        tensors: list[Any] = [views.packed(mask), layout.dense((total,), dtype)]
+        return calls.run(in_chunks.candidates, (mask.size, dtype.itemsize, False), tensors, [total])[0]
     return compress(mask, reducing.counter(mask.shape, dtype, mask._storage.tape), total)
 
 
@@ -68,10 +77,20 @@ def _ranking(operands: Sequence[Any], out: DType | None, options: None) -> Loop:
     return Loop(_RANK, (operands[1],) * 3, operands[1])
 
 
+def source_for(mask: ClArray, values: ClArray, total: int) -> ClArray:
+    """`values`, or the copy of them that `compress` would read."""
+    return views.packed(values) if _goes_in_chunks(mask, total) else values
+
+
 def compress(mask: ClArray, values: ClArray, total: int) -> ClArray:
     """The `total` values where `mask`, of the same shape, is true, in C order."""
     if not total:
         return conversion.new(layout.dense((0,), values.dtype), values._storage.tape)
+    if _goes_in_chunks(mask, total):
+        tensors: list[Any] = [views.packed(values), views.packed(mask), layout.dense((total,), values.dtype)]
+        return calls.run(
+            in_chunks.candidates, (mask.size, values.itemsize, True), tensors, [total], software=True
+        )[0]
     return indirect.arranged(values, ranks(mask), total)
 
 

@@ -8,10 +8,13 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+from clarray.codegen.library import scatter as ordered
 from clarray.core import elementwise, scalars, views
 from clarray.core.array import WRITABLE, ClArray, wrap
+from clarray.core.primitives import calls
 from clarray.engine.storage import QuantizedStorage
 from clarray.ir.operation import Argument, Operation
+from clarray.ir.ops.formulas import ScalarOp
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import layout
 from clarray.spec.dtypes import INT32, INT64, DType
@@ -97,3 +100,32 @@ def scatter(target: ClArray, indices: ClArray, values: Any, combine: Combine = "
     numbers = () if isinstance(kind, Layout) else (scalars.converter(kind, target.dtype)(values),)
     if operation.result.size and storage.value.layout.nbytes:
         tape.record(operation, [*arrays, target], numbers, storage)
+
+
+def can_scatter_in_order(target: ClArray) -> bool:
+    storage = target._storage
+    return storage.tape.features.is_sequential and not isinstance(storage, QuantizedStorage)
+
+
+def scatter_in_order(first: ClArray, indices: ClArray, values: ClArray, op: ScalarOp | None = None) -> None:
+    """Write each value in turn, or combine it by `op` in its own dtype with the element that is there.
+
+    Indices count from the element `first`, and may repeat. The values broadcast to them.
+    """
+    elementwise.check_writable(first)
+    span = first._storage.value.layout.nbytes // first.itemsize
+    if not (indices.size and span):
+        return
+    is_single = not any(values.strides) or values.size == 1
+    values = anchored(values) if is_single else views.broadcast_to(values, indices.shape)
+    # An operand that shares the target's memory is read before anything is written.
+    inputs = [x.copy() if x._storage is first._storage else views.packed(x) for x in (indices, values)]
+    problem = (op, first.dtype, span, indices.dtype, indices.size, values.dtype, is_single)
+    calls.run(
+        ordered.candidates,
+        problem,
+        [first, *inputs],
+        [first._offset // first.itemsize],
+        [0],
+        software=op is None,
+    )

@@ -1,22 +1,23 @@
-"""The sort, search and count primitives. They work on keys: unsigned integers in the order of the values."""
+"""The sort and search primitives. They work on keys: unsigned integers in the order of the values."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from clarray.codegen.library import lookup, sort
-from clarray.core import conversion, elementwise, views
+from clarray.codegen.library import search as searches
+from clarray.codegen.library.sort import buckets, networks, radix
+from clarray.core import elementwise, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls, indirect, reducing
 from clarray.core.primitives.choosing import select
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import INT32, INT64, UINT8, UINT32, DType, kind_of
+from clarray.spec.dtypes import INT32, INT64, UINT8, DType, kind_of
+from clarray.spec.layout import Layout
 
-# Short rows are ranked by comparing all pairs. Long ones each count their own digits.
-_PAIRWISE_LENGTH = 64
-_OWN_DIGITS_LENGTH = 512
+_FEWEST_FOR_KEYS = 1 << 14
 
 
 def to_keys(values: ClArray, merges_zeros: bool = True) -> ClArray:
@@ -53,15 +54,23 @@ def key_columns(values: ClArray, descending: bool = False) -> list[ClArray]:
     return [keys(imag), keys(real), nans]
 
 
-def sort_keys(keys: ClArray, bits: int | None = None) -> ClArray:
-    """A new array, sorted along the last axis. Only the lowest `bits` of any key may be set."""
-    if keys.size == 0 or not _has_own_digits(keys):
-        return take_along_rows(keys, order_of([keys], bits))
-    return _radix_sort(keys, None, bits)[0]
+def sort_keys(keys: ClArray, bits: int | None = None, ranks: ClArray | None = None) -> ClArray:
+    """A new array, sorted along the last axis. Only the lowest `bits` of any key may be set.
+
+    With a few int64 `ranks`, the rows may be only partitioned around those.
+    """
+    if keys.shape[-1] < 2 or not keys.size:
+        return keys.copy()
+    return _radix_sort(keys, None, bits)[0] if _goes_by_digits(keys, False) else _sorted(keys, None, ranks)
 
 
-def order_of(columns: list[ClArray], bits: int | None = None) -> ClArray:
-    """The stable order along the last axis by several keys, the least significant first. It may be int32."""
+def order_of(
+    columns: list[ClArray], bits: int | Sequence[int] | None = None, ranks: ClArray | None = None
+) -> ClArray:
+    """The stable order along the last axis by several keys, the least significant first. It may be int32.
+
+    `bits` is as in `sort_keys`, for all columns or for each. So are `ranks`, for a single column.
+    """
     shape, tape = columns[0].shape, columns[0]._storage.tape
     length, dtype = shape[-1], INT32 if math.prod(shape) < 2**30 else INT64
     order = views.broadcast_to(reducing.counter((length,), dtype, tape), shape)
@@ -69,16 +78,18 @@ def order_of(columns: list[ClArray], bits: int | None = None) -> ClArray:
         return order.copy()
     for number, keys in enumerate(columns):
         keys = take_along_rows(keys, order) if number else keys
-        if length <= _PAIRWISE_LENGTH:
-            order = _ranked(keys, order)
-        elif _has_own_digits(keys):
-            order = _radix_sort(keys, order, bits)[1]
-        else:  # sort all rows as one, and then bring each row's elements together again
-            flat = _radix_sort(views.reshape(keys, -1), reducing.counter((keys.size,), dtype, tape), bits)[1]
-            rows = (flat // length).astype(f"u{dtype.itemsize}")
-            flat = _radix_sort(rows, flat, (keys.size // length - 1).bit_length())[1]
-            order = take_along_rows(order, views.reshape(flat % length, shape))
+        if _goes_by_digits(keys, True):
+            order = _radix_sort(keys, order, bits[number] if isinstance(bits, Sequence) else bits)[1]
+        else:
+            found = _sorted(keys, dtype, ranks)
+            order = take_along_rows(order, found) if number else found
     return order
+
+
+def is_short(keys: ClArray, carries: bool) -> bool:
+    """Whether the rows are sorted by a network, in one launch whatever the keys are."""
+    rows = math.prod(keys.shape[:-1])
+    return keys.shape[-1] <= networks.longest(rows, keys.dtype, carries, keys._storage.tape.features)
 
 
 def take_along_rows(values: ClArray, order: ClArray) -> ClArray:
@@ -89,60 +100,33 @@ def take_along_rows(values: ClArray, order: ClArray) -> ClArray:
     )
 
 
-def search(keys: ClArray, values: ClArray, is_right: bool) -> ClArray:
-    """Where keys `values` would go in a sorted 1-D array of `keys`."""
+def search(table: ClArray, values: ClArray, is_right: bool) -> ClArray:
+    """Where real `values` would go in a sorted 1-D `table` of the same dtype."""
     found = layout.dense(values.shape, INT64)
-    if not (keys.size and values.size):
+    if not (table.size and values.size):
         return elementwise.filled(found, 0, values._storage.tape)
-    problem = (keys.size, found.size, keys.dtype, is_right)
-    return calls.run(lookup.search, problem, [views.packed(keys), views.packed(values), found])[0]
+    if values.dtype.kind == "b":
+        table, values = to_keys(table), to_keys(values)
+    # A table's elements become keys as they are read, unless each is read many times.
+    has_keys = values.dtype.kind == "u" or values.size >= max(table.size, _FEWEST_FOR_KEYS)
+    problem = (table.size, found.size, values.dtype, has_keys, is_right)
+    table = views.packed(to_keys(table) if has_keys else table)
+    return calls.run(searches.candidates, problem, [table, views.packed(values), found], software=True)[0]
 
 
-def count_values(values: ClArray, bins: int) -> ClArray:
-    """How often each of 0 to `bins` - 1 is among the integers `values`, as int64. Others are left out."""
-    tape, size = values._storage.tape, values.size
-    if not (size and bins):
-        return elementwise.filled(layout.dense((bins,), INT64), 0, tape)
-    if bins <= lookup.most_local_bins(tape.features):
-        # A narrow negative value becomes a large one by itself; a wide one could wrap into range.
-        values = views.packed(
-            (select((values >= 0) & (values < bins), values, bins) if values.itemsize > 4 else values).astype(
-                UINT32
-            )
-        )
-        groups = lookup.counting_groups(size, bins, tape.features)
-        rows = layout.dense((groups, bins), UINT32)
-        (counts,) = calls.run(lookup.count_values, (size, bins, groups), [values, rows])
-        return reducing.reduce(reducing.SUM, counts, (0,), INT64, False)
-    total, line = elementwise.filled(layout.dense((bins,), INT64), 0, tape), views.reshape(values, -1)
-    for start in range(0, size, 2**31):  # so that no 32-bit count overflows
-        counts = elementwise.filled(layout.dense((bins,), UINT32), 0, tape)
-        indirect.scatter(indirect.anchored(counts), line[start : start + 2**31].astype(INT64), 1, "add")
-        total += counts
-    return total
+def _goes_by_digits(keys: ClArray, carries: bool) -> bool:
+    return not (keys._storage.tape.features.is_sequential or is_short(keys, carries))
 
 
-def _has_own_digits(keys: ClArray) -> bool:
-    """Whether each row is worth its own table of digit counts."""
-    length = keys.shape[-1]
-    return length >= _OWN_DIGITS_LENGTH or (length == keys.size and length > _PAIRWISE_LENGTH)
-
-
-def _ranked(keys: ClArray, order: ClArray) -> ClArray:
-    """`order`, permuted so as to sort short rows of `keys`: each key goes after those that precede it."""
-    tape, length = keys._storage.tape, keys.shape[-1]
-    own, other = keys[..., None], keys[..., None, :]
-    column = reducing.counter((length,), INT32, tape)
-    ranks = reducing.reduce(
-        reducing.SUM,
-        select(column < column[:, None], other <= own, other < own),
-        (keys.ndim,),
-        INT32,
-        False,
-    )
-    permuted = conversion.new(layout.dense(keys.shape, order.dtype), tape)
-    indirect.scatter(permuted[..., :1], ranks, order)
-    return permuted
+def _sorted(keys: ClArray, index: DType | None, ranks: ClArray | None) -> ClArray:
+    """The sorted keys, or else their order as `index`, by a network or by buckets."""
+    problem = (keys.size // keys.shape[-1], keys.shape[-1], keys.dtype, index)
+    tensors: list[ClArray | Layout] = [views.packed(keys), layout.dense(keys.shape, index or keys.dtype)]
+    if is_short(keys, index is not None):
+        return calls.run(networks.candidates, problem, tensors)[0]
+    if ranks is None or not 0 < ranks.size <= buckets.MOST_RANKS:
+        return calls.run(buckets.candidates, (*problem, 0), tensors)[0]
+    return calls.run(buckets.candidates, (*problem, ranks.size), [*tensors, views.packed(ranks)])[0]
 
 
 def _radix_sort(keys: ClArray, carried: ClArray | None, bits: int | None) -> list[ClArray]:
@@ -152,8 +136,8 @@ def _radix_sort(keys: ClArray, carried: ClArray | None, bits: int | None) -> lis
     problem = (keys.size // length, length, keys.dtype, index, carried is not None)
     current = [views.packed(x) for x in (keys, carried) if x is not None]
     del keys, carried
-    for shift in range(0, max(1, 8 * current[0].itemsize if bits is None else bits), sort.DIGIT_BITS):
+    for shift in range(0, max(1, 8 * current[0].itemsize if bits is None else bits), radix.DIGIT_BITS):
         tensors = [each for x in current for each in (x, layout.dense(x.shape, x.dtype))]
-        current = calls.run(sort.candidates, problem, tensors, [shift])
+        current = calls.run(radix.candidates, problem, tensors, [shift])
         del tensors
     return current

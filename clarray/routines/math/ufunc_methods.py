@@ -15,6 +15,7 @@ from clarray.core.indexing import advanced, basic
 from clarray.core.primitives import choosing, compaction, folding, indirect, reducing, sorting
 from clarray.core.primitives.segments import reduce_segments
 from clarray.core.ufuncs.classes import by_name, ufunc
+from clarray.ir.ops import spelling
 from clarray.ir.ops.reducers import ANY, BY_UFUNC, RUNNING_SUM, SUM
 from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.manipulation.slicing import taken
@@ -22,7 +23,7 @@ from clarray.routines.math import reductions
 from clarray.routines.operands import is_on_device, promoted
 from clarray.routines.sorting.searching import indices_on, is_any_outside
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT64, DType, kind_of
+from clarray.spec.dtypes import BOOL, INT64, NARROWED, DType, kind_of
 
 _DROPPING_SIGNS = ("gcd", "hypot", "lcm")
 _WRAPPING = ("add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor")
@@ -152,14 +153,15 @@ def at(op: ufunc, a: ClArray, indices: Any, b: Any = None) -> None:
     if op.nout != 1 or (b is None) != (op.nin == 1):
         raise ValueError(f"{op.__name__}.at takes {op.nin - 1} operands after the indices, for one result")
     rest, flat_indices = advanced.indices_of(a, indices if isinstance(indices, tuple) else (indices,))
-    values = (
-        flat_indices
-        if b is None
-        else views.broadcast_to(conversion.as_array_beside(b, a), flat_indices.shape)
-    )
+    values = flat_indices if b is None else conversion.as_array_beside(b, a)
+    views.broadcast_to(values, flat_indices.shape)  # or it raises
     if not flat_indices.size:
         return
-    if op.__name__ == "add" and a.dtype.kind in "iu" and a.itemsize == 4 and values.dtype.kind in "biu":
+    is_sequential = indirect.can_scatter_in_order(a)
+    is_atomic = (
+        op.__name__ == "add" and a.dtype.kind in "iu" and a.itemsize == 4 and values.dtype.kind in "biu"
+    )
+    if is_atomic and not is_sequential:
         indirect.scatter(rest, flat_indices, values.astype(a.dtype), "add")
         return
     if (
@@ -168,9 +170,18 @@ def at(op: ufunc, a: ClArray, indices: Any, b: Any = None) -> None:
         and a.dtype.kind != "b"
     ):
         values = values.astype(a.dtype, copy=False)  # it wraps alike, and can be combined in parallel
-    # Equal places come together, in their own order, and each run is reduced into its element.
-    flat_indices, values = views.reshape(flat_indices, -1), views.reshape(values, -1)
-    order = sorting.order_of([sorting.to_keys(flat_indices)])
+    if op.__name__ in ("subtract", "equal", "not_equal"):
+        common = promoted(a, a.dtype, values.dtype)
+        op, values = _regrouped(op, values.astype(common, copy=False)) or (op, values)
+    if is_sequential and (plain := _plain_dtype(op, a, values)) is not None:
+        values = values.astype(plain, copy=False)
+        indirect.scatter_in_order(rest, flat_indices, values, BY_UFUNC[op.__name__].op)
+        return
+    # Equal indices come together, in their own order, and each run is reduced into its element.
+    flat_indices, values = (
+        views.reshape(views.broadcast_to(x, flat_indices.shape), -1) for x in (flat_indices, values)
+    )
+    order = advanced.order_of_indices(rest, flat_indices)
     flat_indices, values = (
         sorting.take_along_rows(flat_indices, order),
         sorting.take_along_rows(values, order),
@@ -179,11 +190,20 @@ def at(op: ufunc, a: ClArray, indices: Any, b: Any = None) -> None:
     is_first[1:-1] = flat_indices[1:] != flat_indices[:-1]
     bounds = compaction.flat_nonzero(is_first)
     flat_indices = taken(flat_indices, 0, bounds[:-1])
-    if op.__name__ in ("subtract", "equal", "not_equal"):
-        common = promoted(a, a.dtype, values.dtype)
-        op, values = _regrouped(op, values.astype(common, copy=False)) or (op, values)
     totals = _combined(op, indirect.gather(rest, flat_indices), values, bounds[:-1], bounds[1:])
     indirect.scatter(rest, flat_indices, totals)
+
+
+def _plain_dtype(op: ufunc, a: ClArray, values: ClArray) -> DType | None:
+    """The dtype of each step of `at`, if C computes in it and converts it to and from that of `a`."""
+    if op.__name__ not in BY_UFUNC:
+        return None
+    loop = op._loop((a.dtype, values.dtype), a.dtype, (None, "unsafe"))
+    dtype = loop.result
+    is_native = a._storage.tape.features.fp64 or dtype not in NARROWED
+    is_alike = dtype == a.dtype or dtype.kind == a.dtype.kind != "c"
+    is_held = all(spelling.held_as(each) == each for each in (dtype, a.dtype))
+    return dtype if is_native and is_alike and is_held and set(loop.inputs) == {dtype} else None
 
 
 def _in_order(op: ufunc, first: ClArray, rest: ClArray, mask: ClArray | None, is_running: bool) -> ClArray:

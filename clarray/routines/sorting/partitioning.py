@@ -1,23 +1,26 @@
-"""Partitioning. One long 1-D array is split around selected elements; anything else is sorted."""
+"""Partitioning. A GPU splits one long row around selected elements. Else a sort goes as far as it must."""
 
 from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from clarray.core import conversion, elementwise, views
+from clarray.core import conversion, elementwise
 from clarray.core.array import ClArray
 from clarray.core.primitives import indirect, reducing, sorting
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
+from clarray.routines.manipulation.shapes import moveaxis
+from clarray.routines.manipulation.slicing import with_axis_last
 from clarray.routines.operands import as_given
 from clarray.routines.sorting import selection
-from clarray.routines.sorting.sorts import argsort, sort
+from clarray.routines.sorting.searching import indices_on
+from clarray.routines.sorting.sorts import argsort, laid_out_like, sort
 from clarray.spec import layout
 from clarray.spec.dtypes import INT32, INT64, UINT8
 
 
-def _ranks(a: ClArray, kth: Any, axis: int | None, kind: str, order: Any) -> ClArray | None:
-    """Check the arguments, and give `kth` as a 1-D array of ranks if selecting those beats sorting."""
+def _ranks(a: ClArray, kth: Any, axis: int | None, kind: str, order: Any) -> ClArray:
+    """Check the arguments, and give `kth` as a 1-D array of ranks."""
     if order is not None:
         raise ValueError("Cannot specify order when the array has no fields.")
     if kind != "introselect":
@@ -28,9 +31,7 @@ def _ranks(a: ClArray, kth: Any, axis: int | None, kind: str, order: Any) -> ClA
     length = a.size if axis is None else a.shape[normalize_axis_index(axis, a.ndim)]
     if ranks.ndim > 1 or (a.size and ((ranks < -length) | (ranks >= length)).any()):
         raise ValueError(f"kth must be one index, or a line of them, in bounds for the length {length}")
-    if not selection.can_select(a, length, ranks.size):
-        return None
-    return conversion.as_array_beside(kth, a).astype(INT64).reshape(-1) % length
+    return indices_on(a._storage.tape, ranks.astype(INT64).reshape(-1) % max(length, 1))
 
 
 def _partitioned(line: ClArray, ranks: ClArray, moves_indices: bool) -> ClArray:
@@ -72,9 +73,15 @@ def partition(
 ) -> ClArray:
     """A copy with nothing greater before the `kth` element, and nothing less after it."""
     a = conversion.as_array(a)
-    if (ranks := _ranks(a, kth, axis, kind, order)) is None:
-        return sort(a, axis)
-    return views.owning(_partitioned(a.reshape(-1), ranks, False).reshape(-1 if axis is None else a.shape))
+    ranks, (rows, axis) = _ranks(a, kth, axis, kind, order), with_axis_last(a, axis)
+    if a.dtype.kind == "c":
+        ordered = sort(rows)
+    elif selection.can_select(rows, rows.shape[-1], ranks.size):
+        ordered = _partitioned(rows.reshape(-1), ranks, False).reshape(rows.shape)
+    else:
+        keys = sorting.sort_keys(sorting.to_keys(rows, merges_zeros=False), ranks=ranks)
+        ordered = sorting.from_keys(keys, a.dtype)
+    return laid_out_like(ordered, rows, axis)
 
 
 @routine
@@ -84,6 +91,11 @@ def argpartition(
     """The indices that would partition `a`."""
     a = conversion.as_array(a)
     a = a if a.ndim else a[None]
-    if (ranks := _ranks(a, kth, axis, kind, order)) is None:
-        return argsort(a, axis)
-    return _partitioned(a.reshape(-1), ranks, True).reshape(-1 if axis is None else a.shape)
+    ranks, (rows, axis) = _ranks(a, kth, axis, kind, order), with_axis_last(a, axis)
+    if a.dtype.kind == "c":
+        found = argsort(rows)
+    elif selection.can_select(rows, rows.shape[-1], ranks.size):
+        found = _partitioned(rows.reshape(-1), ranks, True).reshape(rows.shape)
+    else:
+        found = sorting.order_of([sorting.to_keys(rows)], ranks=ranks)
+    return moveaxis(found, -1, axis).astype(INT64, "C", copy=False)

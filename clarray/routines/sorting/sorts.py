@@ -33,20 +33,59 @@ def sort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> ClArray:
-    """A sorted copy, with NaN last, also if `descending`. It is a radix sort of any `kind`."""
+    """A sorted copy, with NaN last, also if `descending`. Every `kind` is the same."""
     rows, axis = with_axis_last(conversion.as_array(a), axis)
     # Sorting the keys alone is faster, but puts -0.0 before 0.0 whichever came first.
-    if (
-        (_is_stable(kind, order, stable) and kind_of(rows.dtype) == "f")
-        or rows.dtype.kind == "c"
-        or descending
-    ):
-        ordered = sorting.take_along_rows(rows, sorting.order_of(sorting.key_columns(rows, descending)))
+    keeps_zeros = _is_stable(kind, order, stable) and kind_of(rows.dtype) == "f"
+    if keeps_zeros or rows.dtype.kind == "c" or descending:
+        ordered = sorting.take_along_rows(rows, _order_of(sorting.key_columns(rows, descending)))
     else:
         ordered = sorting.from_keys(sorting.sort_keys(sorting.to_keys(rows, merges_zeros=False)), rows.dtype)
+    return laid_out_like(ordered, rows, axis)
+
+
+def laid_out_like(ordered: ClArray, rows: ClArray, axis: int) -> ClArray:
+    """New rows, with their last axis back at `axis`, in the memory order of the old ones."""
     like = orders.layout_like(moveaxis(rows, -1, axis)._layout, rows.dtype)
     moved = moveaxis(ordered, -1, axis)
     return views.owning(moved) if moved.strides == like.strides else elementwise.cast(moved, like)
+
+
+def _order_of(columns: list[ClArray], widths: list[int] | None = None) -> ClArray:
+    """The stable order by keys of so many bits. Neighbours that fit one integer are sorted as one."""
+    first = columns[0]
+    # A GPU moves a key once for each of its bytes, so it gains nothing from 64 bits but on short rows.
+    most = 64 if first._storage.tape.features.is_sequential or sorting.is_short(first, True) else 32
+    packed: list[ClArray] = []
+    bits: list[int] = []
+    for keys, width in zip(columns, widths or [8 * x.itemsize for x in columns], strict=True):
+        if bits and bits[-1] + width <= most:
+            dtype = np.min_scalar_type((1 << bits[-1] + width) - 1)
+            packed[-1] = keys.astype(dtype) << bits[-1] | packed[-1].astype(dtype)
+            bits[-1] += width
+        else:
+            packed.append(keys)
+            bits.append(width)
+    return sorting.order_of(packed, bits)
+
+
+def _narrowed(keys: list[ClArray]) -> tuple[list[ClArray], list[int]]:
+    """The columns of some keys and their bits, without the digits of integers that cannot differ."""
+    ends = [(x.min(), x.max()) if _is_wide_integer(x) else None for x in keys]  # one wait serves all
+    columns, widths = [], []
+    for key, pair in zip(keys, ends, strict=True):
+        if pair is None:
+            columns += (own := sorting.key_columns(key))
+            widths += [8 * column.itemsize for column in own]
+        else:
+            low, high = map(int, pair)
+            columns.append((key - low).astype(np.min_scalar_type(high - low)))
+            widths.append(max(1, (high - low).bit_length()))
+    return columns, widths
+
+
+def _is_wide_integer(key: ClArray) -> bool:
+    return key.dtype.kind in "iu" and key.itemsize > 2 and key.size > 0 and not sorting.is_short(key, True)
 
 
 @routine
@@ -63,7 +102,7 @@ def argsort(
     _is_stable(kind, order, stable)
     a = conversion.as_array(a)
     rows, axis = with_axis_last(a if a.ndim else a[None], axis)
-    return moveaxis(sorting.order_of(sorting.key_columns(rows, descending)), -1, axis).astype(INT64, "C")
+    return moveaxis(_order_of(sorting.key_columns(rows, descending)), -1, axis).astype(INT64, "C")
 
 
 @routine
@@ -77,8 +116,8 @@ def lexsort(keys: Any, axis: int = -1) -> ClArray:
         raise ValueError("all keys need to be the same shape")
     if not arrays[0].ndim:
         return argsort(arrays[0])[0]
-    columns = [column for key in arrays for column in sorting.key_columns(with_axis_last(key, axis)[0])]
-    return moveaxis(sorting.order_of(columns), -1, axis).astype(INT64, "C")
+    columns, widths = _narrowed([with_axis_last(key, axis)[0] for key in arrays])
+    return moveaxis(_order_of(columns, widths), -1, axis).astype(INT64, "C")
 
 
 @routine
@@ -102,7 +141,7 @@ def searchsorted(a: Any, v: Any, side: str = "left", sorter: Any = None) -> ClAr
     if a.dtype.kind == "c":
         found = _search_by_sorting(a, v, side == "right")
     else:
-        found = sorting.search(sorting.to_keys(a), sorting.to_keys(v), side == "right")
+        found = sorting.search(a, v, side == "right")
     if not found.ndim:
         found._mode = SCALAR
     return found
@@ -140,8 +179,9 @@ def digitize(x: Any, bins: Any, right: bool = False) -> ClArray:
     if bins.ndim != 1:
         raise ValueError(f"bins must have one dimension, not {bins.ndim}")
     side = "left" if right else "right"
-    if not (given[1:] < given[:-1]).any():
+    falls, rises = (given[1:] < given[:-1]).any(), (given[1:] > given[:-1]).any()  # one wait serves both
+    if not falls:
         return searchsorted(bins, x, side)
-    if (given[1:] > given[:-1]).any():
+    if rises:
         raise ValueError("bins must be monotonically increasing or decreasing")
     return bins.size - searchsorted(bins[::-1], x, side)

@@ -5,35 +5,54 @@ from typing import Any
 
 import numpy as np
 
+from clarray.core.indexing.bounds import enclosing
 from clarray.core import elementwise
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
-from clarray.core.indexing.bounds import enclosing
-from clarray.core.primitives import reducing, sorting
+from clarray.core.primitives import binning, reducing, sorting
 from clarray.core.primitives.choosing import select
 from clarray.core.primitives.segments import reduce_segments
 from clarray.core.registry import routine
+from clarray.ir.ops import spelling
 from clarray.ir.ops.reducers import SUM
 from clarray.routines.operands import default_float
 from clarray.routines.sorting.searching import as_integers
 from clarray.spec import layout
-from clarray.spec.dtypes import FLOAT32, INT64, is_half
+from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, HALVES, INT64, DType
 
 # Up to this many bins, a masked sum for each is cheaper than sorting.
 _FEW_BINS = 16
 
 
-def sum_by_bin(numbers: ClArray, weights: ClArray, bins: int) -> ClArray:
-    """The sum of the weights with each number below `bins`, in 1-D. The number `bins` is left out."""
-    tape = numbers._storage.tape
-    weights = weights.astype(FLOAT32) if is_half(weights.dtype) else weights
+def adds_in_chunks(weights: ClArray, bins: int) -> bool:
+    """Whether `sum_in_chunks` serves."""
+    features = weights._storage.tape.features
+    is_served = features.is_sequential and features.fp64 and binning.has_kernel(bins, features)
+    return is_served and weights.size > 0 and weights.dtype != BOOL
+
+
+def sum_in_chunks(values: ClArray, weights: ClArray, bins: int, edges: ClArray | None = None) -> ClArray:
+    """A CPU's sums by bin. Floats are added as doubles, since one follows the other."""
+    dtype = weights.dtype if weights.dtype.kind in "iu" else np.promote_types(weights.dtype, FLOAT64)
+    readable = dtype if dtype.kind == "c" else spelling.held_as(weights.dtype)
+    return binning.in_bins(values, bins, edges, weights.astype(readable, copy=False), dtype)
+
+
+def sum_by_bin(numbers: ClArray, weights: ClArray, bins: int, dtype: DType | None = None) -> ClArray:
+    """The sum of the weights, as `dtype`, with each number below `bins`, in 1-D. `bins` is left out."""
+    tape, dtype = numbers._storage.tape, dtype or weights.dtype
+    if weights.dtype.kind != dtype.kind or not adds_in_chunks(weights, bins):
+        weights = weights.astype(dtype, casting="same_kind", copy=False)
+    if adds_in_chunks(weights, bins):
+        return sum_in_chunks(numbers, weights, bins).astype(spelling.held_as(dtype), copy=False)
+    weights = weights.astype(FLOAT32) if weights.dtype in HALVES else weights
     if not (numbers.size and bins):
         return elementwise.filled(layout.dense((bins,), weights.dtype), 0, tape)
     if bins <= _FEW_BINS:
         is_inside = numbers == reducing.counter((bins, 1), INT64, tape)
         return select(is_inside, weights, weights.dtype.type(0)).sum(1, weights.dtype)
     order = sorting.order_of([numbers.astype(np.min_scalar_type(bins))], bins.bit_length())
-    counts = sorting.count_values(numbers, bins)
+    counts = binning.count_values(numbers, bins)
     zeros, ends = elementwise.filled(layout.dense((bins,), weights.dtype), 0, tape), counts.cumsum()
     return reduce_segments(SUM, zeros, sorting.take_along_rows(weights, order), ends - counts, ends)
 
@@ -47,15 +66,15 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> ClArray:
     if bins < 0:
         raise ValueError("'minlength' must not be negative")
     if not x.size:
-        return sorting.count_values(x, bins)
+        return binning.count_values(x, bins)
     low, high = enclosing(x, 0, bins - 1)
     if low < 0:
         raise ValueError("bincount takes no negative elements")
     bins = max(bins, high + 1)
     if weights is None:
-        return sorting.count_values(x, bins)
+        return binning.count_values(x, bins)
     weights = as_array_beside(weights, x)
     if weights.shape != x.shape:
         raise ValueError(f"the weights have shape {weights.shape}, but the integers have {x.shape}")
     real = default_float(x, weights)
-    return sum_by_bin(x, weights.astype(real, casting="same_kind", copy=False), bins)
+    return sum_by_bin(x, weights, bins, real)

@@ -9,17 +9,18 @@ import numpy as np
 from clarray.core import conversion, ufuncs
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
-from clarray.core.primitives import sorting
+from clarray.core.primitives import binning, sorting
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
 from clarray.core.warning import warn
+from clarray.ir.ops import spelling
 from clarray.routines.creation.arrays import arange, linspace
 from clarray.routines.manipulation.shapes import ndim
 from clarray.routines.operands import as_given, default_float, promoted
 from clarray.routines.sorting.sorts import searchsorted, sort
-from clarray.routines.statistics.counts import sum_by_bin
+from clarray.routines.statistics.counts import adds_in_chunks, sum_by_bin, sum_in_chunks
 from clarray.routines.statistics.quantiles import percentile
-from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT8, finfo
+from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT8, DType, finfo, kind_of
 
 #: The outer edges, as scalars on the host. Their types take part in the edges' dtype.
 Limits = tuple[Any, Any]
@@ -107,6 +108,14 @@ def _given_edges(bins: Any, line: ClArray) -> ClArray:
     return edges
 
 
+def _are_far_apart(limits: Limits, bins: int, dtype: DType) -> bool:
+    """Whether no rounding can make two edges equal, so that the device need not be asked."""
+    (low, high), info = map(float, limits), finfo(dtype)
+    largest = max(abs(low), abs(high))
+    blur = max(largest * float(info.eps), float(info.smallest_normal))
+    return largest < float(info.max) / 2 and (high - low) / bins > 16 * blur
+
+
 def _edges(line: ClArray, bins: Any, given: Any, is_weighted: bool) -> tuple[ClArray, Limits | None]:
     """The edges, and their limits if they are evenly spaced."""
     if not isinstance(bins, str) and ndim(bins):
@@ -118,7 +127,9 @@ def _edges(line: ClArray, bins: Any, given: Any, is_weighted: bool) -> tuple[ClA
         bins = _count_by_rule(line, bins, limits, given is not None)
     dtype = promoted(line, *limits, line.dtype, 1.0)
     edges: ClArray = linspace(*limits, _positive(bins) + 1, dtype=dtype, device=line.device)
-    if not (edges[1:] > edges[:-1]).all():  # they are NaN if the range overflows
+    if not (
+        _are_far_apart(limits, bins, dtype) or (edges[1:] > edges[:-1]).all()
+    ):  # NaN if the range overflows
         raise ValueError(f"Too many bins for data range. Cannot create {bins} finite-sized bins.")
     return edges, limits
 
@@ -149,6 +160,21 @@ def _bin_numbers(line: ClArray, edges: ClArray, limits: Limits | None = None) ->
     return select((line >= limits[0]) & (line <= limits[1]), found, bins)
 
 
+def _for_kernel(line: ClArray, edges: ClArray, limits: Limits | None) -> tuple[ClArray, ClArray] | None:
+    """The values and the edges, if the counting kernel can find the bins itself, so that none is stored."""
+    features, common = line._storage.tape.features, promoted(line, line.dtype, edges.dtype)
+    if not (line.size and binning.has_kernel(edges.size - 1, features)) or common.kind in "bc":
+        return None
+    if common == FLOAT64 and not features.fp64:
+        return None
+    if limits and line.dtype.kind in "iu" and max(abs(float(end)) for end in limits) * finfo(common).eps >= 1:
+        return None  # the limits tell integers apart that the edges do not
+    values = line if kind_of(line.dtype) == "f" or spelling.held_as(common) == common else line.astype(common)
+    return values.astype(spelling.held_as(values.dtype), copy=False), edges.astype(
+        spelling.held_as(common), copy=False
+    )
+
+
 @routine
 def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any = None) -> ClArray:
     """The edges that `histogram` would use."""
@@ -163,9 +189,17 @@ def histogram(
     line, weights = _as_lines(a, bins, weights)
     edges, limits = _edges(line, bins, range, weights is not None)
     if edges.size < 2:
-        totals = sorting.count_values(line, 0)
+        totals = binning.count_values(line, 0)
+    elif (weights is None or adds_in_chunks(weights, edges.size - 1)) and (
+        plain := _for_kernel(line, edges, limits)
+    ):
+        values, compared = plain
+        if weights is None:
+            totals = binning.in_bins(values, edges.size - 1, compared)
+        else:
+            totals = sum_in_chunks(values, weights, edges.size - 1, compared).astype(weights.dtype)
     elif weights is None:
-        totals = sorting.count_values(_bin_numbers(line, edges, limits), edges.size - 1)
+        totals = binning.count_values(_bin_numbers(line, edges, limits), edges.size - 1)
     else:
         totals = sum_by_bin(_bin_numbers(line, edges, limits), weights, edges.size - 1).astype(weights.dtype)
     if density:
@@ -206,7 +240,7 @@ def histogramdd(
     shape = tuple(own.size - 1 for own in edges)
     cells, real = math.prod(shape), default_float(lines[0], weights, *edges)
     if weights is None:
-        totals = sorting.count_values(_cell_numbers(lines, edges, cells), cells).astype(real)
+        totals = binning.count_values(_cell_numbers(lines, edges, cells), cells).astype(real)
     else:
         weights = as_array_beside(weights, lines[0]).astype(real, casting="same_kind", copy=False)
         if weights.shape != lines[0].shape:

@@ -8,7 +8,7 @@ import numpy as np
 from clarray.codegen.library.ndimage import bins as kernels
 from clarray.core import conversion, elementwise, views
 from clarray.core.array import ClArray
-from clarray.core.primitives import calls, compaction, indirect, reducing, sorting
+from clarray.core.primitives import binning, calls, compaction, indirect, reducing, sorting
 from clarray.core.primitives.choosing import select
 from clarray.core.primitives.segments import reduce_segments
 from clarray.ir.ops.reducers import SUM, Reducer
@@ -113,6 +113,6 @@ class Groups:
             runs = compaction.flat_nonzero(is_bound)
             numbers = picked(numbers, runs[:-1])
         order = sorting.order_of([numbers.astype(np.min_scalar_type(self.bins))], self.bins.bit_length())
-        counts = sorting.count_values(numbers, self.bins)
+        counts = binning.count_values(numbers, self.bins)
         ends = counts.cumsum()
         return _Sorted(runs, order, ends - counts, ends)

@@ -8,7 +8,7 @@ import numpy as np
 
 from clarray.core import conversion, elementwise, precision, views
 from clarray.core.array import ClArray
-from clarray.core.primitives import indirect, reducing, sorting
+from clarray.core.primitives import binning, indirect, reducing, sorting
 from clarray.core.primitives.choosing import select
 from clarray.routines.manipulation.slicing import along
 from clarray.routines.sets import unique
@@ -116,7 +116,7 @@ def histogram(input: Any, min: Any, max: Any, bins: int, labels: Any = None, ind
     x = x.astype(edges.dtype, copy=False)
     numbers = select((x >= low) & (x <= high), searchsorted(edges[1:-1], x, "right"), -1)
     if index is None:
-        return sorting.count_values(numbers if labels is None else select(labels > 0, numbers, -1), bins)
+        return binning.count_values(numbers if labels is None else select(labels > 0, numbers, -1), bins)
     distinct, rows = np.unique(_as_labels(index, labels), return_inverse=True)
     results = np.full(rows.shape, None, object)
     if x.size:
@@ -124,7 +124,7 @@ def histogram(input: Any, min: Any, max: Any, bins: int, labels: Any = None, ind
         known = conversion.from_host(distinct, tape)
         row = searchsorted(known, labels)
         cells = select(picked(known, row) == labels, row * (bins + 1) + numbers + 1, -1)
-        table = sorting.count_values(cells, distinct.size * (bins + 1)).reshape(distinct.size, bins + 1)
+        table = binning.count_values(cells, distinct.size * (bins + 1)).reshape(distinct.size, bins + 1)
         for at in zip(*table.any(1).get()[rows].nonzero(), strict=True):
             results[at] = table[rows[at], 1:]
     return results if is_sequence(index) else results[0]

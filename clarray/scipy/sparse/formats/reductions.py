@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from clarray.core.array import ClArray
-from clarray.core.primitives import sorting
+from clarray.core.primitives import binning
 from clarray.scipy.sparse.algorithms import arrays, extremes, ordering, products, selecting
 from clarray.scipy.sparse.algorithms.rows import Rows, canonical_facts, rows_of
 from clarray.scipy.sparse.formats.arithmetic import Arithmetic
@@ -50,7 +50,7 @@ class Reductions(Arithmetic):
         if (axis := as_axis(axis, self.ndim)) is None:
             return int((data != 0).sum())
         lines = (col, row)[axis]
-        return sorting.count_values((lines + 1) * (data != 0) - 1, self.shape[1 - axis])
+        return binning.count_values((lines + 1) * (data != 0) - 1, self.shape[1 - axis])
 
     def _stored_counts(self, axis: Any) -> Any:
         if (axis := as_axis(axis, self.ndim)) is None:

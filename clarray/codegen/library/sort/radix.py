@@ -50,10 +50,10 @@ def candidates(
     def schedule(parameters: Parameters) -> Schedule:
         if by_tiles:
             local, items = _fitted_tile(parameters, length, index, features)
-            file, chunk, shape = "sort_tiles.cl", local * items, {"LOCAL": local, "ITEMS": items}
+            file, chunk, shape = "sort/tiles.cl", local * items, {"LOCAL": local, "ITEMS": items}
         else:
             wanted = -(-parameters["items"] * features.compute_units // rows)
-            file, chunk, shape, local = "sort_chunks.cl", max(_SHORTEST_CHUNK, -(-length // wanted)), {}, 1
+            file, chunk, shape, local = "sort/chunks.cl", max(_SHORTEST_CHUNK, -(-length // wanted)), {}, 1
         chunks = -(-length // chunk)
 
         def launch(name: str, *buffers: BufferSlot) -> Launch:

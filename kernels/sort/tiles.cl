@@ -1,5 +1,5 @@
 // One pass of a stable radix sort for GPUs: a work-group of $LOCAL takes a tile of $ITEMS keys each from
-// one row. The other placeholders and the arguments are those of sort_chunks.cl.
+// one row. The other placeholders and the arguments are those of chunks.cl.
 #define TILE ($LOCAL * $ITEMS)
 // A gap after every 32 entries keeps runs of consecutive entries in different banks.
 #define PADDED(i) ((i) + ((i) >> 5))
