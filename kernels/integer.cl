@@ -60,3 +60,39 @@ inline $T signed_shift_right_$T($T a, $T b) {
 inline $T unsigned_shift_right_$T($T a, $T b) {
     return b < ($T)($BITS) ? ($T)(a >> b) : ($T)(0);
 }
+
+// A CPU divides vectors of floats only. Half a step keeps the quotient clear of whole numbers by more than its
+// rounding error, so its floor is exact. A divisor that all work-items share is inverted once.
+inline $T vector_floor_divide_$T($T a, $T b) {
+    const $T divisor = b == ($T)(0) ? ($T)(1) : b;
+#if $BITS <= 16
+    const float$N x = convert_float$N(a), y = convert_float$N(divisor);
+    const $T quotient = convert_$T(convert_int$N(floor((x + (y < 0 ? -0.5f : 0.5f)) * (1 / y))));
+#else
+    const double shifter = 0x1.8p52;  // a whole number that is added to it lies in its low bits
+#if $BITS == 32
+    const double$N x = convert_double$N(a), y = convert_double$N(divisor);
+#else
+    const bool is_signed = ($S)-1 < 0;
+    const $U bias = ($U)(is_signed ? 1UL << 46 : 0);
+    if (any((as_$U(a) + bias | as_$U(b) + bias) >> 47 != ($U)(0))) {
+        $S each[$N], by[$N];
+        vstore$N(a, 0, each);
+        vstore$N(b, 0, by);
+        for (int i = 0; i < $N; i++) {
+            each[i] = is_signed ? signed_floor_divide_long(each[i], by[i]) : by[i] ? each[i] / by[i] : 0;
+        }
+        return vload$N(0, each);
+    }
+    const double$N x = as_double$N(as_$U(a) + as_ulong(shifter)) - shifter;
+    const double$N y = as_double$N(as_$U(divisor) + as_ulong(shifter)) - shifter;
+#endif
+    const double$N whole = floor((x + (y < 0 ? -0.5 : 0.5)) * (1 / y));
+    const $T quotient = convert_$T(as_long$N(whole + shifter) - as_long(shifter));
+#endif
+    return b == ($T)(0) ? ($T)(0) : quotient;
+}
+
+inline $T vector_remainder_$T($T a, $T b) {
+    return b == ($T)(0) ? ($T)(0) : as_$T(as_$U(a) - as_$U(vector_floor_divide_$T(a, b)) * as_$U(b));
+}

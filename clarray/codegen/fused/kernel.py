@@ -12,6 +12,7 @@ from clarray.codegen.writer.library_writer import LibraryWriter
 from clarray.codegen.writer.sampler import Sampler
 from clarray.codegen.writer.tensor_argument import Component, TensorArgument
 from clarray.codegen.writer.tile import Tile
+from clarray.ir.ops.composite import formula
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.ir.ops.user_code import UserOp
 from clarray.spec import dtypes
@@ -27,6 +28,10 @@ _FETCH_AHEAD = """#ifdef POCL_DEVICE_ADDRESS_BITS
 #else
 #define fetch_ahead(address) prefetch((global const uchar *)(address), 1)
 #endif"""
+
+_VECTOR_DIVISIONS = {
+    OPS[name]: formula(name, f"vector_{name}_$T($a, $b)") for name in ("floor_divide", "remainder")
+}
 
 
 class Site:
@@ -189,14 +194,10 @@ class FusedKernel:
                     self.writer.store_vector(
                         self.tensors[store.operand], site.sampler, site[store.value], site.width
                     )
+                elif store.combine == "set" and self._is_run(site, store.address):
+                    self._scatter_run(site, store)
                 else:
-                    self._scatter(
-                        site,
-                        self.tensors[store.operand],
-                        site[store.address],
-                        site[store.value],
-                        store.combine,
-                    )
+                    self._scatter(site, store)
 
     def prefetch(self, operand: int, site: Site, is_written: bool = False) -> None:
         """Ask the cache for an operand's elements at a site."""
@@ -204,8 +205,28 @@ class FusedKernel:
         tensor = self.tensors[operand]
         self.writer.raw(f"fetch_ahead({tensor.buffer(write=is_written)} + {self._first(site, tensor)});")
 
-    def _scatter(self, site: Site, tensor: TensorArgument, address: Tile, value: Tile, combine: str) -> None:
-        writer = self.writer
+    def _scatter_run(self, site: Site, store: Store) -> None:
+        """One store, unless some of the lanes are beyond the space."""
+        assert store.address is not None
+        writer, last = self.writer, site.width - 1
+        is_whole = all_of(
+            [
+                at + last * (axis == site.axis) < self.dims[axis]
+                for axis, at in enumerate(site.sampler.coordinates)
+                if site.sampler.border[axis] != "none"
+            ]
+        )
+        with writer.if_(is_whole):
+            start = Sampler(site[store.address][0, 0], border="skip")
+            writer.store_vector(self.tensors[store.operand], start, site[store.value], site.width)
+        if self.pattern.ragged:
+            with writer.else_():
+                self._scatter(site, store)
+
+    def _scatter(self, site: Site, store: Store) -> None:
+        assert store.address is not None
+        writer, tensor, combine = self.writer, self.tensors[store.operand], store.combine
+        address, value = site[store.address], site[store.value]
         if (inside := self.inside(site, range(len(self.dims)))) is not True:
             address = writer.select(inside, address, -1)
         # Lane by lane: even if they all go to one address, each of them counts.
@@ -227,8 +248,7 @@ class FusedKernel:
                 self.tensors[source], site.sampler, 1, 1 if is_uniform else site.width
             )
         if kind == "gather":
-            address, border = site[inputs[0]], "none" if is_inside else "zero"
-            return self.writer.load(self.tensors[source], Sampler(address, border=border), 1, address.width)
+            return self._gather(site, self.tensors[source], inputs[0], is_inside)
         if kind == "scalar":
             if source not in self._scalars:
                 self._scalars[source] = self.writer.scalar(f"scalar{source}", dtype)
@@ -246,7 +266,36 @@ class FusedKernel:
             and site.body.instructions[inputs[1]].kind == "scalar"
         ):
             return self.writer.compute(OPS["scalar_divide"], operands, dtype, "divide_of")
+        elif source in _VECTOR_DIVISIONS and dtype.kind in "iu" and self._divides_in_floats(operands):
+            source = _VECTOR_DIVISIONS[source]
         return self.writer.compute(source, operands, dtype)
+
+    def _divides_in_floats(self, operands: Sequence[Tile]) -> bool:
+        features = self.writer.features
+        return features.is_cpu and features.fp64 and max(tile.width for tile in operands) >= 4
+
+    def _is_run(self, site: Site, address: int) -> bool:
+        """Whether a CPU's lanes have consecutive addresses, as they have when whole rows are picked."""
+        kind, _, _, inputs, source, _ = site.body.instructions[address]
+        if not (self.writer.features.is_cpu and site.has(address) and site[address].width > 1):
+            return False
+        if kind == "position":
+            return self.pattern.tensors[source].strides[site.axis] == 1
+        if kind != "apply" or source is not OPS["add"]:
+            return False
+        varying = [own for own in inputs if not site.has(own) or site[own].width > 1]
+        return len(varying) == 1 and self._is_run(site, varying[0])
+
+    def _gather(self, site: Site, tensor: TensorArgument, address: int, is_inside: bool) -> Tile:
+        writer, at = self.writer, site[address]
+        if is_inside or at.width == 1 or not writer.features.is_cpu:
+            return writer.load(tensor, Sampler(at, border="none" if is_inside else "zero"), 1, at.width)
+        if self._is_run(site, address):
+            return writer.load(tensor, Sampler(at[0, 0], border="zero"), 1, at.width)
+        # One test for the whole vector, and no branch.
+        is_valid = (at >= 0) & (at < tensor.dim(0))
+        found = writer.load(tensor, Sampler(writer.select(is_valid, at, 0)), 1, at.width)
+        return writer.select(is_valid, found, writer.constant(0, found.dtype))
 
     def _first(self, site: Site, tensor: TensorArgument) -> Any:
         """The place of the site's first element in the tensor's buffer."""

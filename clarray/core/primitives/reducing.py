@@ -146,11 +146,15 @@ def _ramp(shape: Shape, dtype: DType, first_step_second: tuple[Any, Any, Any], t
     result = layout.dense(shape, dtype)
     if not result.size:
         return conversion.new(result, tape)
-    if (operation := tape.checked.get(key := ("ramp", result))) is None:
+    # Counting from 0 takes no arithmetic, and is the usual case.
+    counts = first_step_second == (0, 1, 1) and math.copysign(1, first_step_second[0]) > 0
+    scalars = () if counts else first_step_second
+    if (operation := tape.checked.get(key := ("ramp", result, counts))) is None:
         line, held = layout.dense((result.size,), dtype), spelling.held_as(dtype)
-        arguments = (Argument(held, line, "position"), Argument(held), Argument(held), Argument(held))
-        operation = tape.checked.keep(key, Operation("map", OPS["ramp"], arguments, held, line))
-    return wrap(tape.record(operation, (), first_step_second), result, 0, WRITABLE)
+        arguments = (Argument(held, line, "position"), *[Argument(held)] * len(scalars))
+        op = OPS["copy" if counts else "ramp"]
+        operation = tape.checked.keep(key, Operation("map", op, arguments, held, line))
+    return wrap(tape.record(operation, (), scalars), result, 0, WRITABLE)
 
 
 def _memory_order(source: Layout) -> Axes:
