@@ -42,7 +42,7 @@ def _placed(found: Any, tape: Tape, mirrors: bool = False) -> Any:
 
 def _from_npy(found: Any) -> Any:
     """The format has no name for bfloat16, which NumPy writes as two raw bytes."""
-    return found.view(dtypes.BFLOAT16) if isinstance(found, np.ndarray) and found.dtype == "V2" else found
+    return found.view(dtypes.bfloat16()) if isinstance(found, np.ndarray) and found.dtype == "V2" else found
 
 
 def _table(found: Any, like: Any) -> Any:

@@ -34,8 +34,8 @@ def candidates(left, right, stored, dtype=None, features=HOPPER):
     ("side", "stored", "dtype", "path"),
     [
         (256, "f2", None, "half"),
-        (256, dtypes.BFLOAT16, None, "half"),
-        (64, dtypes.BFLOAT16, None, "tiles"),
+        (256, "bfloat16", None, "half"),
+        (64, "bfloat16", None, "tiles"),
         (256, "f2", "f4", "split"),
         (256, "f2", "f8", "double"),
         (256, "f4", None, "split"),
@@ -49,7 +49,7 @@ def test_the_path(side, stored, dtype, path):
     assert candidates((side, side), (side, side), stored, dtype).tunable.key.split("/")[1] == path
 
 
-@pytest.mark.parametrize(("stored", "name"), [("f2", "f16"), (dtypes.BFLOAT16, "bf16")])
+@pytest.mark.parametrize(("stored", "name"), [("f2", "f16"), ("bfloat16", "bf16")])
 def test_the_instruction_names_the_factors_type(stored, name):
     made = candidates((256, 256), (256, 256), stored)
     assert f".f32.{name}.{name}.f32" in made.schedule(made.tunable.heuristic).launches[-1].source.text

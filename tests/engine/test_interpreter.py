@@ -23,6 +23,8 @@ UFUNCS = list(dict.fromkeys(each for each in vars(ca).values() if isinstance(eac
 def by_default(request, device):
     for name in {"each_simulator", "real_device"}.intersection(request.fixturenames):
         request.getfixturevalue(name)
+    if not ca.current_device().features.long_loops:
+        pytest.skip("the device interprets nothing")
     ca.synchronize()
     at_once = setting(runner, "WASTE_TO_BUILD", 0)
     with executing("auto"), setting(tape_of(), "_runs", Cache(1000)), at_once:

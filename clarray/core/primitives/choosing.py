@@ -14,7 +14,7 @@ from clarray.engine.storage import QuantizedStorage
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.ir.ops.type_rules import Loop
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import BOOL, HALVES, DType
+from clarray.spec.dtypes import BOOL, DType, is_half
 
 
 def select(condition: Any, if_true: Any, if_false: Any) -> ClArray:
@@ -37,7 +37,9 @@ def _can_be_written_back(array: ClArray) -> bool:
     """Whether storing each element as it was read changes nothing, and undoes no other write."""
     view, storage = array._layout, array._storage
     # A bool or a narrow float that goes through a kernel keeps its value, but not all bits of another dtype.
-    is_reinterpreted = view.dtype in (BOOL, *HALVES) and view.dtype != storage.value.layout.dtype
+    is_reinterpreted = (
+        view.dtype == BOOL or is_half(view.dtype)
+    ) and view.dtype != storage.value.layout.dtype
     return not (is_reinterpreted or isinstance(storage, QuantizedStorage) or layout.may_overlap_itself(view))
 
 

@@ -17,7 +17,7 @@ from clarray.core.quantization.codec import Digit, Scheme, Table
 from clarray.core.ufuncs.classes import by_name
 from clarray.engine.storage import Decoding, QuantizedStorage, Storage, Tensor
 from clarray.spec import layout
-from clarray.spec.dtypes import HALVES, INT32, INT64, DType
+from clarray.spec.dtypes import INT32, INT64, DType, is_half
 from clarray.spec.quantization import Quantization
 from clarray.spec.stored_types import stored_type
 from clarray.spec.tensor_info import TensorInfo
@@ -84,7 +84,7 @@ class Quantized(QuantizedStorage):
             layout.strided(view.shape, scheme.index_dtype, steps),
             target._offset // view.dtype.itemsize * scheme.index_dtype.itemsize,
         )
-        if indices is None and work is None and view.dtype in HALVES:
+        if indices is None and work is None and is_half(view.dtype):
             # These cannot tell all codes apart, so an element that is given its own value keeps its code.
             indices = select(values == wrap(self, view, target._offset, WRITABLE), -scheme.real.size, 0)
         if indices is not None:

@@ -25,6 +25,7 @@ from clarray.spec.layout import MOST_CACHED, Layout
 _MOST_FORMS = 4096  # and traces of them
 _MOST_SHORTCUTS = 512
 _MOST_BRIEF = 1 << 19  # elements for each compute unit: a few milliseconds at most
+_MOST_BRIEF_CALL = 1 << 16
 
 
 class _ByOffsets:

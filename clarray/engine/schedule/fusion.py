@@ -33,9 +33,6 @@ class Group:
         self.inbound = list(node.edges)
         #: Whether it computes a result that was dropped unread. Those share no work, or timings would lie.
         self.has_dropped = node.is_kept and not node.is_held and node.base is None
-        #: Users' code whose names could clash with that of other users' code.
-        op = getattr(node.operation.function, "op", node.operation.function)
-        self.modules = {op.preamble} if isinstance(op, UserOp) and op.has_own_names else set()
         self.views = set(node.reads)
         self.scalars = node.scalars
         #: The nodes whose results go to memory.
@@ -128,7 +125,7 @@ class _Fuser:
                 return False
         elif per_row and not (host.reductions and guest.space == host.row_space):
             return False
-        if len(host.modules | guest.modules) > 1 or (host.has_dropped and guest.has_dropped):
+        if host.has_dropped and guest.has_dropped:
             return False
         members = host.members | guest.members
         inbound = host.inbound + guest.inbound
@@ -164,7 +161,6 @@ class _Fuser:
             self._group_of[node] = host
             node.per_row |= per_row
         host.nodes += guest.nodes
-        host.modules |= guest.modules
         host.has_dropped |= guest.has_dropped
         host.reductions += guest.reductions
         host.members, host.above, host.inbound = members, above, inbound

@@ -117,8 +117,8 @@ class Runner:
         return 0
 
     def interprets(self) -> bool:
-        """Whether small work may be interpreted. A tuner that is tuning needs kernels to tune."""
-        return self.execution != "compile" and get_tuner()._mode == "use"
+        """Whether small work may be interpreted. That is one long loop, and a tuner needs kernels to tune."""
+        return self.execution != "compile" and self.features.long_loops and get_tuner()._mode == "use"
 
     def _is_frequent(self) -> bool:
         """Whether this short tape has come so often that a kernel of its own, which launches faster, pays."""

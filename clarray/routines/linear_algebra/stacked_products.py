@@ -141,7 +141,7 @@ def _apply(
 @functools.cache
 def _loop_dtype(left: DType, right: DType, out: DType | None, wanted: DType | None, casting: Any) -> DType:
     # NumPy's products have no loop for bfloat16, so the rules are those of a product of two elements.
-    rules = np.multiply if dtypes.BFLOAT16 in (left, right, wanted or left) else np.matmul
+    rules = np.multiply if dtypes.bfloat16() in (left, right, wanted or left) else np.matmul
     found = rules.resolve_dtypes((left, right, out), signature=(None, None, wanted), casting=casting)
     return dtypes.canonical(found[2])
 

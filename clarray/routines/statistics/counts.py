@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core.indexing.bounds import enclosing
 from clarray.core import elementwise
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
+from clarray.core.indexing.bounds import enclosing
 from clarray.core.primitives import binning, reducing, sorting
 from clarray.core.primitives.choosing import select
 from clarray.core.primitives.segments import reduce_segments
@@ -18,7 +18,7 @@ from clarray.ir.ops.reducers import SUM
 from clarray.routines.operands import default_float
 from clarray.routines.sorting.searching import as_integers
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, HALVES, INT64, DType
+from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, INT64, DType, is_half
 
 # Up to this many bins, a masked sum for each is cheaper than sorting.
 _FEW_BINS = 16
@@ -45,7 +45,7 @@ def sum_by_bin(numbers: ClArray, weights: ClArray, bins: int, dtype: DType | Non
         weights = weights.astype(dtype, casting="same_kind", copy=False)
     if adds_in_chunks(weights, bins):
         return sum_in_chunks(numbers, weights, bins).astype(spelling.held_as(dtype), copy=False)
-    weights = weights.astype(FLOAT32) if weights.dtype in HALVES else weights
+    weights = weights.astype(FLOAT32) if is_half(weights.dtype) else weights
     if not (numbers.size and bins):
         return elementwise.filled(layout.dense((bins,), weights.dtype), 0, tape)
     if bins <= _FEW_BINS:

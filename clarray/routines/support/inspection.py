@@ -41,7 +41,7 @@ class __array_namespace_info__:  # noqa: N801
     def dtypes(self, *, device: Device | None = None, kind: Any = None) -> dict[str, DType]:
         """The standard's dtypes that the device has. The narrow floats are not among the standard's."""
         tape = tape_of(Device(device))
-        offered = (d for d in dtypes.SUPPORTED if d not in dtypes.HALVES and precision.holds(d, tape))
+        offered = (d for d in dtypes.SUPPORTED if not dtypes.is_half(d) and precision.holds(d, tape))
         return {dtype.name: dtype for dtype in offered if kind is None or np.isdtype(dtype, kind)}
 
 

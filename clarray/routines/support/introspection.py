@@ -14,7 +14,7 @@ from clarray.core.array import ClArray
 from clarray.core.quantization.decoration import backing_of, byte_bounds
 from clarray.core.registry import routine
 from clarray.routines.manipulation.shapes import broadcast_arrays
-from clarray.spec.dtypes import BFLOAT16, FLOAT32, DType
+from clarray.spec.dtypes import FLOAT32, DType, bfloat16, is_bfloat16
 
 
 def _dtype_if_array(x: Any) -> Any:
@@ -37,14 +37,14 @@ def can_cast(from_: Any, to: DTypeLike, casting: Any = "safe") -> bool:
 def common_type(*arrays: Any) -> type:
     """The inexact scalar type that holds the values of all the arrays."""
     kinds = {a.dtype for a in arrays}
-    if kinds == {BFLOAT16}:
-        return BFLOAT16.type
-    return np.common_type(*(np.empty(0, FLOAT32 if kind == BFLOAT16 else kind) for kind in kinds))
+    if kinds == {bfloat16()}:
+        return bfloat16().type
+    return np.common_type(*(np.empty(0, FLOAT32 if is_bfloat16(kind) else kind) for kind in kinds))
 
 
 def issubdtype(arg1: Any, arg2: Any) -> bool:
     """As NumPy's, but bfloat16 is a `floating` too."""
-    if np.issubdtype(arg1, BFLOAT16) and any(arg2 is each for each in (np.floating, np.inexact, np.number)):
+    if np.issubdtype(arg1, bfloat16()) and any(arg2 is each for each in (np.floating, np.inexact, np.number)):
         return True
     return np.issubdtype(arg1, arg2)
 
@@ -53,7 +53,7 @@ def isdtype(dtype: Any, kind: Any) -> bool:
     """As NumPy's, but bfloat16 is "real floating" and "numeric" too."""
 
     def is_bfloat(given: Any) -> bool:
-        return getattr(given, "type", given) is BFLOAT16.type
+        return getattr(given, "type", given) is bfloat16().type
 
     kinds = kind if isinstance(kind, tuple) else (kind,)
     others = tuple(each for each in kinds if not is_bfloat(each))

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array
 from clarray.routines.operands import as_inexact
-from clarray.spec.dtypes import FLOAT32, HALVES
+from clarray.spec.dtypes import FLOAT32, is_half
 
 #: For each transformed axis, the number of points and the axis.
 Steps = list[tuple[int, int]]
@@ -28,7 +28,7 @@ def checked_input(x: Any, norm: str | None, workers: int | None, plan: Any = Non
     if workers == 0:
         raise ValueError("workers must not be zero")
     array = as_inexact(as_array(x))
-    return array.astype(FLOAT32) if array.dtype in HALVES else array
+    return array.astype(FLOAT32) if is_half(array.dtype) else array
 
 
 def one_axis(x: ClArray, n: int | None, axis: int) -> tuple[int, int]:

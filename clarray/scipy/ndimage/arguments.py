@@ -12,7 +12,7 @@ from clarray.core.primitives import reducing
 from clarray.core.warning import warn
 from clarray.routines.operands import is_on_device
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, COMPLEX64, HALVES, INT32, UINT8, DType
+from clarray.spec.dtypes import BOOL, COMPLEX64, INT32, UINT8, DType, is_half
 from clarray.spec.layout import Shape
 
 _MODES = ("constant", "grid-constant", "nearest", "mirror", "reflect", "wrap", "grid-wrap")
@@ -31,7 +31,7 @@ def as_real_input(input: Any, *others: Any) -> ClArray:
 
 
 def refuse_half(dtype: DType) -> None:
-    if dtype in HALVES:
+    if is_half(dtype):
         raise RuntimeError(f"ndimage does not support {dtype}: convert to float32")
 
 

@@ -16,7 +16,7 @@ from clarray.routines.operands import is_on_device
 from clarray.routines.sets import unique
 from clarray.routines.sorting.sorts import searchsorted
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, HALVES, INT32, INT64, DType, kind_of
+from clarray.spec.dtypes import BOOL, INT32, INT64, DType, is_half, kind_of
 
 _FEW_BINS = 1024
 _LEAST_MEAN_RUN = 4
@@ -80,8 +80,8 @@ class Groups:
         """Each bin's values, combined in `dtype`. They have the shape of the labels."""
         values = views.reshape(values, -1)
         if self._tape.features.is_cpu:
-            held = values.astype("f4") if values.dtype in HALVES else values
-            totals = self._in_chunks(reducer, views.packed(held), held.dtype if dtype in HALVES else dtype)
+            held = values.astype("f4") if is_half(values.dtype) else values
+            totals = self._in_chunks(reducer, views.packed(held), held.dtype if is_half(dtype) else dtype)
             return totals.astype(dtype, copy=False)
         runs, order, starts, ends = self._sorted
         if runs is not None:

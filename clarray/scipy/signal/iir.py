@@ -10,7 +10,7 @@ from clarray.routines.creation.arrays import zeros
 from clarray.routines.math.slabs import as_pairs, from_pairs, slab_shape
 from clarray.scipy.host import uploaded
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import HALVES, DType
+from clarray.spec.dtypes import DType, is_half
 
 #: The longest state that `filtered` keeps in registers.
 MOST_ORDER = 24
@@ -42,7 +42,7 @@ def filtered(
         pairs, initial = as_pairs(x.astype(dtype, copy=False)), None if initial is None else as_pairs(initial)
         y, final = filtered(pairs, sections, dtypes.real_part(dtype), axis, initial, is_backward)
         return from_pairs(y), from_pairs(final)
-    if dtype.kind == "c" or x.dtype.kind == "b" or x.dtype in HALVES:  # the kernel converts the others
+    if dtype.kind == "c" or x.dtype.kind == "b" or is_half(x.dtype):  # the kernel converts the others
         x = x.astype(dtype, copy=False)
     sections, shape = sections.astype(dtype), slab_shape(x, axis)
     coefficients = uploaded(sections.ravel(), x)

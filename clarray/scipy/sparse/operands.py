@@ -14,7 +14,7 @@ from clarray.core.array import ClArray
 from clarray.engine.tape.recorder import tape_of
 from clarray.routines.creation.arrays import asarray
 from clarray.scipy.sparse.algorithms.arrays import index_dtype
-from clarray.spec.dtypes import FLOAT32, HALVES, INT32, INT64, DType
+from clarray.spec.dtypes import FLOAT32, INT32, INT64, DType, is_half
 
 _ARRAYS = (ClArray, np.ndarray)
 
@@ -78,7 +78,7 @@ def upcast(beside: ClArray, *dtypes: DTypeLike) -> DType:
     Among `dtypes`, `float` stands for the default float.
     """
     dtype = np.result_type(*dtypes)
-    return precision.derived(FLOAT32 if dtype in HALVES else dtype, beside._storage.tape, *dtypes)
+    return precision.derived(FLOAT32 if is_half(dtype) else dtype, beside._storage.tape, *dtypes)
 
 
 def on_device(x: Any, beside: ClArray | None = None, dtype: DTypeLike | None = None) -> ClArray:
@@ -95,7 +95,7 @@ def as_values(x: Any, dtype: DTypeLike | None = None, beside: ClArray | None = N
         values = on_device(x, beside, dtype)
     except TypeError as error:
         raise ValueError(f"a sparse matrix cannot hold these values: {error}") from None
-    if values.dtype in HALVES:
+    if is_half(values.dtype):
         raise ValueError(f"a sparse matrix cannot hold {values.dtype}: use float32")
     return values
 

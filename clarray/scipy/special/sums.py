@@ -8,7 +8,7 @@ from clarray.core.array import ClArray
 from clarray.core.primitives.choosing import select
 from clarray.routines.operands import promoted
 from clarray.spec import layout
-from clarray.spec.dtypes import FLOAT16, FLOAT32, HALVES
+from clarray.spec.dtypes import FLOAT16, FLOAT32, is_half
 
 Axes = int | tuple[int, ...] | None
 
@@ -25,7 +25,7 @@ def logsumexp(
     dtype = promoted(arrays[0], *kinds, 1.0)
     shape = layout.broadcast_shapes(*(x.shape for x in arrays), (1,))
     a, *weights = (
-        views.broadcast_to(x.astype(FLOAT32 if dtype in HALVES else dtype, copy=False), shape) for x in arrays
+        views.broadcast_to(x.astype(FLOAT32 if is_half(dtype) else dtype, copy=False), shape) for x in arrays
     )
     if a.size:
         result, sign = _logsumexp(a, weights[0] if weights else None, axis, return_sign)
@@ -33,7 +33,7 @@ def logsumexp(
         result = a.sum(axis, keepdims=True) - math.inf
         sign = ufuncs.sign(result)
     results = [result, sign] if return_sign else [result]
-    results = [x.astype(dtype) if dtype in HALVES else x for x in results]
+    results = [x.astype(dtype) if is_half(dtype) else x for x in results]
     results = [x if keepdims else views.scalar_if_0d(x.squeeze(axis)) for x in results]
     return tuple(results) if return_sign else results[0]
 
@@ -72,7 +72,7 @@ def log_softmax(x: Any, axis: Axes = None) -> ClArray:
 def _inexact(x: Any) -> ClArray:
     """Integers become what `exp` makes of them, before a difference can wrap."""
     array = conversion.as_array(x)
-    return array if array.dtype in HALVES else array.astype(promoted(array, array.dtype, FLOAT16), copy=False)
+    return array if is_half(array.dtype) else array.astype(promoted(array, array.dtype, FLOAT16), copy=False)
 
 
 def _finite_maximum(x: ClArray, axis: Axes) -> ClArray:
