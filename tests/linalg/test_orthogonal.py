@@ -11,7 +11,7 @@ from conftest import large
 import clarray as ca
 from clarray.codegen.library.linalg import householder_kernels
 from clarray.linalg import orthogonal
-from clarray.linalg.orthogonal import bands, householder
+from clarray.linalg.orthogonal import bands
 
 DEVICES = {
     "gpu": {"max_work_group_size": 8},
@@ -30,7 +30,7 @@ def small_blocks(request, device, monkeypatch):
     """A device on which tiny matrices are split into panels, blocks, chunks and leaves as large ones are."""
     monkeypatch.setattr(bands, "LARGEST_LEAF", 4)
     monkeypatch.setattr(householder_kernels, "WIDEST_BLOCK", 6)
-    monkeypatch.setattr(householder, "LONGEST_UNBLOCKED", 12)
+    monkeypatch.setattr(householder_kernels, "LONGEST_UNBLOCKED", (12, 12))
     monkeypatch.setattr(householder_kernels, "WIDEST_PANEL", 4)
     monkeypatch.setattr(householder_kernels, "LONE_ELEMENTS", (16, 16))
     monkeypatch.setattr(householder_kernels, "SHORTEST_CHUNK", 1)

@@ -17,9 +17,6 @@ from clarray.spec import layout
 
 #: A work-item keeps a weight for each reflector of a block in so many bytes.
 _BLOCK_BYTES = 512
-#: Reflectors that change no more entries than this are applied one by one. As blocks, the ragged end of
-#: a matrix would take more launches, and a new set of product kernels for each size of tile.
-LONGEST_UNBLOCKED = 256
 
 
 class Reflectors(NamedTuple):
@@ -32,7 +29,7 @@ class Reflectors(NamedTuple):
         """Multiply the columns `targets` by the product. If it `is_triangular`, column j is zero after j."""
         _, rank, length = self.vectors.shape
         width = min(householder_kernels.WIDEST_BLOCK, _BLOCK_BYTES // targets.itemsize)
-        starts = range(0, min(rank, max(1, length - LONGEST_UNBLOCKED + width)), width)
+        starts = range(0, min(rank, max(1, length - _longest_unblocked(targets) + width)), width)
         for start, stop in zip(starts[::-1], (rank, *starts[:0:-1]), strict=True):
             self.apply_block(range(start, stop), targets, start * is_triangular, False)
         # Or the last subtraction would leave its product for a later transposition, and wait for the caller.
@@ -41,7 +38,7 @@ class Reflectors(NamedTuple):
     def apply_block(self, block: range, targets: ClArray, first: int, is_adjoint: bool) -> None:
         """Multiply the columns from `first` on by the product of a `block`, or by its adjoint."""
         (_, count, length), rank = targets.shape, self.taus.shape[1]
-        if length - block.start <= LONGEST_UNBLOCKED:
+        if length - block.start <= _longest_unblocked(targets):
             whole = (targets.shape, count - first, rank, block, is_adjoint, targets.dtype)
             operands.change(householder_kernels.reflect, whole, [targets, *self], 0)
             return
@@ -56,6 +53,10 @@ class Reflectors(NamedTuple):
             householder_kernels.block_weights, problem, [found, overlaps, self.taus, shape]
         )
         products.subtract_product(changed, weights, vectors)
+
+
+def _longest_unblocked(array: ClArray) -> int:
+    return householder_kernels.LONGEST_UNBLOCKED[array._storage.tape.features.is_sequential]
 
 
 def triangularize(columns: ClArray) -> Reflectors:

@@ -12,6 +12,9 @@ from clarray.spec.tuning import Parameters
 WIDEST_PANEL, WIDEST_BLOCK = 32, 64
 #: One work-group sweeps this many elements in about the time that a launch takes: on a GPU, and on a CPU.
 LONE_ELEMENTS = (1 << 14, 1 << 17)
+#: Reflectors that change no more entries than this are applied one by one: on a GPU, and on a CPU. As
+#: blocks, a matrix's ragged end would take more launches, and new product kernels for each size of tile.
+LONGEST_UNBLOCKED = (256, 512)
 #: The fewest rows of a panel that are worth a work-group. The first work-group must hold all pivot rows.
 SHORTEST_CHUNK = 128
 _CPU_CHUNK = 4096
@@ -76,10 +79,13 @@ def reflect(
     def schedule(parameters: Parameters) -> Schedule:
         workgroup = orthogonal.workgroup_for(length, parameters["local"][0], dtype, parameters, features)
         sizes = (batch, length, count, wanted, rank, steps.start, len(steps), int(is_forward))
-        kernel = workgroup.kernel("reflect", "reflect", dtype)
-        return Schedule(
-            (workgroup.launch(kernel, -(-batch * wanted // workgroup.subgroups), *offers.buffers(3), *sizes),)
-        )
+        if features.is_sequential:
+            kernel = workgroup.kernel("reflect_packs", "reflect", dtype, LONGEST=LONGEST_UNBLOCKED[True])
+            workgroups = batch * -(-wanted // workgroup.width(dtype))
+        else:
+            kernel = workgroup.kernel("reflect", "reflect", dtype)
+            workgroups = -(-batch * wanted // workgroup.subgroups)
+        return Schedule((workgroup.launch(kernel, workgroups, *offers.buffers(3), *sizes),))
 
     tunable = offers.tunable("reflect", dtype, batch * wanted * length, 64, features)
     return Candidates(tunable, schedule, is_exact=False)

@@ -46,10 +46,13 @@ class Workgroup(NamedTuple):
     local: int
     has_packs: bool
 
+    def width(self, dtype: DType) -> int:
+        """The numbers in a pack."""
+        return 1 if not self.has_packs else 4 if dtype.kind == "c" else 8
+
     def kernel(self, file: str, name: str, dtype: DType, **others: Any) -> KernelSource:
-        real = dtypes.real_part(dtype)
-        pack = spelling.type_name(real, 8) if self.has_packs else dtypes.c_name(dtype)
-        width = 8 * real.itemsize // dtype.itemsize if self.has_packs else 1
+        pack = spelling.type_name(dtypes.real_part(dtype), 8) if self.has_packs else dtypes.c_name(dtype)
+        width = self.width(dtype)
         shape = {"LANES": self.lanes, "SUBGROUPS": self.subgroups, "LOCAL": self.local, "WIDTH": width}
         return source(("workgroup", file), name, dtype, PACK=pack, **shape, **others)
 
