@@ -208,6 +208,7 @@ from clarray.interop import (  # noqa: F401 (they register themselves)
 )
 from clarray.interop.dlpack import from_dlpack as from_dlpack
 from clarray.interop.host_names import host_attribute as _host_attribute
+from clarray.interop.model_files.loading import load_tensors as load_tensors
 from clarray.interop.pyopencl_arrays import from_pyopencl as from_pyopencl, to_pyopencl as to_pyopencl
 from clarray.lib.fitting import polyfit as polyfit
 from clarray.lib.polynomials import (

@@ -18,7 +18,7 @@ TOPICS = {
         """evaluate synchronize explain profile profile() profile().kernels[i] benchmark benchmark()
         get_default_memory_pool get_default_memory_pool()""",
     ),
-    "quantization": ("Decorating and quantizing", "TensorInfo Quantization quantize dequantize"),
+    "quantization": ("Decorating and quantizing", "TensorInfo Quantization quantize dequantize load_tensors"),
     "tuning": ("Tuning", "Tuner get_tuner set_tuner"),
     "custom-kernels": ("Custom kernels", "ElementwiseKernel ReductionKernel RawKernel fuse"),
     "kernel-writer": (

@@ -119,9 +119,13 @@ def perplexity(model: GPT2, tokens: list[int]) -> float:
     return math.exp(surprise / (len(tokens) - 1))
 
 
-def stored(xp: ModuleType, name: str, weight: np.ndarray, kind: str) -> Any:
+def on_host(array: Any) -> np.ndarray:
+    return array if isinstance(array, np.ndarray) else array.get()
+
+
+def stored(xp: ModuleType, name: str, weight: Any, kind: str) -> Any:
     """A weight on the device. The small ones stay float32."""
-    array = xp.asarray(weight)
+    array = xp.asarray(weight if xp is ca else on_host(weight))
     if kind == "float32" or weight.ndim == 1 or name == "wpe.weight":
         return array
     # The embedding also makes the logits, which 4 bits ruin.
@@ -142,10 +146,6 @@ def difference_from_numpy(model: GPT2, tokens: list[int], prompt_length: int) ->
 
     The model takes the tokens as it does when it generates, and NumPy all at once.
     """
-
-    def on_host(array: Any) -> np.ndarray:
-        return array if isinstance(array, np.ndarray) else array.get()
-
     reference = GPT2(np, model.config, {name: on_host(weight) for name, weight in model.weights.items()})
     wanted = reference.logits(reference.states(tokens, 0))
     steps = [(tokens[:prompt_length], 0), *(([tokens[at]], at) for at in range(prompt_length, len(tokens)))]
@@ -215,7 +215,7 @@ def load(model: str) -> tuple[Config, Weights, Words]:
     if settings.get("model_type") != "gpt2":
         raise ValueError(f"its type is {settings.get('model_type')}, not gpt2")
     config = Config(**{name: settings[name] for name in Config._fields if name in settings})
-    found = needed("safetensors.numpy").load_file(files[1])
+    found = ca.load_tensors(files[1])
     weights = {}
     for name, shape in shapes_of(config).items():
         weight = found.pop(name, found.pop(f"transformer.{name}", None))
@@ -223,7 +223,7 @@ def load(model: str) -> tuple[Config, Weights, Words]:
             weight = weight.T
         if weight is None or weight.shape != shape:
             raise ValueError(f"it has no {name} of the size that config.json gives")
-        weights[name] = np.ascontiguousarray(weight, np.float32)
+        weights[name] = ca.ascontiguousarray(weight, ca.float32)
     return config, weights, Words(files[2])
 
 
