@@ -140,7 +140,9 @@ def _zero_points(given: Any) -> Any:
     if isinstance(given, numbers.Integral):
         return int(given)
     values = given if hasattr(given, "__array_function__") else np.asarray(given)
-    if values.dtype.kind == "f" and bool((np.isfinite(values) & (values == np.rint(values))).all()):
+    if dtypes.kind_of(values.dtype) == "f" and bool(
+        (np.isfinite(values) & (values == np.rint(values))).all()
+    ):
         values = np.clip(values.astype(FLOAT32), -(2**30), 2**30).astype(dtypes.INT32)
     if values.dtype.kind not in "iu":
         raise ValueError("a zero point must be an integer")

@@ -1,4 +1,5 @@
 // A $FORMAT matrix times vectors. The matrix lies in lines of blocks, which are decoded a unit at a time.
+$FUSED
 #define FORCED static inline __attribute__((always_inline))
 #define BLOCK_BYTES $BLOCK_BYTES
 #define PARTS (1 << $PART_BITS)  // the units of a block
@@ -19,9 +20,8 @@
 
 // PoCL's vload_half takes a dozen instructions and a branch, where x86 has one instruction.
 #if defined(POCL_DEVICE_ADDRESS_BITS) && defined(__F16C__)
-#define HALF(at, pointer) __builtin_load_halff((global const half *)(pointer) + (at))
-#else
-#define HALF(at, pointer) vload_half(at, (global const half *)(pointer))
+#undef vload_half
+#define vload_half(at, pointer) __builtin_load_halff((pointer) + (at))
 #endif
 
 // A CPU does not foresee a walk through several short lines at once. PoCL's `prefetch` does nothing.
@@ -32,7 +32,6 @@
 #define FETCH(pointer)
 #endif
 
-$FUSED
 #if $IS_CPU
 #define LOOSE(type) typedef type __attribute__((aligned(1))) loose_##type;
 LOOSE(uchar) LOOSE(ushort) LOOSE(int) LOOSE(uchar4) LOOSE(uchar8) LOOSE(char8)
@@ -88,11 +87,7 @@ FORCED void add_group(
 #if $SCALES == EACH
         const int at = block * ($UNIT / 8) + n;
         if ($HAS_ZEROS) w -= convert_float8(((global const ${ZERO}8 *)line.zeros)[at]);
-#if $IS_HALF
-        w *= vloada_half8(at, line.scales);
-#else
-        w *= ((global const float8 *)line.scales)[at];
-#endif
+        w *= $READ_SCALES;
 #endif
 #if !$ALONG
         sums[own / 8] += $HAS_OFFSETS ? (w * scale + offset) * x : w * (scale * x);
@@ -122,13 +117,7 @@ FORCED void add_unit(Sum *sums, const Line line, Input x, const int block, const
     global const uchar *bytes = line.codes + block * BLOCK_BYTES + ahead * BLOCK_BYTES;
     const int at = $SCALES == BLOCKS ? (block + ahead) >> $BLOCK_BITS : 0;
     const float zero = ($HAS_ZEROS & ($SCALES != EACH)) ? line.zeros[at] : $IS_CENTRED ? 0 : line.zero;
-#if $SCALES == EACH
-    const float scale = 1;
-#elif $IS_HALF
-    const float scale = HALF(at, line.scales);
-#else
-    const float scale = $HAS_SCALES ? line.scales[at] : line.scale;
-#endif
+    const float scale = $SCALES == EACH ? 1 : $HAS_SCALES ? $READ_SCALE : line.scale;
     float8 weights[$SHARED / 8];
     $DECODE
 }

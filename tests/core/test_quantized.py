@@ -80,7 +80,7 @@ def test_onnx_rules(stored, axis, block_size, shape):
     assert (q.dtype, str(q.info.dtype)) == (np.float32, stored)
 
 
-@pytest.mark.parametrize("real", ["float16", "float64"])
+@pytest.mark.parametrize("real", ["float16", "bfloat16", "float64"])
 def test_the_scales_give_the_real_type(each_device, real):
     codes, scale = sample((3, 20), "int8"), np.array([0.1, -3, 0.7], real)
     q = ca.asarray(codes).decorate(ca.TensorInfo((3, 20), "int8", quantization=ca.Quantization(scale, 3, 0)))
@@ -264,9 +264,8 @@ MATRICES = [
 
 def assert_near(actual, expected):
     assert (actual.shape, actual.flags.c_contiguous) == (expected.shape, True)
-    assert np.linalg.norm(actual.get() - expected) <= 10 * np.finfo(actual.dtype).eps * np.linalg.norm(
-        expected
-    )
+    error = np.linalg.norm(actual.get().astype("f8") - expected)
+    assert error <= 10 * float(ca.finfo(actual.dtype).eps) * np.linalg.norm(expected)
 
 
 @pytest.mark.parametrize(("stored", "grain"), MATRICES)
@@ -295,11 +294,16 @@ def test_lines_that_start_at_any_even_byte(stored):
     assert_near(product, values[:, 4:] @ x.astype("f8"))
 
 
-def test_float16_weights_times_a_vector(each_simulator):
-    scales = ca.Quantization(sample((5, 2), "float16"), 3, 1, 8)
-    q, x = ca.quantize(sample((5, 16)), "uint4", scales), sample(16, "float16")
-    assert_near(q @ x, q.get() @ x.astype("f8"))
-    assert_near(q @ x.astype("f4"), q.get() @ x.astype("f8"))
+@pytest.mark.parametrize(
+    ("real", "shape", "block_size"),
+    [("f2", (5, 2), 8), (ca.bfloat16, (5, 2), 8), ("f2", 16, None), (ca.bfloat16, 16, None)],
+)
+def test_weights_of_16_bits_times_a_vector(each_simulator, real, shape, block_size):
+    scales = ca.Quantization(sample(shape).astype(real), 3, 1, block_size)
+    q, x = ca.quantize(sample((5, 16)), "uint4", scales), sample(16).astype(real)
+    assert q.dtype == (q @ x).dtype == real
+    assert_near(q @ x, q.get().astype("f8") @ x.astype("f8"))
+    assert_near(q @ x.astype("f4"), q.get().astype("f8") @ x.astype("f8"))
 
 
 @pytest.mark.parametrize(("left", "right"), [("int8", "int8"), ("uint8", "int8"), ("uint8", "uint8")])
@@ -387,9 +391,10 @@ def test_wide_places_stay_outside_a_narrow_tensor(monkeypatch):
     assert q[ca.arange(8)].tolist() == [0, 0, 0, 0, 0, 2, 0, 3]
 
 
-def test_a_masked_write_keeps_codes_that_float16_cannot_tell_apart():
+@pytest.mark.parametrize("real", ["float16", "bfloat16"])
+def test_a_masked_write_keeps_codes_that_16_bits_cannot_tell_apart(real):
     raw = ca.asarray([30001, 20003, 5], "int16")
-    q = raw.decorate(ca.TensorInfo(3, "int16", quantization=ca.Quantization(np.array(0.01, "float16"))))
+    q = raw.decorate(ca.TensorInfo(3, "int16", quantization=ca.Quantization(np.array(0.01, real))))
     q[ca.asarray([False, False, True])] = 0
     assert raw.tolist() == [30001, 20003, 0]
 

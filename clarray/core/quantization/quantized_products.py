@@ -13,7 +13,7 @@ from clarray.core.primitives import calls, contraction, reducing
 from clarray.core.quantization import decoration, quantized
 from clarray.ir.operation import Operation
 from clarray.spec import layout
-from clarray.spec.dtypes import FLOAT16, FLOAT32, INT32, UINT8, DType
+from clarray.spec.dtypes import FLOAT32, HALVES, INT32, UINT8, DType, kind_of
 from clarray.spec.tensor_info import TensorInfo
 
 _MOST_NOTES = 64
@@ -54,7 +54,7 @@ def _info(array: ClArray) -> TensorInfo | None:
 
 def _of_integers(left: ClArray, right: ClArray, dtype: DType) -> ClArray | None:
     """Bytes by bytes, summed in int32. Zero points and scales must not change along K."""
-    is_real = dtype.kind == "f" and dtype.itemsize >= max(left.itemsize, right.itemsize)
+    is_real = kind_of(dtype) == "f" and dtype.itemsize >= max(left.itemsize, right.itemsize)
     if not is_real or min(left.ndim, right.ndim) < 2:
         return None
     first, second, k = _as_bytes(left, -1), _as_bytes(right, -2), left.shape[-1]
@@ -68,7 +68,7 @@ def _of_integers(left: ClArray, right: ClArray, dtype: DType) -> ClArray | None:
         total = total - second.zero * first.codes.sum(-1, INT32, keepdims=True)
     if _is_set(first.zero):
         total = total - first.zero * (second.codes.sum(-2, INT32, keepdims=True) - second.zero * k)
-    work = FLOAT32 if dtype == FLOAT16 else dtype
+    work = FLOAT32 if dtype in HALVES else dtype
     left_scale, right_scale = (
         x.astype(work) if type(x) is ClArray else x for x in (first.scale, second.scale)
     )
@@ -127,8 +127,8 @@ def _times_vectors(matrix: ClArray, axis: int, vectors: ClArray, dtype: DType) -
 
 def _call(matrix: ClArray, vectors: layout.Layout, dtype: DType) -> _Call | None:
     """How the kernel reads a matrix whose last axis is summed over; None if it cannot."""
-    # It never rounds weights to float16, which only a result of float16 hides.
-    is_single, count = dtype in (FLOAT16, FLOAT32) and matrix.dtype == dtype, math.prod(vectors.shape[:-1])
+    # It never rounds weights to 16 bits, which only a result of 16 bits hides.
+    is_single, count = dtype in (*HALVES, FLOAT32) and matrix.dtype == dtype, math.prod(vectors.shape[:-1])
     if not is_single or matrix.ndim != 2 or (info := _info(matrix)) is None:
         return None
     storage = quantized.Quantized(decoration.backing_of(matrix), info)

@@ -12,7 +12,7 @@ from clarray.codegen.library.quantized.units import WIDTH, Unit
 from clarray.codegen.writer import templates
 from clarray.ir.ops.spelling import power_of_two_below
 from clarray.spec import dtypes, tuning
-from clarray.spec.dtypes import FLOAT16, DType
+from clarray.spec.dtypes import FLOAT32, DType
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
 from clarray.spec.stored_types import STORED_TYPES
@@ -113,7 +113,11 @@ def _schedule(
         min(parameters["local"][0], max(32, units), features.local_memory // (8 * items))
     )
     local, strip = (1, _CPU_STRIP // unit.size) if features.is_cpu else (local, 1)
-    is_half, fused = matrix.scale_dtype == FLOAT16, store.source if store else None
+    scale_dtype, fused = (
+        FLOAT32 if matrix.scale_dtype is None else matrix.scale_dtype,
+        store.source if store else None,
+    )
+    load = dtypes.TRAITS[scale_dtype].load or "*(global const float{n} *)({at})"
     source = templates.kernel(
         "products/quantized.cl",
         "quantized_product",
@@ -131,8 +135,9 @@ def _schedule(
         LEVELS=", ".join(map(str, unit.stored.levels)),
         HAS_LEVELS=int(bool(unit.stored.levels) and not features.is_cpu),
         SCALES=matrix.scales,
-        SCALE="half" if is_half else "float",
-        IS_HALF=int(is_half),
+        SCALE=dtypes.c_name(scale_dtype),
+        READ_SCALE=load.format(a="", n="", at="line.scales + at"),
+        READ_SCALES=load.format(a="a", n=WIDTH, at="line.scales + at * 8"),
         BLOCK_BITS=max(matrix.block // unit.size, 1).bit_length() - 1,
         SHARING=math.gcd(matrix.sharing, items),
         ZERO="uchar" if matrix.zero_dtype is None else dtypes.c_name(matrix.zero_dtype),

@@ -78,4 +78,4 @@ class Decoder(abc.ABC):
 
     def half(self, factor: Factor) -> str:
         sign = "-" * factor.is_negated
-        return self.named("float", "d", f"{sign}HALF({factor.start // 2}, bytes)")
+        return self.named("float", "d", f"{sign}vload_half({factor.start // 2}, (global const half *)bytes)")
