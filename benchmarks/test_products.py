@@ -7,6 +7,7 @@ import pytest
 
 import clarray as ca
 from benchmarks.peers import library
+from clarray.spec.stored_types import STORED_TYPES
 
 _CHECKED_ROWS = 64
 _TOLERANCES = {"bfloat16": 8e-3, "float16": 1e-3, "float32": 1e-5, "float64": 1e-13}
@@ -23,13 +24,8 @@ SHAPES = {
     "skinny": ("float32", (1 << 20, 256), (256, 10)),
     "long": ("float32", (128, 1 << 20), (1 << 20, 128)),
 }
-WEIGHTS = {
-    "int8": ("int8", {"axis": 0}),
-    "int4": ("int4", {"block_size": 32}),
-    "uint4": ("uint4", {"block_size": 32}),
-    "q4_0": ("q4_0", {}),
-    "q8_0": ("q8_0", {}),
-}
+WEIGHTS = {"int8": {"axis": 0}, "int4": {"block_size": 32}, "uint4": {"block_size": 32}}
+WEIGHTS |= {name: {} for name, stored in STORED_TYPES.items() if stored.scale}
 
 
 def is_cpu():
@@ -72,6 +68,17 @@ def test_products(measure, case, name):
     )
 
 
+def random_blocks(stored, shape):
+    """Most block types can only be read, and any bytes will do if the float16 factors are modest."""
+    random = np.random.default_rng(0)
+    raw = random.integers(
+        256, size=(shape[0] * shape[1] // 8 // stored.block, stored.block_bytes), dtype="u1"
+    )
+    for factor in filter(None, (stored.scale, stored.offset)):
+        raw[:, factor.start : factor.start + 2].view("f2")[:, 0] = random.uniform(-0.01, 0.01, len(raw))
+    return ca.tile(ca.asarray(raw), (8, 1)).decorate(ca.TensorInfo(shape, stored.name))
+
+
 @pytest.mark.parametrize("weights", WEIGHTS)
 def test_quantized_weights_times_a_vector(measure, weights, name):
     """The peer has the weights in the narrowest type that it multiplies quickly."""
@@ -80,7 +87,8 @@ def test_quantized_weights_times_a_vector(measure, weights, name):
     rows, vector = host_input((4096, 32768), "float32", 0), host_input((32768,), "float32", 1)
     w, x = peer.xp.tile(peer.to_device(rows.astype(dtype)), (8, 1)), peer.to_device(vector.astype(dtype))
     if name == "clarray":
-        w = ca.quantize(w, WEIGHTS[weights][0], **WEIGHTS[weights][1])
+        stored = STORED_TYPES[weights]
+        w = random_blocks(stored, w.shape) if stored.scale else ca.quantize(w, weights, **WEIGHTS[weights])
 
     def check(got):
         assert_near(peer.to_host(got), peer.to_host(w[:_CHECKED_ROWS]), peer.to_host(x), _TOLERANCES[dtype])

@@ -66,6 +66,7 @@ def test_times_vectors_on_the_real_device(real_device, name):
         ("q4_k", 2, {}),
         ("q5_k", 4, {"unit": 16, "rounds": 2}),
         ("q6_k", 2, {"unit": 64}),
+        ("q6_k", 0, {"local": (8,), "rounds": 2}),
         ("q3_k", 0, {"local": (4,), "items": 8, "rounds": 2}),
         ("q2_k", 6, {"local": (16,), "rounds": 2}),
         ("q5_0", 2, {"unit": 32, "local": (1,)}),
