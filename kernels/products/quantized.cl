@@ -35,6 +35,14 @@ $FUSED
 #if $IS_CPU
 #define LOOSE(type) typedef type __attribute__((aligned(1))) loose_##type;
 LOOSE(uchar) LOOSE(ushort) LOOSE(int) LOOSE(uchar4) LOOSE(uchar8) LOOSE(char8)
+// The levels of eight codes. With AVX2 one instruction looks them up.
+#if $HAS_LEVELS && defined(POCL_DEVICE_ADDRESS_BITS) && defined(__AVX2__)
+typedef char char32 __attribute__((vector_size(32)));
+#define LEVEL(codes, portable) (__builtin_astype( \
+    __builtin_ia32_pshufb256((char32){$LEVELS, $LEVELS}, __builtin_astype(codes << 24, char32)), int8) >> 24)
+#else
+#define LEVEL(codes, portable) portable
+#endif
 #else
 // The `width` bits of a word from the bit `at` on, less `zero`. They become a float without a conversion, which
 // is slow on GPUs: they are put into the mantissa of a power of two in which they count as an integer, and that
@@ -50,7 +58,7 @@ typedef struct {
     global const uchar *codes;
     global const $SCALE *scales;
     global const $ZERO *zeros;
-#if $HAS_LEVELS
+#if $HAS_LEVELS && !$IS_CPU
     local const float *levels;
 #endif
     long length;
@@ -95,6 +103,10 @@ FORCED void add_group(
         w = $HAS_OFFSETS ? w * scale + offset : w * scale;
         #pragma unroll
         for (int v = 0; v < $VECTORS; v++) sums[v] += w * *(global const float8 *)(x + v * line.length + own);
+#elif $IS_SPLIT
+        global const float8 *pair = (global const float8 *)(x + (own & -16));
+        const float8 v = n % 2 ? (float8)(pair[0].odd, pair[1].odd) : (float8)(pair[0].even, pair[1].even);
+        sum = n ? sum + w * v : w * v;
 #elif $IS_CPU
         const float8 v = *(global const float8 *)(x + own);
         sum = n ? sum + w * v : w * v;
@@ -129,7 +141,7 @@ FORCED void add_unit(Sum *sums, const Line line, Input x, const int block, const
     ((Line){codes + (at), scales + (table), zeros + (table), LEVELS length, scale, zero, power, (at) & 2})
 #define LINE(top, i) LINE_AT(start + AT_MOST_LAST(top + i) * pitch, TABLE(top, i))
 
-#if $HAS_LEVELS
+#if $HAS_LEVELS && !$IS_CPU
 #define LEVELS levels,
 constant float all_levels[] = {$LEVELS};
 #else
@@ -156,7 +168,7 @@ kernel void quantized_product(
         const float zero, const float power, const int lines, const int length, const int vectors,
         const int chunk$FUSED_PARAMETERS) {
     const int units = length / $UNIT, me = $IS_CPU ? 0 : get_local_id(0);
-#if $HAS_LEVELS
+#if $HAS_LEVELS && !$IS_CPU
     // Work-items that read different places of constant memory would take turns.
     local float levels[16];
     for (int n = me; n < 16; n += get_local_size(0)) levels[n] = all_levels[n];

@@ -53,7 +53,7 @@ def test_times_vectors(each_simulator, name):
     assert [run.name for run in counts.kernels].count("quantized_product") == 2
 
 
-@pytest.mark.parametrize("name", ["q5_0", "q4_k"])
+@pytest.mark.parametrize("name", ["iq4_nl", "q4_k"])
 def test_times_vectors_on_the_real_device(real_device, name):
     q, values = gguf_tensor(name, (70, 512), 2, [0.3, 6e-8, -65504, -1e-5, 0])
     x = sample((6, 512))

@@ -93,10 +93,12 @@ def _parameters(matrix: Matrix, features: Features, heuristics: Heuristics) -> t
     return heuristic, ranges
 
 
-def _unit(matrix: Matrix, size: int, features: Features) -> Unit:
+def _unit(matrix: Matrix, size: int, features: Features, vectors: int = 1) -> Unit:
     stored = STORED_TYPES[matrix.format]
     if features.is_cpu:
-        return for_cpus.unit_of(stored, math.gcd(_CPU_UNIT, matrix.length, matrix.block), 1)
+        # The vector must then be split too, which pays if many lines share that work.
+        may_split = matrix.is_along and vectors == 1 and matrix.scales != "EACH"
+        return for_cpus.unit_of(stored, math.gcd(_CPU_UNIT, matrix.length, matrix.block), may_split)
     unit = for_gpus.unit_of(stored, size, matrix.alignment)
     return unit._replace(alignment=math.gcd(matrix.alignment, unit.block_bytes))
 
@@ -107,7 +109,7 @@ def _schedule(
     # A CPU is bound by decoding, so it does that once for several vectors. Their sums take the registers.
     together = min(vectors, _CPU_VECTORS) if features.is_cpu and matrix.is_along else 1
     items = max(1, parameters["items"] // together)
-    unit = _unit(matrix, parameters.get("unit", WIDTH), features)
+    unit = _unit(matrix, parameters.get("unit", WIDTH), features, vectors)
     units, parts, chunk = matrix.length // unit.size, unit.block // unit.size, chunk_length(matrix, features)
     local = power_of_two_below(
         min(parameters["local"][0], max(32, units), features.local_memory // (8 * items))
@@ -126,6 +128,7 @@ def _schedule(
         DECODE=_decoding(unit, features.is_cpu),
         UNIT=unit.size,
         RUN=unit.run,
+        IS_SPLIT=int(unit.is_split),
         SPACING=unit.spacing,
         SHARED=unit.shared,
         BLOCK=unit.block,
@@ -133,7 +136,7 @@ def _schedule(
         BLOCK_BYTES=unit.block_bytes,
         HAS_OFFSETS=int(unit.stored.offset is not None),
         LEVELS=", ".join(map(str, unit.stored.levels)),
-        HAS_LEVELS=int(bool(unit.stored.levels) and not features.is_cpu),
+        HAS_LEVELS=int(bool(unit.stored.levels)),
         SCALES=matrix.scales,
         SCALE=dtypes.c_name(scale_dtype),
         READ_SCALE=load.format(a="", n="", at="line.scales + at"),

@@ -20,6 +20,8 @@ class Unit(NamedTuple):
     block: int
     #: The bytes that each block starts at a multiple of.
     alignment: int
+    #: Whether of each 16 weights the even ones are handed on first, and then the odd ones.
+    is_split: bool = False
 
     @property
     def size(self) -> int:

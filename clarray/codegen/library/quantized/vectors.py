@@ -7,17 +7,19 @@ from clarray.spec.stored_types import Bits, Factor, Field, StoredType
 _INTEGERS = {1: "uchar", 2: "ushort", 4: "int"}
 
 
-def unit_of(stored: StoredType, size: int, alignment: int) -> Unit:
+def unit_of(stored: StoredType, size: int, may_split: bool) -> Unit:
+    """Neighbours that share a byte are quicker to decode if they need not stay neighbours."""
     size = stored.block if stored.scale else size
-    return Unit(stored, size, 1, size, size, alignment)
+    return Unit(stored, size, 1, size, size, 1, may_split and stored.block == 2 and size > WIDTH)
 
 
 class VectorDecoder(Decoder):
     def weights(self, number: int) -> str:
         assert self.stored.codes is not None
-        codes = self._integers(self.stored.codes, number)
+        codes = (self._nibbles if self.unit.is_split else self._integers)(self.stored.codes, number)
         if self.stored.levels:
-            codes = fields.level(self.named("int8", "codes", codes), self.stored.levels, "int8")
+            codes = self.named("int8", "codes", codes)
+            codes = f"LEVEL({codes}, {fields.level(codes, self.stored.levels, 'int8')})"
         return f"convert_float8({codes})" + ("" if self.stored.scale else " - zero")
 
     def factor(self, factor: Factor, number: int) -> str:
@@ -27,6 +29,17 @@ class VectorDecoder(Decoder):
         integers = self._integers(factor.integers, vector * WIDTH)
         return (
             f"{self.named('float8', 'factors', f'{self.half(factor)} * convert_float8({integers})')}.s{lane}"
+        )
+
+    def _nibbles(self, field: Field, first: int) -> str:
+        sixteen, is_odd = divmod(first // WIDTH, 2)
+        pairs = self._part(Bits(0, 8), sixteen * WIDTH, WIDTH, field.is_signed)
+        return (
+            f"({pairs} >> 4)"
+            if is_odd
+            else f"({pairs} << 28 >> 28)"
+            if field.is_signed
+            else f"({pairs} & 15)"
         )
 
     def _integers(self, field: Field, first: int) -> str:
