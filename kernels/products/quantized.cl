@@ -80,9 +80,6 @@ typedef global const float *Input;
 typedef float Input;
 #endif
 
-// Otherwise the sum of a group is scaled, which takes fewer instructions.
-#define SCALES_WEIGHTS ($IS_CPU && ($HAS_OFFSETS || $VECTORS > 1))
-
 // Adds the terms of the weights that share a scale, from the unit's weight `start` on.
 FORCED void add_group(
         Sum *sums, const Line line, Input x, const int block, const int start, const float8 *weights,
@@ -99,7 +96,7 @@ FORCED void add_group(
 #endif
 #if !$ALONG
         sums[own / 8] += $HAS_OFFSETS ? (w * scale + offset) * x : w * (scale * x);
-#elif SCALES_WEIGHTS
+#elif $VECTORS > 1
         w = $HAS_OFFSETS ? w * scale + offset : w * scale;
         #pragma unroll
         for (int v = 0; v < $VECTORS; v++) sums[v] += w * *(global const float8 *)(x + v * line.length + own);
@@ -109,6 +106,7 @@ FORCED void add_group(
         sum = n ? sum + w * v : w * v;
 #elif $IS_CPU
         const float8 v = *(global const float8 *)(x + own);
+        if ($HAS_OFFSETS) w = w * scale + offset;
         sum = n ? sum + w * v : w * v;
 #else
         const float8 v = (float8)(*(global const float4 *)(x + PLACE(own)), *(global const float4 *)(x + PLACE(own + 4)));
@@ -117,7 +115,9 @@ FORCED void add_group(
         total = (n ? total + v.s0 : v.s0) + v.s1 + v.s2 + v.s3 + v.s4 + v.s5 + v.s6 + v.s7;
 #endif
     }
-#if $ALONG && !SCALES_WEIGHTS
+#if $ALONG && $VECTORS == 1 && $IS_CPU && $HAS_OFFSETS
+    *sums += sum;
+#elif $ALONG && $VECTORS == 1
     *sums += scale * sum;
     if ($HAS_OFFSETS) *sums += offset * total;  // the lines of a group share the work on the total
 #endif

@@ -81,7 +81,7 @@ def _parameters(matrix: Matrix, features: Features, heuristics: Heuristics) -> t
     has_groups = bool(stored.scale and stored.scale.integers)
     heuristic: Parameters = {
         "local": tuning.fitted((min(128, heuristics.local),), features),
-        "items": 8 if matrix.is_along == features.is_cpu and (features.is_cpu or not has_groups) else 4,
+        "items": 4 if matrix.is_along or features.is_cpu or has_groups else 8,
     }
     ranges = {"local": choices.local_sizes(features), "items": Choice((2, 4, 8), (1, 2, 4, 8, 16))}
     if matrix.is_along and not features.is_cpu:
@@ -108,7 +108,7 @@ def _schedule(
 ) -> Schedule:
     # A CPU is bound by decoding, so it does that once for several vectors. Their sums take the registers.
     together = min(vectors, _CPU_VECTORS) if features.is_cpu and matrix.is_along else 1
-    items = max(1, parameters["items"] // together)
+    items = parameters["items"] if together <= 2 else -(-parameters["items"] // 2)
     unit = _unit(matrix, parameters.get("unit", WIDTH), features, vectors)
     units, parts, chunk = matrix.length // unit.size, unit.block // unit.size, chunk_length(matrix, features)
     local = power_of_two_below(
