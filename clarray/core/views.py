@@ -103,6 +103,7 @@ def reshaped(view: Layout, shape: Shape) -> Layout | None:
     return None if strides is None else layout.strided(shape, view.dtype, strides)
 
 
+@functools.lru_cache(maxsize=layout.MOST_CACHED)
 def _resolved(shape: Shape, size: int) -> Shape:
     """`shape` with its unknown length filled in."""
     known = math.prod(n for n in shape if n >= 0)

@@ -13,36 +13,29 @@ from clarray.core.primitives import calls, contraction, reducing
 from clarray.core.quantization import decoration, quantized
 from clarray.ir.operation import Operation
 from clarray.spec import layout
-from clarray.spec.dtypes import FLOAT32, HALVES, INT32, UINT8, DType, kind_of
+from clarray.spec.dtypes import FLOAT32, INT32, UINT8, DType, is_half, kind_of
 from clarray.spec.tensor_info import TensorInfo
 
 _MOST_NOTES = 64
 
 
-class _Call(NamedTuple):
-    operation: Operation
-    tables: list[ClArray]
-    scalars: tuple[Any, ...]
-    #: Whether the vectors lie as the kernel reads them, and whether the kernel gives whole sums.
-    is_ready: bool
-    is_along: bool
+#: The operation; the codes, the scales and the zero points; the scalars; whether the vectors lie as the
+#: kernel reads them; and whether the kernel gives whole sums. A plain tuple is quicker to take apart.
+_Call = tuple[Operation, ClArray, ClArray, ClArray, tuple[Any, ...], bool, bool]
 
 
-def matmul(left: ClArray, right: ClArray, dtype: DType) -> ClArray | None:
+def matmul(left: Any, right: Any, dtype: DType) -> ClArray | None:
     """`left @ right` for shapes that fit and are not empty; None if there is no better way than the usual."""
-    is_left = type(left._storage) is quantized.Quantized
-    is_right = type(right._storage) is quantized.Quantized
-    if is_left and is_right and (result := _of_integers(left, right, dtype)) is not None:
+    is_left, is_right = left._storage.is_quantized, right._storage.is_quantized
+    result = _of_integers(left, right, dtype) if is_left and is_right else None
+    if result is None and is_right:
+        result = _times_vectors(right, 0, left, dtype)
+    if result is not None or not is_left or len(right._layout.shape) > 2:
         return result
-    if is_right and (result := _times_vectors(right, 0, left, dtype)) is not None:
-        return result
-    if not is_left or right.ndim > 2:
-        return None
-    if right.ndim == 1:
+    if len(right._layout.shape) == 1:
         return _times_vectors(left, 1, right, dtype)
-    if (result := _times_vectors(left, 1, right.T, dtype)) is None:
-        return None
-    return views.owning(views.in_order(result.T, "C"))
+    result = _times_vectors(left, 1, right.T, dtype)
+    return None if result is None else views.owning(views.in_order(result.T, "C"))
 
 
 def _info(array: ClArray) -> TensorInfo | None:
@@ -68,7 +61,7 @@ def _of_integers(left: ClArray, right: ClArray, dtype: DType) -> ClArray | None:
         total = total - second.zero * first.codes.sum(-1, INT32, keepdims=True)
     if _is_set(first.zero):
         total = total - first.zero * (second.codes.sum(-2, INT32, keepdims=True) - second.zero * k)
-    work = FLOAT32 if dtype in HALVES else dtype
+    work = FLOAT32 if is_half(dtype) else dtype
     left_scale, right_scale = (
         x.astype(work) if type(x) is ClArray else x for x in (first.scale, second.scale)
     )
@@ -103,23 +96,26 @@ def _is_set(zero: Any) -> bool:
     return type(zero) is ClArray or zero != 0
 
 
-def _times_vectors(matrix: ClArray, axis: int, vectors: ClArray, dtype: DType) -> ClArray | None:
+def _times_vectors(matrix: Any, axis: int, vectors: Any, dtype: DType) -> ClArray | None:
     """The sums over an axis of a matrix and the last of `vectors`.
 
     Generating text spends its time here, so all but the entry itself is remembered.
     """
     storage: Any = matrix._storage
-    key = (matrix._layout, matrix._offset, axis, vectors._layout, id(dtype))
-    if (call := storage.notes.get(key, key)) is key:
-        if len(storage.notes) >= _MOST_NOTES:
-            storage.notes.clear()
-        call = storage.notes[key] = _call(matrix if axis else matrix.T, vectors._layout, dtype)
+    notes, tape = storage.notes, matrix._storage.tape
+    key = (matrix._layout, matrix._offset, axis, vectors._layout, dtype.char)
+    call = notes.get(key, key)
+    if call is key:
+        if len(notes) >= _MOST_NOTES:
+            notes.clear()
+        call = notes[key] = _call(matrix if axis else matrix.T, vectors._layout, dtype)
     if call is None:
         return None
-    operation, tables, scalars, is_ready, is_along = call
-    if not is_ready or vectors._offset or type(vectors._storage) is quantized.Quantized:
+    operation, codes, scales, zeros, scalars, is_ready, is_along = call
+    if not is_ready or vectors._offset or vectors._storage.is_quantized:
         vectors = views.astype(vectors.astype(dtype, copy=False), FLOAT32, "C")
-    out = wrap(storage.tape.record(operation, (vectors, *tables), scalars), operation.result, 0, WRITABLE)
+    made = tape.record(operation, (vectors, codes, scales, zeros), scalars)
+    out = wrap(made, operation.result, 0, WRITABLE)
     if not is_along:
         out = reducing.reduce(reducing.SUM, out, (0,), FLOAT32, False)
     return out if dtype is FLOAT32 else out.astype(dtype)
@@ -128,7 +124,10 @@ def _times_vectors(matrix: ClArray, axis: int, vectors: ClArray, dtype: DType) -
 def _call(matrix: ClArray, vectors: layout.Layout, dtype: DType) -> _Call | None:
     """How the kernel reads a matrix whose last axis is summed over; None if it cannot."""
     # It never rounds weights to 16 bits, which only a result of 16 bits hides.
-    is_single, count = dtype in (*HALVES, FLOAT32) and matrix.dtype == dtype, math.prod(vectors.shape[:-1])
+    is_single, count = (
+        (dtype == FLOAT32 or is_half(dtype)) and matrix.dtype == dtype,
+        math.prod(vectors.shape[:-1]),
+    )
     if not is_single or matrix.ndim != 2 or (info := _info(matrix)) is None:
         return None
     storage = quantized.Quantized(decoration.backing_of(matrix), info)
@@ -183,7 +182,7 @@ def _call(matrix: ClArray, vectors: layout.Layout, dtype: DType) -> _Call | None
     ]
     operation = _operation(described, count, tables, result, len(scalars))
     is_ready = vectors.dtype == FLOAT32 == dtype and vectors.c_contiguous
-    return _Call(operation, tables, scalars, is_ready, described.is_along)
+    return operation, tables[0], tables[1], tables[2], scalars, is_ready, described.is_along
 
 
 def _operation(

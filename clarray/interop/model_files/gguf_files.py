@@ -9,13 +9,13 @@ import gguf
 import numpy as np
 
 from clarray.interop.model_files.entries import Entry, check_places, fault, unknown_type
-from clarray.spec.dtypes import BFLOAT16
+from clarray.spec.dtypes import bfloat16
 from clarray.spec.stored_types import STORED_TYPES
 
 _PLAIN = {
     f"{kind}{8 * n}": np.dtype(f"{kind}{n}") for kind in "fi" for n in (1, 2, 4, 8) if (kind, n) != ("f", 1)
 }
-_PLAIN["bf16"] = BFLOAT16
+_PLAIN["bf16"] = bfloat16()
 _BLOCKS = {name: stored for name, stored in STORED_TYPES.items() if stored.scale}
 _NAMES = {kind.value: kind.name.lower() for kind in gguf.GGMLQuantizationType}
 

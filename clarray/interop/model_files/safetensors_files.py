@@ -8,13 +8,13 @@ import numpy as np
 import safetensors
 
 from clarray.interop.model_files.entries import Entry, check_places, fault, unknown_type
-from clarray.spec.dtypes import BFLOAT16
+from clarray.spec.dtypes import bfloat16
 
 _DTYPES = {
     "BOOL": np.dtype(bool),
     **{f"{kind.upper()}{8 * n}": np.dtype(f"<{kind}{n}") for kind in "iu" for n in (1, 2, 4, 8)},
     **{f"F{8 * n}": np.dtype(f"<f{n}") for n in (2, 4, 8)},
-    "BF16": BFLOAT16,
+    "BF16": bfloat16(),
     "C64": np.dtype("<c8"),
 }
 #: The format's own limit.

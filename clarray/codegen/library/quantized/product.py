@@ -119,7 +119,7 @@ def _schedule(
         FLOAT32 if matrix.scale_dtype is None else matrix.scale_dtype,
         store.source if store else None,
     )
-    load = dtypes.TRAITS[scale_dtype].load or "*(global const float{n} *)({at})"
+    load = dtypes.traits(scale_dtype).load or "*(global const float{n} *)({at})"
     source = templates.kernel(
         "products/quantized.cl",
         "quantized_product",
