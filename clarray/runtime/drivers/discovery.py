@@ -58,10 +58,12 @@ def find_devices() -> list[cl.Device]:
     """Every OpenCL device, best first; simulators come last, after even the unusable devices."""
     devices: list[cl.Device] = []
     with _discovery, _environment(pocl.configure() | intel_cpu.variables()):
+        threads = pocl.threads()
         for driver in _platforms():
             with contextlib.suppress(cl.Error):  # a driver without its hardware must not hide the others
                 # A driver that is registered twice lists its devices twice.
                 devices += [device for device in driver.get_devices() if device not in devices]
+        pocl.pin(pocl.threads() - threads, devices)
     return sorted(devices, key=lambda device: _rank(device, devices))
 
 

@@ -6,6 +6,7 @@ A PoCL from a distribution or from conda is installed along with its linker, and
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib.util
 import os
@@ -69,6 +70,29 @@ def configure() -> dict[str, str]:
         return {}
     folder = pocl_folder.own()
     return {"POCL_CACHE_DIR": str(folder)} if folder else {}
+
+
+def threads() -> set[int]:
+    """Those of this process, on Linux."""
+    try:
+        return set(map(int, os.listdir("/proc/self/task")))
+    except OSError:
+        return set()
+
+
+def pin(started: set[int], devices: list[cl.Device]) -> None:
+    """If the threads that listing the devices `started` are PoCL's, one for each CPU, keep each on its own.
+
+    Linux often wakes two of them on one CPU, and a kernel of a few milliseconds then takes twice as long.
+    `POCL_AFFINITY` would not do: it ignores which CPUs the process may use, and can abort there.
+    """
+    if not started or "POCL_AFFINITY" in os.environ:
+        return
+    cpus = sorted(os.sched_getaffinity(0))
+    if [device.max_compute_units for device in devices if is_pocl(device)] == [len(started)] == [len(cpus)]:
+        with contextlib.suppress(OSError):
+            for thread, cpu in zip(started, cpus, strict=True):
+                os.sched_setaffinity(thread, {cpu})
 
 
 def cache_identity(device: cl.Device) -> tuple[str, ...]:
