@@ -33,6 +33,7 @@ $FUSED
 #endif
 
 #if $IS_CPU
+typedef int Zero;  // the units that subtract floats are busy converting
 #define LOOSE(type) typedef type __attribute__((aligned(1))) loose_##type;
 LOOSE(uchar) LOOSE(ushort) LOOSE(int) LOOSE(uchar4) LOOSE(uchar8) LOOSE(char8)
 // The levels of eight codes. With AVX2 one instruction looks them up.
@@ -44,6 +45,7 @@ typedef char char32 __attribute__((vector_size(32)));
 #define LEVEL(codes, portable) portable
 #endif
 #else
+typedef float Zero;
 // The `width` bits of a word from the bit `at` on, less `zero`. They become a float without a conversion, which
 // is slow on GPUs: they are put into the mantissa of a power of two in which they count as an integer, and that
 // power is subtracted. An instruction can mask and merge at once, but takes only one literal. So the power is
@@ -128,7 +130,7 @@ FORCED void add_group(
 FORCED void add_unit(Sum *sums, const Line line, Input x, const int block, const int ahead, const int first) {
     global const uchar *bytes = line.codes + block * BLOCK_BYTES + ahead * BLOCK_BYTES;
     const int at = $SCALES == BLOCKS ? (block + ahead) >> $BLOCK_BITS : 0;
-    const float zero = ($HAS_ZEROS & ($SCALES != EACH)) ? line.zeros[at] : $IS_CENTRED ? 0 : line.zero;
+    const Zero zero = ($HAS_ZEROS & ($SCALES != EACH)) ? (Zero)line.zeros[at] : $IS_CENTRED ? 0 : (Zero)line.zero;
     const float scale = $SCALES == EACH ? 1 : $HAS_SCALES ? $READ_SCALE : line.scale;
     float8 weights[$SHARED / 8];
     $DECODE

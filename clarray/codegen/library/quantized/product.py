@@ -20,6 +20,7 @@ from clarray.spec.tuning import Choice, Parameters, Tunable
 
 _CPU_UNIT = 64
 _CPU_VECTORS = 4
+_CPU_SUMS = 8
 _CPU_CHUNK = 128
 #: The weights of a line that one work-item of a CPU sums across a chunk.
 _CPU_STRIP = 2048
@@ -79,9 +80,13 @@ def quantized_product(matrix: Matrix, vectors: int, *context: Any) -> Candidates
 def _parameters(matrix: Matrix, features: Features, heuristics: Heuristics) -> tuple[Parameters, Any]:
     stored = STORED_TYPES[matrix.format]
     has_groups = bool(stored.scale and stored.scale.integers)
+    if features.is_cpu:  # more lines share the work of splitting the vector
+        items = 8 if _unit(matrix, WIDTH, features).is_split else 4
+    else:
+        items = 4 if matrix.is_along or has_groups else 8
     heuristic: Parameters = {
         "local": tuning.fitted((min(128, heuristics.local),), features),
-        "items": 4 if matrix.is_along or features.is_cpu or has_groups else 8,
+        "items": items,
     }
     ranges = {"local": choices.local_sizes(features), "items": Choice((2, 4, 8), (1, 2, 4, 8, 16))}
     if matrix.is_along and not features.is_cpu:
@@ -108,7 +113,7 @@ def _schedule(
 ) -> Schedule:
     # A CPU is bound by decoding, so it does that once for several vectors. Their sums take the registers.
     together = min(vectors, _CPU_VECTORS) if features.is_cpu and matrix.is_along else 1
-    items = parameters["items"] if together <= 2 else -(-parameters["items"] // 2)
+    items = parameters["items"] if together == 1 else min(parameters["items"], _CPU_SUMS // together)
     unit = _unit(matrix, parameters.get("unit", WIDTH), features, vectors)
     units, parts, chunk = matrix.length // unit.size, unit.block // unit.size, chunk_length(matrix, features)
     local = power_of_two_below(

@@ -20,7 +20,7 @@ class VectorDecoder(Decoder):
         if self.stored.levels:
             codes = self.named("int8", "codes", codes)
             codes = f"LEVEL({codes}, {fields.level(codes, self.stored.levels, 'int8')})"
-        return f"convert_float8({codes})" + ("" if self.stored.scale else " - zero")
+        return f"convert_float8({codes}{'' if self.stored.scale else ' - zero'})"
 
     def factor(self, factor: Factor, number: int) -> str:
         if factor.integers is None:
