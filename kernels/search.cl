@@ -1,19 +1,9 @@
 // For each value, how many elements of a sorted table are below it; with $BELOW as <=, are not above it.
 // Both are read as their bits, of the unsigned type $KEY. Unless it $HAS_KEYS, the table is of the values' type.
 
-typedef $KEY search_key;
-
-// As `sorting.to_keys`: -0.0 is 0.0, and every NaN is last.
-static inline search_key key_of(const search_key bits) {
-    const search_key top = (search_key)1 << (8 * sizeof bits - 1), magnitude = bits & ~top;
-    if (!$INFINITY) return $IS_SIGNED ? bits ^ top : bits;
-    const search_key ordered = bits > top ? ~bits : bits | top;
-    return magnitude > $INFINITY ? (search_key)-1 : ordered;
-}
-
 #define IS_BELOW(at, key) (($HAS_KEYS ? table[at] : key_of(table[at])) $BELOW (key))
 
-static inline $INDEX place_of(global const $KEY *table, const $INDEX length, const search_key key) {
+static inline $INDEX place_of(global const $KEY *table, const $INDEX length, const order_key key) {
     $INDEX low = 0;
     for ($INDEX left = length; left > 1; left -= left / 2) low += IS_BELOW(low + left / 2, key) ? left / 2 : 0;
     return low + IS_BELOW(low, key);
@@ -37,9 +27,9 @@ kernel void search_in_blocks(
     const long end = min((long)count, ((long)get_global_id(0) + 1) * chunk);
     for (long first = get_global_id(0) * chunk; first < end; first += BLOCK) {
         const int size = min((long)BLOCK, end - first);
-        search_key keys[BLOCK], least = (search_key)-1, most = 0;
+        order_key keys[BLOCK], least = (order_key)-1, most = 0;
         for (int i = 0; i < size; i++) {
-            const search_key key = keys[i] = key_of(values[first + i]);
+            const order_key key = keys[i] = key_of(values[first + i]);
             least = key < least ? key : least;
             most = key > most ? key : most;
         }

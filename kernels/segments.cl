@@ -42,6 +42,16 @@ static inline void visit(
         const index_t inner, const int columns) {
 #if $WIDTH > 1
     if (start < end) total[0] = combine(total[0], total_in_vectors(rows + start, end - start));
+#elif $IN_TREES
+    // A CPU's operations overlap only if they do not wait for each other.
+    index_t i = start;
+    for (; i + 8 <= end; i += 8) {
+        value_t pairs[4];
+        #pragma unroll
+        for (int k = 0; k < 4; k++) pairs[k] = combine(rows[i + 2 * k], rows[i + 2 * k + 1]);
+        total[0] = combine(total[0], combine(combine(pairs[0], pairs[1]), combine(pairs[2], pairs[3])));
+    }
+    for (; i < end; i++) total[0] = combine(total[0], rows[i]);
 #else
     for (index_t i = start + get_local_id(0) % $LANES; i < end; i += $LANES) {
         EACH_COLUMN total[c] = combine(total[c], rows[i * inner + c]);

@@ -5,14 +5,13 @@ import pytest
 from comparing import sample
 
 import clarray as ca
-from clarray.routines.sorting import selection
+from clarray.codegen.library.sort import select
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int8"])
 @pytest.mark.parametrize("kth", [0, 37, -3, [80, 2, 2, -1]], ids=str)
 def test_a_line_is_split_around_its_ranks(monkeypatch, dtype, kth):
-    monkeypatch.setattr(selection, "_SHORTEST_LINE", 1)
-    monkeypatch.setattr(selection, "_WIDEST_DIGIT", 4)
+    monkeypatch.setattr(select, "_SHORTEST_RUN", 2)
     host = sample(180, dtype) // 2
     if dtype == "float32":
         host[:12:2] = np.nan, -np.nan, np.inf, -np.inf, -0.0, np.nan

@@ -6,7 +6,7 @@ from comparing import assert_same, sample, tolerance
 from snippets import agree, each
 
 import clarray as ca
-from clarray.routines.sorting import selection
+from clarray.codegen.library.sort import select
 from clarray.routines.statistics import quantiles
 
 INPUTS = {
@@ -52,8 +52,7 @@ def test_like_numpy(code):
 
 @pytest.mark.parametrize("dtype", ["float32", "int8", "uint16"])
 def test_selection_by_digits_stays_on_the_device(dtype, monkeypatch):
-    monkeypatch.setattr(selection, "_SHORTEST_LINE", 1)
-    monkeypatch.setattr(selection, "_WIDEST_DIGIT", 7)
+    monkeypatch.setattr(select, "_SHORTEST_RUN", 2)
     host, q = sample(40, dtype)[np.arange(50) % 40], [0, 0.5, 0.51, 1]
     x = ca.array(host)
     with ca.profile() as seen:
@@ -61,3 +60,16 @@ def test_selection_by_digits_stays_on_the_device(dtype, monkeypatch):
     assert seen.bytes_to_host == 0
     assert_same(middle, np.median(host))
     assert_same(picked, np.quantile(host, q, method="higher"))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float64"])
+def test_selection_in_rows_with_ranks_of_their_own(device, dtype, monkeypatch):
+    monkeypatch.setattr(select, "_SHORTEST_RUN", 8)
+    host = sample((3, 60), dtype)
+    host[0, :5], host[1, ::2] = [np.inf, -np.inf, -0.0, 0.0, -np.nan], np.nan
+    x, q = ca.array(host), [0, 0.4, 1]
+    with ca.profile() as seen:
+        found = ca.nanquantile(x, q, 1, method="lower"), ca.quantile(x, q, 1, method="lower")
+    assert device.features.is_sequential or "count_next_byte" in {kernel.name for kernel in seen.kernels}
+    assert_same(found[0], np.nanquantile(host, q, 1, method="lower"))
+    assert_same(found[1], np.quantile(host, q, 1, method="lower"))

@@ -52,6 +52,7 @@ def candidates(
         "COMBINED": combined(1),
         "COMBINED_VECTORS": combined(width),
         "WIDTH": width,
+        "IN_TREES": int(features.is_cpu and inner == 1),
         "IDENTITY": spelling.literal(reducer.neutral(dtype), dtype),
         "BLOCK": BLOCK,
         "COLUMNS": columns,

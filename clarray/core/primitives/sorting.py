@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from clarray.codegen.library import search as searches
-from clarray.codegen.library.sort import buckets, networks, radix
+from clarray.codegen.library.sort import buckets, networks, radix, select as selection
 from clarray.core import elementwise, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls, indirect, reducing
@@ -90,6 +90,20 @@ def is_short(keys: ClArray, carries: bool) -> bool:
     """Whether the rows are sorted by a network, in one launch whatever the keys are."""
     rows = math.prod(keys.shape[:-1])
     return keys.shape[-1] <= networks.longest(rows, keys.dtype, carries, keys._storage.tape.features)
+
+
+def can_select(rows: ClArray, rank_count: int) -> bool:
+    """Whether `select_keys` serves real rows, and beats sorting them."""
+    return selection.serves(rows.shape[-1], rank_count, rows._storage.tape.features) and rows.size > 0
+
+
+def select_keys(rows: ClArray, ranks: ClArray) -> ClArray:
+    """The keys at some ranks of a matrix's rows, as [rank, row]. `ranks` broadcasts to that."""
+    rows = to_keys(rows) if rows.dtype.kind == "b" else rows
+    found = layout.dense((len(ranks), len(rows)), np.dtype(f"u{rows.itemsize}"))
+    problem = (*rows.shape, rows.dtype, len(ranks), ranks.shape[1] == 1)
+    tensors: list[ClArray | Layout] = [views.packed(rows), views.packed(ranks), found]
+    return calls.run(selection.candidates, problem, tensors, software=True)[0]
 
 
 def take_along_rows(values: ClArray, order: ClArray) -> ClArray:

@@ -12,7 +12,6 @@ from clarray.core.registry import routine
 from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.manipulation.slicing import with_axis_last
 from clarray.routines.operands import as_given
-from clarray.routines.sorting import selection
 from clarray.routines.sorting.searching import indices_on
 from clarray.routines.sorting.sorts import argsort, laid_out_like, sort
 from clarray.spec import layout
@@ -34,11 +33,15 @@ def _ranks(a: ClArray, kth: Any, axis: int | None, kind: str, order: Any) -> ClA
     return indices_on(a._storage.tape, ranks.astype(INT64).reshape(-1) % max(length, 1))
 
 
+def _is_split(rows: ClArray, ranks: ClArray) -> bool:
+    return rows.size == rows.shape[-1] and sorting.can_select(rows, ranks.size)
+
+
 def _partitioned(line: ClArray, ranks: ClArray, moves_indices: bool) -> ClArray:
     """The elements of a 1-D array, or their indices, ordered so that those of the ranks are in place."""
-    pivots = sorting.to_keys(selection.at_ranks(line, ranks), merges_zeros=False)
+    pivots = sorting.select_keys(line[None], ranks[:, None])[:, 0]
     if ranks.size == 1 and line.size < 2**30:
-        return _split(line, pivots.reshape(()), moves_indices)
+        return _split(line, pivots[0, ...], moves_indices)
     order = sorting.order_of([_intervals(line, pivots)], (2 * ranks.size).bit_length())
     return order.astype(INT64, copy=False) if moves_indices else sorting.take_along_rows(line, order)
 
@@ -76,7 +79,7 @@ def partition(
     ranks, (rows, axis) = _ranks(a, kth, axis, kind, order), with_axis_last(a, axis)
     if a.dtype.kind == "c":
         ordered = sort(rows)
-    elif selection.can_select(rows, rows.shape[-1], ranks.size):
+    elif _is_split(rows, ranks):
         ordered = _partitioned(rows.reshape(-1), ranks, False).reshape(rows.shape)
     else:
         keys = sorting.sort_keys(sorting.to_keys(rows, merges_zeros=False), ranks=ranks)
@@ -94,7 +97,7 @@ def argpartition(
     ranks, (rows, axis) = _ranks(a, kth, axis, kind, order), with_axis_last(a, axis)
     if a.dtype.kind == "c":
         found = argsort(rows)
-    elif selection.can_select(rows, rows.shape[-1], ranks.size):
+    elif _is_split(rows, ranks):
         found = _partitioned(rows.reshape(-1), ranks, True).reshape(rows.shape)
     else:
         found = sorting.order_of([sorting.to_keys(rows)], ranks=ranks)
