@@ -91,3 +91,12 @@ def test_random_numbers_are_the_same_on_each_model(device):
     floats, integers = draws("gpu")
     assert (len(set(floats)), set(integers)) == (67, set(range(7)))
     assert draws("lone-gpu") == draws("lone-cpu") == (floats, integers)
+
+
+@pytest.mark.parametrize("length", [64, 75, 2100])
+def test_a_cpu_walks_along_rows(each_device, length):
+    def program(xp, x, row):
+        x[1:, :, 1:] += row
+        return x, x * row[0] - x[:1]
+
+    check(program, sample((3, 2, length + 1)), sample(length, seed=1))

@@ -4,9 +4,10 @@ import functools
 import math
 
 from clarray.codegen.fused import choices
-from clarray.codegen.fused.kernel import FusedKernel
-from clarray.codegen.fused.space import Pattern, Space
+from clarray.codegen.fused.kernel import FusedKernel, Site
+from clarray.codegen.fused.space import Pattern, Space, Specialized, reciprocal
 from clarray.codegen.job import Candidates, Schedule
+from clarray.codegen.writer.sampler import Sampler
 from clarray.ir.ops.spelling import power_of_two_above
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
@@ -15,6 +16,9 @@ from clarray.spec.tuning import Parameters
 
 # Unrolling a long body gains nothing, and costs compile time and registers.
 _MOST_UNROLLED_INSTRUCTIONS = 256
+# In vectors.
+_SHORTEST_WALK, _LONGEST_WALK = 4, 128
+_FEWER_WALKERS = 16
 
 
 def candidates(space: Space, features: Features, heuristics: Heuristics) -> Candidates:
@@ -32,6 +36,8 @@ def candidates(space: Space, features: Features, heuristics: Heuristics) -> Cand
 
     def schedule(parameters: Parameters) -> Schedule:
         special = space.specialized(axis, min(parameters.get("width", 1), widest))
+        if _walks(special, features):
+            return _walking(special, parameters, features)
         items = unrolling(space, parameters["items"])
         work_items = -(-math.prod(special.steps) // items)
         (local,) = parameters["local"]
@@ -43,6 +49,46 @@ def candidates(space: Space, features: Features, heuristics: Heuristics) -> Cand
     return Candidates(
         choices.tunable("map", access, space, features, heuristics.local, **ranges), schedule, True
     )
+
+
+def _walks(special: Specialized, features: Features) -> bool:
+    """Whether a CPU's work-items walk along rows, which spares each vector its divisions and its tests."""
+    pattern = special.pattern
+    last = len(pattern.extents) - 1
+    is_long = 0 < last == pattern.vector_axis and pattern.width > 1 and special.steps[-1] >= _SHORTEST_WALK
+    return features.is_cpu and is_long and not (pattern.wide or choices.is_heavy(special.space))
+
+
+def _walking(special: Specialized, parameters: Parameters, features: Features) -> Schedule:
+    *rows, steps = special.steps
+    segments = -(-steps // (_LONGEST_WALK * parameters["items"]))
+    segment, (multiplier, shift) = -(-steps // segments), reciprocal(segments)
+    local = max(1, parameters["local"][0] // _FEWER_WALKERS)
+    sizes = {"segments": segments, "segment": segment * special.pattern.width}
+    sizes |= {"multiplier_segment": multiplier, "shift_segment": shift}
+    groups = -(-math.prod(rows) * segments // local)
+    return Schedule((special.launch(_write_walk(special.pattern, features), (groups,), (local,), **sizes),))
+
+
+@functools.lru_cache(maxsize=1024)
+def _write_walk(pattern: Pattern, features: Features) -> KernelSource:
+    kernel = FusedKernel("map", pattern, features)
+    writer, last, width = kernel.writer, len(pattern.extents) - 1, pattern.width
+    row, part = kernel.divmod(writer.named(writer.global_id(), "item"), kernel.size("segments"), "_segment")
+    outer = kernel.coordinates(row, range(last))
+    with writer.if_(outer[0] < kernel.dims[0]):
+        first = writer.named(part * kernel.size("segment"), "first")
+        end = kernel.least("end", first + kernel.size("segment"), kernel.dims[last])
+        whole = (
+            kernel.greatest("whole", first, kernel.index("even", f"{end} & -{width}"))
+            if pattern.ragged
+            else end
+        )
+        for start, stop, step in [(first, whole, width), *[(whole, end, 1)] * pattern.ragged]:
+            with writer.loop(start, stop, step, name="at") as at:
+                site = Site(pattern.body, Sampler(*(outer[axis] for axis in range(last)), at), last, step)
+                kernel.store([site], pattern.body.stores)
+    return writer.finish()
 
 
 def unrolling(space: Space, items: int) -> int:
