@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import DTypeLike
 
-from clarray.core import orders, ufuncs, views
+from clarray.core import elementwise, orders, ufuncs, views
 from clarray.core.array import WRITABLE, ClArray
 from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.primitives import compaction, indirect, joins, reducing, sorting
@@ -23,7 +23,7 @@ from clarray.routines.sorting.sorts import argsort, searchsorted
 from clarray.routines.support.execution import asnumpy
 from clarray.routines.support.introspection import isfortran
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT64, kind_of
+from clarray.spec.dtypes import BOOL, INT32, INT64, kind_of
 
 
 @routine
@@ -68,8 +68,16 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> ClArray:
         steps = [(n, n) for n in a.shape]
         steps.insert(axis + 1, (1, least))
         return views.owning(_copies(a, steps, [*before, length * least, *after]))
-    ends = as_array_beside(repeats, a).cumsum(dtype=INT64)
-    return taken(a, axis, searchsorted(ends, arange(total, device=a.device), "right"))
+    return taken(a, axis, _origins(as_array_beside(repeats, a), total))
+
+
+def _origins(counts: ClArray, total: int) -> ClArray:
+    """Each index as often as its count says: it is written where its run starts, and then carried on."""
+    dtype, tape = INT32 if max(total, counts.size) < 2**30 else INT64, counts._storage.tape
+    marks, counts = elementwise.filled(layout.dense((total,), dtype), 0, tape), counts.astype(dtype)
+    starts = select(counts > 0, counts.cumsum(dtype=dtype) - counts, -1)
+    indirect.scatter(indirect.anchored(marks), starts, reducing.counter(counts.shape, dtype, tape))
+    return reducing.scan(reducing.MAXIMUM, marks, 0, dtype)
 
 
 @routine
