@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from comparing import sample
+from comparing import check, sample
 from snippets import LAYOUTS, agree, each
 
 import clarray as ca
+from clarray.core.primitives import joins
 
 INPUTS = {
     "a": sample((2, 3, 4)),
@@ -197,3 +198,15 @@ def test_data_stays_on_the_device(code):
 
 def test_row_stack_is_vstack():
     assert ca.row_stack([[1, 2], [3, 4]]).tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize("channels", [2, 3])
+def test_images_are_joined_by_whole_rows_of_pixels(each_device, monkeypatch, channels):
+    monkeypatch.setattr(joins, "_FEWEST_MERGED", 1)
+
+    def program(xp, x):
+        widths = ((0, 2), (1, 9), (0, 0))
+        padded = [xp.pad(x, widths, mode) for mode in ("constant", "wrap", "edge")]
+        return *padded, xp.hstack([x, x[::-1, :1]]), xp.roll(x[:1], (1, -2), (0, 1)) // 2 + x[:1, ::-1]
+
+    check(program, sample((3, 7, channels), "uint8"))

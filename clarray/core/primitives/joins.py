@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from clarray.core import conversion, elementwise, scalars
+from clarray.core import conversion, elementwise, scalars, views
 from clarray.core.array import WRITABLE, ClArray, wrap
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.index import Border
@@ -14,6 +14,7 @@ from clarray.spec import layout
 from clarray.spec.layout import Layout, Shape
 
 _MOST_PARTS = 12
+_FEWEST_MERGED, _MOST_CHANNELS = 1 << 16, 7
 _INSIDE: Border = "inside"
 
 #: An array, where it starts along each axis of the result, and what it gives beyond its ends.
@@ -25,6 +26,12 @@ def join(parts: Sequence[Part], like: Layout, tape: Tape, fill: Any = None) -> C
 
     Without `fill`, the parts must leave no gap. They are cast to the dtype of the dense layout `like`.
     """
+    if like.size >= _FEWEST_MERGED and tape.features.is_cpu and _keeps_pixels_whole(parts, like):
+        return _with_channels_merged(parts, like, tape, fill)
+    return _joined(parts, like, tape, fill)
+
+
+def _joined(parts: Sequence[Part], like: Layout, tape: Tape, fill: Any) -> ClArray:
     key: list[Any] = [JOIN, like, fill is None]
     arrays = []
     for array, corner, border in parts:
@@ -43,6 +50,31 @@ def join(parts: Sequence[Part], like: Layout, tape: Tape, fill: Any = None) -> C
     kind: Any = type(fill)
     numbers = () if fill is None else (scalars.converter(kind, like.dtype)(fill),)
     return wrap(tape.record(operation, arrays, numbers), like, 0, WRITABLE)
+
+
+def _keeps_pixels_whole(parts: Sequence[Part], like: Layout) -> bool:
+    """Whether it joins images of small integers side by side, which a CPU would move a channel at a time."""
+    shape = like.shape
+    if not (
+        len(shape) > 2 and 1 < shape[-1] <= _MOST_CHANNELS and like.dtype.itemsize <= 2 and like.c_contiguous
+    ):
+        return False
+    are_whole = all(
+        x.shape[-1] == shape[-1] and not corner[-1] and x.size and x.strides[-2] == shape[-1] * x.strides[-1]
+        for x, corner, _ in parts
+    )
+    is_across = any(corner[-2] or x.shape[-2] != shape[-2] for x, corner, _ in parts)
+    return are_whole and is_across and all(border in (_INSIDE, "wrap") for _, _, border in parts)
+
+
+def _with_channels_merged(parts: Sequence[Part], like: Layout, tape: Tape, fill: Any) -> ClArray:
+    """The same join with each row of pixels as one axis."""
+    *outer, width, channels = like.shape
+    merged = [
+        (views.reshape(x, (*x.shape[:-2], -1)), (*at[:-2], at[-2] * channels), own) for x, at, own in parts
+    ]
+    rows = _joined(merged, layout.dense((*outer, width * channels), like.dtype), tape, fill)
+    return wrap(rows._storage, like, 0, WRITABLE)
 
 
 def in_a_row(arrays: Sequence[ClArray], axis: int, like: Layout) -> ClArray:
