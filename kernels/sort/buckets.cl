@@ -114,7 +114,9 @@ static inline prefix sort_by_prefix(const array run, const array spare, const in
 // Wherever keys that tied are out of order, they are sorted in the same way. Each level takes 10 bits or more.
 static inline void sort_run(const array run, const array spare, const index_t count) {
     prefix prefixes[8];
-    index_t ends[8], start = 0, end = count;
+    index_t ends[8], start = 0, end = count, ordered = 1;
+    while (ordered < count && run.keys[ordered - 1] <= run.keys[ordered]) ordered++;
+    if (ordered >= count) return;
     for (int depth = 0; start < end;) {
         index_t at = end;
         if (end - start <= SHORT_RUN) {

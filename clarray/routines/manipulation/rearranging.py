@@ -188,6 +188,8 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> ClArray:
     kept = ones(length, BOOL, device=a.device)
     kept[obj,] = False  # with the comma, a tuple is a list of indices
     total = compaction.count(kept) if type(index) is ClArray else length - _count_picked(index, length)
+    if a.ndim == 1:
+        return compaction.compress(kept, a, total)
     indices = compaction.compress(kept, reducing.counter((length,), INT64, tape), total)
     return _like(taken(a, axis, indices), a)
 
