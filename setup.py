@@ -32,7 +32,10 @@ class Build(build_ext):
 
         # Each keeps its own name inside, but lies apart, so that Python does not find it by itself.
         modules = [Extension(".".join(path.with_suffix("").parts), [str(path)]) for path in SOURCES]
-        translated = cythonize(modules, build_dir=self.build_temp, compiler_directives=DIRECTIVES, quiet=True)
+        # Cython does not notice when a `.pxd` that a module imports has changed.
+        translated = cythonize(
+            modules, force=True, build_dir=self.build_temp, compiler_directives=DIRECTIVES, quiet=True
+        )
         for extension, module in zip(self.extensions, translated, strict=True):
             extension.sources = module.sources
             if self.compiler.compiler_type == "unix":  # more would only make the build longer

@@ -60,7 +60,7 @@ class Entry(NamedTuple):
 def entries() -> Iterator[Entry]:
     for suffix in MODULES:
         module = importlib.import_module("clarray" + suffix)
-        for name in (*module.__all__, *(() if suffix else _MODULE_DUNDERS)):
+        for name in (*module.__all__, *(() if suffix else ("bfloat16", *_MODULE_DUNDERS))):
             path, value = f"{module.__name__}.{name}", getattr(module, name)
             if not is_ours(value):
                 yield Entry(path)

@@ -87,12 +87,13 @@ class Planner:
         return self.plans.keep(key, Plan(made[0], made[1], all(map(self._is_brief, batch.entries))), weight)
 
     def _is_brief(self, entry: Value) -> bool:
-        """A user's code may loop for any time, and the result of a call tells little of its work."""
+        """A user's code may loop for any time, and a factorisation's work grows faster than its arrays."""
         function = entry.operation.function
-        is_known = getattr(function, "fuses", not isinstance(getattr(function, "op", function), UserOp))
-        return (
-            bool(is_known) and math.prod(entry.operation.shape) <= _MOST_BRIEF * self._features.compute_units
-        )
+        if isinstance(function, Call) and not function.fuses:
+            is_ours = function.family.__module__.startswith("clarray.codegen")
+            return is_ours and all(value.layout.size <= _MOST_BRIEF_CALL for value in (entry, *entry.inputs))
+        is_known = not isinstance(getattr(function, "op", function), UserOp)
+        return is_known and math.prod(entry.operation.shape) <= _MOST_BRIEF * self._features.compute_units
 
     def note_whole_run(self, batch: Batch, plan: Plan) -> None:
         """Call this when `plan` has run all that was on the tape."""
