@@ -2,7 +2,7 @@
 
 A seed decides the program, the device and the engine's settings. `CLARRAY_TEST_SEEDS=1000:6000` chooses other
 seeds, and `CLARRAY_TEST_SEEDS=17` one. A failure prints its program, less what it does not need.
-Some programs compute doubles in software; on a device without float64, every other one does.
+Some programs compute doubles in software; on a device without float64, a quarter do.
 """
 
 import ast
@@ -130,7 +130,7 @@ def test_a_random_program_gives_numpy_s_bits(seed, monkeypatch):
     kind, tape_length, runs = source.choice(DEVICES), source.choice(TAPE_LENGTHS), source.choice([1, 2])
     lowers_thresholds, is_large = source.random() < 0.6, source.random() < 0.5 or not IS_POINTED
     device = find_device(kind)
-    in_software = seed % 20 == 1 and kind != "real" if device.features.fp64 else seed % 2 == 1
+    in_software = seed % 20 == 1 and kind != "real" if device.features.fp64 else seed % 4 == 1
     with variants.all_in_software(device) if in_software else device as device:
         if lowers_thresholds:
             lower_thresholds(monkeypatch)
