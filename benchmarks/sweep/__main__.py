@@ -25,6 +25,7 @@ def _options():
         "python -m benchmarks.sweep", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--topics", help=f"some of {','.join(TOPICS)}")
+    parser.add_argument("--file", type=Path, help="other calls, one on a line as in calls.py")
     parser.add_argument("--only", action="append", help="calls whose code has this text; may be repeated")
     parser.add_argument("--elements", type=int, help="default: 2**20 on a CPU, and 2**24 on a GPU")
     parser.add_argument("--seconds", type=float, default=0.05, help="how long to repeat each call")
@@ -32,12 +33,13 @@ def _options():
     parser.add_argument("--profile", action="store_true", help="also print the times of clarray's kernels")
     parser.add_argument("--json", type=Path, help="file for all the figures")
     options = parser.parse_args()
-    topics = options.topics.split(",") if options.topics else TOPICS
-    if unknown := [topic for topic in topics if topic not in TOPICS]:
+    known = {options.file.stem: options.file.read_text()} if options.file else TOPICS
+    topics = options.topics.split(",") if options.topics else known
+    if unknown := [topic for topic in topics if topic not in known]:
         parser.error(f"there is no topic {unknown[0]!r}")
     if options.elements is not None and options.elements < 2**14:
         parser.error("--elements must be at least 16384")
-    calls = [Call(topic, line) for topic in topics for line in TOPICS[topic].strip().splitlines()]
+    calls = [Call(topic, line) for topic in topics for line in known[topic].splitlines() if line.strip()]
     options.calls = [call for call in calls if any(text in call.code for text in options.only or [""])]
     if not options.calls:
         parser.error("no call has that text")
