@@ -92,6 +92,8 @@ def pin(started: set[int], devices: list[cl.Device]) -> None:
     if [device.max_compute_units for device in devices if is_pocl(device)] == [len(started)] == [len(cpus)]:
         with contextlib.suppress(OSError):
             for thread, cpu in zip(started, cpus, strict=True):
+                # Or each launch would make a worker push the program's own thread off its CPU.
+                os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))
                 os.sched_setaffinity(thread, {cpu})
 
 
