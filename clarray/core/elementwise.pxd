@@ -33,6 +33,9 @@ cpdef apply(rule, operands, options=*, like=*)
                key=list, arrays=list, numbers=list, is_whole=bint, overlaps=bint, is_usual=bint)
 cpdef apply_into(out, rule, operands, options=*)
 
+@cython.locals(array=Tensor, tape=Tape, known=_Repeat)
+cpdef cast(source, Layout like)
+
 cpdef bint is_same_view(Tensor first, Tensor second) except -1
 
 @cython.locals(storage=Storage)

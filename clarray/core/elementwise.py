@@ -115,9 +115,10 @@ def apply(
     rule: Rule, operands: Sequence[Any], options: Hashable = None, like: Layout | None = None
 ) -> ClArray:
     """A new array, laid out `like` that or else as the operands are. Without dimensions it is a scalar."""
-    is_usual = options is None and like is None and 0 < len(operands) <= 2 and operands[-1] is not None
+    is_usual = options is None and 0 < len(operands) <= 2 and operands[-1] is not None
     if (
         is_usual
+        and like is None
         and (done := repeated(rule, operands[0], operands[1] if len(operands) > 1 else None, None))
         is not None
     ):
@@ -141,7 +142,7 @@ def apply(
     if checked is None:
         checked = tape.checked.keep(frozen, _check(tape, rule, options, key[3:], like, False))
     elif is_usual:
-        _remember(tape, rule, key[3:], None, checked)
+        _remember(tape, rule, key[3:], like, checked)
     operation, converters, drops_imaginary = checked
     if numbers:
         numbers = [converters[0](numbers[0])] if len(numbers) == 1 else _converted(converters, numbers)
@@ -242,6 +243,12 @@ def bitcast(source: ClArray, dtype: DType) -> ClArray:
 
 def cast(source: Any, like: Layout) -> ClArray:
     """A new, writable array of the dense layout `like`, filled from an array or a scalar."""
+    if type(source) is ClArray:
+        array = source
+        tape = array._storage.tape
+        known = tape.memo.get(copying, array._layout, type(None), like)
+        if known is not None and known.operation is not None:
+            return wrap(tape.record_few(known.operation, array, None, None, (), None), like, 0, WRITABLE)
     result = apply(copying, (source,), None, like)
     result._mode = WRITABLE
     return result

@@ -31,6 +31,7 @@ from clarray.core.ufuncs.classes import by_name
 from clarray.engine.storage import Storage
 from clarray.engine.tape.recorder import tape_of
 from clarray.runtime.device import Device
+from clarray.spec import layout
 from clarray.spec.dtypes import real_part
 from clarray.spec.layout import Layout, Shape
 from clarray.spec.tensor_info import TensorInfo
@@ -278,6 +279,8 @@ class Methods:
         return views.astype(self, dtype, order, casting)
 
     def copy(self: ClArray, order: Any = "C") -> ClArray:
+        if order == "C" and self._mode != SCALAR:
+            return elementwise.cast(self, layout.dense(self._layout.shape, self._layout.dtype))
         return views.astype(self, self.dtype, order or "C")
 
     def __copy__(self: ClArray) -> ClArray:

@@ -25,6 +25,7 @@ LENT = 8  # the host may still point into its buffer, which therefore never goes
 
 
 # Values and storages form no cycles, and the collector would take a quarter of a small loop's time.
+@cython.freelist(2048)
 @cython.no_gc
 @cython.cclass
 class Value:
@@ -83,6 +84,7 @@ def pending(operation: Operation, inputs: Sequence[Value], scalars: Sequence[Any
     return value
 
 
+@cython.freelist(64)
 @cython.no_gc
 @cython.cclass
 class Storage:

@@ -25,7 +25,7 @@ class Layout:
     may still be two objects, which only costs a cache miss.
     """
 
-    __slots__ = ("dtype", "is_dense", "nbytes", "outline", "shape", "size", "strides")
+    __slots__ = ("dtype", "element_copy", "is_dense", "nbytes", "outline", "shape", "size", "strides")
 
     def __init__(self, shape: Shape, dtype: DType, strides: Strides) -> None:
         self.shape = shape
@@ -36,6 +36,8 @@ class Layout:
         #: Whether the elements fill `nbytes` bytes from the offset on, in some order of the axes.
         self.is_dense = not size or _has_no_gaps(shape, strides, dtype.itemsize)
         self.outline: tuple[Any, Sequence[int]] | None = None
+        #: The operation that reads one element, for whoever records those to keep here.
+        self.element_copy: Any = None
 
     def outlined(self) -> tuple[Any, Sequence[int]]:
         """What is left of it without its sizes, and those, in elements. `outline` keeps them."""

@@ -11,7 +11,7 @@ cdef int _MOST_DIGITS
 cdef long long _NO_ELEMENT
 cdef object ClArray, _MOST_NUMBERED, _copying, _parts
 
-@cython.locals(tape=Tape, operation=Operation)
+@cython.locals(view=Layout)
 cdef Operation _element_copy(Tensor array)
 
 @cython.locals(outcome=int, shift=cython.longlong)

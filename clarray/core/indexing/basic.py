@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from typing import Any
 
@@ -15,6 +16,7 @@ from clarray.engine.caches import Cache
 from clarray.ir.operation import Argument, Operation
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import layout
+from clarray.spec.dtypes import DType
 from clarray.spec.layout import Layout, Shape
 
 # What a basic key gives.
@@ -27,14 +29,17 @@ _parts = Cache(layout.MOST_CACHED)
 _copying = elementwise.copying
 
 
+@functools.cache
+def _copy_of_element(dtype: DType) -> Operation:
+    element = layout.dense((), dtype)
+    return Operation("map", OPS["copy"], (Argument(dtype, element),), dtype, element)
+
+
 def _element_copy(array: ClArray) -> Operation:
-    tape, dtype = array._storage.tape, array._layout.dtype
-    operation = tape.memo.get(_copying, dtype, None, None)
-    if operation is None:
-        element = layout.dense((), dtype)
-        operation = Operation("map", OPS["copy"], (Argument(dtype, element),), dtype, element)
-        tape.memo.keep(_copying, dtype, None, None, operation)
-    return operation
+    view = array._layout
+    if view.element_copy is None:
+        view.element_copy = _copy_of_element(view.dtype)
+    return view.element_copy
 
 
 def get(array: ClArray, key: Any) -> ClArray:

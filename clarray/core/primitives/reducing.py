@@ -45,6 +45,8 @@ def as_axes(axis: Any, ndim: int) -> Axes:
         return tuple(range(ndim))
     if type(axis) is int and -ndim <= axis < ndim:
         return (axis % ndim,)
+    if type(axis) is tuple and axis == tuple(range(ndim)) and {int}.issuperset(map(type, axis)):
+        return axis
     given = axis if isinstance(axis, tuple) else (axis,)
     if any(isinstance(each, bool) for each in given):
         raise TypeError("an axis must be an integer, not a bool")

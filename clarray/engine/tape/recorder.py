@@ -247,11 +247,15 @@ class Tape(Runner):
             self.device._transfers.download(host, self.evaluate(storage).buffer, offset)
 
     def number(self, storage: Storage, dtype: DType, offset: int) -> Any:
-        """One element as a Python number, or None if the tape must run for it."""
+        """One element as a Python number, or None if only a transfer of its array can give it."""
         with self.lock:
             if not storage.is_plain():
                 return None
-            return host_reads.number(storage.value, dtype, offset, self.device, 0)
+            found = host_reads.number(storage.value, dtype, offset, self.device, 0)
+            if found is None and storage.value.block is None:
+                self._computed(storage.value)
+                found = host_reads.number(storage.value, dtype, offset, self.device, 0)
+            return found
 
     def evaluate(self, storage: Storage) -> Block:
         """Start all pending work, also on `storage` if that was set aside. It must not be empty."""

@@ -4,7 +4,7 @@ from clarray.engine.execute.interpreter cimport Interpreter
 from clarray.engine.schedule.cuts cimport Bodies
 from clarray.engine.storage cimport Value
 
-cdef int _SMALL_FACTOR, _UPDATE_WEIGHT
+cdef int _SMALL_FACTOR
 
 cdef class Runner:
     cdef public list entries, _unreported
@@ -17,11 +17,8 @@ cdef class Runner:
 
     cdef bint _is_full(self) except -1
 
-    @cython.locals(entry=Value, start=Py_ssize_t, end=Py_ssize_t, least=Py_ssize_t, weight=Py_ssize_t)
+    @cython.locals(entry=Value, start=Py_ssize_t, end=Py_ssize_t, least=Py_ssize_t)
     cdef _before_small_run(self)
-
-@cython.locals(entry=Value, count=Py_ssize_t, weight=Py_ssize_t)
-cdef _least_run(list entries)
 
 @cython.locals(entry=Value, before=set)
 cdef bint _stores_large(list entries, Py_ssize_t cut) except -1

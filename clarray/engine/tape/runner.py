@@ -30,8 +30,6 @@ LENGTH = 128
 _SMALL_FACTOR = 8
 #: So many small entries at the start of a tape are interpreted, even if work to compile follows them.
 _LEAST_INTERPRETED = 32
-#: An update counts as this many, since a plan would give it a launch of its own.
-_UPDATE_WEIGHT = 12
 RUNS_TO_COMPILE = 1024
 #: A kernel of the interpreter takes seconds to build. So that waits until small work has needed this many
 #: runs of long plans, of which a new plan counts as many.
@@ -99,18 +97,16 @@ class Runner:
     def _before_small_run(self) -> int:
         """Where to cut so that the interpreter gets what follows; 0 for nowhere."""
         least = 1 if self.execution == "interpret" else _LEAST_INTERPRETED
-        if not self.interprets():
+        if len(self.entries) <= least or not self.interprets():
             return 0
-        start = weight = 0
+        start = 0
         for end in range(1, len(self.entries) + 1):
             entry = self.entries[end - 1]
             if not (entry.operation.is_small and self._interpreter.accepts(entry.operation)):
-                start, weight = end, 0
+                start = end
                 if start > LENGTH:
                     break
-                continue
-            weight += _UPDATE_WEIGHT if entry.operation.is_update else 1
-            if start and weight >= least:
+            elif start and end - start >= least:
                 if not _stores_large(self.entries, start):
                     return start
                 start = 0
@@ -136,7 +132,8 @@ class Runner:
             return
         if self.execution == "auto" and self._is_frequent():
             return
-        if not (least := 1 if self.execution == "interpret" else _least_run(entries)):
+        least = 1 if self.execution == "interpret" else min(len(entries), _LEAST_INTERPRETED)
+        if not entries[least - 1].operation.is_small:
             return
         if (count := interpreter.leading(entries)) < (len(entries) if builds else least):
             self._waste += least >= _LEAST_INTERPRETED
@@ -219,19 +216,6 @@ class Runner:
                 planner.note_whole_run(batch, plan)
         finally:
             _drop_inputs(batch.entries)
-
-
-def _least_run(entries: list[Value]) -> int:
-    """How many of the first entries are worth a launch of the interpreter; 0 if a large one comes sooner."""
-    count = weight = 0
-    for entry in entries:
-        if weight >= _LEAST_INTERPRETED:
-            break
-        if not entry.operation.is_small:
-            return 0
-        weight += _UPDATE_WEIGHT if entry.operation.is_update else 1
-        count += 1
-    return count
 
 
 def _stores_large(entries: list[Value], cut: int) -> bool:

@@ -69,6 +69,8 @@ def _over_last_axis(a: ClArray, b: ClArray, axis: int) -> ClArray:
 @routine
 def dot(a: Any, b: Any, out: ClArray | None = None) -> ClArray:
     """The sum of products over the last axis of `a` and the second last of `b`, or its only one."""
+    if type(a) is type(b) is ClArray and out is None and a._layout.shape and 0 < len(b._layout.shape) < 3:
+        return products.matmul(a, b)
     a, b = as_factors(a, b, out)
     result = _over_last_axis(a, b, max(b.ndim - 2, 0))
     if type(out) is ClArray and not (out.dtype == result.dtype and out._layout.c_contiguous):
