@@ -553,7 +553,7 @@ from clarray.spec.tensor_info import TensorInfo as TensorInfo
 # isort: split
 from clarray.interop import dask as _dask  # noqa: F401 (last, since it may register all the above with Dask)
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __array_api_version__ = "2025.12"
 
 ndarray = ClArray
