@@ -15,7 +15,7 @@ from tests import surface
 from tests.compat import running
 
 ROOT = Path(__file__).parents[1]
-PAGES = {str(path.relative_to(ROOT)): path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {str(path.relative_to(ROOT)): path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 #: Sizes that are meant for a cluster, and what the tests take instead.
 SMALLER = {"(200_000, 20_000), chunks=(5000, -1)": "(4, 2), chunks=(2, -1)"}
 

@@ -15,5 +15,5 @@ def test_an_installed_package_has_every_module_kernel_and_table(tmp_path):
     command = [sys.executable, "setup.py", "--quiet", "build_py", "--build-lib", tmp_path]
     subprocess.run(command, cwd=ROOT, check=True)
     wanted = files_in(ROOT / "clarray", "*.py", "*.pxd", "py.typed", "tables/*.json")
-    wanted |= {"kernels" / path for path in files_in(ROOT / "kernels", "*.cl")}
+    wanted |= {"kernels" / path for path in files_in(ROOT / "kernels", "*.cl", "*.cuh")}
     assert not wanted - files_in(tmp_path / "clarray", "*")
