@@ -1,4 +1,4 @@
-// One pass of a stable radix sort, for CPUs and for devices with small work-groups: each work-item takes
+// One pass of a stable radix sort, for devices with small work-groups: each work-item takes
 // one chunk of one row. $KEY and $INDEX are unsigned and signed integer types, and
 // $CARRIES says whether indices travel with the keys. `counts` is laid out as [row][digit][chunk].
 

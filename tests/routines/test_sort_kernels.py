@@ -81,6 +81,17 @@ def test_a_cpu_whose_loops_are_limited_gets_no_sequential_kernel(device):
     assert {"sort_in_tiles", "search", "count_values"} <= {kernel.name for kernel in seen.kernels}
 
 
+@pytest.mark.parametrize(
+    "features", [{"is_cpu": True, "long_loops": False}, {"max_work_group_size": 4}], ids=str
+)
+def test_digits_go_by_tiles_wherever_groups_are_large_enough(device, monkeypatch, features):
+    monkeypatch.setattr(networks, "longest", lambda *_: 0)
+    with variants.variant(device, **{"is_cpu": False, **features}), ca.profile() as seen:
+        check(sorts, sample(300, "uint8"))
+    alone = {kernel.local_size == (1,) for kernel in seen.kernels if kernel.name == "move_keys"}
+    assert alone == {"max_work_group_size" in features}
+
+
 def test_lexsort_of_few_elements_is_one_sort():
     keys = [ca.array(sample(100, dtype)) for dtype in ("int16", "float32", "bool")]
     with ca.profile() as seen:

@@ -43,7 +43,7 @@ def candidates(
 
     The one scalar is the digit's lowest bit. `index` must hold `rows * length`.
     """
-    by_tiles = not features.is_cpu and features.max_work_group_size >= _SMALLEST_GROUP
+    by_tiles = not features.is_sequential and features.max_work_group_size >= _SMALLEST_GROUP
     counts = BufferSlot(4 if carries else 2)
     types = {"KEY": dtypes.c_name(key), "INDEX": dtypes.c_name(index), "CARRIES": int(carries)}
 
