@@ -55,7 +55,8 @@ def _walks(special: Specialized, features: Features) -> bool:
     """Whether a CPU's work-items walk along rows, which spares each vector its divisions and its tests."""
     pattern = special.pattern
     last = len(pattern.extents) - 1
-    is_long = 0 < last == pattern.vector_axis and pattern.width > 1 and special.steps[-1] >= _SHORTEST_WALK
+    gains = (last > 0 and pattern.width > 1) or special.space.has_complex  # which has no vectors
+    is_long = gains and last == pattern.vector_axis and special.steps[-1] >= _SHORTEST_WALK
     return features.is_cpu and is_long and not (pattern.wide or choices.is_heavy(special.space))
 
 
@@ -75,8 +76,8 @@ def _write_walk(pattern: Pattern, features: Features) -> KernelSource:
     kernel = FusedKernel("map", pattern, features)
     writer, last, width = kernel.writer, len(pattern.extents) - 1, pattern.width
     row, part = kernel.divmod(writer.named(writer.global_id(), "item"), kernel.size("segments"), "_segment")
-    outer = kernel.coordinates(row, range(last))
-    with writer.if_(outer[0] < kernel.dims[0]):
+    outer = kernel.coordinates(row, range(last)) if last else {}
+    with writer.if_(outer[0] < kernel.dims[0] if last else row < 1):
         first = writer.named(part * kernel.size("segment"), "first")
         end = kernel.least("end", first + kernel.size("segment"), kernel.dims[last])
         whole = (
