@@ -1,5 +1,6 @@
 """The dtypes that a device can hold, each with its row of traits."""
 
+import functools
 import importlib
 from typing import Any, NamedTuple, TypeAlias
 
@@ -94,6 +95,8 @@ BY_C_NAME = {_TRAITS[dtype].c_name: dtype for dtype in SUPPORTED if dtype.kind i
 
 def canonical(dtype: DTypeLike | None) -> DType:
     """The supported dtype that `dtype` names, in native byte order."""
+    if isinstance(dtype, np.dtype) and (known := _CANONICAL.get(dtype)) is not None:
+        return known
     named = bfloat16() if type(dtype) is str and dtype == "bfloat16" else np.dtype(dtype)
     found = _CANONICAL.get(named if named.isnative else named.newbyteorder("="))
     if found is None and is_bfloat16(named):
@@ -129,6 +132,7 @@ def finfo(dtype: Any) -> Any:
         return importlib.import_module("ml_dtypes").finfo(dtype)
 
 
+@functools.cache
 def lowest(dtype: DType) -> Any:
     """The value that no other sorts before."""
     if dtype.kind in "iu":
@@ -136,6 +140,7 @@ def lowest(dtype: DType) -> Any:
     return {"b": False, "f": -np.inf, "c": complex(-np.inf, -np.inf)}[kind_of(dtype)]
 
 
+@functools.cache
 def highest(dtype: DType) -> Any:
     """The value that only NaN sorts after."""
     if dtype.kind in "iu":

@@ -201,7 +201,21 @@ def _opened(array: ClArray, items: Sequence[Any]) -> tuple[ClArray, list[tuple[A
     return view, advanced
 
 
+def _select_rows(array: ClArray, rows: Any) -> Selection:
+    """`_select` for the commonest key, one array of integers, in a third of the time."""
+    view, ones = array._layout, (1,) * rows.ndim
+    indices = checked_indices(rows, view.shape[0], 0, indirect.index_dtype(array), array._storage.tape)
+    if (step := view.strides[0] // view.dtype.itemsize) != 1:
+        indices = indices * step
+    rest = layout.strided((*ones, *view.shape[1:]), view.dtype, (*[0] * rows.ndim, *view.strides[1:]))
+    if len(view.shape) > 1:
+        indices = views.reshape(indices, (*rows.shape, *[1] * (len(view.shape) - 1)))
+    return Selection(views.view_of(array, rest), indices, True)
+
+
 def _select(array: ClArray, items: Sequence[Any]) -> Selection:
+    if len(items) == 1 and _is_index(items[0]) and items[0].ndim and items[0].size:
+        return _select_rows(array, items[0])
     view, advanced = _opened(array, items)
     tape, dtype = view._storage.tape, indirect.index_dtype(view)
     indices: dict[int, Any] = {}
