@@ -15,7 +15,7 @@ if None not in reasons:
 endef
 export CHECK_DEVICE
 
-.PHONY: test test-uncompiled test-masked test-rusticl test-intel test-drivers demo bench lint
+.PHONY: test test-uncompiled test-masked test-rusticl test-intel test-drivers demo bench measure lint
 .NOTPARALLEL:
 
 # Many tests start a process, and under PYTHONDONTWRITEBYTECODE each would compile the package again.
@@ -67,7 +67,12 @@ demo: $(VENV)/.has-demo
 # CuPy, JAX and PyTorch join in if they are installed in the environment.
 bench: $(VENV)/.has-bench
 	$(ensure_device)
-	$(BIN)/python -m pytest benchmarks --quiet --benchmark-quiet $(ARGS)
+	$(BIN)/python -m pytest benchmarks --quiet --benchmark-quiet --chart=.benchmarks/chart.svg $(ARGS)
+
+# Writes the device's file in benchmarks/results. `python -m benchmarks.report --write` puts it into the manual.
+measure: $(VENV)/.has-bench
+	$(ensure_device)
+	$(BIN)/python -m benchmarks.measure $(ARGS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """The options of `pytest benchmarks`, which libraries run what, and where the results go."""
 
 import gc
+import importlib.util
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,10 @@ from typing import Any
 import pytest
 
 import clarray as ca
-from benchmarks import peers, report
+from benchmarks import peers
 from clarray.cli.bench.cases import MOST_ON_HOST
 from clarray.cli.bench.libraries import Call, has_cupy
-from clarray.cli.bench.results import Result
+from clarray.cli.bench.results import Result, sections, table
 from clarray.cli.bench.timing import Trial
 from clarray.cli.bench.whole_programs import Sizes
 from clarray.cli.bench.workloads import large_side
@@ -40,17 +41,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "a GPU, and then those on the host only for small work)",
     )
     group.addoption(
-        "--elements", type=int, help="size of SciPy's calls (default: 2**22 on a CPU, and 2**24 on a GPU)"
+        "--elements",
+        type=int,
+        help="size of SciPy's calls and of the sweep's (default: 2**24 on a GPU; on a CPU 2**22 and 2**20)",
     )
     group.addoption("--seconds", type=float, default=0.1, help="how long to repeat each call (default: 0.1)")
-    for option, default in (("--results", ".benchmarks/results.json"), ("--chart", ".benchmarks/chart.svg")):
-        group.addoption(option, type=Path, default=Path(default), help=f"file to write (default: {default})")
+    group.addoption(
+        "--first-calls", action="store_true", help="keep the sweep's first calls too: start with empty caches"
+    )
+    group.addoption("--chart", type=Path, help="an .svg or .png file to draw the programs' figures in")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.stash[_RESULTS] = []
     config.addinivalue_line("markers", "all_peers: run in every library, not only in those like NumPy")
     config.addinivalue_line("markers", "with_numpy: run in NumPy beside CuPy too")
+    config.addinivalue_line("markers", "keeps_memory: the test itself says when memory is given back")
     config.addinivalue_line("filterwarnings", "ignore:Benchmark fixture was not used")  # by a failed cell
     if (sides := config.getoption("sides")) and not all(
         side.isdecimal() and int(side) >= _LEAST_SIDE for side in sides.split(",")
@@ -95,8 +101,9 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, o
     """Each library starts with the memory that the others have given back."""
     if pyfuncitem.session.testsfailed:  # tracebacks hold arrays in cycles
         gc.collect()
-    for library in peers.loaded.values():
-        library.release()
+    if not pyfuncitem.get_closest_marker("keeps_memory"):
+        for library in peers.loaded.values():
+            library.release()
     return (yield)
 
 
@@ -106,13 +113,12 @@ def whole_size(pytestconfig: pytest.Config) -> str:
 
 
 @pytest.fixture
-def record(pytestconfig: pytest.Config) -> Callable[[Result], None]:
-    """Keep a result. The file is written each time, so that a run that is cut short loses nothing."""
+def record(request: pytest.FixtureRequest) -> Callable[[Result], None]:
+    """Keep a result for the last table, and for the journal of `benchmarks.measure`."""
 
     def record(result: Result) -> None:
-        results = pytestconfig.stash[_RESULTS]
-        results.append(result)
-        report.save(report.Run(ca.current_device().name, results), pytestconfig.getoption("results"))
+        request.config.stash[_RESULTS].append(result)
+        request.node.user_properties.append(("result", list(result)))
 
     return record
 
@@ -145,8 +151,13 @@ def measure(
 @pytest.hookimpl(wrapper=True)
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Generator[None, None, None]:
     yield  # to come after pytest-benchmark's own tables
-    if results := config.stash[_RESULTS]:
-        terminalreporter.section("results")
-        for line in report.lines(report.Run(ca.current_device().name, results), config.getoption("chart")):
-            terminalreporter.write_line(line)
-        terminalreporter.write_line(f"The results are in {config.getoption('results')}.")
+    if not (results := config.stash[_RESULTS]):
+        return
+    terminalreporter.section("results")
+    terminalreporter.write_line(f"{ca.current_device().name}\n{table(results)}")
+    if (path := config.getoption("chart")) and importlib.util.find_spec("matplotlib"):
+        from benchmarks.report import chart
+
+        if panels := chart.panels(sections(results)):
+            chart.draw(ca.current_device().name, panels, path)
+            terminalreporter.write_line(f"The chart is in {path}.")

@@ -72,6 +72,32 @@ def measure(backend, names, side, repeats, folder):
     print(json.dumps(seconds))
 
 
+def defaults():
+    """The side and the back ends for the current device."""
+    import clarray as ca
+    from clarray.cli.bench.libraries import has_cupy
+
+    side = 1024 if ca.current_device().features.is_cpu else 4096
+    return side, ["clarray", "cupy" if has_cupy() else "numpy"]
+
+
+def compare(backends, names, side, repeats):
+    """For each job, each back end's seconds, and how far the results differ."""
+    line = [sys.executable, __file__, f"--side={side}", f"--only={','.join(names)}", f"--repeats={repeats}"]
+    found = {}
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = (subprocess.check_output([*line, "--child", each, folder]) for each in backends)
+        seconds = dict(zip(backends, (json.loads(each.splitlines()[-1]) for each in outputs), strict=True))
+        for name in names:
+            results = [np.load(Path(folder, f"{each}-{name}.npy")) for each in backends]
+            error = np.max([np.linalg.norm(each - results[-1]) for each in results])
+            found[name] = (
+                {each: seconds[each][name] for each in backends},
+                error / np.linalg.norm(results[-1]),
+            )
+    return found
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--side", type=int, help="of the section (4096 on a GPU, 1024 on a CPU)")
@@ -84,30 +110,14 @@ def main():
     if given.child:
         return measure(given.child[0], names, given.side, given.repeats, given.child[1])
 
-    import clarray as ca
-    from clarray.cli.bench.libraries import has_cupy
-
-    side = given.side or (1024 if ca.current_device().features.is_cpu else 4096)
-    backends = given.backends.split(",") if given.backends else ["clarray", "cupy" if has_cupy() else "numpy"]
-    print(f"{ca.current_device().name}, side {side}")
-    with tempfile.TemporaryDirectory() as folder:
-        line = [
-            sys.executable,
-            __file__,
-            f"--side={side}",
-            f"--only={given.only}",
-            f"--repeats={given.repeats}",
-        ]
-        outputs = (subprocess.check_output([*line, "--child", each, folder]) for each in backends)
-        seconds = dict(zip(backends, (json.loads(each.splitlines()[-1]) for each in outputs), strict=True))
-        agrees = True
-        for name in names:
-            results = [np.load(Path(folder, f"{each}-{name}.npy")) for each in backends]
-            error = max(np.linalg.norm(each - results[-1]) for each in results) / np.linalg.norm(results[-1])
-            agrees &= bool(error < TOLERANCE)
-            times = ", ".join(f"{each} {seconds[each][name] * 1e3:.1f} ms" for each in backends)
-            print(f"{name}: {times}; the results differ by {error:.0e}")
-    return 0 if agrees else 1
+    side, backends = defaults()
+    side, backends = given.side or side, given.backends.split(",") if given.backends else backends
+    print(f"side {side}")
+    found = compare(backends, names, side, given.repeats)
+    for name, (seconds, error) in found.items():
+        times = ", ".join(f"{each} {seconds[each] * 1e3:.1f} ms" for each in backends)
+        print(f"{name}: {times}; the results differ by {error:.0e}")
+    return 0 if all(error < TOLERANCE for _, error in found.values()) else 1
 
 
 if __name__ == "__main__":

@@ -14,15 +14,16 @@ _TOKENS = 20
 
 
 @functools.cache
-def host_weights():
-    return gpt2.random_weights(gpt2.Config(), 0)
+def host_weights(config):
+    return gpt2.random_weights(config, 0)
 
 
 @pytest.mark.parametrize("weights", ["float32", "int8", "int4"])
-def test_generating(measure, weights, name):
+def test_generating(measure, pytestconfig, weights, name):
+    config = gpt2.Config(1, 2, 64, 64, 256) if pytestconfig.getoption("smoke", False) else gpt2.Config()
     xp, kind = library(name).xp, weights if name == "clarray" else "float32"
-    stored = {own: gpt2.stored(xp, own, weight, kind) for own, weight in host_weights().items()}
-    model = gpt2.GPT2(xp, gpt2.Config(), stored)
+    stored = {own: gpt2.stored(xp, own, weight, kind) for own, weight in host_weights(config).items()}
+    model = gpt2.GPT2(xp, config, stored)
 
     def check(tokens):
         difference, largest = gpt2.difference_from_numpy(model, tokens[:3], 1)

@@ -73,11 +73,16 @@ def test_others(run, side, workload):
 
 @pytest.mark.all_peers
 @pytest.mark.parametrize("program", WHOLE_PROGRAMS, ids=by_name)
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_whole(run, whole_size, dtype, program):
-    if dtype == "float64" and not ca.current_device().features.fp64:
+def test_whole(run, whole_size, program):
+    run(cases.WholeCase(program, getattr(program.sizes, whole_size), "float32"))
+
+
+@pytest.mark.all_peers
+@pytest.mark.parametrize("program", WHOLE_PROGRAMS, ids=by_name)
+def test_whole_float64(run, whole_size, program):
+    if not ca.current_device().features.fp64:
         pytest.skip("the device has no float64")
-    run(cases.WholeCase(program, getattr(program.sizes, whole_size), dtype))
+    run(cases.WholeCase(program, getattr(program.sizes, whole_size), "float64"))
 
 
 @pytest.mark.with_numpy

@@ -6,6 +6,7 @@ Each file of `scipy_calls` has `CALLS`, in which `prepare(xp, sp, size)` makes i
 
 import functools
 import importlib
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,13 @@ import pytest
 
 import clarray as ca
 from benchmarks.peers import library
+from clarray.cli.bench.results import Result
 
-pytest.importorskip("scipy")
+# All now, so that no call's time includes an import.
+for module in ("fft", "interpolate", "linalg", "ndimage", "signal", "sparse.linalg", "spatial", "special"):
+    pytest.importorskip(f"scipy.{module}")
+
+_SLOW = 0.4  # seconds, from which one call of SciPy is steady enough
 
 PACKAGES = {"clarray": "clarray.scipy", "numpy": "scipy", "cupy": "cupyx.scipy"}
 CALLS = {
@@ -55,7 +61,12 @@ def on_host(result):
 
 @functools.lru_cache(maxsize=1)  # the libraries take turns at one call
 def expected(title, size):
-    return on_host(CALLS[title](np, Package("scipy"), size)())
+    """SciPy's arrays, and the seconds that it took."""
+    call = CALLS[title](np, Package("scipy"), size)
+    started = time.perf_counter()
+    result = call()
+    seconds = time.perf_counter() - started
+    return on_host(result), seconds
 
 
 def assert_close(got, wanted, compares_dtypes):
@@ -72,11 +83,14 @@ def assert_close(got, wanted, compares_dtypes):
 
 @pytest.mark.with_numpy
 @pytest.mark.parametrize("title", CALLS)
-def test_scipy(measure, title, size, name):
+def test_scipy(measure, record, title, size, name):
     def check(result):
-        for got, wanted in zip(on_host(result), expected(title, size), strict=True):
+        for got, wanted in zip(on_host(result), expected(title, size)[0], strict=True):
             assert_close(got, wanted, name == "clarray" and ca.current_device().features.fp64)
 
+    if name == "numpy" and (seconds := expected(title, size)[1]) > _SLOW:
+        record(Result(f"scipy, {size} elements", title, name, seconds))
+        return
     try:
         call = CALLS[title](library(name).xp, Package(PACKAGES[name]), size)
         if name == "cupy":

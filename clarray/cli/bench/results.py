@@ -51,7 +51,7 @@ def table(results: list[Result]) -> str:
     peers = [name for name in dict.fromkeys(result.library for result in results) if name != "clarray"]
     lines: list[tuple[str, dict[str, str]]] = []
     for title, section in sections(results).items():
-        rows = [(f"  {name}", _cells(row)) for name, row in section.items()]
+        rows = [(f"  {name}", row_cells(row)) for name, row in section.items()]
         means = {f"vs {peer}": _ratio(mean_speed_up(section, "clarray", peer)) for peer in peers}
         if len(rows) > 1 and any(means.values()):
             rows.append(("  geometric mean", means))
@@ -64,7 +64,7 @@ def table(results: list[Result]) -> str:
     return f"{text.table(grid, '<' + '>' * len(columns))}\n\n{LEGEND}"
 
 
-def _cells(row: dict[str, Result]) -> dict[str, str]:
+def row_cells(row: dict[str, Result]) -> dict[str, str]:
     """A peer's own time is shown only where there is no ratio."""
     cells = {}
     for name, result in row.items():

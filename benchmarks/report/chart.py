@@ -1,5 +1,6 @@
 """The README's chart: each library's speed-up over CuPy, or else over NumPy."""
 
+import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,9 @@ _PEERS = {
     "numexpr": ("numexpr", "s", "#cc79a7"),
     "pyopencl": ("pyopencl.array", "x", "#777777"),
 }
+#: How the titles of the panels begin.
+_TITLES = ("workloads", "views", "whole programs, float32", "small loops", "steps on small grids")
+_COLUMNS = 3
 _BLUE = "#8dbde3"
 # Text stays text, and equal results give equal files.
 _STYLE = {"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "clarray"}
@@ -30,54 +34,62 @@ class Panel(NamedTuple):
 
 
 def panels(sections: dict[str, Section]) -> list[Panel]:
-    """The twelve at their largest side, and the whole programs."""
-    sides = sorted((t for t in sections if t.startswith("workloads")), key=lambda t: int(t.split()[-1]))
+    """Each kind of program, at its largest side."""
     found = []
-    for title in [*sides[-1:], "whole programs, float32"]:
+    for start in _TITLES:
+        title = max((t for t in sections if t.startswith(start)), key=lambda t: (len(t), t), default=start)
         section = sections.get(title, {})
         if baseline := next((name for name in _BASELINES if mean_speed_up(section, "clarray", name)), None):
             found.append(Panel(title, section, baseline))
     return found
 
 
+def digest(device: str, panels: list[Panel]) -> str:
+    """The file holds it, and so says what it shows whichever version of Matplotlib drew it."""
+    return hashlib.sha256(repr((device, panels)).encode()).hexdigest()[:16]
+
+
 def draw(device: str, panels: list[Panel], path: Path) -> None:
     with mpl.rc_context(_STYLE):
-        figure = Figure(figsize=(4.6 * len(panels), 4.2), layout="constrained")
+        rows, columns = -(-len(panels) // _COLUMNS), min(len(panels), _COLUMNS)
+        figure = Figure(figsize=(4.6 * columns, 0.6 + 3.3 * rows), layout="constrained")
         figure.suptitle(device, fontweight="bold")
         legend = {}
-        for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        for number, panel in enumerate(panels, 1):
+            axes = figure.add_subplot(rows, columns, number)
             _draw_panel(axes, panel)
             handles, labels = axes.get_legend_handles_labels()
             legend |= dict(zip(labels, handles, strict=True))
         order = sorted(legend, key=lambda label: label != "clarray")
         handles = [legend[label] for label in order]
-        figure.legend(handles, order, loc="outside lower center", ncols=3 * len(panels), frameon=False)
+        figure.legend(handles, order, loc="outside lower center", ncols=3 * columns, frameon=False)
         path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path, dpi=150, metadata={"Date": None} if path.suffix == ".svg" else None)
+        metadata = {"Date": None, "Identifier": digest(device, panels)}
+        figure.savefig(path, dpi=150, metadata=metadata if path.suffix == ".svg" else None)
 
 
 def _speed_ups(panel: Panel, library: str) -> dict[int, float]:
-    """By the place of the row. The mean comes last, and only for a library that has clarray's rows."""
+    """By the index of the row. The mean comes last, and only for a library that has clarray's rows."""
     ratios = [speed_up(row, library, panel.baseline) for row in panel.section.values()]
     ours = [speed_up(row, "clarray", panel.baseline) for row in panel.section.values()]
     if [*map(bool, ratios)] == [*map(bool, ours)]:
         ratios.append(mean_speed_up(panel.section, library, panel.baseline))
-    return {place: ratio for place, ratio in enumerate(ratios) if ratio}
+    return {index: ratio for index, ratio in enumerate(ratios) if ratio}
 
 
 def _draw_panel(axes: Axes, panel: Panel) -> None:
     ours = _speed_ups(panel, "clarray")
     axes.barh(list(ours), [ratio - 1 for ratio in ours.values()], 0.7, left=1, color=_BLUE, label="clarray")
-    for place, ratio in ours.items():
+    for index, ratio in ours.items():
         figure = f"{ratio:.2f}x" if ratio < 1 else f"{ratio:.1f}x"
-        axes.text(1.13, place, figure, transform=axes.get_yaxis_transform(), ha="right", va="center")
+        axes.text(1.13, index, figure, transform=axes.get_yaxis_transform(), ha="right", va="center")
     for name, (label, marker, colour) in _PEERS.items():
         if theirs := _speed_ups(panel, name):
             axes.scatter(theirs.values(), theirs.keys(), 16, colour, marker=marker, label=label, zorder=3)
     floors = {
-        place: row[panel.baseline].seconds / row["clarray"].floor_seconds
-        for place, row in enumerate(panel.section.values())
-        if place in ours and row["clarray"].floor_seconds
+        index: row[panel.baseline].seconds / row["clarray"].floor_seconds
+        for index, row in enumerate(panel.section.values())
+        if index in ours and row["clarray"].floor_seconds
     }
     if floors:
         axes.scatter(floors.values(), floors.keys(), 110, "black", marker="|", label="memory floor", zorder=4)
@@ -88,7 +100,7 @@ def _draw_panel(axes: Axes, panel: Panel) -> None:
     is_narrow = axes.get_xlim()[1] < 500 * axes.get_xlim()[0]
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if is_narrow else (1,)))
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, place: f"{value:g}"))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, position: f"{value:g}"))
     axes.set_yticks(range(len(panel.section) + 1), [*panel.section, "geometric mean"])
     axes.get_yticklabels()[-1].set_fontweight("bold")
     axes.set_ylim(len(panel.section) + 0.6, -0.6)

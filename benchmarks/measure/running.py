@@ -1,0 +1,112 @@
+"""Runs a group in a process of its own, and takes its results over case by case."""
+
+import contextlib
+import datetime
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import psutil
+import pytest
+
+from benchmarks.first_call import empty_caches
+from benchmarks.result_files import ROOT, Run
+from clarray.cli.bench.results import Result
+
+_PYTEST = "pytest -p benchmarks.measure.journal -p no:cacheprovider -q --tb=short --benchmark-quiet"
+_SAVING_INTERVAL = 5
+_ENDED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
+
+
+def now() -> str:
+    return datetime.datetime.now(datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class _Reader:
+    """Only a finished case counts, so that a case's libraries are always timed side by side."""
+
+    def __init__(self, run: Run, journal: Path) -> None:
+        self._run, self._journal, self._offset = run, journal, 0
+        self._pending: list[tuple[str, Any]] = []
+        self._time = time.monotonic()
+        self.open_case: str | None = None
+        journal.write_bytes(b"")
+
+    def read(self) -> None:
+        lines = self._journal.read_bytes()[self._offset :].split(b"\n")[:-1]
+        self._offset += sum(len(line) + 1 for line in lines)
+        for line in lines:
+            ((event, value),) = json.loads(line).items()
+            if event == "started":
+                self.open_case = value
+            elif event == "finished":
+                self.close_case()
+            else:
+                self._pending.append((event, value))
+        before, self._time = self._time, time.monotonic()
+        self._run.seconds_taken = round(self._run.seconds_taken + self._time - before, 1)
+        self._run.date = now()
+
+    def close_case(self) -> None:
+        run = self._run
+        for event, value in self._pending:
+            if event == "result":
+                run.results.append(Result(*value))
+            else:
+                (run.failures if event == "failed" else run.skips).update([value])
+        run.last_case, self.open_case, self._pending = self.open_case, None, []
+
+
+def advance(run: Run, seconds: float, is_cold: bool, save: Callable[[], None]) -> str | None:
+    """Go on with a run for at most `seconds`. Returns why it is not complete, if it is not."""
+    end = time.monotonic() + seconds
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        settings = os.environ | (empty_caches(folder) if is_cold else {})
+        settings["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+        while True:
+            reader = _Reader(run, folder / "journal")
+            status = _follow(run, folder, settings, end, reader, save)
+            if status is None:
+                return "it ran out of time"
+            if reader.open_case is None and status in _ENDED:
+                run.is_complete, run.last_case = True, None
+                save()
+                return None
+            if reader.open_case is None:
+                output = (folder / "output").read_text("utf-8", "replace")
+                return f"pytest ended with status {status}:\n{output[-2000:]}"
+            run.failures[reader.open_case] = f"the process ended with status {status}"
+            reader.close_case()
+            save()
+
+
+def _follow(
+    run: Run, folder: Path, settings: dict[str, str], end: float, reader: _Reader, save: Callable[[], None]
+) -> int | None:
+    """The status of one process, or None if it had to be stopped."""
+    line = [sys.executable, "-m", *_PYTEST.split(), f"--journal={folder / 'journal'}", *run.arguments]
+    line += [f"--after={run.last_case}"] if run.last_case else []
+    with (folder / "output").open("wb") as output:
+        process = subprocess.Popen(line, cwd=ROOT, env=settings, stdout=output, stderr=subprocess.STDOUT)
+    try:
+        while (left := end - time.monotonic()) > 0:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                return process.wait(min(left, _SAVING_INTERVAL))
+            reader.read()
+            save()
+        return None
+    finally:
+        if process.poll() is None:
+            for each in [*psutil.Process(process.pid).children(recursive=True), process]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    each.kill()
+            process.wait()
+        reader.read()
+        save()
