@@ -6,6 +6,7 @@ or `finished` with a case, `result`, or `failed` or `skipped` with a test and th
 
 import itertools
 import json
+import re
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def _case(item: pytest.Item) -> str:
     """The library, if there is one, is the last parameter."""
     library = item.callspec.params.get("name") if hasattr(item, "callspec") else None
-    return item.name.removesuffix(f"{library}]").rstrip("-[]")
+    return item.name if library is None else re.sub(rf"-{library}(?=\]$)|\[{library}\]$", "", item.name)
 
 
 def _write(config: pytest.Config, **event: Any) -> None:
@@ -51,6 +52,8 @@ def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> 
         _write(item.config, result=result)
     if nextitem is None or _case(nextitem) != _case(item):
         _write(item.config, finished=_case(item))
+        if item.session.testsfailed:  # it may have spoilt the device's context for all later cases
+            item.session.shouldstop = "the next case needs a new process"
     return outcome
 
 

@@ -21,7 +21,9 @@ from clarray.cli.bench.results import Result
 
 _PYTEST = "pytest -p benchmarks.measure.journal -p no:cacheprovider -q --tb=short --benchmark-quiet"
 _SAVING_INTERVAL = 5
-_ENDED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
+#: A test that takes longer than this many seconds counts as hanging.
+_PATIENCE = 150
+_ENDED = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
 def now() -> str:
@@ -34,7 +36,7 @@ class _Reader:
     def __init__(self, run: Run, journal: Path) -> None:
         self._run, self._journal, self._offset = run, journal, 0
         self._pending: list[tuple[str, Any]] = []
-        self._time = time.monotonic()
+        self._time = self.last_event = time.monotonic()
         self.open_case: str | None = None
         journal.write_bytes(b"")
 
@@ -52,6 +54,8 @@ class _Reader:
         before, self._time = self._time, time.monotonic()
         self._run.seconds_taken = round(self._run.seconds_taken + self._time - before, 1)
         self._run.date = now()
+        if lines:
+            self.last_event = self._time
 
     def close_case(self) -> None:
         run = self._run
@@ -71,19 +75,20 @@ def advance(run: Run, seconds: float, is_cold: bool, save: Callable[[], None]) -
         settings = os.environ | (empty_caches(folder) if is_cold else {})
         settings["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
         while True:
-            reader = _Reader(run, folder / "journal")
+            reader, last_case = _Reader(run, folder / "journal"), run.last_case
             status = _follow(run, folder, settings, end, reader, save)
-            if status is None:
+            if status is None and time.monotonic() >= end:
                 return "it ran out of time"
-            if reader.open_case is None and status in _ENDED:
+            ending = f"hung for {_PATIENCE} s" if status is None else f"ended with status {status}"
+            if reader.open_case:
+                run.failures[reader.open_case] = f"the process {ending}"
+                reader.close_case()
+            elif status in _ENDED:
                 run.is_complete, run.last_case = True, None
                 save()
                 return None
-            if reader.open_case is None:
-                output = (folder / "output").read_text("utf-8", "replace")
-                return f"pytest ended with status {status}:\n{output[-2000:]}"
-            run.failures[reader.open_case] = f"the process ended with status {status}"
-            reader.close_case()
+            elif run.last_case == last_case:
+                return f"pytest {ending}:\n{(folder / 'output').read_text('utf-8', 'replace')[-2000:]}"
             save()
 
 
@@ -96,7 +101,7 @@ def _follow(
     with (folder / "output").open("wb") as output:
         process = subprocess.Popen(line, cwd=ROOT, env=settings, stdout=output, stderr=subprocess.STDOUT)
     try:
-        while (left := end - time.monotonic()) > 0:
+        while (left := min(end, reader.last_event + _PATIENCE) - time.monotonic()) > 0:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 return process.wait(min(left, _SAVING_INTERVAL))
             reader.read()
