@@ -1,7 +1,7 @@
 """Runs a group in a process of its own, and takes its results over case by case."""
 
 import contextlib
-import datetime
+import datetime as dt
 import json
 import os
 import subprocess
@@ -27,7 +27,7 @@ _ENDED = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
 def now() -> str:
-    return datetime.datetime.now(datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return dt.datetime.now(dt.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class _Reader:

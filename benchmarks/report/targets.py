@@ -54,7 +54,7 @@ def _lost(run: Run) -> int:
 
 
 def line(target: Target, file: ResultFile) -> tuple[str, ...]:
-    """The cells under `HEADING`. A target is met only if the group is complete and none of its rows failed."""
+    """The cells under `HEADING`. A target is met only by a complete group, and with no failed row."""
     sign, bound = target.bound.split()
     figure = (
         f"{target.figure} over {figures.label(target.against, target.group)}"
