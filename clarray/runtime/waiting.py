@@ -32,27 +32,30 @@ def wait(commands: cl.CommandQueue, event: cl.Event, spin: float) -> None:
     while time.perf_counter() < deadline:
         if not is_pending(event):
             return
-    done = threading.Lock()
+    done, in_driver = threading.Lock(), threading.Lock()
     done.acquire()
     try:
-        _requests().put((event, done))
+        _requests().put((event, done, in_driver))
     except RuntimeError:  # no thread starts once the interpreter is exiting
         event.wait()
         return
     while not done.acquire(timeout=_SIGNAL_CHECK) and is_pending(event):
         pass
+    with in_driver:  # a thread that comes back from the driver while Python exits aborts the process
+        pass
 
 
 @functools.cache
-def _requests() -> "queue.SimpleQueue[tuple[cl.Event, threading.Lock]]":
+def _requests() -> "queue.SimpleQueue[tuple[cl.Event, threading.Lock, threading.Lock]]":
     """The work of a thread that blocks in our place."""
-    requests: queue.SimpleQueue[tuple[cl.Event, threading.Lock]] = queue.SimpleQueue()
+    requests: queue.SimpleQueue[tuple[cl.Event, threading.Lock, threading.Lock]] = queue.SimpleQueue()
 
     def serve() -> None:
         while True:
-            event, done = requests.get()
-            with contextlib.suppress(cl.Error):
-                event.wait()
+            event, done, in_driver = requests.get()
+            with in_driver, contextlib.suppress(cl.Error):
+                if is_pending(event):
+                    event.wait()
             done.release()
 
     threading.Thread(target=serve, name="clarray-wait", daemon=True).start()

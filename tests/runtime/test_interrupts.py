@@ -3,12 +3,15 @@
 import signal
 import subprocess
 import sys
+import time
+from unittest import mock
 
 import numpy as np
 import pyopencl.array
 import pytest
 
 import clarray as ca
+from clarray.runtime import waiting
 
 ENDLESS = """
 import os, signal, threading, clarray as ca
@@ -51,3 +54,18 @@ def test_freeing_arrays_runs_no_python_that_could_swallow_it(device):
         sys.setprofile(None)
     assert called == []
     assert pool.used_bytes() < used
+
+
+def test_no_thread_is_still_in_the_driver_after_a_wait():
+    """If the program ended then, that thread would abort the process."""
+
+    class Event:
+        command_execution_status, is_left = pyopencl.command_execution_status.RUNNING, False
+
+        def wait(self):
+            self.command_execution_status = pyopencl.command_execution_status.COMPLETE
+            time.sleep(3 * waiting._SIGNAL_CHECK)  # as on a busy machine
+            self.is_left = True
+
+    waiting.wait(mock.Mock(), event := Event(), 0)
+    assert event.is_left
