@@ -2,6 +2,7 @@
 
 import functools
 
+import ml_dtypes  # noqa: F401  (NumPy learns the name bfloat16 from it)
 import numpy as np
 import pytest
 

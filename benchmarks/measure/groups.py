@@ -43,14 +43,14 @@ _SMOKE = ["--smoke", "--sides=64", "--whole-size=tiny", "--elements=16384", "--s
 _PROGRAMS = "test_programs.py::test_"
 
 GROUPS = [
-    Group("twelve", _PROGRAMS + "twelve --sides={large} --seconds=0.3", 130, 70, ["numexpr", "torch", "jax"]),
+    Group("twelve", _PROGRAMS + "twelve --sides={large} --seconds=0.3", 130, 50, ["numexpr", "torch", "jax"]),
     Group("twelve-small", _PROGRAMS + "twelve --sides=32 --seconds=0.2", 20, 10),
-    Group("views", _PROGRAMS + "views --sides={middle} --seconds=0.3", 60, 40, ["torch"]),
+    Group("views", _PROGRAMS + "views --sides={middle} --seconds=0.3", 60, 30, ["torch"]),
     Group("heavy-maps", _PROGRAMS + "heavy_maps --sides={middle} --seconds=0.3", 40, 25, ["torch"]),
-    Group("whole", _PROGRAMS + "whole --seconds=0.5", 50, 50),
-    Group("small", _PROGRAMS + "small --seconds=0.3", 50, 25, ["numpy"]),
-    Group("first-calls", "test_first_calls.py", 70, 30),
-    Group("products", "test_products.py::test_products test_products.py::test_bytes_by_bytes", 80, 25),
+    Group("whole", _PROGRAMS + "whole --seconds=0.5", 50, 45),
+    Group("small", _PROGRAMS + "small --seconds=0.3", 50, 20, ["numpy"]),
+    Group("first-calls", "test_first_calls.py", 70, 40),
+    Group("products", "test_products.py::test_products test_products.py::test_bytes_by_bytes", 80, 20),
     Group("quantized", "test_products.py::test_quantized_weights_times_a_vector", 70, 20),
     Group("gpt2", "test_gpt2.py --seconds=0.5", 50, 40),
     Group("float64", "test_software_float64.py", 15, 10),
@@ -58,7 +58,7 @@ GROUPS = [
     Group("libraries", "test_libraries.py", 60, 50, needs=["pylops", "sigpy"]),
     Group("overheads", "test_transfers.py test_overheads.py", 15, 15),
     Group("scipy", "test_scipy.py --elements=16777216", 250, 300, needs=["scipy"]),
-    Group("sweep", "test_sweep.py --seconds=0.03", 500, 200, is_cold=True),
+    Group("sweep", "test_sweep.py --seconds=0.03", 500, 120, is_cold=True),
 ]
 #: These have no targets, and run last.
 EXTRA_GROUPS = [

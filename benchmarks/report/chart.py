@@ -21,7 +21,7 @@ _PEERS = {
 }
 #: How the titles of the panels begin.
 _TITLES = ("workloads", "views", "whole programs, float32", "small loops", "steps on small grids")
-_COLUMNS = 3
+_COLUMNS = 2
 _BLUE = "#8dbde3"
 # Text stays text, and equal results give equal files.
 _STYLE = {"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "clarray"}
@@ -52,7 +52,8 @@ def digest(device: str, panels: list[Panel]) -> str:
 def draw(device: str, panels: list[Panel], path: Path) -> None:
     with mpl.rc_context(_STYLE):
         rows, columns = -(-len(panels) // _COLUMNS), min(len(panels), _COLUMNS)
-        figure = Figure(figsize=(4.6 * columns, 0.6 + 3.3 * rows), layout="constrained")
+        figure = Figure(figsize=(5 * columns, 0.6 + 3.3 * rows), layout="constrained")
+        figure.get_layout_engine().set(wspace=0.06, hspace=0.05)
         figure.suptitle(device, fontweight="bold")
         legend = {}
         for number, panel in enumerate(panels, 1):

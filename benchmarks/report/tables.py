@@ -51,10 +51,6 @@ def _markdown(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join([lines[0], "|" + "---|" * len(kept), *lines[1:]])
 
 
-def _ratio(value: float) -> str:
-    return f"{value:.2f}x"
-
-
 def _by_rows(file: ResultFile, group: str, run: Run) -> Iterator[str]:
     for title, section in results.sections(run.results).items():
         rows = {(title, name): row for name, row in section.items()}
@@ -69,7 +65,9 @@ def _by_rows(file: ResultFile, group: str, run: Run) -> Iterator[str]:
         lines = {name: results.row_cells(row) for name, row in section.items()}
         if group.startswith(_WITH_MEANS) and len(lines) > 1:
             means = {peer: results.mean_speed_up(section, "clarray", peer) for peer in peers}
-            lines["geometric mean"] = {f"vs {peer}": f"**{_ratio(x)}**" for peer, x in means.items() if x}
+            lines["geometric mean"] = {
+                f"vs {peer}": f"**{results.ratio_text(x)}**" for peer, x in means.items() if x
+            }
         body = [[name, *(cells.get(column, "") for column in columns)] for name, cells in lines.items()]
         yield f"On {file.hardware}; {title}:"
         yield _markdown([["", *columns.values()], *body])
@@ -80,7 +78,7 @@ def _spread(run: Run, rows: Rows, peer: str) -> list[str]:
     if not (ratios := figures.ratios(run, rows, peer)):
         return ["0", "", "", ""]
     count = str(len(rows)) if len(ratios) == len(rows) else f"{len(ratios)} of {len(rows)}"
-    *others, worst = (_ratio(statistic(ratios.values())) for statistic in STATISTICS.values())
+    *others, worst = (results.ratio_text(statistic(ratios.values())) for statistic in STATISTICS.values())
     return [count, *others, f"{worst}, `{min(ratios, key=ratios.get)}`"]
 
 

@@ -52,7 +52,7 @@ def table(results: list[Result]) -> str:
     lines: list[tuple[str, dict[str, str]]] = []
     for title, section in sections(results).items():
         rows = [(f"  {name}", row_cells(row)) for name, row in section.items()]
-        means = {f"vs {peer}": _ratio(mean_speed_up(section, "clarray", peer)) for peer in peers}
+        means = {f"vs {peer}": ratio_text(mean_speed_up(section, "clarray", peer)) for peer in peers}
         if len(rows) > 1 and any(means.values()):
             rows.append(("  geometric mean", means))
         heading = {column: column for _, cells in rows for column, cell in cells.items() if cell}
@@ -74,7 +74,7 @@ def row_cells(row: dict[str, Result]) -> dict[str, str]:
             cells["floor"] = _milliseconds(result.floor_seconds)
             cells["kernels"], cells["compiles"] = _count(result.kernels), _count(result.compiles)
         elif ratio := speed_up(row, "clarray", name):
-            cells[f"vs {name}"] = _ratio(ratio)
+            cells[f"vs {name}"] = ratio_text(ratio)
         elif result.seconds:
             cells[f"{name} ms"] = _milliseconds(result.seconds)
         else:
@@ -90,8 +90,8 @@ def _milliseconds(seconds: float | None) -> str:
     return f"{seconds * 1e3:.0f}" if seconds >= 0.0999 else f"{seconds * 1e3:#.3g}"
 
 
-def _ratio(ratio: float | None) -> str:
-    return "" if ratio is None else f"{ratio:.2f}x"
+def ratio_text(ratio: float | None) -> str:
+    return "" if ratio is None else f"{ratio:.{2 if ratio >= 0.01 else 4}f}x"
 
 
 def _count(count: int | None) -> str:
