@@ -103,15 +103,8 @@ def _wait_in_timer(setup: ast.Module) -> None:
 
 
 def _start_each_round(tree: ast.Module) -> None:
-    """A result that nobody holds is never computed, so each is held until its work has started."""
-    held = []
-    for at, statement in enumerate(tree.body):
-        if isinstance(statement, ast.Expr):
-            held.append(f"{_PREFIX}{at}")
-            assignment = ast.Assign([ast.Name(held[-1], ast.Store())], statement.value)
-            tree.body[at] = ast.copy_location(assignment, statement)
-    ending = [_AFTER_ROUND, *(f"del {name}" for name in held)]
-    tree.body += _parsed("\n".join(ending), tree.body[-1] if tree.body else None)
+    """Or the rounds would fuse, and one that overwrites another's result would spare its work."""
+    tree.body += _parsed(_AFTER_ROUND, tree.body[-1] if tree.body else None)
 
 
 def finished(result: Any = None) -> Any:
