@@ -50,7 +50,8 @@ class Value:
     scalars: Sequence[Any]
     #: For a call that is set aside: each further output (weakly), its operation and its old version.
     outputs: Sequence[tuple[Callable[[], Value | None], Operation, tuple[Value, ...]]]
-    #: What has been found out about these contents, if anything. See `Tape.notes_on`.
+    #: What has been found out about these contents, if anything. See `Tape.notes_on`. A note must hold no
+    #: view of this storage, since the collector would not find that cycle.
     notes: dict[Any, Any] | None
     # For the interpreter, while it writes a launch.
     #: The number of the last entry that reads it.

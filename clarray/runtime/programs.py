@@ -66,6 +66,7 @@ class Programs:
             self._options.append(pocl_zen.BUILD_OPTION)
         #: By a tuner key whose kernel did not build: the lesser features for which it does.
         self.fallbacks: dict[str, Features] = {}
+        self.compiles = 0
         self.kernel = functools.lru_cache(maxsize=1024)(self._kernel)
 
     def _kernel(self, source: KernelSource) -> Kernel:
@@ -114,6 +115,7 @@ class Programs:
                 watching.enter_context(watcher())
             program = self._compile(text, options)
             profiler.note_compile()
+            self.compiles += 1
             with contextlib.suppress(cl.Error):
                 program_cache.store(name, bytes(program.binaries[0]))
         return program

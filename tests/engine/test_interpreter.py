@@ -1,10 +1,10 @@
 """Small work runs in few launches, compiles nothing of its own, and gives the bits that a kernel would."""
 
 import threading
-import uuid
 
 import numpy as np
 import pytest
+import variants
 from comparing import DTYPES, assert_same, executing, held, sample, setting
 
 import clarray as ca
@@ -310,22 +310,21 @@ def test_work_is_compiled_if_the_driver_refuses_the_interpreter(monkeypatch, dev
     assert "interpret" not in names(profile)
 
 
-def test_the_interpreter_is_built_once_that_pays_and_then_used_at_once(monkeypatch, device):
-    source, mark = interpreter.source, f"// {uuid.uuid4()}\n"
-    monkeypatch.setattr(
-        interpreter, "source", lambda *given: (own := source(*given))._replace(text=mark + own.text)
-    )
-    x = ca.array(sample(13))
+def test_the_interpreter_is_built_once_that_pays_and_then_used_at_once(monkeypatch, device, tmp_path):
+    monkeypatch.setenv("CLARRAY_CACHE_DIR", str(tmp_path))
 
-    def ways_of_new_work(lengths):
-        fresh = setting(tape_of(), "_interpreter", Interpreter(device)), setting(tape_of(), "_waste", 0)
-        with fresh[0], fresh[1], setting(runner, "WASTE_TO_BUILD", 256), ca.profile() as profile:
-            for n in lengths:
-                (x[:n] * 2 - x[-n:]).get()
+    def ways_in_a_new_process(steps):
+        with variants.variant(device), executing("auto"), setting(runner, "WASTE_TO_BUILD", 256):
+            x = ca.array(sample(13))
+            with ca.profile() as profile:
+                for n in steps:
+                    sum([x] * n).get()
         return [name == "interpret" for name in names(profile)]
 
-    assert ways_of_new_work(range(2, 8)) == [False] * 4 + [True] * 2
-    assert ways_of_new_work([9]) == [True]  # as a later process would find it
+    assert ways_in_a_new_process(range(1, 4)) == [False] * 3
+    assert ways_in_a_new_process(range(1, 7)) == [False] * 6  # kernels from the cache waste little
+    assert ways_in_a_new_process(range(7, 13)) == [False] * 4 + [True] * 2
+    assert ways_in_a_new_process([13]) == [True]
 
 
 def test_a_tuner_that_is_tuning_gets_kernels():

@@ -32,8 +32,8 @@ _SMALL_FACTOR = 8
 _LEAST_INTERPRETED = 32
 RUNS_TO_COMPILE = 1024
 #: A kernel of the interpreter takes seconds to build. So that waits until small work has needed this many
-#: runs of long plans, of which a new plan counts as many.
-WASTE_TO_BUILD, _WASTE_OF_A_PLAN = 256, 64
+#: runs of long plans, of which one that compiles counts as many.
+WASTE_TO_BUILD, _WASTE_OF_A_COMPILE = 256, 64
 
 
 class Runner:
@@ -188,13 +188,12 @@ class Runner:
             self.entries = set_aside.with_ancestors(entries)
             return
         if type(plan := planner.plans.get(batch.key)) is not Plan:
-            if plan is None and _are_small(batch.entries):
-                self._waste += _WASTE_OF_A_PLAN
             plan = planner.plan(batch, plan, may_cut=not staying)
         if isinstance(plan, int):
             self._run_prefix(plan, raises)
             return
-        execution = Execution(self.stream, planner, batch, plan)
+        execution, programs = Execution(self.stream, planner, batch, plan), self.stream.programs
+        compiles = programs.compiles
         try:
             execution.run()
             self.entries = staying
@@ -212,6 +211,8 @@ class Runner:
             self._unreported = [reference for reference in self._unreported if reference()]
             self._unreported += [weakref.ref(v) for v in set(left).difference(self.entries) if v.is_named()]
         else:
+            if programs.compiles != compiles and _are_small(batch.entries):
+                self._waste += _WASTE_OF_A_COMPILE
             if not staying:
                 planner.note_whole_run(batch, plan)
         finally:
