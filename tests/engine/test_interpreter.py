@@ -313,18 +313,18 @@ def test_work_is_compiled_if_the_driver_refuses_the_interpreter(monkeypatch, dev
 def test_the_interpreter_is_built_once_that_pays_and_then_used_at_once(monkeypatch, device, tmp_path):
     monkeypatch.setenv("CLARRAY_CACHE_DIR", str(tmp_path))
 
-    def ways_in_a_new_process(steps):
+    def ways_in_a_new_process(ufuncs):
         with variants.variant(device), executing("auto"), setting(runner, "WASTE_TO_BUILD", 256):
             x = ca.array(sample(13))
             with ca.profile() as profile:
-                for n in steps:
-                    sum([x] * n).get()
+                for name in ufuncs.split():
+                    getattr(ca, name)(x, x).get()
         return [name == "interpret" for name in names(profile)]
 
-    assert ways_in_a_new_process(range(1, 4)) == [False] * 3
-    assert ways_in_a_new_process(range(1, 7)) == [False] * 6  # kernels from the cache waste little
-    assert ways_in_a_new_process(range(7, 13)) == [False] * 4 + [True] * 2
-    assert ways_in_a_new_process([13]) == [True]
+    assert ways_in_a_new_process("add subtract multiply") == [False] * 3
+    assert ways_in_a_new_process("add subtract multiply divide maximum minimum") == [False] * 6
+    assert ways_in_a_new_process("add equal not_equal less less_equal greater") == [False] * 5 + [True]
+    assert ways_in_a_new_process("remainder") == [True]
 
 
 def test_a_tuner_that_is_tuning_gets_kernels():
