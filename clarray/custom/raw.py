@@ -22,8 +22,6 @@ from clarray.spec import dtypes
 from clarray.spec.dtypes import BOOL, DType
 from clarray.spec.kernel_source import KernelSource, Parameter
 
-_DTYPES = {dtypes.c_name(dtype): dtype for dtype in dtypes.SUPPORTED if dtype.kind in "iuf"}
-
 
 class RawKernel:
     """The kernel `name` of an OpenCL C `source`: `kernel(*arguments, global_size=..., local_size=None)`.
@@ -73,7 +71,9 @@ def _parsed(declaration: Declaration) -> tuple[DType | None, int]:
     """The element's dtype, or None for a type of the user's own, and the vector's width."""
     name = declaration.type_name.replace("unsigned ", "u").rstrip("* ")
     scalar = re.sub(r"(2|3|4|8|16)$", "", name)
-    return (_DTYPES[scalar], int(name[len(scalar) :] or 1)) if scalar in _DTYPES else (None, 1)
+    return (
+        (dtypes.BY_C_NAME[scalar], int(name[len(scalar) :] or 1)) if scalar in dtypes.BY_C_NAME else (None, 1)
+    )
 
 
 def _scalar_dtype(declaration: Declaration) -> DType | None:

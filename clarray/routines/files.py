@@ -32,7 +32,7 @@ def _placed(found: Any, tape: Tape, mirrors: bool = False) -> Any:
     """
     if type(found) not in (np.ndarray, np.memmap) or kind_of(found.dtype) not in "biufc":
         return found
-    if found.dtype.newbyteorder("=") not in dtypes.SUPPORTED:
+    if not dtypes.is_supported(found.dtype.newbyteorder("=")):
         return found
     array = conversion.from_host(found, tape)
     if mirrors:

@@ -109,6 +109,11 @@ def canonical(dtype: DTypeLike | None) -> DType:
     return found
 
 
+def is_supported(dtype: DType) -> bool:
+    """Whether a device holds it, in this byte order."""
+    return dtype in _CANONICAL or is_bfloat16(dtype)
+
+
 def is_software(dtype: DType) -> bool:
     return not dtype.isnative
 

@@ -19,9 +19,7 @@ _NUMBERS = frozenset((bool, int, float, complex))
 
 def can_hold(dtype: np.dtype) -> bool:
     """Whether a device has this dtype, in either byte order."""
-    return dtypes.is_bfloat16(dtype) or (
-        dtype.kind in "biufc" and dtype.newbyteorder("=") in dtypes.SUPPORTED
-    )
+    return dtypes.kind_of(dtype) in "biufc" and dtypes.is_supported(dtype.newbyteorder("="))
 
 
 def leaves(value: Any, depth: int = layout.MAX_DIMS) -> Iterator[Any]:

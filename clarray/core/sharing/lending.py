@@ -105,7 +105,7 @@ def reclaim(host: NDArray[Any]) -> ClArray | None:
     if not isinstance(loan, _Loan) or (storage := loan.storage()) is None or storage.host is not loan.copy:
         return None
     offset = host.__array_interface__["data"][0] - loan.address
-    if host.dtype not in dtypes.SUPPORTED or any(step % host.itemsize for step in (offset, *host.strides)):
+    if not dtypes.is_supported(host.dtype) or any(step % host.itemsize for step in (offset, *host.strides)):
         return None
     if host.dtype in dtypes.NARROWED and not precision.holds(host.dtype, storage.tape):
         return None
