@@ -15,25 +15,29 @@ if None not in reasons:
 endef
 export CHECK_DEVICE
 
-.PHONY: test test-uncompiled test-masked test-rusticl test-intel test-drivers demo bench measure lint
+.PHONY: test test-quick test-slow test-all test-uncompiled test-masked test-rusticl test-intel test-drivers demo bench measure lint
 .NOTPARALLEL:
 
+export CLARRAY_TEST_KERNELS ?= $(abspath $(VENV))/kernels
+
+test: TIER = --tier default
+test-quick: TIER = --tier quick
+test-slow: TIER = --tier slow
+test-masked: export CLARRAY_DISABLE = fp16,fp64,subgroups,non_uniform_work_groups,images,ptx,vectors,tables
+
 # Many tests start a process, and under PYTHONDONTWRITEBYTECODE each would compile the package again.
-test: $(VENV)/.has-test
+test test-quick test-slow test-all test-masked: $(VENV)/.has-test
 	@$(BIN)/python -c "import clarray.compiled as c, sys; sys.exit(bool(c.why_not))" \
 		|| $(BIN)/python -m pip install --quiet --no-deps --editable .
 	@$(BIN)/python -m compileall -q clarray
 	$(ensure_device)
-	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -n 2 --dist worksteal $(TIER) $(ARGS)
 
 # The tests closest to the modules that are compiled, as they run without a C compiler.
 CORE_TESTS := $(patsubst %,tests/engine/test_%.py,calls faults host_reads interpreter updates) \
 	$(patsubst %,tests/core/test_%.py,indexing scalars) tests/test_compatibility.py
 test-uncompiled: $(VENV)/.has-test
 	CLARRAY_COMPILED=0 $(BIN)/python -m pytest -n 2 --dist worksteal $(CORE_TESTS) -k "not every_ufunc" $(ARGS)
-
-test-masked: export CLARRAY_DISABLE = fp16,fp64,subgroups,non_uniform_work_groups,images,ptx,vectors,tables
-test-masked: test
 
 # Mesa's software device, which has no float64. Mesa 22 turns it on by LP_CL, later ones by RUSTICL_ENABLE.
 test-rusticl: export RUSTICL_ENABLE = llvmpipe

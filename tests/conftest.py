@@ -29,7 +29,12 @@ SCRATCH = Path(tempfile.mkdtemp(prefix="clarray-tests-"))
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 OCLGRIND_LOG = SCRATCH / "oclgrind.log"
 os.environ.update(OCLGRIND_LOG=str(OCLGRIND_LOG), OCLGRIND_DATA_RACES="1", OCLGRIND_NUM_THREADS="1")
-os.environ.setdefault("CLARRAY_CACHE_DIR", str(SCRATCH / "cache"))
+if "CLARRAY_CACHE_DIR" not in os.environ:
+    os.environ["CLARRAY_CACHE_DIR"] = str(SCRATCH / "cache")
+    if kept := os.environ.get("CLARRAY_TEST_KERNELS"):  # but not the tuner's file, which tests write to
+        (SCRATCH / "cache").mkdir()
+        Path(kept).mkdir(parents=True, exist_ok=True)
+        (SCRATCH / "cache" / "programs").symlink_to(Path(kept).resolve())
 os.environ["CLARRAY_FALLBACK"] = "error"  # a test that wants the host takes `host_fallback`
 os.environ.setdefault(
     "CLARRAY_EXECUTION", "compile"
@@ -72,16 +77,41 @@ KINDS = ["real"] if IS_POINTED else ["simulator", "simulated-cpu", "real"]
 
 #: A test with at least this many cases for each device spreads them over the devices.
 _FEWEST_SPREAD = 4
+#: A sample has one case in so many. It is a prime, so that it does not keep to one value of a parameter.
+_SAMPLED = 11
 
 
 def pytest_addoption(parser):
     parser.addoption("--thorough", action="store_true", help="run every case on every device and source")
+    parser.addoption(
+        "--tier", choices=("quick", "default", "slow"), help="run only a part; see CONTRIBUTING.md"
+    )
 
 
 def pytest_collection_modifyitems(config, items):
+    for choose in (_taking_turns, _outside_the_tier):
+        left_out = choose(config, items)
+        config.hook.pytest_deselected(items=[item for item in items if item in left_out])
+        items[:] = [item for item in items if item not in left_out]
+
+
+def _outside_the_tier(config, items):
+    """The default tier has a sample of each slow table, the slow tier the rest, and the quick one no part."""
+    if (tier := config.getoption("tier")) is None:
+        return set()
+    tables, quick = collections.defaultdict(list), []
+    for item in items:
+        (tables[item.function] if item.get_closest_marker("slow") else quick).append(item)
+    default = {*quick, *(item for table in tables.values() for item in table[_SAMPLED // 2 :: _SAMPLED])}
+    if tier == "slow":
+        return default
+    return set(items) - (default if tier == "default" else set(quick[::_SAMPLED]))
+
+
+def _taking_turns(config, items):
     """To save time, the cases of a large table take turns at the devices. Each case still runs."""
     if config.getoption("thorough") or IS_POINTED:
-        return
+        return set()
     tables = collections.defaultdict(list)
     for item in items:
         marked = [mark.args[0] for mark in item.iter_markers("takes_turns")]
@@ -97,11 +127,11 @@ def pytest_collection_modifyitems(config, items):
             turns[tuple(seen.setdefault(value, len(seen)) for seen, value in others)].append(item)
         for case, alike in turns.items() if len(turns) >= _FEWEST_SPREAD else ():
             left_out.update(item for turn, item in enumerate(alike) if turn != sum(case) % len(alike))
-    config.hook.pytest_deselected(items=[item for item in items if item in left_out])
-    items[:] = [item for item in items if item not in left_out]
+    return left_out
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: takes seconds, in all its cases together")
     config.addinivalue_line("markers", "takes_turns(name): each case runs with one value of this parameter")
     config.addinivalue_line("markers", "needs_float64: relies on doubles without asking for one")
     config.addinivalue_line("markers", "not_on_llvmpipe(why): meets a fault of Mesa's software device")

@@ -46,11 +46,13 @@ def run(tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if code_of(page)])
 def test_the_code_of_a_page_runs(page, run):
     run(page)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", ["README.md", "docs/custom-kernels.md", "docs/kernel-writer.md", "docs/execution.md"]
 )

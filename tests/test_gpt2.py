@@ -74,6 +74,7 @@ def last_logits(tokens):
     return SAVED["wte.weight"] @ normalised(x, "ln_f")
 
 
+@pytest.mark.slow
 def test_the_text_and_the_perplexity_are_gpt2s(run, folder):
     tokens = [1, 2, 3]
     steps = [(last_logits(tokens[:n]), n + 1) for n in (1, 2, 3)]
@@ -86,6 +87,7 @@ def test_the_text_and_the_perplexity_are_gpt2s(run, folder):
     assert f"perplexity: {np.exp(np.mean(surprises)):.2f} on 4 tokens" in output
 
 
+@pytest.mark.slow
 def test_quantized_weights_are_smaller_and_give_numpys_logits(run):
     """With 4-bit matrices the embedding has 8 bits, so this covers both."""
     output = run("a", "--weights", "int4", "--compare", "--tokens", "1", "--top", "1")
@@ -100,6 +102,7 @@ def test_numpy_draws_the_same_tokens(run):
     assert ours.splitlines()[0] == theirs.splitlines()[0]
 
 
+@pytest.mark.slow
 def test_a_growing_cache_builds_no_kernels(folder):
     config, weights, _ = gpt2.load(str(folder))
     model = gpt2.GPT2(ca, config, {name: ca.asarray(weight) for name, weight in weights.items()})

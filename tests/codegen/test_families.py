@@ -5,6 +5,7 @@ Oclgrind's buffers have their exact sizes, so a stray access or a race fails a t
 
 import functools
 import math
+import re
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from comparing import check, sample
 
 import clarray as ca
 from clarray.codegen.library.linalg import blocking
+from clarray.codegen.library.sort import networks
 
 LONE = {"max_work_group_size": 1, "max_work_item_sizes": (1, 1, 1)}
 MODELS = {
@@ -47,16 +49,21 @@ def spectra(xp, a):
     return xp.linalg.eigvalsh(a + a.T), xp.linalg.svdvals(a[1:]), abs(xp.linalg.qr(a[:, 1:], "r"))
 
 
-#: A part of the name of a kernel that must run, the program, and its inputs at each size.
+#: A pattern for the name of a kernel that must run, the program, and its inputs at each size.
 EXACT = {
     "map": ("map", lambda xp, a: a[1:] * 3 + a[:-1], [[whole(n, dtype="int8")] for n in (2, 18, 260)]),
     "tiled map": ("tiled", lambda xp, a, b: a + b.T, [[whole(17, 33), whole(33, 17)]]),
     "reduce": ("reduce", lambda xp, a: (a.sum(0), a.argmax(1)), [[whole(5, 67)], [whole(67, 5)]]),
     "split reduce": ("reduce", lambda xp, a: a.sum(), [[whole(8209)]]),
     "scan": ("scan", lambda xp, a: (a.cumsum(0), a.cumsum()), [[whole(61, 17, dtype="int64")]]),
-    "sort": ("move_keys", lambda xp, a: a.argsort(stable=True), [[whole(2, 259, dtype="int8")]]),
+    "sort": ("move_keys|sort_rows", lambda xp, a: a.argsort(stable=True), [[whole(2, 259, dtype="int8")]]),
+    "network": ("sort_in", lambda xp, a: a.argsort(stable=True), [[whole(19, 13, dtype="int8")]]),
     "search": ("search", lambda xp, a: xp.arange(-3, 4).searchsorted(a), [[whole(67, dtype="int64")]]),
-    "count": ("count_values", lambda xp, a: xp.bincount(a + 4, minlength=37), [[whole(259, dtype="int8")]]),
+    "count": (
+        "count_values|total_by_bin",
+        lambda xp, a: xp.bincount(a + 4, minlength=37),
+        [[whole(259, dtype="int8")]],
+    ),
     "fold": ("fold", lambda xp, a: xp.divide.accumulate(a + 5), [[whole(5, 67)]]),
     "products": ("product", lambda xp, a, b: a @ b + 1, [[whole(17, 9), whole(9, 35)]]),
     "quantized": ("quantized", quantized_product, [[whole(19, 40, dtype="int8"), whole(40)]]),
@@ -70,15 +77,18 @@ ROUNDED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("family", EXACT | ROUNDED)
 def test_a_family_gives_numpy_s_values(device, monkeypatch, family, model):
     monkeypatch.setattr(blocking, "choose", lambda *_: blocking.Blocking(8, 4, 8, 50, 1))  # 19 is large
+    if family == "sort":
+        monkeypatch.setattr(networks, "longest", lambda *_: 0)
     name, program, sizes = (EXACT | ROUNDED)[family]
     with variant_of(device, model) as variant, ca.profile() as profile:
         for inputs in sizes:
             check(program, *inputs, atol=1e-4 * (family in ROUNDED))
-    assert any(name in run.name for run in profile.kernels)
+    assert any(re.search(name, run.name) for run in profile.kernels)
     assert max(math.prod(run.local_size) for run in profile.kernels) <= variant.features.max_work_group_size
 
 
@@ -93,6 +103,7 @@ def test_random_numbers_are_the_same_on_each_model(device):
     assert draws("lone-gpu") == draws("lone-cpu") == (floats, integers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [64, 75, 2100])
 def test_a_cpu_walks_along_rows(each_device, length):
     def program(xp, x, row):

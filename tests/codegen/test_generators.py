@@ -22,12 +22,14 @@ def whole_numbers(shape, dtype="float32", seed=0):
     return np.random.default_rng(seed).integers(-9, 10, shape).astype(dtype)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [1, 3, 16, 67, 1024, 1501])
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "float64", "complex64"])
 def test_map_over_a_line(each_simulator, size, dtype):
     check(lambda xp, a, b: (a + b - 3, a == b), sample(size, dtype), sample(size, dtype, 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(40, 3), (3, 40), (9, 32), (35, 70)])
 @pytest.mark.parametrize("view", VIEWS)
 def test_map_with_views_and_broadcasts(each_device, shape, view):
@@ -40,6 +42,7 @@ def test_map_with_views_and_broadcasts(each_device, shape, view):
     check(program, sample(shape), sample(shape, seed=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(16, 16), (64, 128), (33, 71), (3, 20, 36)])
 @pytest.mark.parametrize("dtype", ["bool", "float16", "float32", "complex128"])
 def test_transposed_operands_go_through_tiles(each_device, shape, dtype):
@@ -48,6 +51,7 @@ def test_transposed_operands_go_through_tiles(each_device, shape, dtype):
     check(lambda xp, a, b: a + b.swapaxes(-1, -2), a, b)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(5, 3), (300, 3), (3, 300), (24, 64), (37, 53), (700, 20), (2, 5000)])
 @pytest.mark.parametrize("view", ["whole", "transposed", "inner"])
 def test_reductions_over_each_axis(each_simulator, shape, view):
@@ -63,6 +67,7 @@ def test_reductions_over_several_axes(each_device, axes):
     check(lambda xp, a: (a[:, 1:].sum(axes), a.min(axes, keepdims=True)), sample((7, 10, 20), "int16"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(70_001,), (2, 36_000), (24_000, 3), (1_500, 48)])
 def test_long_rows_are_split(each_device, shape):
     axis = int(np.argmax(shape))
@@ -76,6 +81,7 @@ def test_long_rows_are_split(each_device, shape):
         np.testing.assert_array_equal(result.get(), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(50, 3), (6, 32), (5, 333), (3, 4096), (2, 9001)])
 @pytest.mark.parametrize("axis", [0, 1])
 def test_rows_are_revisited_in_one_kernel(each_device, shape, axis):
@@ -92,12 +98,14 @@ def test_rows_are_revisited_in_one_kernel(each_device, shape, axis):
     assert counts.launches == 1, results
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(7, 3), (300, 2), (4, 64), (21, 37), (3, 1500), (90, 32)])
 @pytest.mark.parametrize("view", ["whole", "transposed", "inner"])
 def test_scans(each_simulator, shape, view):
     check(lambda xp, a: [VIEWS[view](a).cumsum(axis) for axis in (None, 0, 1)], whole_numbers(shape))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "axis"), [((70_001,), 0), ((2, 36_000), 1), ((2_200, 32), 0), ((301, 243), None)]
 )
@@ -117,6 +125,7 @@ def test_infinities_survive_a_compensated_sum(each_device):
     check(lambda xp, a: a.sum(1), values)
 
 
+@pytest.mark.slow
 @pytest.mark.not_on_llvmpipe("cuts long loops short")
 def test_indices_take_64_bits_when_needed(real_device):
     count = 2**31 + 1000
@@ -127,6 +136,7 @@ def test_indices_take_64_bits_when_needed(real_device):
     assert [x.tolist() for x in found] == [count - 1, count - 1, [count - 3, count - 2, count - 1]]
 
 
+@pytest.mark.slow
 def test_the_edge_of_a_vector_beside_barriers(real_device):
     """A GPU's kernels are the quickest way to have both, as users' own can on a CPU."""
     device = ca.Device._wrap(real_device.index, real_device._handle)

@@ -11,6 +11,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.needs_float64
 @pytest.mark.parametrize(("script", "case"), CASES)
 def test_it_prints_what_python_does(script, case):
@@ -20,6 +21,7 @@ def test_it_prints_what_python_does(script, case):
     assert outcome["launches"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", cases_of("doubles"))
 def test_a_device_without_float64_narrows_nothing(case):
     outcome = outcome_of(RUNNER, "doubles", case, CLARRAY_DISABLE="fp64")

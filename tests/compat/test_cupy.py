@@ -20,6 +20,7 @@ AS_CUPY = "builtin_function_or_method True\n"
 PROBE = "import importlib.util; found = importlib.util.find_spec('cupy') is not None"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("script", "case"), CASES)
 def test_case(script, case):
     outcome_of(RUNNER, script, case, CLARRAY_DEVICE=str(find_device("simulator").index))
@@ -46,6 +47,7 @@ def test_any_of_its_own_files_makes_a_cupy_program(run):
     assert done.stdout == AS_CUPY, done.stderr
 
 
+@pytest.mark.slow
 def test_a_librarys_probe_does_not_count(run):
     main = f"import prober, typing; {LARGE}; print(type(x.sum).__name__, prober.found)"
     main += "\nif typing.TYPE_CHECKING: import cupy"
@@ -58,6 +60,7 @@ def test_it_can_be_learnt_on_the_way(run):
     assert done.stdout == AS_CUPY, done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "reason"), [(LARGE, "on the device already"), ("import prober", "prober has")]
 )

@@ -72,6 +72,7 @@ def cell(tmp_path_factory):
         kernel.shutdown_kernel(now=True)
 
 
+@pytest.mark.slow
 def test_a_cells_work_is_finished_when_it_ends(cell):
     assert cell("before = finished; y = x * 2; print(finished - before)") == "0"
     assert cell("print(finished - before)") == "1"

@@ -7,11 +7,13 @@ from tests.compat.running import PYTHON, RUNNER, cases_of, outcome_of, start
 pytestmark = pytest.mark.needs_float64
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", cases_of("placing"))
 def test_where_the_work_runs(case):
     assert outcome_of(RUNNER, "placing", case)["error"] is None
 
 
+@pytest.mark.slow
 def test_float32_narrows_large_arrays_only():
     code = "import numpy as np; print(*(np.ones(n).dtype for n in (1 << 16, 2)), np.ones(1 << 16, int).dtype)"
     done = start(*RUNNER, "--float32", "-c", code)
@@ -47,6 +49,7 @@ sys.exit(7)"""
     assert report.endswith("Transferred: 0 B to the device, 2 MiB to the host")
 
 
+@pytest.mark.slow
 def test_arrays_for_which_the_device_has_no_room_are_numpys():
     code = """
 import sys, clarray, numpy as np

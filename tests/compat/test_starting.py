@@ -39,6 +39,7 @@ def test_only_the_scripts_modules_use_the_device(tmp_path):
     assert not (tmp_path / "package" / "__pycache__").exists()  # Python would load the hooks from there
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [("tool/__main__.py",), ("tool",), ("-m", "tool"), ("-c", PROBE + ABOUT)],
@@ -122,6 +123,7 @@ print("launched", flush=True)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
 @pytest.mark.parametrize("ending", ["x.get()", ""], ids=["in a read", "after its last line"])
 def test_ctrl_c_ends_a_script_during_a_kernel(ending, real_device):
@@ -157,6 +159,7 @@ print(np.arange(1 << 16)[1])
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal")
 def test_a_slow_compile_shows_on_a_terminal(tmp_path):
     ours, theirs = os.openpty()
@@ -173,6 +176,7 @@ def test_a_slow_compile_shows_on_a_terminal(tmp_path):
     assert notice.startswith("clarray: compiling a kernel")
 
 
+@pytest.mark.slow
 def test_cupy():
     done = start(*RUNNER, SCRIPTS / "for_cupy.py")
     assert (done.returncode, done.stdout) == (0, "[0. 1. 2. 3.] [3. 3. 9. 9.] 12.0 (1, 2)\n"), done.stderr

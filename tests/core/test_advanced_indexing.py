@@ -49,12 +49,14 @@ SOURCES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("key", KEYS)
 def test_reading(key, source):
     check(lambda xp, x: SOURCES[source](x)[KEYS[key](xp)], sample((8, 5, 6)))
 
 
+@pytest.mark.slow
 @pytest.mark.takes_turns("source")
 @pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("key", KEYS)
@@ -71,6 +73,7 @@ def test_writing(key, source):
     check(program, sample((8, 5, 6), "int16"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("key", BAD_KEYS)
 def test_bad_keys(key, source):
@@ -79,6 +82,7 @@ def test_bad_keys(key, source):
     check(lambda xp, x: SOURCES[source](x).__setitem__(BAD_KEYS[key](xp), 7), x, raises=IndexError)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "float16", "float64", "complex64"])
 def test_dtypes(each_device, dtype):
     def program(xp, x, picks):
@@ -89,6 +93,7 @@ def test_dtypes(each_device, dtype):
     check(program, sample(300, dtype), sample(250, "uint8"))
 
 
+@pytest.mark.slow
 def test_long_masks_and_duplicates(real_device):
     def program(xp, x):
         last = xp.zeros(7, "int32")

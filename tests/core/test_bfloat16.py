@@ -40,6 +40,7 @@ def test_every_value(real_device, names, ulps):
             assert_near(got, getattr(np, name)(*hosts[: getattr(np, name).nin]), ulps, name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("other", DTYPES)
 @pytest.mark.filterwarnings("ignore")
 def test_promotion_and_casts(each_simulator, other):
@@ -53,6 +54,7 @@ def test_promotion_and_casts(each_simulator, other):
                 assert_near(x + y, a + b)
 
 
+@pytest.mark.slow
 def test_scalars_and_fused_chains_round_each_step(each_device):
     a = sample((5, 21)).astype(BF16)
     x = ca.asarray(a)
@@ -63,6 +65,7 @@ def test_scalars_and_fused_chains_round_each_step(each_device):
     assert_near(ca.full(3, 0.1, ca.bfloat16), np.full(3, 0.1, BF16))
 
 
+@pytest.mark.slow
 def test_sums_and_products_accumulate_in_float32(each_device):
     ones = ca.ones((8, 1024), ca.bfloat16)
     for total in (
@@ -88,6 +91,7 @@ CALLS = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", [c.strip() for c in CALLS.replace("\n", ";").split(";") if c.strip()])
 @pytest.mark.filterwarnings("ignore")
 def test_routines_treat_it_as_float16(code):
@@ -139,6 +143,7 @@ def test_it_counts_among_the_floats():
     assert ca.common_type(ca.ones(1, BF16)) is ca.bfloat16
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     [

@@ -32,6 +32,7 @@ def test_every_type_is_tested():
     assert set(BLOCK_TYPES) == {name for name, stored in STORED_TYPES.items() if stored.scale}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BLOCK_TYPES)
 def test_values_have_the_bits_of_gguf(each_device, name):
     factors = [0.3, -0.0, 6e-8, -65504, np.inf, 0, -1.7]
@@ -43,6 +44,7 @@ def test_values_have_the_bits_of_gguf(each_device, name):
         q[0] = 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BLOCK_TYPES)
 def test_times_vectors(each_simulator, name):
     q, values = gguf_tensor(name, (1031, 2304) if RUNS_LARGE else (11, 512))
@@ -53,6 +55,7 @@ def test_times_vectors(each_simulator, name):
     assert [run.name for run in counts.kernels].count("quantized_product") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["iq4_nl", "q4_k"])
 def test_times_vectors_on_the_real_device(real_device, name):
     q, values = gguf_tensor(name, (70, 512), 2, [0.3, 6e-8, -65504, -1e-5, 0])
@@ -60,6 +63,7 @@ def test_times_vectors_on_the_real_device(real_device, name):
     assert_product(x @ q.T, x, values.T)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "skipped", "parameters"),
     [
@@ -89,6 +93,7 @@ def test_many_vectors_and_long_lines(each_simulator):
     assert_product(y @ q, y, values)
 
 
+@pytest.mark.slow
 def test_work_on_the_result_joins_the_kernel(each_simulator, use):
     use(local=(2,))
     (q, values), x, bias = gguf_tensor("q4_0", (515, 32)), sample((2, 32)), sample(515)

@@ -77,11 +77,13 @@ def check_casts(source):
                 assert_same(ca.array(got[defined]), wanted[defined])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", DTYPES)
 def test_every_pair(each_simulator, source):
     check_casts(source)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["int64", "uint64", "float16", "float32", "float64"])
 def test_the_widest_on_a_real_device(real_device, source):
     check_casts(source)
@@ -94,6 +96,7 @@ def test_negative_floats_wrap_into_unsigned_types(each_device, source):
         assert_same(result, np.array([-1, -2, -100]).astype(target))
 
 
+@pytest.mark.slow
 def test_a_fused_cast_still_rounds_or_wraps(each_device):
     x = sample(67, narrowed("float64"))
     check(lambda xp, x: (x.astype("float16").astype(x.dtype), x.astype("float32") - x), x)

@@ -56,6 +56,7 @@ def whole_powers(dtype):
     return (np.array([float(x) for x in column], dtype) for column in zip(*rows, strict=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_whole_powers(driver, dtype):
     bases, exponents, powers = whole_powers(dtype)
@@ -69,6 +70,7 @@ def test_whole_powers(driver, dtype):
     assert_same((ca.asarray(cubes) ** (1 / 3))[is_whole], nearest[is_whole])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_whole_logarithms_and_roots(driver, dtype):
     info = np.finfo(dtype)
@@ -86,6 +88,7 @@ def test_whole_logarithms_and_roots(driver, dtype):
         assert_same(ca.hypot(*ca.asarray(sides[:2] * scale)), sides[2] * scale)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("name", ["exp2", "log2", "log10", "cbrt"])
 def test_the_ends_of_the_range(driver, name, dtype):
@@ -113,12 +116,14 @@ def test_the_ends_of_the_range(driver, name, dtype):
     np.testing.assert_allclose(getattr(ca, name)(ca.asarray(values)).get(), wanted, 3 * info.eps)
 
 
+@pytest.mark.slow
 def test_whole_complex_results(driver):
     z = ca.asarray(np.complex64([8, 1000, 2401, 3 + 4j]))
     found = [ca.log2(z)[0], ca.log10(z)[1], (z ** np.complex64(0.25))[2], ca.exp2(z)[0], abs(z)[3]]
     assert [complex(each) for each in found] == [3, 3, 7, 256, 5]
 
 
+@pytest.mark.slow
 def test_float32_division_and_roots_have_numpy_s_bits(driver):
     rng = np.random.default_rng(0)
     count = 1 << (24 if RUNS_LARGE else 15)

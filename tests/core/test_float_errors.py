@@ -80,6 +80,7 @@ def outcome(xp, call, kind):
     return None, x.tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CALLS)
 def test_it_raises_where_numpy_does(name):
     for kind in ("divide", "over", "under", "invalid"):

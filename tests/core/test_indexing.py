@@ -123,6 +123,7 @@ def test_writing(code):
     agree(code, **INPUTS)
 
 
+@pytest.mark.slow
 @each("""
     v[1:] = v[:-1]
     v[:-1] = v[1:]
@@ -144,6 +145,7 @@ def test_overlapping_writes(code, each_simulator):
     agree(code, v=sample(300, "int32"), m=sample((30, 30), "int32"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_dtype_is_written_in_place(dtype):
     agree("a[1:, ::-2] = b; a[0, 1] = 1; a[2, 3]", a=sample((3, 5), dtype), b=sample(3, dtype, seed=1))

@@ -7,6 +7,7 @@ from comparing import check, sample
 import clarray as ca
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float64", "float32", "int16"])
 @pytest.mark.parametrize(
     "code",

@@ -26,6 +26,7 @@ def test_a_view_that_overlaps_itself(write):
     check(program, np.arange(9, dtype="float32"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", WRITES)
 @pytest.mark.parametrize(("stored", "seen"), [("uint8", "bool"), ("uint16", "float16")])
 def test_a_view_as_another_dtype_keeps_the_other_bits(real_device, write, stored, seen):

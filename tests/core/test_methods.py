@@ -23,6 +23,7 @@ CALLS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CALLS)
 def test_methods(name):
     check(lambda xp, x: CALLS[name](x), sample((3, 4)))

@@ -8,12 +8,14 @@ import clarray as ca
 TEXTS = "str(x), repr(x), format(x)"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_dtype(dtype):
     for part in ("a", "a[0, :4]", "a[1, 1]", "a[1, 1, ...]", "a[:0]"):
         agree(f"x = {part}; {TEXTS}", a=sample((30, 40), dtype))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "shape", [(1000,), (1001,), (7, 200), (6, 200), (200, 1, 8), (7, 7, 7, 7), (2,) * 10]
 )
@@ -22,6 +24,7 @@ def test_summaries(shape):
         agree(f"x = {part}; {TEXTS}", a=sample(shape, "float32") ** 5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -47,6 +50,7 @@ def test_print_options(options, dtype):
         agree(f"x = a[1, 1]; {TEXTS}", a=host)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["int16", "int64"])
 def test_lines_break_where_numpy_breaks_them(dtype):
     host = np.arange(2000, dtype=dtype)

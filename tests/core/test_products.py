@@ -78,6 +78,7 @@ def test_shapes_that_do_not_fit(left, right):
         ca.ones(left) @ ca.ones(right)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dtype", "layout"), [("float32", "plain"), ("float32", "turned"), ("complex128", "plain")]
 )

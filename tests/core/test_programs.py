@@ -13,6 +13,7 @@ INPUTS = {
 }
 
 
+@pytest.mark.slow
 @each("""
     m -= m[1] * 2; m += m.T
     m[1:] = (m[1:] * m[0, 0] - m[1:, :1] * m[0]) % 89; m[2:] = (m[2:] * m[1, 1] - m[2:, 1:2] * m[1]) % 89
@@ -133,6 +134,7 @@ def threads(xp, v):
         return list(pool.map(lambda k: [int((v * k + n).sum()) for n in range(10)], range(6)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "program",
     [

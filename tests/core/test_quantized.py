@@ -132,6 +132,7 @@ VIEWS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stored", "grain", "undescribed"),
     [
@@ -152,6 +153,7 @@ def test_views_carry_their_scales(stored, grain, undescribed):
             assert_same(q.decorate(view(q).info), view(values))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "function",
     [
@@ -175,6 +177,7 @@ def test_any_operation_reads_one(function):
     assert_same(function(ca, q), function(np, values), atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "function",
     [
@@ -196,6 +199,7 @@ def test_no_float_copy_is_made(function):
     assert_same(result, function(values, x.get()), rtol=1e-5, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stored", ["int8", "int4"])
 def test_writes_round_and_saturate(each_simulator, stored):
     q, (low, high) = ca.quantize(np.zeros((3, 5)), stored, ca.Quantization(0.5, 1)), LIMITS[stored]
@@ -268,6 +272,7 @@ def assert_near(actual, expected):
     assert error <= 10 * float(ca.finfo(actual.dtype).eps) * np.linalg.norm(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stored", "grain"), MATRICES)
 def test_times_vectors(each_simulator, stored, grain):
     q, values = made(stored, (1031, 2304) if RUNS_LARGE else (5, 256), **grain)

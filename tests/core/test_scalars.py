@@ -108,6 +108,7 @@ def test_bytes_are_those_of_the_memory(host):
         assert int.from_bytes(ca.asarray(host), "little") == int.from_bytes(host, "little")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "other", [None, "text", b"1", {}, object(), ..., len], ids=lambda x: type(x).__name__
 )

@@ -76,6 +76,7 @@ EXACT = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", EXACT, ids=["arithmetic", "comparisons", "roundings"])
 def test_operations_have_numpys_bits(really_soft, names):
     hosts = operands()
@@ -85,6 +86,7 @@ def test_operations_have_numpys_bits(really_soft, names):
         assert_bits(result, getattr(np, name)(*hosts[: getattr(np, name).nin]), name)
 
 
+@pytest.mark.slow
 def test_parts_and_casts_have_numpys_bits(really_soft):
     a = operands()[0]
     bits, near = a.view(np.int64), np.where(abs(a) < 2**31, a, 0)
@@ -131,6 +133,7 @@ def test_time_stamps_stay_apart(soft):
         assert (whole > 1.7e9 + 1.5).tolist() == [False, False, True, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     [
@@ -201,12 +204,14 @@ def assert_agrees(code):
         np.testing.assert_allclose(got, wanted, rtol=1e-12, atol=1e-13)
 
 
+@pytest.mark.slow
 @calls(ON_THE_DEVICE)
 def test_on_the_device(each_simulator, code):
     with variants.without_float64(each_simulator):
         assert_agrees(code)
 
 
+@pytest.mark.slow
 @calls(ON_THE_HOST)
 def test_on_the_host_with_a_warning_that_names_the_setting(soft, host_fallback, code):
     with pytest.warns(ca.HostFallbackWarning, match="CLARRAY_FLOAT64=narrow"):

@@ -87,6 +87,7 @@ def test_result_types_of_operators(name):
         assert_same_types([in_place] * 2, [(dtype, other) for dtype in DTYPES for other in others])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "int64", "float16", "float32", "float64"])
 @pytest.mark.needs_float64
 def test_operators_with_scalars_on_either_side(each_simulator, dtype):
@@ -119,6 +120,7 @@ def test_unary_operators(call):
         check(lambda xp, x: call(x), sample(9, dtype), raises=TypeError if is_refused else None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "complex64"])
 def test_a_scalar_is_rounded_to_the_arrays_dtype(each_device, dtype):
     x = np.array([-0.0, 0.1, 1, 2048], dtype)
@@ -128,6 +130,7 @@ def test_a_scalar_is_rounded_to_the_arrays_dtype(each_device, dtype):
     check(lambda xp, x: x == 10**400, x, raises=OverflowError)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int64", "uint64"])
 def test_python_ints_that_do_not_fit(dtype):
     x = sample(9, dtype)
@@ -253,6 +256,7 @@ def test_arguments(case, raises):
     check((CALLS | BAD_TYPES | BAD_VALUES)[case], sample((3, 4)), sample(4, seed=1), raises=raises)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", ["C", "F", "A", "K", "f", None])
 def test_order(order):
     def strides(xp, x):

@@ -214,6 +214,7 @@ def check_every_function(dtype, count, keeps=lambda name: True):
     check_real(names, (x, y))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_floats(each_device, dtype):
     check_every_function(dtype, 160 if each_device.platform == "Oclgrind" else 40_000)
@@ -224,11 +225,13 @@ def test_integers(each_simulator, dtype):
     check_every_function(dtype, 40, lambda name: name not in BOUNDS or name in ("power", "arctan2", "exp"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["int8", "int32", "uint64"])
 def test_integers_on_a_real_device(real_device, dtype):
     check_every_function(dtype, 2000, lambda name: name not in BOUNDS or name == "power")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", DTYPES[:-2])
 def test_mixed_dtypes(first):
     x = np.resize(edges(np.dtype(first)), 17).repeat(3)
@@ -263,6 +266,7 @@ def test_every_float16(real_device):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.not_on_llvmpipe("compiles for minutes")
 def test_a_result_depends_on_neither_its_neighbours_nor_the_kernel(real_device, dtype):
@@ -321,6 +325,7 @@ def test_angles_at_multiples_of_half_pi(real_device, name):
     check_real([name], (np.concatenate([x, np.nextafter(x, 0), -x]),))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_scalar_exponents_and_divisors(each_device, dtype):
     x = np.concatenate([edges(np.dtype(dtype)), spread(60, dtype, 0)])
@@ -361,6 +366,7 @@ def chosen_device(request, is_real):
     return request.getfixturevalue("real_device" if is_real else "device")
 
 
+@pytest.mark.slow
 @complex_dtypes_and_devices
 def test_complex_functions_on_cuts_and_at_extremes(chosen_device, dtype):
     z = complex_edges(dtype)
@@ -370,6 +376,7 @@ def test_complex_functions_on_cuts_and_at_extremes(chosen_device, dtype):
     check_complex(["sign"], (z[np.isinf(z) | ~np.isinf(abs(z))],), COMPLEX_BOUNDS)
 
 
+@pytest.mark.slow
 @complex_dtypes_and_devices
 def test_complex_functions_of_moderate_numbers(chosen_device, dtype):
     inputs = [sample(201, dtype, seed) for seed in (1, 2)]
@@ -413,6 +420,8 @@ def test_the_sign_of_an_extreme_complex_number_has_modulus_one(dtype):
 
 def test_single_precision_helpers_need_no_float64():
     for name, template in helpers._templates(helpers._FILES).items():
+        if name == "vector_floor_divide":  # it is for integers, and only where the device has float64
+            continue
         text = re.sub(r"(?s)#if 32 == 64.*?#else", "", template.substitute(spelling.placeholders("float2")))
         text = re.sub(r"(?s)(#if 32 == 32.*?)#else.*?#endif", r"\1", text)
         assert "double" not in text, name

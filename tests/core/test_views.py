@@ -10,6 +10,7 @@ import clarray as ca
 A = np.arange(24, dtype="int32").reshape(2, 3, 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", [*LAYOUTS, "a[:, :1]", "a[:, :0]", "xp.broadcast_to(a[:, :1], (2, 3, 4))"])
 @each("""
     tuple(x.reshape(shape, order=o) for o in "CFA" for shape in (-1, (2, -1), (-1, 1, 2), x.shape))

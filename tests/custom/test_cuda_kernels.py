@@ -117,6 +117,7 @@ if (threadIdx.x == 0) atomicAdd(total, v);
 """
 
 
+@pytest.mark.slow
 def test_one_warp_shuffles_while_the_others_wait(each_device):
     total = ca.zeros(1, "float32")
     kernel("const float* x, float* total", BLOCK_SUM, WARP_SUM)(

@@ -141,6 +141,7 @@ def evaluated(statements, preamble=PREAMBLE):
     return kernel(ca.array([3], "float32"), 2, ca.array([10, 20, 30], "float32")).item()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("statements", STATEMENTS)
 def test_statements(statements):
     assert evaluated(statements) == STATEMENTS[statements]
@@ -202,6 +203,7 @@ COMPLEX = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
 def test_complex_numbers_fuse(each_device, dtype):
     blocks = [f"{{ T c = {each}; c{at} = c; }}" for at, each in enumerate(COMPLEX)]
@@ -273,6 +275,7 @@ def test_kernels_with_preambles_fuse():
     assert (result.tolist(), counts.launches) == ([10, 20], 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("index", ["int", pytest.param("long long", marks=pytest.mark.needs_float64)])
 def test_a_reduction_of_structs(each_device, index):
     preamble = f"""

@@ -139,6 +139,7 @@ def test_bad_calls_change_nothing(error, call):
     assert x.tolist() == [1, 2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("axis", [None, 0, -1, (0, 2), ()])
 @pytest.mark.parametrize("shape", [(5, 6, 37), (1, 3, 1), (0, 3, 2)])
 def test_reductions_over_axes(each_simulator, axis, shape):
@@ -155,6 +156,7 @@ def test_a_repeated_reduction_reads_its_new_arguments():
         assert_same(NORM(x[row : row + 2], axis=1), np.sqrt((host[row : row + 2] ** 2).sum(1)), rtol=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.needs_float64
 def test_a_long_reduction_fuses_and_fills_a_given_output(each_device):
     kernel = ca.ReductionKernel(
@@ -199,6 +201,7 @@ def test_return_keeps_what_was_assigned(each_device, in_params):
     assert kernel(*[x] * kernel.nin).tolist() == [2, 1, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("expression", "expected"),
     [
@@ -254,6 +257,7 @@ def test_spellings_of_options(options):
         ca.ElementwiseKernel("T x", "T y", "", options=options[0])
 
 
+@pytest.mark.slow
 def test_the_post_map_sees_raw_arrays_and_the_results_index(each_device):
     x, scales = ca.arange(6).reshape(2, 3), ca.array([10, 100])
     scaled = ca.ReductionKernel("T x, raw T s, T c", "T y", "x", "a + b", "y = a * s[_i] + c", 0)

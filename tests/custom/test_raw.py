@@ -59,6 +59,7 @@ def test_the_global_size_is_exact_and_a_required_local_size_is_used():
     assert (grid.tolist(), line.tolist()) == ([[37] * 37] * 3, [2] * 6)
 
 
+@pytest.mark.slow
 def test_tuning_applies_it_once(tmp_path, monkeypatch):
     monkeypatch.setenv("CLARRAY_CACHE_DIR", str(tmp_path))
     x, y = ca.array(np.ones(1024, "float32")), ca.array(np.zeros(1024, "float32"))

@@ -59,6 +59,7 @@ def test_stores_outside_are_dropped(border):
     assert_same(whole, np.pad(np.arange(32, dtype="int32").reshape(4, 8)[1:3, 1:6], 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("storage", ["buffer", "image"])
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "float16", "float32"])
 def test_dilated_loads_between_views(each_device, storage, dtype):

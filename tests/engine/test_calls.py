@@ -70,6 +70,7 @@ def test_either_output_may_be_dropped(kept):
     assert_same(results[kept], (np.sort(host), np.argsort(host, kind="stable").astype("int32"))[kept])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", range(2, 9))
 def test_no_cut_parts_a_call_from_its_outputs(monkeypatch, length):
     host, keys, numbers = keys_and_numbers()

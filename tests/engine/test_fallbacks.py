@@ -51,6 +51,7 @@ def check_product(side, stored, dtype=None):
     np.testing.assert_array_equal(actual, np.matmul(a, b, dtype=dtype))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("side", "stored", "dtype"),
     [(128, "f2", None), (128, "f4", None), (128, "f8", None), (128, "i1", "i4"), (32, "i1", "i4")],
@@ -104,6 +105,7 @@ def test_a_kernel_that_builds_but_cannot_be_made_gives_way_too(real_device, refu
         check_product(128, "f4")
 
 
+@pytest.mark.slow
 def test_the_tuner_tunes_the_fallback(real_device, refuse, monkeypatch, tmp_path):
     monkeypatch.setenv("CLARRAY_CACHE_DIR", str(tmp_path))
     refused = refuse(has_ptx)

@@ -63,6 +63,7 @@ def program(xp, a):
     return a, columns, a.cumsum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_after_launch", [False, True])
 @pytest.mark.parametrize("victim", range(6))
 def test_an_interrupted_flush_loses_and_repeats_nothing(monkeypatch, victim, is_after_launch):
@@ -96,6 +97,7 @@ def test_an_overlapping_update_after_a_failure_reads_the_old_values(pool):
     assert outer[63, 63].item() == 63 * 63
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_pinned", [False, True])
 def test_unrelated_work_does_not_hear_of_a_failure(pool, is_pinned):
     x, line = ca.array(np.zeros(4, "int32")), ca.array(np.ones(64, "int32"))

@@ -50,6 +50,7 @@ def test_a_read_sees_every_kind_of_write():
     assert read() == [1, 1, 1, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["add", "sub", "mul", "lt", "eq"])
 def test_arithmetic_is_numpys(name):
     values = {"?": [True], "i1": [-128, 100], "u8": [2**64 - 1], "i8": [2**53 + 1, -3]}

@@ -66,11 +66,13 @@ def compare_both_ways(dtype):
             assert_same(ca.array(interpreted[key]), compiled)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_ufunc_and_cast_has_the_bits_of_its_kernel(each_simulator, dtype):
     compare_both_ways(dtype)
 
 
+@pytest.mark.slow
 def test_math_has_the_bits_of_its_kernel_on_a_real_device(real_device):
     x = ca.array(abs(sample(37)) + np.float32(0.1))
 

@@ -124,6 +124,7 @@ def shortened(lines, fails):
     return [ast.unparse(ast.parse(line)) for line in lines if line]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds())
 def test_a_random_program_gives_numpy_s_bits(seed, monkeypatch):
     source = random.Random(seed)

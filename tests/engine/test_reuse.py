@@ -72,6 +72,7 @@ CHANGING = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHANGING)
 def test_replayed_plans_give_numpy_s_values(each_simulator, planner, monkeypatch, name):
     monkeypatch.setattr(sizes, "_MISSES_FOR_A_TRACE", 1)
@@ -89,6 +90,7 @@ def test_a_loop_over_changing_shapes_stops_planning(real_device, planner, monkey
     assert 0 < len(binds) < 60
 
 
+@pytest.mark.slow
 def test_a_loop_s_body_is_planned_once(planner, monkeypatch):
     def program(xp, a):
         for i, j in itertools.product(range(1, 20), repeat=2):
@@ -100,6 +102,7 @@ def test_a_loop_s_body_is_planned_once(planner, monkeypatch):
     assert 0 < len(plans) <= 5
 
 
+@pytest.mark.slow
 def test_a_stencil_over_changing_shapes_stops_planning(each_simulator, planner, monkeypatch):
     plans, host = counted(monkeypatch, plan, "make"), sample(700, "int32")
     for n in range(500, 560):
@@ -144,6 +147,7 @@ ALIKE = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("frequent", range(len(ALIKE)))
 def test_a_shortcut_takes_no_other_batch(planner, frequent):
     hosts = sample(8), sample(8, seed=1)

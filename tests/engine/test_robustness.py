@@ -39,6 +39,7 @@ def run(code, **variables):
     )
 
 
+@pytest.mark.slow
 def test_eight_threads_on_shared_arrays(real_device):
     shared, table = ca.zeros(8, "int64"), ca.zeros((8, 8), "int64")
     host = sample((8, 8), "int16").astype("int64")

@@ -10,6 +10,7 @@ import clarray as ca
 from clarray.engine.execute import slicing
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "program",
     [

@@ -51,6 +51,7 @@ ONE_KERNEL = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(24, 72), (27, 72)])
 @pytest.mark.parametrize("expression", ONE_KERNEL)
 def test_a_step_is_one_kernel(each_device, expression, shape):
@@ -69,6 +70,7 @@ def test_a_gpu_divides_an_index_rather_than_store_a_repeated_array(device):
     assert launches("xp.repeat(a + 1, 2, axis=0)[:24] * b") == 1 or device.features.is_cpu
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(40, 72), (259, 67), (260, 136)])
 def test_totals_of_nearly_equal_shapes_share_a_kernel(each_device, shape):
     total = "abs(xp.diff(u, axis=0)).sum() + abs(xp.diff(u, axis=1)).max()"

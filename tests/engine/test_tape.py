@@ -67,6 +67,7 @@ def test_what_shares_a_kernel(each_simulator, name):
     assert launches(function, sample((10, 24))) == count
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 def test_arithmetic_chains_have_numpy_s_bits(each_device, dtype):
     def chain(xp, a, b, c):
@@ -75,6 +76,7 @@ def test_arithmetic_chains_have_numpy_s_bits(each_device, dtype):
     check(chain, *(sample(3001, dtype, seed) for seed in range(3)))
 
 
+@pytest.mark.slow
 def test_fusion_does_not_change_a_bit(each_device, monkeypatch):
     def program(a):
         return ca.tanh(ca.exp(a[:, 1:] * 0.3) - ca.sin(a[:, :-1] * 50)) ** 1.7 + ca.log1p(abs(a[:, :1]))
@@ -143,6 +145,7 @@ def patched_copies(a, total, step):
     return total + patched
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("round_of", [differences, patched_copies, lambda a, total, step: a * 2 + step])
 def test_a_loop_does_not_hold_the_temporaries_of_all_its_rounds(real_device, round_of):
     def loop(a):
@@ -192,6 +195,7 @@ def sources(monkeypatch):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("extra_operations", [0, 1, 8, 70])
 def test_a_loop_with_a_changing_scalar_compiles_few_kernels(real_device, sources, extra_operations):
     def program(xp, x):
@@ -205,6 +209,7 @@ def test_a_loop_with_a_changing_scalar_compiles_few_kernels(real_device, sources
     assert 0 < len(sources) <= 12
 
 
+@pytest.mark.slow
 def test_a_loop_whose_length_keeps_changing_compiles_few_kernels(sources):
     for rounds in range(1, 60):
         x, expected = ca.array([1, 2]), np.array([1, 2])
@@ -233,6 +238,7 @@ def test_a_dropped_result_is_computed_but_an_overwritten_one_is_not():
     assert [run.name for run in overwritten.kernels] == ["map_copy"]
 
 
+@pytest.mark.slow
 def test_a_kernel_respects_the_limit_on_its_arguments(real_device):
     check(lambda xp, *terms: sum(term[1:] * k for k, term in enumerate(terms)), *sample((150, 9)))
 
@@ -293,6 +299,7 @@ def test_a_running_total_does_not_hold_the_states_of_many_rounds(real_device, st
     assert extra_memory(exec, f"for _ in range(9): {step}; v += u", names)[0] < 2 * names["u"].nbytes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "step",
     [

@@ -76,6 +76,7 @@ def test_an_update_of_nearly_all_takes_one_pass(widens, statement, shape):
     assert launches(statement, sample(shape)) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["int8", "int64", "float16", "complex64"])
 @pytest.mark.parametrize(
     "statement",
@@ -140,6 +141,7 @@ def test_an_update_from_the_same_mask_gathers_nothing(mask, update):
     assert launches(f"m = {mask}; {update}", host) <= counting + 1 + update.count("[0, 0]")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mask", ["u > 0", "u[:, 0] > 0"])
 @pytest.mark.parametrize(
     "update",
@@ -173,6 +175,7 @@ def test_costly_work_on_few_elements_is_not_spread_over_all():
     np.testing.assert_allclose(x[:9].get(), [*np.exp(np.sin(np.arange(8))), 8], 1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "view", ["x", "x[::-1]", "x.T", "x[:, ::2]", "x[..., 1:]", "x[:, None, 0]", "x[..., :0]"]
 )
@@ -209,6 +212,7 @@ def by_a_raw_kernel(mask):
     ca.RawKernel("__kernel void first(__global uchar* m) { m[0] = 1; }", "first")(mask, global_size=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_pinned", [False, True])
 @pytest.mark.parametrize(
     "change",

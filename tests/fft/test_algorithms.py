@@ -45,6 +45,7 @@ def test_inner_axes(small_device, outer, n, inner):
     assert_accurate("ifft", (outer, n, inner), "complex128", axis=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [2, 40, 45, 37, 74, 432])
 def test_real_rows(small_device, n):
     assert_accurate("rfft", (2, n), "float32")

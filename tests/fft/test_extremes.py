@@ -42,6 +42,7 @@ def test_one_pass(name, norm, each_device):
     assert_right_at_both_ends(name, norm, 16)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [15, 101, 512])
 @pytest.mark.parametrize(("name", "norm"), CALLS)
 @pytest.mark.takes_turns("small_device")

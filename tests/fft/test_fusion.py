@@ -20,6 +20,7 @@ def kernels(expression, shape):
     return [kernel.name for kernel in counts.kernels]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(32, 64), (45, 47)])
 @pytest.mark.parametrize(
     "expression",
@@ -38,6 +39,7 @@ def test_a_long_transform_of_several_passes_needs_no_buffer_for_its_result(real_
     assert all(name.startswith("fft") for name in kernels("fft.fft(x * k).real * 2", (1 << 17,)))
 
 
+@pytest.mark.slow
 def test_fusing_changes_no_bit(each_device):
     x, k = ca.array(sample((32, 64))), ca.array(sample((32, 64), "complex64", seed=1))
     fused = (ca.fft.ifft(x * 3 * k).real * 7 + 1).get()

@@ -37,6 +37,7 @@ def replaced(x, key, value):
     return x
 
 
+@pytest.mark.slow
 @each("""
     x * host + whole
     whole * x
@@ -125,6 +126,7 @@ def test_the_entry_point_names_the_backend():
     assert type(da.backends.array_creation_dispatch.dispatch(name)) is pkgutil.resolve_name(target)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "imports",
     [

@@ -58,6 +58,7 @@ def memory_of_workers(client):
     return list(client.run(measure).values())
 
 
+@pytest.mark.slow
 def test_spilling_frees_the_device(client, large):
     memory = memory_of_workers(client)
     assert len(memory) == 2
@@ -65,6 +66,7 @@ def test_spilling_frees_the_device(client, large):
     assert sum(spilled for _, spilled in memory) >= large.nbytes - 2 * DEVICE_LIMIT
 
 
+@pytest.mark.slow
 def test_a_mean_a_product_and_a_stencil(client, large, real_device):
     def second_difference(block):
         return np.roll(block, 1, 0) - 2 * block + np.roll(block, -1, 0)

@@ -25,14 +25,16 @@ def run(code, xp):
 def largest_download(code, monkeypatch):
     """Check `code` against NumPy, and give the size of the largest array that it reads from the device."""
     sizes, get = [0], ca.ClArray.get
-    with monkeypatch.context() as patch:
+    with monkeypatch.context() as patch, ca.profile() as profile:
         patch.setattr(ca.ClArray, "get", lambda x, **options: sizes.append(x.size) or get(x, **options))
         results = run(code, ca)
+    sizes.append(min(profile.bytes_to_host, 1))  # a single number is read without `get`
     for actual, expected in zip(results, run(code, np), strict=True):
         assert_same(actual, expected, rtol=1e-9, atol=1e-12)
     return max(sizes)
 
 
+@pytest.mark.slow
 @each("""
     fft.fft(x)
     fft.irfft(fft.rfft(x), norm="ortho")
@@ -76,6 +78,7 @@ def test_the_data_stays_on_the_device(code, monkeypatch):
     assert largest_download(code, monkeypatch) <= 1
 
 
+@pytest.mark.slow
 @each("""
     stats.ttest_ind(x, y)
     stats.ttest_1samp(x, 0.5)
@@ -109,6 +112,7 @@ def test_scipy_computes_on_the_host_and_returns_to_the_device(code, monkeypatch)
     assert largest_download(code, monkeypatch) >= INPUTS["x"].size
 
 
+@pytest.mark.slow
 @each("""
     integrate.tanhsinh(lambda t: t * t, 0, p[:2], maxlevel=2).integral
     integrate.cubature(lambda t: xp.exp(t[:, 0]), xp.zeros(1), xp.ones(1)).estimate

@@ -72,6 +72,7 @@ def test_a_pipeline_leaves_its_data_on_the_device():
     assert_same(predicted, pipeline.fit(POINTS, VALUES).predict(POINTS), 1e-4, 1e-4)
 
 
+@pytest.mark.slow
 def test_logistic_regression():
     def classify(points, labels):
         model = LogisticRegression(C=0.1).fit(points, labels)
@@ -80,6 +81,7 @@ def test_logistic_regression():
     agree(classify, POINTS, LABELS, tolerance=2e-3)
 
 
+@pytest.mark.slow
 def test_a_grid_search():
     def search(points, values):
         pipeline = make_pipeline(StandardScaler(), Ridge(solver="svd"))
@@ -160,6 +162,7 @@ METRICS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "inputs"), METRICS)
 def test_a_metric(name, inputs):
     agree(getattr(metrics, name, None) or getattr(metrics.pairwise, name), *inputs)

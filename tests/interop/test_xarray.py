@@ -22,6 +22,7 @@ def run(code, xp):
     return eval(code, {"a": a, "w": w, "np": np, "xr": xr})
 
 
+@pytest.mark.slow
 @each("""
     a.sum()
     a.mean("time")

@@ -151,6 +151,7 @@ def test_multi_dot(shapes, raises):
     )
 
 
+@pytest.mark.slow
 def test_multi_dot_refuses_a_long_vector():
     with pytest.raises(np.linalg.LinAlgError):
         ca.linalg.multi_dot(ca.ones(1 << 14, "float32"))
@@ -241,6 +242,7 @@ def test_cond(p, raises):
         same("cond", sample(shape, "float64"), p, raises=np.linalg.LinAlgError)
 
 
+@pytest.mark.slow
 def test_cond_dtypes_and_nan():
     same("cond", definite((3, 3), "complex64"), 1, rtol=1e-5)
     same("cond", definite((3, 3), "int8"), "nuc")

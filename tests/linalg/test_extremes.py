@@ -49,6 +49,7 @@ CASES = [("huge", "float32"), ("huge", "complex64"), ("subnormal", "float32"), (
 CASES += [("columns", "float32"), ("both", "complex64")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [3, 6])
 @pytest.mark.parametrize(("name", "dtype"), CASES)
 def test_lu(name, dtype, n, any_precision):
@@ -80,6 +81,7 @@ def test_extreme_right_hand_sides(n, any_precision):
         np.testing.assert_allclose(ca.linalg.solve(a, tiny).get(), np.linalg.solve(a, tiny), atol=1e-39)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [3, 6])
 def test_an_extreme_matrix_leaves_its_neighbours_alone(n, any_precision):
     plain = sample((2, n, n))
@@ -100,6 +102,7 @@ def test_a_determinant_does_not_wait(n, any_precision):
     assert profile.bytes_to_host == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [3, 6])
 @pytest.mark.parametrize("upper", [False, True])
 def test_cholesky_of_tiny_pivots(n, upper, any_precision):

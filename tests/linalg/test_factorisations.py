@@ -64,6 +64,7 @@ def check_everything(n, dtype, batch=(2,), columns=9):
     assert_factors(definite, ca.linalg.cholesky(definite))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dtype", "batch", "n"),
     [("float64", 2, 3), ("complex64", 2, 3), ("float64", 2, 7), ("complex64", 2, 11), ("float64", 1, 19)],
@@ -100,6 +101,7 @@ def test_full_panels():
     assert_solves(a, ca.linalg.solve(a, b), b)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "n", [pytest.param(40, marks=pytest.mark.not_on_llvmpipe("cuts long loops short")), 300, 530]
 )

@@ -126,6 +126,7 @@ def test_hard_matrices(small_blocks, check):
     check(hard_matrices(9, "float32"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("small_blocks", "dtype"),
     [("gpu", "complex128"), ("cpu", "complex64"), ("modest", "float32")],
@@ -151,6 +152,7 @@ def test_small_matrices_with_all_vectors(shape):
     check_svd(a, full_matrices=True)
 
 
+@pytest.mark.slow
 def test_a_real_device(real_device):
     a = sample((40, 40), narrowed(float))
     values, vectors = map(wide, orthogonal.eigh(a + a.T))

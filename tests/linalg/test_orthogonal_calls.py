@@ -26,6 +26,7 @@ def sizes(result):
     return [abs(array) for array in result]
 
 
+@pytest.mark.slow
 @table("mode", ["reduced", "complete", "r", "raw"], ValueError=["thin"])
 def test_qr_modes(mode, raises):
     same("qr", TALL, mode=mode, raises=raises)
@@ -42,6 +43,7 @@ def test_qr_warns_of_old_modes():
     assert_same(packed, np.linalg.qr(TALL, "raw")[0].T, atol=1e-12)
 
 
+@pytest.mark.slow
 @table("triangle", ["L", "u"], ValueError=["x"])
 def test_one_triangle_is_read(triangle, raises):
     a = sample((3, 3), "complex128")
@@ -50,6 +52,7 @@ def test_one_triangle_is_read(triangle, raises):
     same("eigvalsh", a, UPLO=triangle, raises=raises)
 
 
+@pytest.mark.slow
 def test_hermitian_svd():
     a = SQUARE + SQUARE.T
     u, values, vh = (part.get() for part in orthogonal.svd(np.tril(a), hermitian=True))
@@ -69,6 +72,7 @@ def test_results_are_named_and_operands_are_kept():
     assert_same(a, TALL[::-1][1:].T)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["qr", "eigvalsh", "svdvals", "pinv", "matrix_rank"])
 def test_dtypes_and_ranks(name):
     for dtype, raises in (("int8", None), ("float16", TypeError), ("float32", None)):
@@ -89,6 +93,7 @@ def test_empty_matrices(shape):
     assert_same(orthogonal.matrix_rank(a), np.zeros(shape[:-2], "int64"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_entries_that_are_not_finite(bad):
     a = np.stack([SQUARE, SQUARE])
@@ -102,6 +107,7 @@ def test_entries_that_are_not_finite(bad):
         orthogonal.lstsq(np.full((3, 3), bad), np.ones(3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("a", [TALL, TALL.T, DEFICIENT, np.zeros((4, 3))])
 def test_lstsq(a):
     same("lstsq", a, sample(len(a), "float64", 1))
@@ -134,11 +140,13 @@ def test_pinv(options, raises):
     same("pinv", np.stack([TALL, DEFICIENT]), **options, raises=raises)
 
 
+@pytest.mark.slow
 @table("options", [{}, {"tol": 3}, {"tol": [3, 30]}, {"rtol": 0.5}], ValueError=[{"tol": 1, "rtol": 1}])
 def test_matrix_rank(options, raises):
     same("matrix_rank", np.stack([TALL, DEFICIENT]), **options, raises=raises)
 
 
+@pytest.mark.slow
 def test_single_precision_rounding_does_not_raise_the_rank():
     a = DEFICIENT.astype("float32")
     same("pinv", a, atol=1e-6)

@@ -87,6 +87,7 @@ def test_shapes_dtypes_and_exceptions(code, raises):
         assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", cases(CERTAIN))
 def test_certain_outcomes(code):
     assert_same(run(code, ca), run(code, np))
@@ -101,6 +102,7 @@ def test_integers_reach_the_ends_of_a_dtype(dtype):
     assert max(whole) - min(whole) > (info.max - info.min) // 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("axis", [0, -1])
 @pytest.mark.parametrize("view", [lambda x: x, lambda x: x.T, lambda x: x[::-1, ::2]])
 def test_shuffles_move_whole_slices(view, axis):

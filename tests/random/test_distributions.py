@@ -78,6 +78,7 @@ def fit(drawn, distribution):
     return stats.chisquare(np.bincount(np.searchsorted(edges, drawn)), expected).pvalue
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "parameters", "distribution"), CONTINUOUS, ids=name)
 @pytest.mark.needs_float64
 def test_continuous(rng, method, parameters, distribution):
@@ -86,6 +87,7 @@ def test_continuous(rng, method, parameters, distribution):
     assert stats.kstest(drawn, distribution.cdf).pvalue > LEVEL
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "parameters", "distribution"), DISCRETE, ids=name)
 def test_discrete(rng, method, parameters, distribution):
     drawn = getattr(rng, method)(*parameters, size=COUNT).get()
@@ -93,6 +95,7 @@ def test_discrete(rng, method, parameters, distribution):
     assert fit(drawn, distribution) > LEVEL
 
 
+@pytest.mark.slow
 def test_rejection_in_float32(rng, without_float64):
     for method, parameters, distribution in CONTINUOUS + DISCRETE:
         if method in ("gamma", "vonmises", "poisson", "binomial", "hypergeometric", "zipf"):
@@ -123,6 +126,7 @@ def test_all_orders_are_equally_likely(rng):
     assert stats.chisquare(list(orders.values())).pvalue > LEVEL
 
 
+@pytest.mark.slow
 def test_choice(rng):
     p = np.array([0.1, 0, 0.6, 0.3])
     counts = np.bincount(rng.choice(4, COUNT, p=p).get())
@@ -143,6 +147,7 @@ def test_dirichlet(rng):
     assert stats.kstest(drawn[:, 0], stats.beta(0.5, 5).cdf).pvalue > LEVEL
 
 
+@pytest.mark.slow
 def test_multinomial(rng):
     p = [0.1, 0.6, 0.3]
     drawn = rng.multinomial(50, p, COUNT).get()
@@ -157,6 +162,7 @@ def test_multivariate_normal_of_a_singular_covariance(rng):
     np.testing.assert_allclose(np.cov(drawn.T), root @ root.T, rtol=0.02, atol=0.01)
 
 
+@pytest.mark.slow
 def test_multivariate_hypergeometric(rng):
     colors = [30, 0, 50, 5, 15]
     drawn = rng.multivariate_hypergeometric(colors, 40, COUNT).get()
@@ -166,6 +172,7 @@ def test_multivariate_hypergeometric(rng):
     np.testing.assert_allclose(np.cov(drawn.T), stats.multivariate_hypergeom(colors, 40).cov(), atol=0.15)
 
 
+@pytest.mark.slow
 def test_multivariate_normal_keeps_small_variances_beside_large_ones(rng):
     root = np.array([[1e6, 0], [-2e6, 0], [0, 1e-6], [0, 0]])
     drawn = rng.multivariate_normal(np.zeros(4), root @ root.T, COUNT, check_valid="raise").get()

@@ -18,6 +18,7 @@ def rng(request, device):
         yield ca.random.default_rng(3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tiny", [1e-320, 1e-42])
 def test_tiny_shapes_give_all_to_one_share(rng, tiny):
     shares = rng.beta(tiny, 3 * tiny, COUNT).get()

@@ -46,6 +46,7 @@ def test_with_the_host_s_functions_they_are_close(device, soft, host_fallback, c
         np.testing.assert_allclose(drawn(code, soft), drawn(code, device), 1e-12, strict=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "mean", "spread"),
     [

@@ -33,6 +33,7 @@ def test_philox_gives_the_published_answers(each_device):
     assert bits.tolist() == (words[3] | words[4] << 32).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.needs_float64
 def test_seeded_streams_never_change(each_device):
     """These values are a promise to users. If this test fails, mend the code."""
@@ -48,6 +49,7 @@ def test_seeded_streams_never_change(each_device):
     assert rng.binomial(100, 0.3, 3).tolist() == [29, 26, 33]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(1021,), (2, 519)])
 def test_a_long_shuffle_is_the_order_of_its_whole_keys(each_simulator, shape):
     keys = np.frombuffer(default_rng(2).bytes(8 * math.prod(shape)), "<u8").reshape(shape)
@@ -56,6 +58,7 @@ def test_a_long_shuffle_is_the_order_of_its_whole_keys(each_simulator, shape):
     np.testing.assert_array_equal(order.get(), keys.argsort(-1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["integer", "gamma", "poisson", "binomial", "hypergeometric"])
 def test_a_lane_gets_what_it_would_get_alone(real_device, name):
     """Neighbours take different methods, and different numbers of attempts."""

@@ -14,6 +14,7 @@ def whole(size, dtype, seed=0):
     return np.rint(values / 2) + 0 if values.dtype.kind in "fc" else values
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "mode", "length", "width", "dtypes"),
     [
@@ -43,6 +44,7 @@ def test_a_very_long_filter_takes_several_launches(each_simulator, monkeypatch):
     assert sum(run.name == "slide" for run in counts.kernels) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "complex64"])
 def test_what_is_not_finite_spoils_only_its_own_results(real_device, dtype):
     a, v = np.ones(3000, dtype), np.ones(300, dtype)

@@ -35,6 +35,7 @@ def test_array(code):
     agree(code, a=A)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", [*LAYOUTS, "xp.broadcast_to(a[:, :1], (2, 3, 4))"])
 @each("""
     tuple(xp.array(x, order=o) for o in "CFAK")
@@ -48,6 +49,7 @@ def test_orders(layout, code):
     agree(f"x = {layout}; {code}", a=A)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_dtype(dtype):
     agree(f"d = {dtype!r}; xp.ones(3, d), xp.full(3, 2.5, d), xp.eye(2, 3, 1, d), xp.arange(2, dtype=d)")
@@ -80,6 +82,7 @@ def test_filled(code):
     agree(code, a=A)
 
 
+@pytest.mark.slow
 @each("""
     xp.arange(5), xp.arange(2, 9, 3), xp.arange(9, 2, -3), xp.arange(3, 3), xp.arange(3, 1), xp.arange(stop=3)
     xp.arange(0.1, 2, 0.3), xp.arange(1, 1.3, 0.1), xp.arange(3.0), xp.arange(-0.0, 2), xp.arange(1, 2, 5.0)

@@ -46,6 +46,7 @@ def test_grids(code):
     compare(code)
 
 
+@pytest.mark.slow
 @each("""
     xp.logspace(0, 2, 5), xp.logspace(0, 3, 3, False, 2, "float32"), xp.logspace(0, 1, 0)
     xp.logspace(v, 1, 3, axis=1), xp.logspace(0, 1, 3, base=[2, 3], axis=-1)

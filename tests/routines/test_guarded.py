@@ -1,12 +1,14 @@
 """A routine makes no transfer that `transfer_guard` forbids, and does not wait for what the host knows."""
 
 import numpy as np
+import pytest
 from comparing import assert_same
 from snippets import each
 
 import clarray as ca
 
 
+@pytest.mark.slow
 @each("""
     xp.pad(v, xp.array([1, 2]))
     xp.pad(v, 1, "maximum", stat_length=xp.array([1, 2]))

@@ -10,6 +10,7 @@ import clarray as ca
 INPUTS = {"a": sample((20, 3)), "v": np.array([5, 3, 5, 19, 0, 2, 7, 11]), "w": sample(8, "float64")}
 
 
+@pytest.mark.slow
 @each("""
     xp.bincount(v), xp.bincount(v[::-2], minlength=30), xp.bincount(v > 4), xp.bincount(v[:0], minlength=2)
     xp.bincount(v, w), xp.bincount(v % 3, v)
@@ -67,6 +68,7 @@ def test_values_at_the_edges(device, dtype, limits):
     assert_same(counts, np.histogram(near, found.get())[0])
 
 
+@pytest.mark.slow
 def test_weights_do_not_leak_between_bins():
     numbers, weights = np.arange(1500) ** 2 % 23, np.arange(1500.0)
     weights[:3] = np.nan, 1e300, np.inf
@@ -82,6 +84,7 @@ def test_histogram_reads_only_the_limits():
     assert_same(counts, np.histogram(host)[0])
 
 
+@pytest.mark.slow
 @pytest.mark.needs_float64
 @pytest.mark.parametrize(("dtype", "limits"), [("float32", (-1, 2)), ("int16", None)])
 def test_stones_rule(dtype, limits):

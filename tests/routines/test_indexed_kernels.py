@@ -34,6 +34,7 @@ def below(high, size, dtype="int64"):
     return np.random.default_rng(high).integers(0, high, size).astype(dtype)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["int16", "float32"])
 def test_searches(size, dtype):
     values = sample(size, dtype)
@@ -51,6 +52,7 @@ def test_searches(size, dtype):
     check(program, values, np.sort(values))
 
 
+@pytest.mark.slow
 def test_bins(size):
     def program(xp, x, numbers):
         weights = numbers % 7 * 0.5
@@ -66,6 +68,7 @@ def test_bins(size):
     check(program, x, below(50, size))
 
 
+@pytest.mark.slow
 def test_a_histogram_stores_nothing_for_each_value(size):
     x, numbers = ca.array(sample(10 * size)), ca.array(below(9, 10 * size))
     ca.synchronize()
@@ -80,6 +83,7 @@ def test_limits_tell_large_integers_apart():
     check(lambda xp, x: xp.histogram(x, 2, (0, 2**60))[0], np.array([5, 2**60, 2**60 + 1]))
 
 
+@pytest.mark.slow
 def test_the_last_write_wins(size):
     def program(xp, indices, values):
         line, points = xp.zeros(size, "int32"), xp.zeros((size, 3), "int32")
@@ -97,6 +101,7 @@ def test_the_last_write_wins(size):
         assert_same(found, wanted)
 
 
+@pytest.mark.slow
 def test_at(size):
     def program(xp, indices, values):
         totals, rows = xp.ones(60, "float32"), xp.zeros((50, 2), "int64")
@@ -108,6 +113,7 @@ def test_at(size):
     check(program, below(50, size), below(9, size, "float32"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["uint8", "complex64"])
 def test_compactions(size, dtype):
     def program(xp, x, odds):
@@ -117,6 +123,7 @@ def test_compactions(size, dtype):
     check(program, sample(size, dtype), below(100, size))
 
 
+@pytest.mark.slow
 def test_an_update_through_a_mask_of_a_view(size):
     def program(xp, x, y):
         mask = y[1:] > 0
@@ -126,6 +133,7 @@ def test_an_update_through_a_mask_of_a_view(size):
     check(program, sample(size), sample(size, seed=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dtype", "low"), [("int8", -128), ("int64", -(2**63)), ("uint64", 2**64 - 256)])
 def test_isin_by_a_table(size, dtype, low):
     values = np.array([low + n for n in range(256)], dtype)
@@ -133,6 +141,7 @@ def test_isin_by_a_table(size, dtype, low):
     check(lambda xp, x, wanted: (xp.isin(x, wanted), xp.isin(x, wanted[3:-3])), elements, values[::5])
 
 
+@pytest.mark.slow
 def test_whole_rows_by_index(each_device):
     def program(xp, x, rows):
         copy = x * 0
@@ -142,6 +151,7 @@ def test_whole_rows_by_index(each_device):
     check(program, sample((7, 37), "int32"), np.array([6, 0, -1, 3, 3]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["int8", "uint16", "int32", "uint32", "int64", "uint64"])
 def test_integer_division_in_vectors(each_device, dtype):
     info = np.iinfo(dtype)

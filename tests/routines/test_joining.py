@@ -24,6 +24,7 @@ def compare(code, **options):
     agree(code, **options, **{name: value for name, value in INPUTS.items() if name in names})
 
 
+@pytest.mark.slow
 @each("""
     xp.concatenate([m, e, m], 0)
     xp.concat((v, i, [1, 2]))
@@ -71,6 +72,7 @@ def test_joining(code):
     compare(code)
 
 
+@pytest.mark.slow
 @each("""
     xp.tile(v, 2), xp.tile(v, (2, 1)), xp.tile(m, 1), xp.tile(z, ()), xp.tile(e, 2), xp.tile(m, (0, 2))
     xp.tile(v, -1)  # ValueError
@@ -125,6 +127,7 @@ def test_rearranging(code):
     compare(code)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", LAYOUTS)
 @each("""
     xp.concatenate([x, x], 1), xp.stack([x, x], -1)
@@ -150,6 +153,7 @@ MODES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", MODES)
 @each("""
     xp.pad(m, ((1, 8), (9, 0)), mode), xp.pad(m[:1], 2, mode)
@@ -164,6 +168,7 @@ def test_only_a_constant_pads_an_empty_axis(mode):
     compare(f"xp.pad(e, 1, {mode!r})" + "  # ValueError" * (mode != "constant"))
 
 
+@pytest.mark.slow
 @each("""
     xp.pad(m, [[1], [2]], constant_values=((1, 2), (3, 4))), xp.pad(v, 1, constant_values=z)
     xp.pad(m, {-1: (1, 2)}), xp.pad(m, {0: 1})
@@ -200,6 +205,7 @@ def test_row_stack_is_vstack():
     assert ca.row_stack([[1, 2], [3, 4]]).tolist() == [[1, 2], [3, 4]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("channels", [2, 3])
 def test_images_are_joined_by_whole_rows_of_pixels(each_device, monkeypatch, channels):
     monkeypatch.setattr(joins, "_FEWEST_MERGED", 1)

@@ -15,6 +15,7 @@ HOLED[0, 1, 2] = HOLED[1, 0, 0] = HOLED[1, 2, 3] = np.nan
 ROWS = np.array([[np.nan, np.nan, np.nan], [1, np.nan, 4], [np.nan, 2, np.nan], [3, -1, 2]], "float32")
 
 
+@pytest.mark.slow
 @each_function
 @each("""
     f(a), f(a, axis=1), f(r[1:], axis=1)
@@ -35,6 +36,7 @@ def test_layouts(view):
     )
 
 
+@pytest.mark.slow
 @each("""
     xp.nansum(r, 0, "float64", keepdims=True, initial=2, where=r > 1), xp.nanprod(r, 0, out=r[0])
     xp.nanmin(r, 1, initial=1.5), xp.nanmax(r, 1, initial=nan, where=r < 3), xp.nanmax(r[:0], initial=1)

@@ -27,6 +27,7 @@ def agree_on(code, tolerance=0):
     agree(code, rtol=tolerance, atol=tolerance, strides=False, **used)
 
 
+@pytest.mark.slow
 @each("""
     xp.round(s), xp.round(a, 2), xp.around(v * 100, -1), xp.round(h, 1), xp.round(z, 1), xp.round(b)
     xp.round(i, -1), xp.round(i, -2), xp.round(i + 0, 2), xp.round(o), xp.round(e), xp.round(z[0], 1)
@@ -93,6 +94,7 @@ def test_exact(code):
     agree_on(code)
 
 
+@pytest.mark.slow
 @each("""
     xp.angle(z), xp.angle(z, deg=True), xp.angle(s), xp.angle(i), xp.angle(o), xp.angle(e)
     xp.sinc(s), xp.sinc(i), xp.sinc(o), xp.sinc(e), xp.sinc(z / 4)
@@ -125,6 +127,7 @@ def test_close(code):
     agree_on(code, 2e-5)
 
 
+@pytest.mark.slow
 @each("""
     xp.i0(xp.linspace(-45, 45, 37)), xp.i0(v * 150), xp.i0(u)
     xp.kaiser(8, 14), xp.kaiser(1, 3), xp.kaiser(0, 3), xp.kaiser(5, 0)
@@ -137,6 +140,7 @@ def test_float16():
     agree_on("xp.convolve(h, h), xp.i0(h), xp.sinc(h), xp.gradient(h)", 5e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", LAYOUTS)
 def test_layouts(view):
     calls = (
@@ -220,6 +224,7 @@ def test_ratios_of_float16_gaps_do_not_overflow():
     assert_same(ca.gradient(2 * x, x), np.full(3, 2, "float16"), rtol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("last", [complex(np.inf, 2), complex(2, -np.inf), complex(np.nan, 1)])
 def test_complex_values_are_interpolated_part_by_part(last):
     x, points, values = np.array([-1, 0.5, 1, 1.5, 2, np.nan]), np.arange(3.0), np.array([last, 1 + 4j, last])

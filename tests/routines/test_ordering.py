@@ -27,18 +27,21 @@ def sorts(xp, x, axis=-1):
     return plain, xp.sort(x, axis, stable=True), xp.argsort(x, axis, kind="stable")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [25, 130])
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_dtype(each_simulator, dtype, length):
     check(sorts, with_ties(length, dtype))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(0,), (1,), (3, 0), (9, 5), (4, 70), (2, 600), (4200,)])
 @pytest.mark.parametrize("axis", [0, -1])
 def test_shapes_and_axes(each_simulator, shape, axis):
     check(lambda xp, x: sorts(xp, x[::-1], axis), with_ties(shape, "int16"))
 
 
+@pytest.mark.slow
 def test_long_rows(real_device):
     check(lambda xp, x: (*sorts(xp, x), xp.argsort(x, None, stable=True)), with_ties((3, 100_003), "float32"))
 
@@ -55,6 +58,7 @@ def test_lexsort(each_simulator):
     check(lambda xp, a, b: xp.lexsort((a, b // 64)), with_ties(200, "float32"), sample(200, "int8"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", ["left", "right"])
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float32", "complex64"])
 def test_searchsorted(dtype, side):
@@ -83,6 +87,7 @@ def test_odd_calls(call, raises):
     check(call, sample(6), raises=raises)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bins", [5, 1000, 70_000])
 def test_counting_values(each_device, bins):
     values = np.random.default_rng(0).integers(-2, bins + 2, 9000)

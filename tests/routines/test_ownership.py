@@ -38,6 +38,7 @@ def bases(results):
     return [result.base for result in (results if isinstance(results, tuple) else [results])]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CALLS)
 def test_a_new_result_owns_its_data(name):
     if not hasattr(np, name) and name in ("matvec", "vecmat"):

@@ -8,6 +8,7 @@ import clarray as ca
 from clarray.codegen.library.sort import select
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "int8"])
 @pytest.mark.parametrize("kth", [0, 37, -3, [80, 2, 2, -1]], ids=str)
 def test_a_line_is_split_around_its_ranks(monkeypatch, dtype, kth):

@@ -12,6 +12,7 @@ import clarray as ca
 INPUTS = {"m": sample((3, 5), "f8"), "v": sample(5, "f8", 1), "z": sample((2, 5), "c16"), "i": np.arange(5)}
 
 
+@pytest.mark.slow
 @each("""
     xp.cov(m), xp.cov(m, v, bias=True), xp.cov(v), xp.cov(i, v, False, ddof=2), np.cov(m, rowvar=False)
     xp.cov(z), xp.cov(m[:1], rowvar=False), xp.cov(m[:0]), xp.cov(m, ddof=5), xp.cov(2.0)
@@ -39,6 +40,7 @@ def test_functions(code):
     agree(code, rtol=2e-6 if "f4" in code else 1e-12, atol=1e-14, strides=False, **INPUTS)
 
 
+@pytest.mark.slow
 @each("""
     p.c, p.order, len(p), p[0], p[9], p(2), p(v), p(q).c, q.variable, str(q), repr(q), xp.asarray(p)
     (p + q).c, (1 - p).c, (p * q).c, (2 * p).c, (p / 2).c, (2 / q).c, (q**2).c, (q**0).c, (-p).c, (p - p).c
@@ -62,6 +64,7 @@ def test_poly1d_meets_numpys():
     assert_same(pickle.loads(pickle.dumps(np.float64(2) * p)).coeffs, np.array([6.0, 12, 0]))
 
 
+@pytest.mark.slow
 @each("""
     xp.polyfit(v, m[0], 2), xp.polyfit(i, m.T, 1, w=v), np.polyfit(i, z[0], 2)
     xp.polyfit(v, m[0], 2, cov=True)

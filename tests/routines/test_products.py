@@ -41,6 +41,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_shapes(name):
     refusal = (IndexError, ValueError) if name == "tensordot" else ValueError

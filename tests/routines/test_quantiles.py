@@ -16,11 +16,13 @@ INPUTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [*quantiles._PICKING, *quantiles._INTERPOLATING])
 def test_methods(method):
     agree(f"xp.quantile(v, [0, 0.01, 0.25, 0.3125, 0.4375, 0.5, 0.9, 1], method={method!r})", **INPUTS)
 
 
+@pytest.mark.slow
 @each("""
     xp.median(a), xp.median(a.T, 1), xp.median(a[::-1, :, ::2], (0, 2), keepdims=True), xp.median(v[0])
     xp.median(v), xp.median(v > 0), xp.median(v.astype("float16")), xp.median(v * 1j), xp.median(f, 1)
@@ -50,6 +52,7 @@ def test_like_numpy(code):
     agree(code, rtol=tolerance(1e-7), strides=False, **INPUTS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float32", "int8", "uint16"])
 def test_selection_by_digits_stays_on_the_device(dtype, monkeypatch):
     monkeypatch.setattr(select, "_SHORTEST_RUN", 2)
@@ -62,6 +65,7 @@ def test_selection_by_digits_stays_on_the_device(dtype, monkeypatch):
     assert_same(picked, np.quantile(host, q, method="higher"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["float16", "float64"])
 def test_selection_in_rows_with_ranks_of_their_own(device, dtype, monkeypatch):
     monkeypatch.setattr(select, "_SHORTEST_RUN", 8)

@@ -17,6 +17,7 @@ INPUTS = {
 CLOSE = {"rtol": 1e-5, "atol": 1e-5}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("names", ["sum prod mean var", "min max any all", "argmin argmax", "cumsum"])
 def test_every_dtype(names, dtype):
@@ -26,6 +27,7 @@ def test_every_dtype(names, dtype):
     agree(calls, rtol, rtol, a=sample((3, 5), dtype))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", [*LAYOUTS, "xp.broadcast_to(a[:, :1], (2, 3, 4))"])
 @each("""
     x.sum(), x.sum(0), x.sum((0, -1), keepdims=True), x.sum(())
@@ -75,6 +77,7 @@ def test_complex_numbers_are_ordered(name):
     agree(f"a.{name}(axis=1)", a=np.array(rows, "complex64"))
 
 
+@pytest.mark.slow
 @each("""
     n.sum(dtype="int8"), n.prod(0, "float32"), a.sum(dtype=int), n.sum(dtype=bool), n.cumsum(1, "uint8")
     n.mean(dtype="float32"), a.mean(0, "float64"), a.var(dtype="float64"), (a * 1j).sum(dtype="float32")
@@ -137,6 +140,7 @@ def test_accumulators(code):
     agree(code)
 
 
+@pytest.mark.slow
 def test_long_axes(each_device):
     code = "a.sum(), a.max(0), a.argmin(1), a.cumsum(1), a.argmax()"
     agree(code, a=sample((37, 131), "int8"))

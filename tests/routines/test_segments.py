@@ -19,6 +19,7 @@ def sums(initial, values, starts, ends, axis=0):
     return reduce_segments(SUM, *map(ca.asarray, (initial, values, starts, ends)), axis)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [3, 200, 1200])  # 32, 8 and 1 lanes on a GPU
 def test_any_bounds(each_device, count):
     """They overlap, are empty, and lie on and beside the bounds of blocks."""
@@ -31,6 +32,7 @@ def test_any_bounds(each_device, count):
     assert_same(sums(initial, values, starts, ends), initial + np.array(wanted))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(3, 300, 1), (1, 140, 67), (2, 300, 3), (2, LENGTH, 1)], ids=str)
 def test_axes_before_and_after_the_segments(each_device, shape):
     check(lambda xp, x: xp.bitwise_xor.reduceat(x, [130, 5, 5, 7, 1], axis=1), sample(shape, "int16"))
@@ -42,6 +44,7 @@ def test_small_work_groups(device, most):
         check(lambda xp, x: xp.add.reduceat(x, [0, 2, 500]), sample(700, "int64"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BY_UFUNC)
 def test_every_reducible_ufunc(each_device, name):
     def program(xp, x, target, indices):
@@ -53,12 +56,14 @@ def test_every_reducible_ufunc(each_device, name):
     check(program, x, x[:4].copy(), np.minimum(np.arange(300) // 2, 2), rtol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float64", "complex64"])
 def test_dtypes(each_device, dtype):
     x = (sample(300, "uint8") % 3 * (1 + 2j if dtype == "complex64" else 1)).astype(dtype)
     check(lambda xp, x: (xp.add.reduceat(x, [0, 1, 290]), xp.maximum.reduceat(x, [0, 1, 290])), x)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "target", "values"),
     [
@@ -84,6 +89,7 @@ def test_nan_infinity_and_negative_zero_stay_in_their_segments(each_device):
     check(lambda xp, x: xp.add.reduceat(x, [0, 300, 700, 701, 900, 901]), x)
 
 
+@pytest.mark.slow
 def test_a_few_updates_of_an_element_give_numpy_s_bits(each_device):
     def program(xp, x, indices, values):
         xp.add.at(x, indices, values)
@@ -92,6 +98,7 @@ def test_a_few_updates_of_an_element_give_numpy_s_bits(each_device):
     check(program, sample(64), sample(200, "uint8") % 64, sample(200, seed=1))
 
 
+@pytest.mark.slow
 def test_long_sums_are_accurate_and_repeatable(real_device):
     weights = np.abs(sample(1 << 20))
     bins = np.minimum(sample(1 << 20, "uint8"), 40)  # the last holds most

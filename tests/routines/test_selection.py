@@ -10,12 +10,14 @@ INPUTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_every_dtype(dtype):
     a, b, c = (sample(9, dtype, seed) for seed in range(3))
     agree("xp.where(a > b, a, c), xp.clip(a, b, c)", a=a, b=b, c=c)
 
 
+@pytest.mark.slow
 @each("""
     xp.where(m, f, n), xp.where(f, n, 0), xp.where(n, 1, 2.5), xp.where(m, f, nan), xp.where(m, n, 0.5)
     xp.where(True, f, 0), xp.where([1, 0, 2], n, [[1], [2]]), xp.where(m, True, False), xp.where(m, f, 1j)

@@ -14,12 +14,14 @@ INPUTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "int64", "float16", "float64", "complex64"])
 def test_unique_of_each_kind(dtype):
     code = "xp.unique(x), *xp.unique(x, True, True, True), *xp.unique(x[[1] * 3], False, True, True)"
     agree(code, x=sample(7, dtype)[[0, 1, 2, 1, 3, 4, 0, 5, 6, 1]])
 
 
+@pytest.mark.slow
 @each("""
     xp.unique(a.T, False, True, True) + xp.unique(v[::-1] % 7 - 3, False, True, True)
     xp.unique(v, return_counts=True) + xp.unique(xp.arange(100) % 30 * 1000, True)

@@ -67,6 +67,7 @@ def test_networks(each_simulator, length):
     check(sorts, hard_keys(length)[:5] // 4 * 4 + 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_split", [False, True])
 def test_long_rows_under_the_simulator(each_simulator, monkeypatch, is_split):
     monkeypatch.setattr(networks, "longest", lambda *_: 0)

@@ -8,6 +8,7 @@ from snippets import LAYOUTS, agree, each
 INPUTS = {"a": sample((2, 3, 4)), "i": np.array([2, -1, 0, 2]), "v": np.arange(6)}
 
 
+@pytest.mark.slow
 @each("""
     xp.take(a, i), xp.take(a, i.reshape(2, 2), 1), xp.take(a, 1, -1), xp.take(a, 5), xp.take(a, [])
     xp.take(v, i * 5, mode="wrap"), xp.take(v, i * 5, mode="clip"), xp.take(v, i > 0), xp.take(v[2], [0])
@@ -66,6 +67,7 @@ def test_like_numpy(code):
     agree(code, **INPUTS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", LAYOUTS)
 @each("""
     xp.take(b, i), xp.take(b, [1, 0], 1), xp.take_along_axis(b, (b > 0) * 1, 1), xp.extract(b > 0, b)

@@ -21,6 +21,7 @@ each_loop = table(
 CLOSE = {"rtol": 1e-5, "atol": 1e-5}
 
 
+@pytest.mark.slow
 @each_loop
 def test_reduce(name, dtype, raises):
     def reduced(xp, x, options):
@@ -33,6 +34,7 @@ def test_reduce(name, dtype, raises):
     check(reduced, x[:0], {}, raises=ValueError if is_ordered or name in ("minimum", "fmax") else raises)
 
 
+@pytest.mark.slow
 @each_loop
 def test_accumulate_and_reduceat(name, dtype, raises):
     x = sample((3, 14), dtype)
@@ -49,6 +51,7 @@ AT_KEYS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", AT_KEYS)
 @pytest.mark.parametrize(
     ("name", "dtype"),
@@ -70,6 +73,7 @@ def test_at_an_index_out_of_range(name, dtype, index):
     check(lambda xp, x: getattr(xp, name).at(x, xp.array([index]), 2), sample(4, dtype), raises=IndexError)
 
 
+@pytest.mark.slow
 @table(
     "call",
     [
@@ -102,6 +106,7 @@ def test_many_updates_of_few_places_stay_on_the_device(real_device):
     assert_same(totals, np.bincount(picks, weights), atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "dtype"), [("subtract", "uint8"), ("equal", "bool")])
 def test_what_can_be_regrouped_takes_no_step_for_each_element(name, dtype):
     def program(xp, x):

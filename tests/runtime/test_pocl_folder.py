@@ -48,6 +48,7 @@ def truncate(folder):
         os.truncate(file, file.stat().st_size // 3)
 
 
+@pytest.mark.slow
 def test_truncated_libraries_cost_no_build_and_are_swept_away(start, tmp_path):
     assert output(start(ADD)) == "[0, 2, 4] 1"
     truncate(tmp_path / "pocl")
@@ -59,6 +60,7 @@ def test_truncated_libraries_cost_no_build_and_are_swept_away(start, tmp_path):
     assert not (second.stat().st_mode | second.parent.stat().st_mode) & 0o077
 
 
+@pytest.mark.slow
 def test_a_damaged_folder_of_the_users_does_not_spoil_our_cache(start, tmp_path):
     theirs = str(tmp_path / "theirs")
     output(start(ADD, POCL_CACHE_DIR=theirs))
@@ -73,6 +75,7 @@ def test_a_folder_that_others_can_write_to_is_not_used(start, tmp_path):
     assert not [*(tmp_path / "pocl").iterdir(), *(tmp_path / "tmp").iterdir()]
 
 
+@pytest.mark.slow
 def test_a_running_process_keeps_its_folder_and_a_killed_one_does_not(start, tmp_path):
     running, killed = (start(ADD + "input(); print((x * x).tolist())") for _ in range(2))
     with running, killed:
@@ -85,6 +88,7 @@ def test_a_running_process_keeps_its_folder_and_a_killed_one_does_not(start, tmp
         assert output(running) == "[0, 1, 4]"
 
 
+@pytest.mark.slow
 def test_a_long_process_keeps_to_the_limit(start, tmp_path):
     code = """
 from clarray.runtime import program_cache; from clarray.runtime.drivers import pocl_folder

@@ -16,6 +16,7 @@ print(sorted(min(cpus) for cpus in allowed if len(cpus) == 1))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has these calls")
 @pytest.mark.parametrize("setting", [{}, {"POCL_AFFINITY": "0"}, {"POCL_MAX_PTHREAD_COUNT": "1"}])
 def test_threads_are_pinned_only_if_they_fill_the_cpus(real_device, setting):

@@ -48,6 +48,7 @@ def test_fusion_can_be_turned_off():
     assert run(COUNT_COMPILES.replace("compiles", "launches"), CLARRAY_FUSION="0") == "3 14850"
 
 
+@pytest.mark.slow
 def test_programs_come_from_disk_unless_they_are_damaged(tmp_path):
     assert [run(COUNT_COMPILES, CLARRAY_CACHE_DIR=str(tmp_path)) for _ in range(2)] == ["1 14850", "0 14850"]
     (program,) = (tmp_path / "programs").iterdir()

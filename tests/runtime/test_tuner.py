@@ -247,12 +247,14 @@ def test_update_tunes_a_key_once_and_keeps_it(device, cache, favouring_128):
     assert local_size() == (128,) != before
 
 
+@pytest.mark.slow
 def test_only_a_higher_level_tunes_again(favouring_128):
     levels = ["rapid", "rapid", "normal", "rapid"]
     tuned = [run_map(ca.Tuner("update", level)).tuning_launches > 0 for level in levels]
     assert tuned == [True, False, True, False]
 
 
+@pytest.mark.slow
 def test_in_place_kernels_are_applied_once(each_device):
     x = ca.asarray(HOST)
     with ca.Tuner("update", "rapid"), ca.profile() as counts:
@@ -261,6 +263,7 @@ def test_in_place_kernels_are_applied_once(each_device):
     np.testing.assert_array_equal(x.get(), HOST + (HOST >= 8))
 
 
+@pytest.mark.slow
 def test_a_result_that_takes_over_its_inputs_buffer(device):
     with ca.Tuner("update", "rapid"), ca.profile() as counts:
         y = ca.asarray(HOST) * 3
@@ -277,6 +280,7 @@ FAMILIES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
 @unmasked
 def test_every_family_is_tuned_and_none_of_its_candidates_differs(each_simulator, cache, monkeypatch, family):
@@ -480,6 +484,7 @@ print(json.dumps([counts.kernels[0].local_size, counts.tuning_launches]))
 """
 
 
+@pytest.mark.slow
 @wide_groups
 def test_processes_tune_at_once_and_the_next_ones_time_nothing(device, cache):
     def run_all(level):

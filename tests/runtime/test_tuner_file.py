@@ -258,6 +258,7 @@ def test_a_newer_cache_is_left_alone(path):
     assert path.read_bytes() == NEWER
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("merge", ["merge_into", "merge_into_cache"])
 def test_eight_processes_lose_nothing(path, merge):
     code = f"""

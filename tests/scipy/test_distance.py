@@ -11,12 +11,14 @@ WEIGHTED = (
 OF_TRUTHS = "dice jaccard rogerstanimoto russellrao sokalsneath yule"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", f"{WEIGHTED} {OF_TRUTHS}".split())
 def test_a_metric(metric, each_simulator):
     code = "cdist(r(5, 6, t=t), r(6, 9, t=t).T, m), pdist(r(10, 4, t=t), m, w=np.array([1, 0, 2.5, 3]))"
     agree("spatial.distance", code, m=metric, t="?" if metric in OF_TRUTHS else "f8")
 
 
+@pytest.mark.slow
 @cases("""
     cdist(r(3, 2, t="f4"), r(2, 2, t="i2")), pdist(r(18, 1), "EU"), pdist(r(1, 3)), cdist(r(0, 2), r(3, 2))
     [cdist(r(2, 600), r(1, 600), metric) for metric in ("euclidean", "chebyshev")], pdist(r(3, 300), "cb")

@@ -76,6 +76,7 @@ def test_fourier_transforms(code):
     agree(code)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [1, 2, 3, 4])
 @pytest.mark.parametrize("name", ["dct", "dst"])
 def test_every_type_at_short_lengths(name, kind, each_simulator):
@@ -108,6 +109,7 @@ def test_cosine_and_sine_transforms(code):
     agree(code)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", ["dct(x)", "idst(x, axis=0)"])
 def test_sizes_at_which_the_steps_fuse(code, real_device):
     agree(code, x=sample((96, 75)))

@@ -20,6 +20,7 @@ GIVEN = {
 }
 
 
+@pytest.mark.slow
 @cases("""
     [PPoly(r(4, 6), x)(at, nu) for nu in (0, 2, 4)], PPoly(r(1, 5), even)(r(9)[::-2])
     [PPoly(r(3, 6, t="c8"), x[::-1], how)(at) for how in (True, False)], PPoly(r(2, 6), x, "periodic")(at)

@@ -59,6 +59,7 @@ def agree(code, tolerance=300, **inputs):
         compare(run(linalg, ca), run(theirs, np))
 
 
+@pytest.mark.slow
 @each("""
     solve_triangular(d, v), solve_triangular(d.T, b[::-1], lower=True)
     solve_triangular(h, z, "C"), solve_triangular(h, z[0], 1, True)
@@ -119,6 +120,7 @@ def test_solvers_and_factorisations(code):
     agree(code)
 
 
+@pytest.mark.slow
 @each("""
     toeplitz(v), toeplitz(z[0]), toeplitz(v, i[0]), toeplitz(b, v), toeplitz(v[:0], v), toeplitz(2)
     circulant(v), circulant(b), hankel(v), hankel(i[0], v), hankel(v[:0])
@@ -150,6 +152,7 @@ def tiny_blocks(monkeypatch):
     monkeypatch.setattr(triangular_kernels, "block_rows", lambda features: 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "dtype"), [((2, 19, 19), "float32"), ((21, 10), "complex64"), ((11, 21), "float64")]
 )
@@ -161,6 +164,7 @@ def test_lu_of_middle_size(real_device):
     agree("lu_factor(a)", a=sample((2, 43, 43), "float32"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("columns", "dtype"), [(3, "float32"), (11, "float32"), (2, "complex128")])
 def test_substitution_in_blocks(columns, dtype, tiny_blocks, each_simulator):
     code = "solve_triangular(a, b), solve_triangular(a, b, 2, False, True)"
@@ -178,6 +182,7 @@ def test_extreme_diagonals():
         agree("solve_triangular(a, a[:, 3].copy())", a=np.eye(17, dtype="float32") * scale)
 
 
+@pytest.mark.slow
 @pytest.mark.needs_float64
 def test_real_block_sizes(real_device):
     code = "lu_factor(a), lu_solve(lu_factor(a), b), lu_solve(lu_factor(a), b[:, 0], 1)"
@@ -185,6 +190,7 @@ def test_real_block_sizes(real_device):
     agree(code, 1e4, a=sample((300, 300), "float64"), b=sample((300, 37), "float64"))
 
 
+@pytest.mark.slow
 @pytest.mark.needs_float64
 @pytest.mark.parametrize(
     "matrix",

@@ -126,6 +126,7 @@ def test_signatures_are_scipys():
         ], name
 
 
+@pytest.mark.slow
 @pytest.mark.needs_float64
 @table(
     """
@@ -196,6 +197,7 @@ def test_filters_that_round_otherwise(code):
     agree(code, 1e-6 if "vectorized" in code or "z" in code else 1e-13)
 
 
+@pytest.mark.slow
 @table(
     """
     minimum_filter1d(x, 4, 0, origin=1), maximum_filter1d(u, 1)
@@ -254,6 +256,7 @@ def test_nan_is_passed_on_by_extremes_and_ranks_last():
     np.testing.assert_array_equal(ndimage.uniform_filter(line * 3, 3).get(), [np.nan] * 3 + [10, 12])
 
 
+@pytest.mark.slow
 @table("""
     generate_binary_structure(3, 2), generate_binary_structure(0, 1), generate_binary_structure(2, 0)
     iterate_structure(cross, 3), iterate_structure(ell, 2, 1), iterate_structure(ell, 1)
@@ -306,11 +309,13 @@ LABELLING = """
 """
 
 
+@pytest.mark.slow
 @table(LABELLING)
 def test_labels_and_distances(code, each_simulator):
     agree(code)
 
 
+@pytest.mark.slow
 @table("""
     sum_labels(d, labels, [2, 1, 4, 9, -1, 2, 0]), mean(x, labels, xp.arange(7))
     sum_labels(wide, runs, [[4, 1], [0, 3]]), mean(wide, runs, range(5)), maximum(wide, runs, [1, 4])
@@ -343,6 +348,7 @@ def test_measurements(code, each_simulator):
     agree(code, 1e-13)
 
 
+@pytest.mark.slow
 @table(
     """
     spline_filter(d[:3, :2], 4), spline_filter1d(x, 1), spline_filter1d(line, 2, mode="grid-wrap")
@@ -513,6 +519,7 @@ def test_generic_filter_of_a_kernel_or_any_function(monkeypatch):
         assert_alike(ndimage.generic_filter(x, lambda v: v @ v, footprint=CONSTANTS["cross"]), expected, 1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.needs_float64
 @table("""
     large - gaussian_filter(large, 1), median_filter(large, 3), convolve(large, big)

@@ -26,6 +26,7 @@ def segment(tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_it_finds_two_squares_and_fills_a_hole(segment):
     pixels = np.zeros((9, 14))
     pixels[1:6, 1:6] = pixels[4:8, 8:12] = 1

@@ -1,6 +1,7 @@
 """Convolutions, changes of rate, smoothing and spectra, against SciPy."""
 
 import numpy as np
+import pytest
 from scipy import signal
 from scipy_cases import agree, cases
 
@@ -9,6 +10,7 @@ import clarray as ca
 MODES = ("full", "same", "valid")
 
 
+@pytest.mark.slow
 @cases("""
     [convolve(r(70), r(6), mode) for mode in MODES]
     [convolve(r(4), r(11), mode) for mode in MODES]
@@ -72,6 +74,7 @@ def test_sums_of_products(code, each_simulator):
     agree("signal", code, MODES=MODES, dlti=signal.dlti, butter=signal.butter)
 
 
+@pytest.mark.slow
 @cases("""
     [fftconvolve(r(9), r(4), mode) for mode in MODES], fftconvolve(r(3, t="f4"), r(8, t="c8"), "same")
     [fftconvolve(r(4, 5), r(3, 2), mode) for mode in MODES], fftconvolve(r(3, t="i1"), r(3, t="?"))
@@ -130,6 +133,7 @@ def test_transforms_and_spectra(code):
     agree("signal", code, MODES=MODES)
 
 
+@pytest.mark.slow
 def test_large_problems_take_the_other_paths(real_device):
     for code in (
         "convolve(r(40_000), r(300), 'same'), convolve(r(5000), r(4990), 'valid', 'direct')",

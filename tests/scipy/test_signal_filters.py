@@ -17,6 +17,7 @@ DESIGNS = {
 }
 
 
+@pytest.mark.slow
 @cases("""
     lfilter(*ba, r(20)), lfilter(*ba, r(3, 2, 9, t="i2"), 1), lfilter([2], [4, 1.0], r(0, 3))
     lfilter(*ba, r(2, 700)[:, ::2], zi=r(1, 3))

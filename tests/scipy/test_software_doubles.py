@@ -34,6 +34,7 @@ def assert_doubles(code):
     np.testing.assert_allclose(got.get(), wanted, 1e-12, 1e-12, strict=True)
 
 
+@pytest.mark.slow
 @each("""
     m @ a
     m.todia() @ a[0].astype("f4")
@@ -65,6 +66,7 @@ def test_on_the_host(host_fallback, code):
         assert_doubles(code)
 
 
+@pytest.mark.slow
 @each("""
     sp.ndimage.gaussian_filter(a, np.float64(1))
     sp.ndimage.convolve(a, np.ones((2, 2)))

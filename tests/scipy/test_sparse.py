@@ -73,6 +73,7 @@ def cases(codes, formats):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "name", "state"),
     [
@@ -87,12 +88,14 @@ def test_operations(code, name, state):
     agree(code, **operands(name, state=state))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["?", "i1", "f4", "c8"])
 def test_dtypes(dtype, each_simulator):
     code = "A @ x, A.todia() @ x, A @ x.astype('f4'), A - B, A != B, A @ B.T, A.sum(1)"
     agree(f"A.sum_duplicates(); {code}, A.sum(), A / 2", **operands("csr_array", dtype, "messy"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     lines("""

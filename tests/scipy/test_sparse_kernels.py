@@ -34,6 +34,7 @@ def short_pieces(monkeypatch):
     monkeypatch.setattr(ordering, "_SHORTEST_CHUNK", 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", ["A @ x, A @ X, A.sum(1), A.sum(0)", "A + B, A - A"])
 def test_rows_of_uneven_length(code, each_simulator, short_pieces):
     a, b = uneven([0, 70, 1, 0, 0, 4, 5, 8, 0], 72), uneven([9, 50, 0, 0, 3, 4, 0, 30, 0], 72, 1)
@@ -66,6 +67,7 @@ def test_a_large_sparse_product_is_made_in_parts(monkeypatch):
     agree("C = A @ B; C, C.nnz", A=uneven([18, 2, 0, 17], 20), B=uneven([3, 0, 2, 4] * 5, 6))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dtype", ["f4", "c8", "i1", "?"])
 def test_a_product_of_long_rows_drops_what_cancels(dtype, each_simulator):
     a, b = uneven([18, 2, 0, 17] * 9, 20), uneven([3, 0, 2, 4] * 5, 6)
@@ -119,6 +121,7 @@ SPOILERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("format", "code"), [(f, code) for f, codes in SPOILERS.items() for code in codes])
 def test_spoiled_indices_are_an_error(format, code):
     a, x = on_device(matrix(f"{format}_array")), ca.ones(7)

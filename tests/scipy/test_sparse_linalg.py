@@ -33,6 +33,7 @@ def problems(dtype="f8"):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     lines("""
@@ -56,6 +57,7 @@ def test_operators(code):
     agree(f"L = la.aslinearoperator(A); {code}", A=matrix("csr_array", dtype="c16"), **inputs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     lines("""
@@ -97,11 +99,13 @@ def test_solvers_stop_at_scipys_iterate(code):
     agree(code, rtol=1e-9, atol=1e-12, N=N, **problems())
 
 
+@pytest.mark.slow
 def test_solvers_in_complex64():
     code = "la.cg(S, b, maxiter=3), la.bicgstab(G, b, maxiter=2), la.gmres(G, b, restart=3, maxiter=1)"
     agree(f"{code}, la.lsmr(T, c, maxiter=2)[:3]", rtol=1e-4, atol=1e-6, **problems("c8"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cg", "bicgstab"])
 def test_a_solver_waits_less_than_once_an_iteration(name, monkeypatch):
     a = on_device(scipy.sparse.diags_array(np.geomspace(1, 1e6, 24)).tocsr())
@@ -127,6 +131,7 @@ def assert_eigenpairs(a, found, wanted, mass=None, atol=1e-9):
     np.testing.assert_allclose(vectors.T.conj() @ weighted, np.eye(len(values)), atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dtype", "options", "picks"),
     [
@@ -143,6 +148,7 @@ def test_eigsh(dtype, options, picks):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     [
@@ -171,6 +177,7 @@ def test_eigsh_says_when_it_fails_or_needs_the_host():
         linalg.eigsh(a, 2, sigma=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_wide", [False, True])
 @pytest.mark.needs_float64
 def test_svds(is_wide):
@@ -181,6 +188,7 @@ def test_svds(is_wide):
     np.testing.assert_allclose(a.T @ u, vh.T * s, atol=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.needs_float64
 def test_lobpcg():
     a, mass, guess = (problems()[name] for name in "SPX")
@@ -188,6 +196,7 @@ def test_lobpcg():
     assert_eigenpairs(a, found, scipy.linalg.eigvalsh(a.toarray(), mass.toarray())[:-3:-1], mass)
 
 
+@pytest.mark.slow
 @pytest.mark.needs_float64
 def test_lobpcg_with_constraints_and_functions():
     a, inverse, guess = (problems()[name] for name in "SPX")

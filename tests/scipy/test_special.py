@@ -80,6 +80,7 @@ def test_poles_limits_and_the_ends_of_the_domain(name):
     assert is_same.all(), np.array([*given, actual, expected]).T[~is_same]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["gamma", "y1", "expi", "gammaincc", "betainc"])
 def test_bits_depend_on_neither_neighbours_nor_width(name, real_device):
     function, given = getattr(special, name), REFERENCES[f"{name} float32"][:-1].astype("float32")
