@@ -10,6 +10,7 @@ from comparing import executing
 from conftest import RUNS_LARGE
 
 import clarray as ca
+from clarray.scipy import sparse
 
 COUNT = 10_000_000 if RUNS_LARGE else 100_000
 
@@ -120,6 +121,15 @@ def test_complex_numbers(really_soft):
     tame = (abs(np.log(abs(a))) < 200) & (abs(np.log(abs(b))) < 200)
     np.testing.assert_allclose((x / y).get()[tame], (a / b)[tame], rtol=1e-15)
     np.testing.assert_allclose(abs(x).get(), abs(a), rtol=5e-16)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [ca.tri, sparse.eye, sparse.eye_array, sparse.identity, lambda n, **k: ca.fromfunction(abs, (n,), **k)],
+)
+def test_float_is_a_double_where_numpy_has_it_as_the_default(soft, make):
+    assert make(3).dtype == np.float32
+    assert make(3, dtype=float).dtype == make(3, dtype="d").dtype == np.float64
 
 
 def test_time_stamps_stay_apart(soft):

@@ -61,11 +61,11 @@ def indices(dimensions: Any, dtype: DTypeLike | None = int, sparse: bool = False
 
 @routine
 def fromfunction(
-    function: Callable[..., Any], shape: Any, *, dtype: Any = float, like: Any = None, **kwargs: Any
+    function: Callable[..., Any], shape: Any, *, dtype: Any = None, like: Any = None, **kwargs: Any
 ) -> Any:
     """What `function` makes of the coordinates along each axis."""
     with Device(device_like(like)):
-        dtype = precision.on_device(dtype, tape_of(), asked=dtype is not float)
+        dtype = precision.on_device(dtype, tape_of())
         # Separate arrays, unlike the slices of one, need never be stored.
         return function(*meshgrid(*indices(shape, dtype, sparse=True), indexing="ij"), **kwargs)
 

@@ -30,10 +30,10 @@ def _diagonal_numbers(rows: int, columns: int | None, like: Any = None) -> ClArr
 
 
 @routine
-def tri(N: int, M: int | None = None, k: int = 0, dtype: Any = float, *, like: Any = None) -> ClArray:  # noqa: N803
+def tri(N: int, M: int | None = None, k: int = 0, dtype: Any = None, *, like: Any = None) -> ClArray:  # noqa: N803
     """A matrix with ones on and below its `k`-th diagonal."""
     numbers = _diagonal_numbers(N, M, like)
-    wanted = precision.on_device(dtype, numbers._storage.tape, asked=dtype is not float)
+    wanted = precision.on_device(dtype, numbers._storage.tape)
     return (numbers <= k).astype(wanted, copy=False)
 
 

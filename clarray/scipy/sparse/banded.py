@@ -6,7 +6,6 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from clarray.core import precision
 from clarray.core.array import ClArray
@@ -79,28 +78,27 @@ def spdiags(data: Any, diags: Any, m: Any = None, n: int | None = None, format: 
 
 
 def eye_array(
-    m: int, n: int | None = None, *, k: int = 0, dtype: DTypeLike = float, format: str | None = None
+    m: int, n: int | None = None, *, k: int = 0, dtype: Any = None, format: str | None = None
 ) -> Any:
     """A sparse array with ones on the diagonal `k`."""
     return _eye(m, n, k, dtype, format, is_array=True)
 
 
-def eye(m: int, n: int | None = None, k: int = 0, dtype: DTypeLike = float, format: str | None = None) -> Any:
+def eye(m: int, n: int | None = None, k: int = 0, dtype: Any = None, format: str | None = None) -> Any:
     """`eye_array`, as a sparse matrix."""
     return _eye(m, n, k, dtype, format, is_array=False)
 
 
-def identity(n: int, dtype: DTypeLike = "d", format: str | None = None) -> Any:
+def identity(n: int, dtype: Any = None, format: str | None = None) -> Any:
     """The identity, as a sparse matrix."""
     return eye(n, dtype=dtype, format=format)
 
 
-def _eye(m: int, n: int | None, k: int, dtype: DTypeLike, format: str | None, is_array: bool) -> Any:
+def _eye(m: int, n: int | None, k: int, dtype: Any, format: str | None, is_array: bool) -> Any:
     shape = height, width = operands.as_shape((int(m), int(m if n is None else n)), (2,))
     if not -height <= k <= width:
         raise ValueError(f"a matrix of shape {shape} has no diagonal {k}")
-    is_default = dtype is float or (isinstance(dtype, str) and dtype == "d")
-    beside = operands.no_values((0,), precision.on_device(dtype, tape_of(), asked=not is_default))
+    beside = operands.no_values((0,), precision.on_device(dtype, tape_of()))
     length, kind = min(height + k, width - k, height, width), class_of(format or "dia", is_array)
     ones = arrays.full(length, 1, beside.dtype, beside)
     if kind.format == "dia":
