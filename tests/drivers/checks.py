@@ -57,6 +57,8 @@ def spir_without_float64():
         "max_work_group_size": 256,
     }
     faults = _run(programs.PROGRAMS, recording.simulator(ca.Target.from_name("Mali-G610"), **features))
+    features["max_work_group_size"] = 8  # too few to sort by tiles
+    faults += _run([programs.sorting], recording.simulator(ca.Target.from_name("Mali-G610"), **features))
     flags = ["--target=spir64", "-emit-llvm", "-O0", "-Xclang", "-cl-ext=-cl_khr_fp64,-cl_khr_fp16"]
     return faults + _compile(flags, [_UNDEFINED, _DOUBLE_LITERAL])
 
