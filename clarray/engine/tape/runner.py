@@ -135,9 +135,10 @@ class Runner:
         least = 1 if self.execution == "interpret" else min(len(entries), _LEAST_INTERPRETED)
         if not entries[least - 1].operation.is_small:
             return
+        builds = builds or self.execution == "interpret"
         if (count := interpreter.leading(entries)) < (len(entries) if builds else least):
             self._waste += least >= _LEAST_INTERPRETED
-            if self._waste < WASTE_TO_BUILD and self.execution == "auto" and not builds:
+            if self._waste < WASTE_TO_BUILD and not builds:
                 return
             self._waste = 0
             interpreter.build_for(entries)
