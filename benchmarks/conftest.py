@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 import clarray as ca
-from benchmarks import peers
+from benchmarks import peers, turns
 from clarray.cli.bench.cases import MOST_ON_HOST
 from clarray.cli.bench.libraries import Call, has_cupy
 from clarray.cli.bench.results import Result, sections, table
@@ -135,10 +135,11 @@ def measure(
         trial = Trial(peers.library(name), call)
         try:
             footprint = trial.warm_up(check)
-            rounds = min(max(round(pytestconfig.getoption("seconds") / trial.time_once()), 3), 1000)
             benchmark.group = f"{title}: {row}"
             benchmark.extra_info.update(footprint._asdict())
-            benchmark.pedantic(trial.run, setup=trial.clear, rounds=rounds)
+            with turns.alone():
+                rounds = min(max(round(pytestconfig.getoption("seconds") / trial.time_once()), 3), 1000)
+                benchmark.pedantic(trial.run, setup=trial.clear, rounds=rounds)
         except Exception:
             record(Result(title, row, name, None))
             raise

@@ -1,12 +1,13 @@
 """Times real jobs of libraries with a CuPy back end: the same code under clarray, CuPy and NumPy.
 
-    python benchmarks/cupy_libraries.py [--side N] [--only JOB,...] [--backends clarray,cupy,numpy]
+    python -m benchmarks.cupy_libraries [--side N] [--only JOB,...] [--backends clarray,cupy,numpy]
 
 It needs `pip install pylops sigpy`. Each back end has a process of its own, since a library chooses its CuPy
 when it is imported. A time is the best of a few runs, after two that compile, and includes the last wait.
 """
 
 import argparse
+import contextlib
 import importlib
 import json
 import subprocess
@@ -16,6 +17,8 @@ import time
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks import turns
 
 ITERATIONS = 20
 TOLERANCE = 2e-3
@@ -61,12 +64,13 @@ def measure(backend, names, side, repeats, folder):
     seconds = {}
     for name in names:
         run, times = JOBS[name](xp, side), []
-        for _ in range(repeats + 2):
-            start = time.perf_counter()
-            result = run()
-            if xp is not np:
-                xp.cuda.Device().synchronize()
-            times.append(time.perf_counter() - start)
+        for number in range(repeats + 2):
+            with turns.alone() if number >= 2 else contextlib.nullcontext():
+                start = time.perf_counter()
+                result = run()
+                if xp is not np:
+                    xp.cuda.Device().synchronize()
+                times.append(time.perf_counter() - start)
         np.save(Path(folder, f"{backend}-{name}.npy"), result if xp is np else result.get())
         seconds[name] = min(times[2:])
     print(json.dumps(seconds))
@@ -83,7 +87,14 @@ def defaults():
 
 def compare(backends, names, side, repeats):
     """For each job, each back end's seconds, and how far the results differ."""
-    line = [sys.executable, __file__, f"--side={side}", f"--only={','.join(names)}", f"--repeats={repeats}"]
+    line = [
+        sys.executable,
+        "-m",
+        __spec__.name,
+        f"--side={side}",
+        f"--only={','.join(names)}",
+        f"--repeats={repeats}",
+    ]
     found = {}
     with tempfile.TemporaryDirectory() as folder:
         outputs = (subprocess.check_output([*line, "--child", each, folder]) for each in backends)

@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import peers
+from benchmarks import peers, turns
 from benchmarks.small_programs import GRID_STEPS, LOOPS
 from clarray.cli.bench import cases
 from clarray.cli.bench.whole_programs import WHOLE_PROGRAMS, Sizes
@@ -76,17 +76,18 @@ def main(name: str, *programs: str) -> None:
         compiles = len(builds) - built if name == "clarray" else None
         return {"seconds": time.perf_counter() - started, "compiles": compiles}
 
-    first = time.perf_counter()
-    for program in programs:
-        case, built = CASES[program], len(builds)
-        hosts = case.arguments(peers.library("numpy"))
-        arguments = [library.to_device(x) if isinstance(x, np.ndarray) else x for x in hosts]
-        library.wait(arguments[0])
-        started = time.perf_counter()
-        results[case] = library.bind(case.program.function, arguments)()
-        library.wait(results[case])
-        figures[program] = since(started, built)
-    figures["all"] = since(first, 0)
+    with turns.alone():
+        first = time.perf_counter()
+        for program in programs:
+            case, built = CASES[program], len(builds)
+            hosts = case.arguments(peers.library("numpy"))
+            arguments = [library.to_device(x) if isinstance(x, np.ndarray) else x for x in hosts]
+            library.wait(arguments[0])
+            started = time.perf_counter()
+            results[case] = library.bind(case.program.function, arguments)()
+            library.wait(results[case])
+            figures[program] = since(started, built)
+        figures["all"] = since(first, 0)
     for case, result in results.items():
         cases.check(case, library, result)
     print(json.dumps(figures))

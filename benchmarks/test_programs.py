@@ -6,6 +6,7 @@ import operator
 import pytest
 
 import clarray as ca
+from benchmarks import turns
 from benchmarks.other_workloads import OTHERS
 from benchmarks.peers import library
 from benchmarks.small_programs import GRID_STEPS, LOOPS
@@ -34,7 +35,8 @@ def run(measure, name, pytestconfig):
             pytest.skip(f"{name} cannot express it")
         if case.is_large and peer.is_host and has_cupy() and not pytestconfig.getoption("libraries"):
             pytest.skip("too large for the host")
-        floor = memory_floor(case) if name == "clarray" else None
+        with turns.alone():
+            floor = memory_floor(case) if name == "clarray" else None
         call = peer.bind(case.program.function, case.arguments(peer))
         measure(case.title, case.program.name, name, call, functools.partial(cases.check, case, peer), floor)
 

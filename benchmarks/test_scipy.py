@@ -6,6 +6,7 @@ Each file of `scipy_calls` has `CALLS`, in which `prepare(xp, sp, size)` makes i
 
 import functools
 import importlib
+import os
 import time
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 
 import clarray as ca
+from benchmarks import turns
 from benchmarks.peers import library
 from clarray.cli.bench.results import Result
 
@@ -88,7 +90,7 @@ def test_scipy(measure, record, title, size, name):
         for got, wanted in zip(on_host(result), expected(title, size)[0], strict=True):
             assert_close(got, wanted, name == "clarray" and ca.current_device().features.fp64)
 
-    if name == "numpy" and (seconds := expected(title, size)[1]) > _SLOW:
+    if name == "numpy" and turns.VARIABLE not in os.environ and (seconds := expected(title, size)[1]) > _SLOW:
         record(Result(f"scipy, {size} elements", title, name, seconds))
         return
     try:

@@ -1,11 +1,13 @@
 """`python -m benchmarks.measure` and `benchmarks.report`, on made-up figures."""
 
 import shutil
+import sys
+import threading
 
 import pytest
 
 from benchmarks import result_files
-from benchmarks.measure import running
+from benchmarks.measure import parallel, running
 from benchmarks.measure.groups import BY_NAME, GROUPS
 from benchmarks.report import manual, tables, targets
 from benchmarks.result_files import ROOT, ResultFile, Run
@@ -22,6 +24,30 @@ def test_it(request, case, name):
         os._exit(9)
     assert (case, name) != ("c", "numpy"), "wrong"
     request.node.user_properties.append(("result", ["work", case, name, 1.0]))
+"""
+
+# Each case notes the states of the other processes during its turn. The last one dies in it.
+TAKING_TURNS = """
+import os, pathlib, psutil, pytest, time
+from benchmarks import turns
+
+def others():
+    ids = {int(path.stem) for path in pathlib.Path(os.environ[turns.VARIABLE]).glob("*.group")}
+    return [psutil.Process(each) for each in ids - {os.getpid()}]
+
+@pytest.mark.parametrize("case", "abcde")
+def test_it(request, case):
+    while case in "ab" and not others():
+        time.sleep(0.01)
+    with turns.alone():
+        while case in "ab" and any(each.status() not in ("stopped", "zombie") for each in others()):
+            time.sleep(0.01)
+        if case == "e":
+            os._exit(9)
+    request.node.user_properties.append(("result", ["work", case, "clarray", 1.0]))
+    pathlib.Path(__file__).with_name(case).touch()
+    while not all(pathlib.Path(__file__).with_name(each).exists() for each in "ab"):
+        time.sleep(0.01)
 """
 
 
@@ -100,10 +126,21 @@ def test_a_crash_costs_only_its_case(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     (tmp_path / "test_it.py").write_text(CRASHING)
     run = Run("abc", "", {}, ["-p", "pytest_benchmark.plugin", str(tmp_path / "test_it.py")])
-    assert running.advance(run, 0, False, lambda: None) == "it ran out of time"
+    assert running.advance(run, 0, {}, lambda: None, threading.Event()) == "it ran out of time"
     assert not run.is_complete
-    assert running.advance(run, 600, False, lambda: None) is None
+    assert running.advance(run, 600, {}, lambda: None, threading.Event()) is None
     assert run.is_complete
     assert [result.row for result in run.results] == [*"aabcdd"]
     assert run.failures["test_it[b]"] == "the process ended with status 9"
     assert "wrong" in run.failures["test_it[c-numpy]"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it suspends process groups")
+def test_parts_take_turns_and_are_joined_in_order(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    (tmp_path / "test_it.py").write_text(TAKING_TURNS)
+    run = Run("abc", "", {}, ["-p", "pytest_benchmark.plugin", str(tmp_path / "test_it.py")])
+    assert [reason for _, reason in parallel.advance([parallel.Job(run, 2, False)], 2, 600)] == [None]
+    assert run.is_complete
+    assert [result.row for result in run.results] == [*"abcd"]
+    assert run.failures == {"test_it[e]": "the process ended with status 9"}

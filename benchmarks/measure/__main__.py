@@ -9,11 +9,14 @@ import math
 import signal
 import subprocess
 import sys
+import tempfile
+import threading
 import time
 from pathlib import Path
 
 from benchmarks import result_files
-from benchmarks.measure import running
+from benchmarks.first_call import empty_caches
+from benchmarks.measure import parallel, running
 from benchmarks.measure.groups import BY_NAME, GROUPS, Group
 from benchmarks.measure.machine import Machine, describe
 from benchmarks.report import targets
@@ -39,6 +42,7 @@ def _options() -> argparse.Namespace:
         type=float,
         help=f"seconds for each group (default: {_LIMIT_IN_ESTIMATES} times its estimate)",
     )
+    add("--jobs", type=int, default=1, help="processes that compile and check at once (not on Windows)")
     add("--commit", help="what is being measured (default: ask git)")
     add("--folder", type=Path, help="of the result files (default: benchmarks/results)")
     add("--copy-to", type=Path, metavar="FOLDER", help="keep a second copy of the result file there")
@@ -91,32 +95,52 @@ def _merged(file: ResultFile, *folders: Path) -> ResultFile:
     return file
 
 
-def _measure(
-    group: Group, machine: Machine, file: ResultFile, options: argparse.Namespace, end: float
-) -> bool:
-    """Whether the group is complete now, with no failure."""
+def _run_of(group: Group, machine: Machine, file: ResultFile, options: argparse.Namespace) -> Run:
+    """The run to go on with, or a new one. One in parts cannot go on, nor can another go on in parts."""
+    arguments, run = group.arguments(machine, options.smoke), file.groups.get(group.name)
+    is_ours = run and not options.again and (run.commit, run.arguments) == (options.commit, arguments)
+    if is_ours and (run.is_complete or (run.last_case and options.jobs == 1)):
+        return run
+    return Run(options.commit, running.now(), machine.software, arguments)
+
+
+def _report(group: Group, run: Run, reason: str | None) -> None:
+    unfinished = f"not complete, since {reason}; so far " if reason else ""
+    print(f"{group.name}: {unfinished}{len(run.results)} figures in {run.seconds_taken:.0f} s", flush=True)
+    for test, why in run.failures.items():
+        print(f"  {test} failed: {why}")
+
+
+def _measure(machine: Machine, file: ResultFile, options: argparse.Namespace, end: float) -> bool:
+    """Whether every group is complete now, with no failure."""
 
     def save() -> None:
         for folder in options.folders:
             file.save(folder)
 
-    print(f"{group.name}: ", end="", flush=True)
-    arguments, run = group.arguments(machine, options.smoke), file.groups.get(group.name)
-    if options.again or run is None or (run.commit, run.arguments) != (options.commit, arguments):
-        run = Run(options.commit, running.now(), machine.software, arguments)
-    if not run.is_complete:
+    runs, due = [_run_of(group, machine, file, options) for group in options.groups], []
+    for group, run in zip(options.groups, runs, strict=True):
         missing, left = [name for name in group.needs if name not in machine.software], end - time.monotonic()
-        if missing or left <= 0:
-            print(f"not run, since {'it needs ' + ' and '.join(missing) if missing else 'the time is up'}")
-            return False
-        file.groups[group.name] = run
-        seconds = min(left, options.limit or _LIMIT_IN_ESTIMATES * group.estimate(machine))
-        if reason := running.advance(run, seconds, group.starts_cold(machine), save):
-            print(f"not complete, since {reason}; so far ", end="")
-    print(f"{len(run.results)} figures in {run.seconds_taken:.0f} s")
-    for test, reason in run.failures.items():
-        print(f"  {test} failed: {reason}")
-    return run.is_complete and not run.failures
+        if run.is_complete:
+            _report(group, run, None)
+        elif missing or left <= 0:
+            reason = f"it needs {' and '.join(missing)}" if missing else "the time is up"
+            print(f"{group.name}: not run, since {reason}")
+        elif options.jobs > 1:
+            due.append((group, parallel.Job(run, group.parts, group.starts_cold(machine))))
+        else:
+            file.groups[group.name] = run
+            seconds = min(left, options.limit or _LIMIT_IN_ESTIMATES * group.estimate(machine))
+            with tempfile.TemporaryDirectory() as folder:
+                settings = empty_caches(Path(folder)) if group.starts_cold(machine) else {}
+                _report(group, run, running.advance(run, seconds, settings, save, threading.Event()))
+    for ended, reason in parallel.advance([job for _, job in due], options.jobs, end - time.monotonic()):
+        group = next(group for group, job in due if job is ended)
+        file.groups[group.name] = ended.run
+        _report(group, ended.run, reason)
+        save()
+    save()
+    return all(run.is_complete and not run.failures for run in runs)
 
 
 def main() -> int:
@@ -137,13 +161,10 @@ def main() -> int:
         print("CuPy does not work here, so NumPy takes its place.")
     options.folders = [options.folder, *filter(None, [options.copy_to])]
     file = _merged(ResultFile(machine.device, machine.kind, machine.hardware), *options.folders)
-    end = started + 60 * options.minutes
-    outcomes = [_measure(group, machine, file, options, end) for group in options.groups]
-    for folder in options.folders:
-        file.save(folder)
+    is_done = _measure(machine, file, options, started + 60 * options.minutes)
     print(f"\n{targets.listing(file, [group.name for group in options.groups])}")
     print(f"The results are in {options.folder / file.name}.")
-    return int(not all(outcomes))
+    return int(not is_done)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ class Group(NamedTuple):
     needs: Sequence[str] = ()
     #: Whether a GPU starts with empty kernel caches, since the first calls count.
     is_cold: bool = False
+    #: Among how many processes `--jobs` deals out its cases.
+    parts: int = 1
 
     def estimate(self, machine: Machine) -> int:
         return self.on_gpu if machine.kind == "gpu" else self.on_cpu
@@ -43,7 +45,14 @@ _SMOKE = ["--smoke", "--sides=64", "--whole-size=tiny", "--elements=16384", "--s
 _PROGRAMS = "test_programs.py::test_"
 
 GROUPS = [
-    Group("twelve", _PROGRAMS + "twelve --sides={large} --seconds=0.3", 130, 50, ["numexpr", "torch", "jax"]),
+    Group(
+        "twelve",
+        _PROGRAMS + "twelve --sides={large} --seconds=0.3",
+        130,
+        50,
+        ["numexpr", "torch", "jax"],
+        parts=2,
+    ),
     Group("twelve-small", _PROGRAMS + "twelve --sides=32 --seconds=0.2", 20, 10),
     Group("views", _PROGRAMS + "views --sides={middle} --seconds=0.3", 60, 30, ["torch"]),
     Group("heavy-maps", _PROGRAMS + "heavy_maps --sides={middle} --seconds=0.3", 40, 25, ["torch"]),
@@ -57,8 +66,8 @@ GROUPS = [
     Group("routines", "test_routines.py", 50, 25),
     Group("libraries", "test_libraries.py", 60, 50, needs=["pylops", "sigpy"]),
     Group("overheads", "test_transfers.py test_overheads.py", 15, 15),
-    Group("scipy", "test_scipy.py --elements=16777216", 250, 300, needs=["scipy"]),
-    Group("sweep", "test_sweep.py --seconds=0.03", 500, 120, is_cold=True),
+    Group("scipy", "test_scipy.py --elements=16777216", 250, 300, needs=["scipy"], parts=4),
+    Group("sweep", "test_sweep.py --seconds=0.03", 500, 120, is_cold=True, parts=4),
 ]
 #: These have no targets, and run last.
 EXTRA_GROUPS = [

@@ -19,6 +19,7 @@ _CASES_IN_SMOKE = 2
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--journal", type=Path, help="file to append to")
     parser.addoption("--after", help="leave out the cases up to this one")
+    parser.addoption("--part", default="0/1", help="I/N: of every N cases only number I")
     parser.addoption("--smoke", action="store_true", help="only the first cases of each test")
 
 
@@ -37,6 +38,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     cases = []
     for _, tests in itertools.groupby(items, lambda item: item.originalname):
         cases += [*dict.fromkeys(map(_case, tests))][: _CASES_IN_SMOKE if config.getoption("smoke") else None]
+    number, parts = map(int, config.getoption("part").split("/"))
+    cases = cases[number::parts]
     if last := config.getoption("after"):
         if last not in cases:
             raise pytest.UsageError(f"there is no case {last}")

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +16,7 @@ from typing import Any
 import psutil
 import pytest
 
-from benchmarks.first_call import empty_caches
+from benchmarks import turns
 from benchmarks.result_files import ROOT, Run
 from clarray.cli.bench.results import Result
 
@@ -67,18 +68,24 @@ class _Reader:
         run.last_case, self.open_case, self._pending = self.open_case, None, []
 
 
-def advance(run: Run, seconds: float, is_cold: bool, save: Callable[[], None]) -> str | None:
+def advance(
+    run: Run, seconds: float, settings: dict[str, str], save: Callable[[], None], stop: threading.Event
+) -> str | None:
     """Go on with a run for at most `seconds`. Returns why it is not complete, if it is not."""
     end = time.monotonic() + seconds
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        settings = os.environ | (empty_caches(folder) if is_cold else {})
+        settings = os.environ | settings
         settings["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-        while True:
+
+        def left() -> float:
+            return 0 if stop.is_set() else end - time.monotonic()
+
+        while left() > 0:
             reader, last_case = _Reader(run, folder / "journal"), run.last_case
-            status = _follow(run, folder, settings, end, reader, save)
-            if status is None and time.monotonic() >= end:
-                return "it ran out of time"
+            status = _follow(run, folder, settings, left, reader, save)
+            if status is None and left() <= 0:
+                break
             ending = f"hung for {_PATIENCE} s" if status is None else f"ended with status {status}"
             if reader.open_case:
                 run.failures[reader.open_case] = f"the process {ending}"
@@ -90,20 +97,31 @@ def advance(run: Run, seconds: float, is_cold: bool, save: Callable[[], None]) -
             elif run.last_case == last_case:
                 return f"pytest {ending}:\n{(folder / 'output').read_text('utf-8', 'replace')[-2000:]}"
             save()
+    return "it ran out of time"
 
 
 def _follow(
-    run: Run, folder: Path, settings: dict[str, str], end: float, reader: _Reader, save: Callable[[], None]
+    run: Run,
+    folder: Path,
+    settings: dict[str, str],
+    left: Callable[[], float],
+    reader: _Reader,
+    save: Callable[[], None],
 ) -> int | None:
     """The status of one process, or None if it had to be stopped."""
     line = [sys.executable, "-m", *_PYTEST.split(), f"--journal={folder / 'journal'}", *run.arguments]
     line += [f"--after={run.last_case}"] if run.last_case else []
+    shared = settings.get(turns.VARIABLE)
     with (folder / "output").open("wb") as output:
-        process = subprocess.Popen(line, cwd=ROOT, env=settings, stdout=output, stderr=subprocess.STDOUT)
+        process = subprocess.Popen(
+            line, cwd=ROOT, env=settings, stdout=output, stderr=output, start_new_session=bool(shared)
+        )
     try:
-        while (left := min(end, reader.last_event + _PATIENCE) - time.monotonic()) > 0:
+        if shared:
+            turns.join(Path(shared), process.pid)
+        while (seconds := min(left(), reader.last_event + _PATIENCE - time.monotonic())) > 0:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                return process.wait(min(left, _SAVING_INTERVAL))
+                return process.wait(min(seconds, _SAVING_INTERVAL))
             reader.read()
             save()
         return None
@@ -113,5 +131,7 @@ def _follow(
                 with contextlib.suppress(psutil.NoSuchProcess):
                     each.kill()
             process.wait()
+        if shared:
+            turns.leave(Path(shared), process.pid)
         reader.read()
         save()

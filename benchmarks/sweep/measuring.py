@@ -1,11 +1,13 @@
 """Runs one of the sweep's calls in clarray and in a peer, and checks both results against NumPy's."""
 
 import ast
+import contextlib
 import time
 from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks import turns
 from benchmarks.sweep import inputs
 from clarray.cli.bench.libraries import NumPy
 from clarray.cli.bench.timing import Trial
@@ -75,12 +77,12 @@ class Call:
                 np.testing.assert_allclose(part, wanted, rtol=bound, atol=bound * scale)
 
 
-def measure(call, libraries, n, seconds):
+def measure(call, libraries, n, seconds, keeps_first=True):
     """The figures of each library by its name, or else the text of its error."""
     figures, results = {}, {}
     for library in libraries:
         try:
-            figures[library.name], results[library] = _timed(call, library, n, seconds)
+            figures[library.name], results[library] = _timed(call, library, n, seconds, keeps_first)
         except Exception as error:  # CuPy lacks some calls
             figures[library.name] = f"{type(error).__name__}: {error}"
         if not libraries[-1].is_host:  # the two share a GPU's memory
@@ -97,16 +99,19 @@ def measure(call, libraries, n, seconds):
     return figures
 
 
-def _timed(call, library, n, seconds):
+def _timed(call, library, n, seconds, keeps_first):
     function = call.bound(library, n)
-    started = time.perf_counter()
-    result = function()
-    library.wait(result)
-    first = time.perf_counter() - started
+    with turns.alone() if keeps_first or library.is_host else contextlib.nullcontext():
+        started = time.perf_counter()
+        result = function()
+        library.wait(result)
+        first = time.perf_counter() - started
     compared = call.compared(library, result, n)
     del result
     trial = Trial(library, function)
     if library.is_host and first > seconds:  # NumPy has nothing to warm up, and a slow call little noise
-        return Figures(first, min(first, trial.time_once()), None, None), compared
+        with turns.alone():
+            return Figures(first, min(first, trial.time_once()), None, None), compared
     footprint = trial.warm_up(lambda result: None)
-    return Figures(first, trial.median(seconds), *footprint), compared
+    with turns.alone():
+        return Figures(first, trial.median(seconds), *footprint), compared
