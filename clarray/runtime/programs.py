@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from clarray.runtime import profiler, program_cache
-from clarray.runtime.drivers import discovery, pocl, pocl_zen
+from clarray.runtime.drivers import discovery, nvidia, pocl, pocl_zen
 from clarray.runtime.drivers.discovery import cl
 from clarray.spec.dtypes import DType
 from clarray.spec.errors import CompileError, DeviceError
@@ -136,7 +136,11 @@ class Programs:
 
     def _from_source(self, text: str, options: list[str]) -> cl.Program:
         # False turns off pyopencl's cache, which is on if the user imported pyopencl before us.
-        return cl.Program(self._context, text).build(options, cache_dir=False)  # type: ignore[arg-type]
+        program = cl.Program(self._context, text).build(options, cache_dir=False)  # type: ignore[arg-type]
+        if nvidia.COVER not in text:
+            return program
+        ptx = nvidia.uncovered(bytes(program.binaries[0]), text)
+        return cl.Program(self._context, [self._device], [ptx]).build(options)
 
 
 def _kernel_in(program: cl.Program, name: str) -> cl.Kernel:

@@ -42,7 +42,7 @@ def refuse(real_device, monkeypatch):
 
 
 def has_ptx(text):
-    return "mma.sync" in text or re.search(r"#if 1\s+int sum;\s+__asm__", text)
+    return re.search(r"mma.sync|wgmma|#if 1\s+int sum;\s+__asm__", text)
 
 
 def check_product(side, stored, dtype=None):

@@ -108,6 +108,16 @@ class ProductKernel(FusedKernel):
             f"{tensor.buffer()} + {sum((at * tensor.stride(a) for a, at in place.items()), tensor.offset())}"
         )
 
+    def lines_of(self, factor: Factor) -> str:
+        """C arguments for a factor in memory: its start, the step between lines, and how much is left."""
+        operand = self.body.instructions[factor.value].source
+        apart = self.tensors[operand].stride(factor.outer if factor.along_k else -1)
+        left = self.least("left_over", self.dims[factor.outer] - self.corner[factor.outer], 1024)
+        return f"(global const uchar *)({self.address(operand, factor)}), {apart}, {left}"
+
+    def declare_tiles(self, size: int) -> None:
+        self.writer._local_arrays.append(f"    local uchar tiles[{size}] __attribute__((aligned(128)));")
+
     def fetch(self, factor: Factor, side: int, k: int, first: Any) -> list[Piece]:
         """Start to load this work-item's share of `side` x `k` elements, from K `first` on."""
         length, lines = (k, side) if factor.along_k else (side, k)

@@ -4,7 +4,7 @@ import functools
 import math
 from typing import Any, Literal, NamedTuple
 
-from clarray.codegen.fused.products import packing
+from clarray.codegen.fused.products import packing, warp_groups
 from clarray.codegen.fused.products.kernel import Piece, ProductKernel, Spread
 from clarray.codegen.fused.products.problem import Frame, Problem, halved
 from clarray.codegen.fused.space import is_aligned
@@ -39,6 +39,8 @@ def candidates(problem: Problem) -> Candidates | None:
     """None if tensor cores cannot do this product, or would not gain on it."""
     if (kind := _kind(problem)) is None:
         return None
+    if kind in ("half", "byte") and warp_groups.suits(problem):
+        return warp_groups.candidates(problem)
     size, features = _SIZES[kind], problem.features
 
     def schedule(parameters: Parameters) -> Schedule:
@@ -165,8 +167,7 @@ class _WarpKernel(ProductKernel):
             ACROSS=share[1] // _BLOCK,
             **placeholders,
         )
-        size = form.stages * self.stage_bytes
-        writer._local_arrays.append(f"    local uchar tiles[{size}] __attribute__((aligned(128)));")
+        self.declare_tiles(form.stages * self.stage_bytes)
         self.declare_sums(*self.spreads)
 
 
@@ -181,13 +182,9 @@ def _write_copied(form: _Form, frame: Frame) -> KernelSource:
     )
     local = math.prod(form.tile[:2]) // math.prod(form.share) * _WARP
     kernel = _WarpKernel(form, frame, "nvidia/copied.cl", TYPES=types, STAGES=form.stages, LOCAL=local)
-    arguments = []
-    for load, factor, first in zip(loads, frame.factors, kernel.firsts, strict=True):
-        apart = kernel.tensors[load.source].stride(factor.outer if factor.along_k else -1)
-        left = kernel.least("left_over", kernel.dims[factor.outer] - kernel.corner[factor.outer], 1024)
-        arguments.append(
-            f"(global const uchar *)({kernel.address(load.source, factor)}), {apart}, {left}, {first}"
-        )
+    arguments = [
+        f"{kernel.lines_of(f)}, {first}" for f, first in zip(frame.factors, kernel.firsts, strict=True)
+    ]
     kernel.writer.raw(
         f"multiply_copies(sums, tiles, {kernel.end - kernel.start},\n    " + ",\n    ".join(arguments) + ");"
     )
