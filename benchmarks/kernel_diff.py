@@ -27,7 +27,8 @@ Dump = dict[str, dict[str, Any]]
 def dump(tree: Path, arguments: list[str]) -> Dump:
     """From a new process with an empty cache, so that no tuner file has a say."""
     with tempfile.TemporaryDirectory() as cache:
-        settings = {"PYTHONPATH": str(tree), "CLARRAY_CACHE_DIR": cache, "CLARRAY_TUNE": "none"}
+        paths = os.pathsep.join(filter(None, [str(tree), os.environ.get("PYTHONPATH")]))
+        settings = {"PYTHONPATH": paths, "CLARRAY_CACHE_DIR": cache, "CLARRAY_TUNE": "none"}
         command = [sys.executable, str(ROOT / "benchmarks" / "kernel_dump.py"), *arguments]
         done = subprocess.run(command, env=os.environ | settings, stdout=subprocess.PIPE, check=True)
     return json.loads(done.stdout)

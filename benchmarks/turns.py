@@ -14,7 +14,7 @@ import filelock
 
 VARIABLE = "BENCHMARK_TURNS"
 #: Seconds for the device to finish what the others had sent.
-_SETTLING = 0.02
+_SETTLING = 0.005
 
 
 def _signal_others(folder: Path, number: int) -> None:

@@ -9,3 +9,8 @@ static inline order_key key_of(const order_key bits) {
     const order_key ordered = bits >= top + $MERGES_ZEROS ? ~bits : bits | top;
     return magnitude > $INFINITY ? (order_key)-1 : ordered;
 }
+
+static inline order_key bits_of(const order_key key) {
+    const order_key top = (order_key)1 << (8 * sizeof key - 1);
+    return !$INFINITY ? ($IS_SIGNED ? key ^ top : key) : key >= top ? key ^ top : (order_key)~key;
+}

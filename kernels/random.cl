@@ -79,6 +79,12 @@ inline $T random_normal_$T(ulong$N place, uint$N key) {
 #if $BITS == 32
     const $T fraction = convert_$T(convert_uint$N(bits >> 32) | 1u) * 0x1p-32f;
     const $T t = convert_$T(as_int$N(convert_uint$N(bits) | 1u)) * 0x1p-31f, s = t * t;
+#ifdef __NV_CL_C_VERSION  // Its native functions are good to 2^-22, which near 1 is too little for a logarithm.
+    const $T gap = 1 - fraction, series = gap * fma(gap, fma(gap, fma(gap, ($T)(0.5f), ($T)(2 / 3.0f)), ($T)(1)), ($T)(2));
+    const $T high = fma(s, fma(s, fma(s, ($T)(-3.5988432e-6f), ($T)(1.6044118e-4f)), ($T)(-4.6817541e-3f)), ($T)(0.079692626f));
+    const $T radius = native_sqrt(gap < 0x1p-5f ? series : -1.3862944f * native_log2(fraction));
+    return radius * t * fma(s, fma(s, high, ($T)(-0.6459641f)), ($T)(1.5707963f));
+#endif
     const $T rest = 0.079692626f + s * (-4.6817541e-3f + s * (1.6044118e-4f - s * 3.5988432e-6f));
     const $T sine = t * (1.5707963f + s * (-0.6459641f + s * rest));
 #else

@@ -35,12 +35,22 @@ class Declaration(NamedTuple):
 class Kernel:
     """A built kernel. Its arguments are state, so it is used under the device's lock."""
 
-    __slots__ = ("handle", "max_local_size", "name", "required_local_size", "set_arguments")
+    __slots__ = (
+        "address",
+        "codes",
+        "handle",
+        "max_local_size",
+        "name",
+        "required_local_size",
+        "set_arguments",
+    )
 
     def __init__(self, handle: cl.Kernel, device: cl.Device, types: Sequence[DType | None]) -> None:
         # Untyped scalars are many times slower to set.
         handle.set_scalar_arg_dtypes(list(types))
-        self.handle = handle
+        self.handle, self.address = handle, handle.int_ptr
+        #: A letter for the type of each argument, as in `struct`; "V" for plain bytes.
+        self.codes = "".join(map(_code_of, types)).encode()
         self.name: str = handle.function_name
         self.set_arguments = handle.set_args
         info = cl.kernel_work_group_info
@@ -51,6 +61,12 @@ class Kernel:
         # NVIDIA reports 256 for every kernel, but fits the registers of one that demands a size to that size.
         if self.required_local_size and discovery.is_nvidias(device):
             self.max_local_size = min(math.prod(required), device.max_work_group_size)
+
+
+def _code_of(dtype: DType | None) -> str:
+    if dtype is None:
+        return "P"
+    return {"i8": "q", "u8": "Q", "i4": "i", "u4": "I"}.get(dtype.str[1:], dtype.char)
 
 
 class Programs:

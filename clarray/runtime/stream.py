@@ -1,12 +1,15 @@
 """One device's in-order queue, with the pool and the programs that belong to it."""
 
 import contextlib
+import ctypes
 import functools
 import os
 import sys
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
+
+import cython
 
 from clarray.runtime import profiler, waiting
 from clarray.runtime.drivers import discovery
@@ -23,6 +26,21 @@ Sizes = tuple[int, ...]
 _LAUNCHES_AHEAD = 512
 _OUT_OF_MEMORY = (cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_HOST_MEMORY)
 _enqueue = cl.enqueue_nd_range_kernel
+#: Sets the arguments and launches, with no event, in half of pyopencl's time. Only compiled code has it.
+#: If anything is amiss it launches nothing and gives False.
+_launch_directly: Callable[..., bool]
+_UNMARKED: Any = object()
+_NO_EVENT = (_UNMARKED,)
+
+
+def _entry_points(queue: cl.CommandQueue) -> tuple[int, ...] | None:
+    """The addresses that `_launch_directly` needs, from the OpenCL library that pyopencl has loaded."""
+    try:
+        library = ctypes.CDLL(sys.modules["pyopencl._cl"].__file__)
+        functions = library.clSetKernelArg, library.clEnqueueNDRangeKernel
+    except (OSError, AttributeError):  # Windows does not search a library's dependencies
+        return None
+    return *(ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions), queue.int_ptr
 
 
 class Stream:
@@ -40,7 +58,8 @@ class Stream:
         self.failure: str | None = None
         #: The queue, for as long as a finalizer may wait for it.
         self._usable = [self.queue]
-        #: The last launch that may be long, until it has been waited for.
+        self._driver = _entry_points(self.queue) if cython.compiled else None
+        #: The last launch that may be long, until it has been waited for. It may have no event yet.
         self._running: cl.Event | None = None
         self._patience = waiting.CPU_SPIN if features.is_cpu else waiting.GPU_SPIN
         self._until_checkpoint = _LAUNCHES_AHEAD
@@ -68,39 +87,60 @@ class Stream:
         start: Sizes | None = None,
         is_brief: bool = False,
     ) -> None:
-        """Enqueue a kernel, and add its event to `log` in one step that Ctrl-C cannot cut in two.
+        """Enqueue a kernel, and add an item to `log` in one step that Ctrl-C cannot cut in two.
 
         A kernel that `is_brief` is waited for inside the driver, which is quicker.
         """
         try:
-            kernel.set_arguments(*arguments)
-            queue = self.queue
-            if is_timed := bool(profiler.active):
-                self.finish()
-                queue = self._timed_queue
-            try:
-                log += map(_enqueue, (queue,), (kernel.handle,), (global_size,), (local_size,), (start,))
-            except cl.MemoryError:  # drivers allocate at a buffer's first use
-                self.pool.free_all_blocks()
-                queue.finish()
-                log += map(_enqueue, (queue,), (kernel.handle,), (global_size,), (local_size,), (start,))
-            finally:
-                if is_timed and log:
-                    self._join(log[-1])
+            if (
+                (driver := self._driver) is not None
+                and not (start or profiler.active)
+                and _launch_directly(driver, kernel.address, kernel.codes, arguments, global_size, local_size)  # noqa: F821
+            ):
+                log += _NO_EVENT
+                event = _UNMARKED
+            else:
+                event = self._launch_with_event(kernel, global_size, local_size, arguments, log, start)
             if not is_brief:
-                self._running = log[-1]
-            if start:  # a watchdog times what is submitted together
-                queue.flush()
-            if is_timed:
-                run = profiler.KernelRun(kernel.name, global_size, local_size, _seconds(log[-1]))
-                profiler.note_launch(run, self.pool.used_bytes())
+                self._running = event
             self._until_checkpoint -= 1
             if self._until_checkpoint <= 0:
                 if self._checkpoint is not None:
                     waiting.wait(self.queue, self._checkpoint, self._patience)
-                self._checkpoint, self._until_checkpoint = log[-1], _LAUNCHES_AHEAD
+                self._checkpoint, self._until_checkpoint = cl.enqueue_marker(self.queue), _LAUNCHES_AHEAD
         except cl.Error as error:
             self._raise(error, f"launch {kernel.name} with local size {local_size}")
+
+    def _launch_with_event(
+        self,
+        kernel: Kernel,
+        global_size: Sizes,
+        local_size: Sizes,
+        arguments: Sequence[Any],
+        log: list[Any],
+        start: Sizes | None,
+    ) -> cl.Event:
+        kernel.set_arguments(*arguments)
+        queue = self.queue
+        if is_timed := bool(profiler.active):
+            self.finish()
+            queue = self._timed_queue
+        before = len(log)
+        try:
+            log += map(_enqueue, (queue,), (kernel.handle,), (global_size,), (local_size,), (start,))
+        except cl.MemoryError:  # drivers allocate at a buffer's first use
+            self.pool.free_all_blocks()
+            queue.finish()
+            log += map(_enqueue, (queue,), (kernel.handle,), (global_size,), (local_size,), (start,))
+        finally:
+            if is_timed and len(log) > before:
+                self._join(log[-1])
+        if start:  # a watchdog times what is submitted together
+            queue.flush()
+        if is_timed:
+            run = profiler.KernelRun(kernel.name, global_size, local_size, _seconds(log[-1]))
+            profiler.note_launch(run, self.pool.used_bytes())
+        return log[-1]
 
     def time(self, kernel: Kernel, global_size: Sizes, local_size: Sizes, arguments: Sequence[Any]) -> float:
         """Run a kernel on its own, and return the seconds that it took on the device."""
@@ -135,7 +175,9 @@ class Stream:
     def wait(self) -> None:
         """Wait for the kernels, in a way that Ctrl-C can end. Call it before any command that blocks."""
         if (running := self._running) is not None and not self.failure:
-            try:  # noqa: SIM105 (this is on the path of every read)
+            try:
+                if running is _UNMARKED:
+                    self._running = running = cl.enqueue_marker(self.queue)
                 waiting.wait(self.queue, running, self._patience)
             except cl.Error:  # the blocking command meets it too, and knows what it means
                 pass

@@ -7,6 +7,8 @@ from numpy.typing import DTypeLike
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
 
+WIDE_ATOMICS = "cl_khr_int64_base_atomics"
+
 
 @dataclass(frozen=True)
 class Features:

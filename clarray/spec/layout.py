@@ -124,10 +124,12 @@ def check_size(shape: Shape, dtype: DType) -> None:
 
 def as_shape(shape: Any) -> Shape:
     """An integer or a sequence of integers, as a tuple of ints."""
-    if type(shape) is not tuple:
+    if type(shape) is int:
+        return (shape,)
+    if type(shape) is not tuple and type(shape) is not list:
         if isinstance(shape, Iterator):
             raise TypeError("a shape is an integer or a sequence of integers, not an iterator")
-        is_single = type(shape) is int or getattr(shape, "ndim", None) == 0 or not isinstance(shape, Iterable)
+        is_single = getattr(shape, "ndim", None) == 0 or not isinstance(shape, Iterable)
         shape = (shape,) if is_single else tuple(shape)
     if bool in map(type, shape):
         raise TypeError("a shape is made of integers, not booleans")

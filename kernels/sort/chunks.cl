@@ -1,38 +1,35 @@
-// One pass of a stable radix sort, for devices with small work-groups: each work-item takes
-// one chunk of one row. $KEY and $INDEX are unsigned and signed integer types, and
-// $CARRIES says whether indices travel with the keys. `counts` is laid out as [row][digit][chunk].
+// A pass for devices with small work-groups: each work-item takes one chunk of one row.
 
 kernel void count_digits(
         global const $KEY *keys, global $INDEX *counts,
-        const $INDEX length, const $INDEX chunks, const $INDEX chunk, const int shift) {
+        const $INDEX length, const $INDEX chunks, const $INDEX chunk, const int shift, const int role) {
     const $INDEX row = get_global_id(0) / chunks, mine = get_global_id(0) % chunks;
-    const $INDEX start = row * length + mine * chunk, end = start + min(chunk, length - mine * chunk);
+    const $INDEX start = row * length + mine * chunk, size = min(chunk, length - mine * chunk);
     $INDEX found[256];
     for (int digit = 0; digit < 256; digit++) found[digit] = 0;
-    for ($INDEX i = start; i < end; i++) found[(keys[i] >> shift) & 255]++;
+    for ($INDEX i = 0; i < size; i++) found[(KEY_FROM(keys[start + i]) >> shift) & 255]++;
     for (int digit = 0; digit < 256; digit++) counts[(row * 256 + digit) * chunks + mine] = found[digit];
 }
 
-// `ends` is the running sum of the counts.
 kernel void move_keys(
         global const $KEY *keys, global const $INDEX *ends, global $KEY *sorted,
 #if $CARRIES
         global const $INDEX *indices, global $INDEX *sorted_indices,
 #endif
-        const $INDEX length, const $INDEX chunks, const $INDEX chunk, const int shift) {
+        const $INDEX length, const $INDEX chunks, const $INDEX chunk, const int shift, const int role) {
     const $INDEX row = get_global_id(0) / chunks, mine = get_global_id(0) % chunks;
-    const $INDEX start = row * length + mine * chunk, end = start + min(chunk, length - mine * chunk);
+    const $INDEX start = row * length + mine * chunk, size = min(chunk, length - mine * chunk);
     $INDEX next[256];
     for (int digit = 0; digit < 256; digit++) {
         const $INDEX at = (row * 256 + digit) * chunks + mine;
         next[digit] = at ? ends[at - 1] : 0;
     }
-    for ($INDEX i = start; i < end; i++) {
-        const $KEY key = keys[i];
+    for ($INDEX i = 0; i < size; i++) {
+        const $KEY key = KEY_FROM(keys[start + i]);
         const $INDEX place = next[(key >> shift) & 255]++;
-        sorted[place] = key;
+        if (WRITES_KEYS) sorted[place] = WRITTEN(key);
 #if $CARRIES
-        sorted_indices[place] = indices[i];
+        sorted_indices[place] = INDEX_AT(i);
 #endif
     }
 }

@@ -1,27 +1,5 @@
-// One pass of a stable radix sort for GPUs: a work-group of $LOCAL takes a tile of $ITEMS keys each from
-// one row. The other placeholders and the arguments are those of chunks.cl.
-#define TILE ($LOCAL * $ITEMS)
 // A gap after every 32 entries keeps runs of consecutive entries in different banks.
 #define PADDED(i) ((i) + ((i) >> 5))
-
-kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void count_digits(
-        global const $KEY *keys, global $INDEX *counts,
-        const $INDEX length, const $INDEX chunks, const $INDEX chunk, const int shift) {
-    local int found[256];
-    const int me = get_local_id(0);
-    const $INDEX row = get_group_id(0) / chunks, mine = get_group_id(0) % chunks;
-    const $INDEX start = row * length + mine * chunk;
-    const int size = min(chunk, length - mine * chunk);
-    $KEY own[$ITEMS];
-    for (int k = 0; k < $ITEMS; k++) own[k] = k * $LOCAL + me < size ? keys[start + k * $LOCAL + me] : 0;
-    for (int digit = me; digit < 256; digit += $LOCAL) found[digit] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int k = 0; k < $ITEMS; k++) {
-        if (k * $LOCAL + me < size) atomic_inc(&found[(own[k] >> shift) & 255]);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    for (int digit = me; digit < 256; digit += $LOCAL) counts[(row * 256 + digit) * chunks + mine] = found[digit];
-}
 
 // The tile is first sorted by its digit in local memory, four bits at a time, so that each digit's keys
 // leave as one run. A word holds a key's digit above its place in the tile.
@@ -30,7 +8,7 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void move_keys(
 #if $CARRIES
         global const $INDEX *indices, global $INDEX *sorted_indices,
 #endif
-        const $INDEX length, const $INDEX chunks, const $INDEX chunk, const int shift) {
+        const $INDEX length, const $INDEX chunks, const $INDEX chunk, const int shift, const int role) {
     local uint words[PADDED(TILE)];
     // Entry [n][work-item] counts the nibble n in its low half, and n + 8 in its high half.
     local uint tallies[PADDED(8 * $LOCAL)];
@@ -44,7 +22,7 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void move_keys(
     uint own[$ITEMS];
     for (int k = 0; k < $ITEMS; k++) {
         const int at = k * $LOCAL + me;
-        own[k] = (at < size ? (uint)(keys[start + at] >> shift) & 255 : 255) << 16 | at;  // padding sorts last
+        own[k] = (at < size ? (uint)(KEY_FROM(keys[start + at]) >> shift) & 255 : 255) << 16 | at;  // padding sorts last
     }
     for (int digit = me; digit < 256; digit += $LOCAL) {
         const $INDEX at = (row * 256 + digit) * chunks + mine;
@@ -106,15 +84,17 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void move_keys(
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     // The keys come from the cache this time. All loads go before the stores, so that they overlap.
-    $KEY moved[$ITEMS];
-    for (int k = 0; k < $ITEMS; k++) moved[k] = k * $LOCAL + me < size ? keys[start + (own[k] & 0xffff)] : 0;
-    for (int k = 0; k < $ITEMS; k++) {
-        if (k * $LOCAL + me < size) sorted[leaps[own[k] >> 16] + k * $LOCAL + me] = moved[k];
+    if (WRITES_KEYS) {
+        $KEY moved[$ITEMS];
+        for (int k = 0; k < $ITEMS; k++) moved[k] = k * $LOCAL + me < size ? keys[start + (own[k] & 0xffff)] : 0;
+        for (int k = 0; k < $ITEMS; k++) {
+            if (k * $LOCAL + me < size) sorted[leaps[own[k] >> 16] + k * $LOCAL + me] = WRITTEN(KEY_FROM(moved[k]));
+        }
     }
 #if $CARRIES
     $INDEX carried[$ITEMS];
     for (int k = 0; k < $ITEMS; k++) {
-        carried[k] = k * $LOCAL + me < size ? indices[start + (own[k] & 0xffff)] : 0;
+        carried[k] = k * $LOCAL + me < size ? INDEX_AT((int)(own[k] & 0xffff)) : 0;
     }
     for (int k = 0; k < $ITEMS; k++) {
         if (k * $LOCAL + me < size) sorted_indices[leaps[own[k] >> 16] + k * $LOCAL + me] = carried[k];

@@ -5,7 +5,7 @@ import pytest
 from comparing import assert_same, check, sample
 
 import clarray as ca
-from clarray.core.indexing import advanced
+from clarray.core.indexing import repeats
 
 ROWS, MASK = np.array([3, -1, 0, 3, 1]), sample((4, 5), "bool")
 KEYS = {
@@ -136,7 +136,7 @@ def test_a_failed_write_changes_nothing(write):
 
 
 def test_few_writes_to_a_large_array_take_little_memory(monkeypatch):
-    monkeypatch.setattr(advanced, "_SMALL_TABLE", 0)
+    monkeypatch.setattr(repeats, "_SMALL_TABLE", 0)
     x, rows = ca.asarray(np.zeros((4000, 2), "uint8")), ca.asarray([[7, 3], [-1, 7]])
     before = ca.get_default_memory_pool().used_bytes()
     with ca.profile() as counts:
@@ -167,3 +167,33 @@ def test_flat_picks_from_a_view_without_flattening_it():
     check(picked)
     with pytest.raises(IndexError):
         ca.ones((2, 3)).T.flat[ca.asarray([6])]
+
+
+@pytest.mark.parametrize("name", ["add", "maximum", "subtract", "multiply"])
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+@pytest.mark.parametrize(
+    "key",
+    [
+        np.s_[[4, 0, 4, -1, 0]],
+        np.s_[:, [[2, 2], [0, 2]]],
+        np.s_[[1, 1, 3], ::-1, [0, 0, 2]],
+        np.s_[::-2, :, [1]],
+        np.s_[1:3, 2],
+    ],
+)
+def test_at_combines_whole_slices(each_simulator, name, dtype, key):
+    def updated(xp):
+        x = xp.asarray(np.arange(60).reshape(5, 4, 3).astype(dtype))[::-1]
+        shape = np.empty(x.shape)[key].shape
+        getattr(xp, name).at(
+            x, key, xp.asarray((np.arange(np.prod(shape)) % 4 * 9).reshape(shape).astype(dtype))
+        )
+        return x
+
+    check(updated)
+
+
+def test_at_on_a_view_that_overlaps_itself_counts_every_element():
+    x = ca.zeros(6, "float32")
+    ca.add.at(ca.lib.stride_tricks.as_strided(x, (4, 3), (4, 4)), [0, 1, 3], 1)
+    assert x.tolist() == [1, 2, 2, 2, 1, 1]

@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from comparing import assert_same, sample
+from variants import variant
 
 import clarray as ca
 from clarray.compat.cuda_kernels import RawKernel, RawModule
@@ -232,8 +233,9 @@ def test_headers_are_found_through_options(tmp_path):
         ("", "x[0] = 1\nx[1] = 2;", r"syntax error.*\ncode, line 3: x\[0\] = 1"),
     ],
 )
-def test_errors_name_the_construct_and_the_line(before, body, message):
-    with pytest.raises(ca.CompileError, match=message):
+def test_errors_name_the_construct_and_the_line(device, before, body, message):
+    # NVIDIA's own warps can do some of these.
+    with variant(device, ptx=False, ptx_arch=0), pytest.raises(ca.CompileError, match=message):
         kernel("float* x", body, before).compile()
 
 

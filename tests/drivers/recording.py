@@ -70,6 +70,7 @@ def run(program, device):
     global _program, _skips_launches, _computes
     _program, _computes = program.__name__, hasattr(program, "needs_values")
     _skips_launches = device.platform == "Oclgrind" and not _computes
+    device._stream._driver = None  # so that every launch goes through pyopencl
     with device, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of narrowed doubles, and of values that mean nothing
         for _ in program():

@@ -5,6 +5,7 @@ import pytest
 from comparing import assert_same, sample
 
 import clarray as ca
+from clarray.codegen.job import BufferSlot, Schedule
 from clarray.codegen.library.sort import radix
 from clarray.core.primitives import calls
 from clarray.engine.tape import recorder
@@ -23,9 +24,28 @@ def keys_and_numbers():
     return host, ca.array(host), ca.array(np.arange(600, dtype="int32"))
 
 
+def both_sorts(*problem):
+    *sizes, features, heuristics = problem
+    keys, numbers = (radix.candidates(*sizes, kind, features, heuristics) for kind in ("values", "indices"))
+
+    def renumbered(schedule, buffers):
+        def slot(x):
+            return BufferSlot(buffers[x.number]) if isinstance(x, BufferSlot) else x
+
+        return [launch._replace(arguments=tuple(map(slot, launch.arguments))) for launch in schedule.launches]
+
+    def schedule(parameters):
+        first, second = keys.schedule(parameters), numbers.schedule(parameters)
+        launches = renumbered(first, [0, 1, *range(4, 9)]) + renumbered(second, [0, 3, 2, *range(4, 9)])
+        return Schedule(tuple(launches), second.scratch)
+
+    return keys._replace(schedule=schedule)
+
+
 def sorted_pairs(keys, numbers):
+    """A call with two outputs."""
     tensors = [each for x in (keys, numbers) for each in (x, layout.dense(x.shape, x.dtype))]
-    return calls.run(radix.candidates, (1, keys.size, keys.dtype, numbers.dtype, True), tensors, [0])
+    return calls.run(both_sorts, (1, keys.size, keys.dtype, 8, numbers.dtype), tensors)
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,7 @@ def test_memory_that_the_driver_misses_late(own_device, monkeypatch, failures):
     x = ca.asarray(np.arange(4))
     ca.empty(1000)
     monkeypatch.setattr(stream, "_enqueue", late)
+    monkeypatch.setattr(ca.current_device()._stream, "_driver", None)
     x[1:] *= 2
     if failures == 4:  # the launch is tried twice, and so is the work
         with pytest.raises(ca.OutOfMemoryError, match="bytes are in use"):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import variants
 from comparing import assert_same, check, sample
+from conftest import large
 
 import clarray as ca
 from clarray.codegen.library.sort import buckets, networks
@@ -118,3 +119,31 @@ def test_lexsort_of_whole_ranges(real_device):
     keys[1] |= 2**64 - 4
     keys[2] &= -(2**30)
     check(lambda xp, *keys: xp.lexsort(keys), *keys, np.ones(5000, "i4"))
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+def test_wide_integers_are_sorted_by_the_digits_that_differ(device, monkeypatch, dtype):
+    monkeypatch.setattr("clarray.routines.sorting.sorts._FEWEST_NARROWED", 0)
+    monkeypatch.setattr(networks, "longest", lambda *_: 8)
+    info, spread = np.iinfo(dtype), np.random.default_rng(0).integers(0, 300, (2, 50)).astype(dtype)
+    for host in (spread + info.min, info.max - spread, np.array([info.max, info.min, 5] * 9, dtype)):
+        assert_same(ca.sort(ca.asarray(host)), np.sort(host))
+        assert_same(ca.argsort(ca.asarray(host)), np.argsort(host, kind="stable"))
+    with variants.variant(device, is_cpu=False), ca.profile() as counts:
+        ca.sort(ca.asarray(spread)).get()
+    assert [run.name for run in counts.kernels].count("move_keys") == 2
+
+
+@large
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float32", "uint32", "int64", "float64"])
+def test_long_rows_with_ragged_tiles(dtype):
+    random = np.random.default_rng(0)
+    for shape in [(2_500_001,), (3, 70_001), (150, 12_345)]:
+        host = random.integers(0, 256, (*shape, np.dtype(dtype).itemsize), "uint8").view(dtype)[..., 0]
+        host[..., ::5] = host[..., :1]
+        x = ca.asarray(host)
+        np.testing.assert_array_equal(ca.sort(x).get(), np.sort(host, kind="stable"))
+        np.testing.assert_array_equal(ca.argsort(x).get(), np.argsort(host, kind="stable"))
+    keys = random.integers(0, 1 << 20, (2, 300_000), "int32")
+    np.testing.assert_array_equal(ca.lexsort(ca.asarray(keys)).get(), np.lexsort(keys))

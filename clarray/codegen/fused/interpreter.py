@@ -1,8 +1,9 @@
 """The interpreter's kernel: a case for each operation of the table, and for each dtype of one family.
 
-All words have 64 bits. The *stream* has, for each tape entry, where its *routine* lies in the table, and then
-its data: a reference (a byte offset, and a buffer's number in the low bits) for each array, and its scalars.
-A routine has the number of its steps, the length of its entries in the stream, the steps, and its constants.
+All words have 64 bits. The *stream* has the data of each tape entry: a reference (a byte offset, and a
+buffer's number in the low bits) for each array, and its scalars. It ends with a word for each step to take:
+where that lies in the *table*, and in the high half where its entry's data begin. The table has each
+operation's *routine*, which is its steps and then its constants.
 A step has an opcode, the number of its operands, four extents from the innermost on, the product of the outer
 three, and for a fold its length and the strides of its terms and of its running totals. Each operand, the
 result first, then has its source, a byte offset from there, and a stride in bytes for each extent.
@@ -32,7 +33,8 @@ BUFFERS, BUFFER_BITS = 20, 5
 SHORT = 64
 AXES, HEADER, OPERAND = 4, 10, 6
 #: An operand's source is one of these, or else the number of the entry's word that refers to it.
-IN_STREAM, IN_SCRATCH, IN_ROUTINE = 0, -1, -2
+#: A constant's offset counts from its step.
+IN_STREAM, IN_SCRATCH, IN_ROUTINE = -1, -2, -3
 
 #: Each kernel has the common family and at most one other, since all in one would take long to build.
 #: The others are "math of" a common float, and "all of" any dtype.
@@ -173,7 +175,7 @@ def source(family: str, features: Features) -> KernelSource:
     parameters = (
         *(Parameter(name, "buffer", name) for name in ("work", "table")),
         Parameter("given", "scalar", "given", np.dtype(f"V{8 * SHORT}")),  # untyped, it would take 15 us
-        *(Parameter(name, "scalar", name, INT32) for name in ("given_length", "length", "scratch")),
+        *(Parameter(name, "scalar", name, INT32) for name in ("given_length", "first", "length", "scratch")),
         *(Parameter(name, "buffer", name) for name in buffers),
     )
     text = helpers.completed(text, features.correct_rounding)

@@ -17,7 +17,7 @@ from clarray.ir.ops.scalar_ops import OPS
 from clarray.ir.ops.user_code import UserOp
 from clarray.spec import dtypes
 from clarray.spec.dtypes import BOOL, INT32, INT64, UINT32, DType
-from clarray.spec.features import Features
+from clarray.spec.features import WIDE_ATOMICS, Features
 from clarray.spec.kernel_source import Parameter
 
 # Loads that start before any arithmetic overlap their latencies, but each takes registers.
@@ -234,9 +234,13 @@ class FusedKernel:
             at, own = (tile[0, lane % tile.width] for tile in (address, value))
             if combine == "set":
                 writer.store(tensor, Sampler(at, border="skip"), own)
-            else:
-                with writer.if_((at >= 0) & (at < tensor.dim(0))):
-                    writer.raw(f"atomic_{combine}({tensor.buffer(write=True)} + {at}, {own});")
+                continue
+            if is_wide := tensor.dtype.itemsize == 8:
+                writer.include(f"#pragma OPENCL EXTENSION {WIDE_ATOMICS} : enable")
+            with writer.if_((at >= 0) & (at < tensor.dim(0))):
+                writer.raw(
+                    f"{'atom' if is_wide else 'atomic'}_{combine}({tensor.buffer(write=True)} + {at}, {own});"
+                )
 
     def _value(self, site: Site, index: int) -> Tile:
         kind, dtype, _, inputs, source, is_inside = site.body.instructions[index]

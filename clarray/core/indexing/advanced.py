@@ -11,16 +11,15 @@ import numpy as np
 
 from clarray.core import conversion, elementwise, scalars, views
 from clarray.core.array import SCALAR, ClArray
-from clarray.core.indexing import masking
+from clarray.core.indexing import masking, repeats
 from clarray.core.indexing.bounds import enclosing
-from clarray.core.primitives import compaction, indirect, reducing, sorting
+from clarray.core.primitives import compaction, indirect, reducing
 from clarray.core.primitives.choosing import select, write_where
 from clarray.engine.tape.recorder import Tape
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT32, INT64, DType
+from clarray.spec.dtypes import BOOL, INT64, DType
 from clarray.spec.layout import Shape
 
-_SMALL_TABLE = 1 << 22
 # Up to so many elements for each index, a CPU writes them all in order sooner than it finds the last index.
 _LONGEST_ORDERED_SLICE = 8
 _FEWEST_ORDERED = 1 << 12
@@ -35,6 +34,21 @@ class Selection(NamedTuple):
     flat_indices: ClArray
     #: Whether two indices can be equal.
     may_repeat: bool
+    #: The axes that the flat indices go along.
+    axes: tuple[repeats.Axis, ...]
+
+    def by_elements(self) -> Selection:
+        """The same with no sliced axis, and so with an index for each element."""
+        rest, flat_indices, may_repeat, axes = self
+        for axis, (n, stride) in enumerate(zip(rest.shape, rest.strides, strict=True)):
+            if n != 1:
+                shape, step = (n,) + (1,) * (rest.ndim - axis - 1), stride // rest.itemsize
+                flat_indices = (
+                    flat_indices + reducing.counter(shape, flat_indices.dtype, rest._storage.tape) * step
+                )
+                axes += ((n, step),)
+        first = views.view_of(rest, layout.dense((1,) * rest.ndim, rest.dtype))
+        return Selection(first, flat_indices, may_repeat, axes)
 
     @property
     def shape(self) -> Shape:
@@ -67,30 +81,19 @@ def put(array: ClArray, key: tuple[Any, ...], value: Any) -> None:
             _write(_select(array, items), value)
 
 
-def indices_of(array: ClArray, key: tuple[Any, ...]) -> tuple[ClArray, ClArray]:
-    """An element of `array`, and the index, counted from there, of each element that any key picks."""
+def selection_of(array: ClArray, key: tuple[Any, ...]) -> Selection:
+    """What any key picks, also a basic one."""
     items = _parsed(key, array)
     if any(_is_mask(item) or _is_index(item) or type(item) is int for item in items):
-        rest, flat_indices, _ = _select(array, items)
-    else:
-        rest = array[(*items, ...)] if ... not in items else array[tuple(items)]
-        single = layout.dense((1,) * rest.ndim, indirect.index_dtype(rest))
-        flat_indices = elementwise.filled(single, 0, rest._storage.tape)
-    return _of_each_element(rest, flat_indices)
-
-
-def _of_each_element(rest: ClArray, flat_indices: ClArray) -> tuple[ClArray, ClArray]:
-    for axis, (n, stride) in enumerate(zip(rest.shape, rest.strides, strict=True)):
-        if n == 1:
-            continue
-        along = reducing.counter((n,) + (1,) * (rest.ndim - axis - 1), flat_indices.dtype, rest._storage.tape)
-        flat_indices = flat_indices + along * (stride // rest.itemsize)
-    return indirect.anchored(rest), flat_indices
+        return _select(array, items)
+    rest = array[(*items, ...)] if ... not in items else array[tuple(items)]
+    single = layout.dense((1,) * rest.ndim, indirect.index_dtype(rest))
+    return Selection(rest, elementwise.filled(single, 0, rest._storage.tape), False, ())
 
 
 def _write(picked: Selection, value: Any) -> None:
     """Assign to a selection. Where indices repeat, the last value wins."""
-    rest, flat_indices, may_repeat = picked
+    rest, flat_indices, may_repeat, axes = picked
     if type(value) is ClArray:
         extra = value.ndim - flat_indices.ndim
         if extra > 0 and value.shape[:extra] == (1,) * extra:
@@ -104,10 +107,10 @@ def _write(picked: Selection, value: Any) -> None:
         if may_repeat and 0 not in picked.shape and any(own > 1 and n > 1 for own, n in varies):
             is_many = flat_indices.size >= _FEWEST_ORDERED  # or else the interpreter may do it
             if is_many and rest.size <= _LONGEST_ORDERED_SLICE and indirect.can_scatter_in_order(rest):
-                indirect.scatter_in_order(*_of_each_element(rest, flat_indices), value)
+                indirect.scatter_in_order(rest, picked.by_elements().flat_indices, value)
                 return
             flat_indices = select(
-                _is_last(rest, flat_indices), flat_indices, indirect.nowhere(flat_indices.dtype)
+                repeats.is_last(flat_indices, axes), flat_indices, indirect.nowhere(flat_indices.dtype)
             )
     indirect.scatter(rest, flat_indices, value)
 
@@ -210,7 +213,7 @@ def _select_rows(array: ClArray, rows: Any) -> Selection:
     rest = layout.strided((*ones, *view.shape[1:]), view.dtype, (*[0] * rows.ndim, *view.strides[1:]))
     if len(view.shape) > 1:
         indices = views.reshape(indices, (*rows.shape, *[1] * (len(view.shape) - 1)))
-    return Selection(views.view_of(array, rest), indices, True)
+    return Selection(views.view_of(array, rest), indices, True, ((view.shape[0], step),))
 
 
 def _select(array: ClArray, items: Sequence[Any]) -> Selection:
@@ -251,39 +254,8 @@ def _select(array: ClArray, items: Sequence[Any]) -> Selection:
     rest = layout.strided(tuple(n for n, _ in kept), view.dtype, tuple(stride for _, stride in kept))
     spread = (1,) * before + shape + (1,) * (len(kept) - before - len(shape))
     may_repeat = any(map(_is_index, items)) or len(advanced) > 1
-    return Selection(views.view_of(view, rest), views.reshape(flat_indices, spread), may_repeat)
-
-
-def order_of_indices(first: ClArray, flat_indices: ClArray) -> ClArray:
-    """The stable order of 1-D indices that count from `first`. Its storage bounds their digits."""
-    span = first._storage.value.layout.nbytes // first.itemsize
-    keys = (flat_indices + first._offset // first.itemsize).astype(np.min_scalar_type(span - 1))
-    return sorting.order_of([keys], (span - 1).bit_length())
-
-
-def _is_last(rest: ClArray, flat_indices: ClArray) -> ClArray:
-    """Whether no later element has the same index."""
-    tape, span = flat_indices._storage.tape, rest._storage.value.layout.nbytes // rest.itemsize
-    if (
-        span > max(_SMALL_TABLE, 8 * flat_indices.size) or flat_indices.size >= 2**31
-    ):  # a stable sort takes less memory
-        line = views.reshape(flat_indices, -1)
-        order = order_of_indices(rest, line)
-        ordered = sorting.take_along_rows(line, order)
-        is_last = elementwise.filled(layout.dense(line.shape, BOOL), True, tape)
-        indirect.scatter(indirect.anchored(is_last), order[:-1], ordered[:-1] != ordered[1:])
-        return views.reshape(is_last, flat_indices.shape)
-    # The highest number claims each index atomically. Of a much larger table, only those entries are cleared.
-    is_dense, entries = span <= 8 * flat_indices.size, layout.dense((span,), INT32)
-    table = elementwise.filled(entries, -1, tape) if is_dense else conversion.new(entries, tape)
-    claims, numbers = (
-        table[rest._offset // rest.itemsize, ...],
-        reducing.counter(flat_indices.shape, INT32, tape),
-    )
-    if not is_dense:
-        indirect.scatter(claims, flat_indices, -1)
-    indirect.scatter(claims, flat_indices, numbers, "max")
-    return indirect.gather(claims, flat_indices) == numbers
+    axes = tuple((view.shape[axis], view.strides[axis] // view.itemsize) for axis in indices)
+    return Selection(views.view_of(view, rest), views.reshape(flat_indices, spread), may_repeat, axes)
 
 
 def _as_single(value: Any, array: ClArray) -> Any:

@@ -37,6 +37,8 @@ cdef tuple _locate(Layout source, key)
                digit=cython.longlong, step=cython.longlong, number=cython.longlong, shift=cython.longlong)
 cdef tuple _locate_part(Layout source, tuple items)
 
+cdef tuple _locate_whole(Layout source, tuple items)
+
 @cython.locals(at=cython.longlong)
 cdef long long _bound(given, long long default, long long n) except -1
 

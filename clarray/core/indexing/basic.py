@@ -154,7 +154,21 @@ def _locate(source: Layout, key: Any) -> tuple[Layout, int, int] | None:
         found = _locate_part(source, items)
     except OverflowError:  # of a compiled integer
         found = None
-    return found or _locate_slowly(source, items)
+    return found or _locate_whole(source, items) or _locate_slowly(source, items)
+
+
+def _locate_whole(source: Layout, items: tuple[Any, ...]) -> tuple[Layout, int, int] | None:
+    """`_locate` for keys that only add axes, such as `[:, None]`; else None."""
+    number = 0
+    for item in items:
+        if item is None or item is ...:
+            number = 4 * number - 1 - (item is None)
+        elif type(item) is slice and item.start is item.stop is item.step is None:
+            number = 4 * number - 3
+        else:
+            return None
+    key = (source, number - 1)  # which `_locate_part` does not use
+    return _parts.get(key) or _parts.keep(key, _locate_slowly(source, items))
 
 
 def _locate_part(source: Layout, items: tuple[Any, ...]) -> tuple[Layout, int, int] | None:

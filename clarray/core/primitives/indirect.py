@@ -18,6 +18,7 @@ from clarray.ir.ops.formulas import ScalarOp
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import layout
 from clarray.spec.dtypes import INT32, INT64, DType
+from clarray.spec.features import WIDE_ATOMICS
 from clarray.spec.layout import Layout
 
 Combine = Literal["set", "max", "add"]
@@ -72,7 +73,8 @@ def arranged(values: ClArray, indices: ClArray, length: int) -> ClArray:
 def scatter(target: ClArray, indices: ClArray, values: Any, combine: Combine = "set") -> None:
     """Write an array or a scalar. All three are broadcast together.
 
-    With "set", no two different values may go to one index. "max" and "add" are atomic, for 32-bit integers.
+    With "set", no two different values may go to one index. "max" is atomic for 32-bit integers, and
+    "add" where `adds_atomically` says so.
     """
     elementwise.check_writable(target)
     storage, tape = target._storage, target._storage.tape
@@ -100,6 +102,11 @@ def scatter(target: ClArray, indices: ClArray, values: Any, combine: Combine = "
     numbers = () if isinstance(kind, Layout) else (scalars.converter(kind, target.dtype)(values),)
     if operation.result.size and storage.value.layout.nbytes:
         tape.record(operation, [*arrays, target], numbers, storage)
+
+
+def adds_atomically(target: ClArray) -> bool:
+    has_wide = WIDE_ATOMICS in target._storage.tape.features.extensions
+    return target.dtype.kind in "iu" and (target.itemsize == 4 or (target.itemsize == 8 and has_wide))
 
 
 def can_scatter_in_order(target: ClArray) -> bool:

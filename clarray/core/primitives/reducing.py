@@ -139,6 +139,11 @@ def ramp(first: Any, second: Any, count: int, dtype: DType, tape: Tape) -> ClArr
     return _ramp((count,), dtype, (ends[0].item(), step.item(), ends[1].item()), tape)
 
 
+def whole_numbers(numbers: range, tape: Tape) -> ClArray:
+    layout.check_size((len(numbers),), INT64)
+    return _ramp((len(numbers),), INT64, (numbers.start, numbers.step, numbers.start + numbers.step), tape)
+
+
 def counter(shape: Shape, dtype: DType, tape: Tape, step: int = 1) -> ClArray:
     """Each element's number in C order, times `step`. It takes no memory in a fused kernel."""
     return _ramp(shape, dtype, (0, step, step), tape)

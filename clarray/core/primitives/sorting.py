@@ -61,7 +61,31 @@ def sort_keys(keys: ClArray, bits: int | None = None, ranks: ClArray | None = No
     """
     if keys.shape[-1] < 2 or not keys.size:
         return keys.copy()
-    return _radix_sort(keys, None, bits)[0] if _goes_by_digits(keys, False) else _sorted(keys, None, ranks)
+    return _radix_sort(keys, bits, "values") if goes_by_digits(keys, False) else _sorted(keys, None, ranks)
+
+
+def sort_values(values: ClArray) -> ClArray:
+    """`sort_keys` for real values. -0.0 comes before 0.0."""
+    if _makes_its_keys(values, False):
+        return _radix_sort(values, None, "values")
+    return from_keys(sort_keys(to_keys(values, merges_zeros=False)), values.dtype)
+
+
+def order_of_values(values: ClArray) -> ClArray:
+    """`order_of` for real values."""
+    return (
+        _radix_sort(values, None, "order") if _makes_its_keys(values, True) else order_of([to_keys(values)])
+    )
+
+
+def _makes_its_keys(values: ClArray, carries: bool) -> bool:
+    """Whether the sort does so as it reads."""
+    return (
+        values.size > 0
+        and values.shape[-1] > 1
+        and values.dtype.kind != "b"
+        and goes_by_digits(values, carries)
+    )
 
 
 def order_of(
@@ -72,14 +96,17 @@ def order_of(
     `bits` is as in `sort_keys`, for all columns or for each. So are `ranks`, for a single column.
     """
     shape, tape = columns[0].shape, columns[0]._storage.tape
-    length, dtype = shape[-1], INT32 if math.prod(shape) < 2**30 else INT64
+    length, dtype = shape[-1], _index_dtype(columns[0])
     order = views.broadcast_to(reducing.counter((length,), dtype, tape), shape)
     if length < 2 or 0 in shape:
         return order.copy()
     for number, keys in enumerate(columns):
         keys = take_along_rows(keys, order) if number else keys
-        if _goes_by_digits(keys, True):
-            order = _radix_sort(keys, order, bits[number] if isinstance(bits, Sequence) else bits)[1]
+        if goes_by_digits(keys, True):
+            width = bits[number] if isinstance(bits, Sequence) else bits
+            order = (
+                _radix_sort(keys, width, "indices", order) if number else _radix_sort(keys, width, "order")
+            )
         else:
             found = _sorted(keys, dtype, ranks)
             order = take_along_rows(order, found) if number else found
@@ -128,7 +155,8 @@ def search(table: ClArray, values: ClArray, is_right: bool) -> ClArray:
     return calls.run(searches.candidates, problem, [table, views.packed(values), found], software=True)[0]
 
 
-def _goes_by_digits(keys: ClArray, carries: bool) -> bool:
+def goes_by_digits(keys: ClArray, carries: bool) -> bool:
+    """Whether the rows take a pass for each byte."""
     return not (keys._storage.tape.features.is_sequential or is_short(keys, carries))
 
 
@@ -143,15 +171,23 @@ def _sorted(keys: ClArray, index: DType | None, ranks: ClArray | None) -> ClArra
     return calls.run(buckets.candidates, (*problem, ranks.size), [*tensors, views.packed(ranks)])[0]
 
 
-def _radix_sort(keys: ClArray, carried: ClArray | None, bits: int | None) -> list[ClArray]:
-    """The sorted keys, and then what is `carried` in their new order."""
-    length = keys.shape[-1]
-    index = carried.dtype if carried is not None else INT32 if keys.size < 2**30 else INT64
-    problem = (keys.size // length, length, keys.dtype, index, carried is not None)
-    current = [views.packed(x) for x in (keys, carried) if x is not None]
-    del keys, carried
-    for shift in range(0, max(1, 8 * current[0].itemsize if bits is None else bits), radix.DIGIT_BITS):
-        tensors = [each for x in current for each in (x, layout.dense(x.shape, x.dtype))]
-        current = calls.run(radix.candidates, problem, tensors, [shift])
-        del tensors
-    return current
+def _radix_sort(
+    values: ClArray, bits: int | None, result: radix.Result, given: ClArray | None = None
+) -> ClArray:
+    length, index = values.shape[-1], _index_dtype(values)
+    problem = (
+        values.size // length,
+        length,
+        values.dtype,
+        8 * values.itemsize if bits is None else bits,
+        index,
+        result,
+    )
+    made = layout.dense(values.shape, values.dtype if result == "values" else index)
+    tensors: list[ClArray | Layout] = [views.packed(values), made]
+    tensors += [] if given is None else [views.packed(given)]
+    return calls.run(radix.candidates, problem, tensors, software=True)[0]
+
+
+def _index_dtype(values: ClArray) -> DType:
+    return INT32 if values.size < 2**30 else INT64

@@ -66,22 +66,9 @@ def routine_of(operation: Operation) -> Routine | None:
 
 def copying(nbytes: int) -> Routine:
     """Its entry has a source and then a target."""
-    words = [
-        1,
-        3,
-        interpreter.opcode(Signature("bytes", None, (UINT8,), UINT8)),
-        2,
-        nbytes,
-        1,
-        1,
-        1,
-        1,
-        0,
-        0,
-        0,
-    ]
-    words += [2, 0, 1, 0, 0, 0, 1, 0, 1, 0, 0, 0]
-    return Routine(array("q", words), interpreter.COMMON, b"", 0, 0, nbytes, 0)
+    opcode = interpreter.opcode(Signature("bytes", None, (UINT8,), UINT8))
+    words = [opcode, 2, nbytes, 1, 1, 1, 1, 0, 0, 0, *(1, 0, 1, 0, 0, 0), *(0, 0, 1, 0, 0, 0)]
+    return Routine(array("q", words), (0,), 2, interpreter.COMMON, b"", 0, 0, nbytes, 0)
 
 
 class _Assembler:
@@ -94,8 +81,8 @@ class _Assembler:
         self._codes = bytearray()
         self._scratch = self._items = self._moved_itemsize = 0
         arrays = sum(a.layout is not None and a.role != "position" for a in operation.arguments)
-        self._length = arrays + 2
-        self._result = _of_layout(arrays + 1, operation.result)
+        self._length = arrays + 1
+        self._result = _of_layout(arrays, operation.result)
 
     def routine(self) -> Routine:
         operation, function = self._operation, self._operation.function
@@ -110,20 +97,19 @@ class _Assembler:
             self._combine(function, operands)  # type: ignore[arg-type]
         else:
             raise _UnsupportedError
-        words = [len(self._steps), self._length]
-        start = 8 * (2 + sum(map(len, self._steps)))
+        words, starts, constants = array("q"), [], sum(map(len, self._steps))
         for step in self._steps:
             for at in range(interpreter.HEADER, len(step), interpreter.OPERAND):
-                step[at + 1] += start if step[at] == IN_ROUTINE else 0
-            words += step
-        code, room = array("q", words), max(4, (operation.result.nbytes - 1).bit_length())
-        code.frombytes(self._constants)
-        return Routine(
-            code, self._family, bytes(self._codes), self._moved_itemsize, self._scratch, self._items, room
-        )
+                step[at + 1] += 8 * (constants - len(words)) if step[at] == IN_ROUTINE else 0
+            starts.append(len(words))
+            words.extend(step)
+        words.frombytes(self._constants)
+        room = max(4, (operation.result.nbytes - 1).bit_length())
+        needs = self._moved_itemsize, self._scratch, self._items, room
+        return Routine(words, (*starts,), self._length, self._family, bytes(self._codes), *needs)
 
     def _operands(self) -> Iterator[_View]:
-        references = itertools.count(1)
+        references = itertools.count()
         for dtype, own, role, _ in self._operation.arguments:
             if own is None:
                 held = spelling.held_as(dtype)

@@ -127,11 +127,11 @@ def bind(
 
 
 def _plainer(features: Features) -> Features:
-    """The next step towards plain OpenCL C. The precisions stay, since the results' types depend on them."""
+    """The next step towards plain OpenCL C. Precisions and atomics stay, since recording relied on them."""
     if features.ptx_arch >= 90:  # Ampere's kernels keep to the local memory that the driver reports
         return dataclasses.replace(features, ptx_arch=80)
-    precisions = frozenset(name for name in features.extensions if name.endswith(("_fp16", "_fp64")))
-    return dataclasses.replace(features, ptx=False, ptx_arch=0, subgroups=False, extensions=precisions)
+    kept = frozenset(name for name in features.extensions if name.endswith(("_fp16", "_fp64", "_atomics")))
+    return dataclasses.replace(features, ptx=False, ptx_arch=0, subgroups=False, extensions=kept)
 
 
 class _Binder:

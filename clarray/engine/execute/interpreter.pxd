@@ -3,7 +3,7 @@ from clarray.engine.execute.routine cimport Routine
 from clarray.engine.storage cimport Value
 from clarray.ir.operation cimport Operation
 
-cdef int BUFFER_BITS, BUFFERS, DEAD, DOUBLE, FLOAT, FLOATS, INTEGER, KEPT, RETAINED, SPARED, UNREAD, _ROOMS, _STACK
+cdef int BUFFER_BITS, BUFFERS, DEAD, DOUBLE, FLOAT, FLOATS, INTEGER, KEPT, RETAINED, SPARED, UNREAD, _DECODERS, _ROOMS, _STACK
 cdef object COMMON
 
 cpdef bint _is_possible(Operation operation) except -1
@@ -15,12 +15,12 @@ cdef class Interpreter:
     cdef object _family, _memory, _stream
     cdef dict _copies, _starts
     cdef list _buffers, _kept
-    cdef long long[::1] _free, _words
+    cdef long long[::1] _free, _steps, _words
     cdef unsigned long long[::1] _unsigned
     cdef double[::1] _doubles
     cdef float[::1] _floats
     cdef long long _stamp, _top
-    cdef int _capacity, _items, _length, _live, _scratch
+    cdef int _capacity, _items, _length, _live, _scratch, _step_count
 
     @cython.locals(routine=Routine)
     cpdef bint accepts(self, Operation operation) except -1
@@ -49,13 +49,16 @@ cdef class Interpreter:
     @cython.locals(value=Value, offsets=tuple, at=int, number=int, offset=cython.longlong)
     cdef _write_words(self, Value entry, Routine routine, long long result)
 
-    @cython.locals(at=int)
+    @cython.locals(at=cython.longlong, step=int)
     cdef int _start(self, Routine routine) except -1
 
     cdef int _write_scalar(self, int at, int code, scalar) except -1
 
     @cython.locals(value=Value, number=int, at=int)
     cdef _save_arena(self, list entries, int end)
+
+    @cython.locals(first=int, count=int, number=int)
+    cdef _launch(self, int end)
 
     @cython.locals(value=Value)
     cdef _hand_over(self, int end)

@@ -21,6 +21,7 @@ from clarray.runtime.device import Device
 #: A value's `last` if nothing reads it, if it is not computed either, and if it outlives the entries.
 UNREAD, DEAD, KEPT = -1, -2, 1 << 30
 _ROOMS, _STACK = 17, BUFFERS + 2
+_DECODERS = 32  # work-items that a long stream gets, however small its steps are
 
 
 def _is_possible(operation: Operation) -> bool:
@@ -113,7 +114,7 @@ class Interpreter:
                 entry.last = DEAD
                 continue
             routine = entry.operation.routine
-            words += routine.length
+            words += routine.length + len(routine.steps)
             for value in entry.inputs:
                 if value.block is None and value.last < at:
                     value.last = at
@@ -128,7 +129,7 @@ class Interpreter:
             self._reserve(2 * words)
         self._stamp += 1
         self._family, self._length, self._items, self._scratch, self._live = COMMON, 0, 1, 0, 0
-        self._buffers, self._kept = [], []
+        self._buffers, self._kept, self._step_count = [], [], 0
         #: The arena follows the stream.
         self._top = 16 * ((words + 1) // 2)
         for room in range(_ROOMS):
@@ -140,6 +141,8 @@ class Interpreter:
         self._words, self._unsigned = raw.cast("q"), raw.cast("Q")
         self._doubles, self._floats = raw.cast("d"), raw.cast("f")
         self._capacity = words
+        #: The stream's words for its steps, until its data are complete.
+        self._steps: Any = array("q", [0]) * words
 
     def _write(self, entry: Value, at: int) -> bool:
         """Add an entry to the stream, unless the launch has no room for it."""
@@ -227,12 +230,14 @@ class Interpreter:
                 self._starts,
             )
         at = self._length
-        self._words[at] = routine.start
+        for step in routine.steps:
+            self._steps[self._step_count] = (at << 32) + routine.start + step
+            self._step_count += 1
         self._length += routine.length
         self._items, self._scratch = max(self._items, routine.items), max(self._scratch, routine.scratch)
         if routine.family is not COMMON and routine.family is not self._family:
             self._family = joined(self._family, routine.family) or COMMON
-        return at + 1
+        return at
 
     def _write_scalar(self, at: int, code: int, scalar: Any) -> int:
         if code == DOUBLE:
@@ -266,12 +271,14 @@ class Interpreter:
         events: list[Any] = []
         try:
             if self._length:
-                machine, top = self._machine, self._top
+                machine, top, first, count = self._machine, self._top, self._length, self._step_count
+                for number in range(count):
+                    self._words[first + number] = self._steps[number]
                 kernel: Any = machine.kernel(self._family)
                 arguments = machine.arguments(
-                    self._memory, self._length, top, top + self._scratch, self._buffers
+                    self._memory, first, first + count, top, top + self._scratch, self._buffers
                 )
-                size = machine.group(kernel, self._items)
+                size = machine.group(kernel, max(self._items, min(count, _DECODERS)))
                 self._stream.launch(kernel, size, size, arguments, events, None, True)
             self._hand_over(end)
         except BaseException:

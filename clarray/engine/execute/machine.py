@@ -64,9 +64,12 @@ class Machine:
         return start
 
     def arguments(
-        self, words: np.ndarray, length: int, scratch: int, end: int, buffers: Sequence[Any]
+        self, words: np.ndarray, first: int, length: int, scratch: int, end: int, buffers: Sequence[Any]
     ) -> list[Any]:
-        """Send what a stream of `length` words needs. Its working memory has `scratch` and ends at `end`."""
+        """Send what a stream of `length` words needs, whose steps begin at `first`.
+
+        Its working memory has `scratch` and ends at `end`.
+        """
         if self._sent < len(self._table):
             if self._sizes[0] < 8 * len(self._table):
                 self._sent = 0
@@ -81,7 +84,8 @@ class Machine:
             self._device._transfers.send(work, words[:length].view(np.uint8), 0)
         given = length if length <= interpreter.SHORT else 0
         unused = [None] * (interpreter.BUFFERS - len(buffers))
-        return [work, table, words[: interpreter.SHORT].tobytes(), given, length, scratch, *buffers, *unused]
+        short = words[: interpreter.SHORT].tobytes()
+        return [work, table, short, given, first, length, scratch, *buffers, *unused]
 
     def group(self, kernel: Kernel, items: int) -> tuple[int]:
         """The size of the one work-group."""

@@ -18,6 +18,7 @@ class Routine:
         "scratch",
         "start",
         "starts",
+        "steps",
         "taker",
         "words",
     )
@@ -25,6 +26,8 @@ class Routine:
     def __init__(
         self,
         words: array,
+        steps: tuple[int, ...],
+        length: int,
         family: str,
         codes: bytes,
         moved_itemsize: int,
@@ -33,9 +36,10 @@ class Routine:
         room: int,
     ) -> None:
         self.words, self.family = words, sys.intern(family)
-        #: The words of one entry in the stream, and how each of its scalars lies there.
-        self.length: int = words[1]
-        self.codes = codes
+        #: Where each of its steps begins in `words`.
+        self.steps = steps
+        #: The words of one entry's data in the stream, and how each of its scalars lies there.
+        self.length, self.codes = length, codes
         #: For a gather or a scatter, whose entries end with the limits of an index; else 0.
         self.moved_itemsize = moved_itemsize
         #: The bytes between its steps, and the most elements of a step.

@@ -2,6 +2,9 @@ cimport cython
 from clarray.engine.storage cimport Value
 from clarray.ir.operation cimport Operation
 
+@cython.locals(crossing=list, tokens=tuple, place=Py_ssize_t)
+cdef _cheapest(entries, places)
+
 @cython.locals(entry=Value, value=Value, index=Py_ssize_t, last_read=dict, changes=list)
 cdef list _crossing_bytes(entries)
 

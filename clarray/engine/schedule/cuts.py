@@ -20,12 +20,15 @@ def middle(entries: Sequence[Value]) -> int:
 
 def _cheapest(entries: Sequence[Value], places: range) -> int:
     """The place that the fewest bytes cross. Ties go by what precedes it, so a loop is always cut alike."""
-    crossing = _crossing_bytes(entries)
-    least = min(crossing[place] for place in places)
-    tokens = _tokens(entries)
-    # Unlike that of a string, the hash of a tuple of ints is the same in every process.
-    tied = (place for place in reversed(places) if crossing[place] == least)
-    return min(tied, key=lambda place: hash(tokens[max(0, place - _CONTEXT) : place]))
+    crossing, tokens = _crossing_bytes(entries), _tokens(entries)
+    least, best, best_hash = min(crossing[places.start : places.stop]), 0, None
+    for place in range(places.stop - 1, places.start - 1, -1):
+        if crossing[place] == least:
+            # Unlike that of a string, the hash of a tuple of ints is the same in every process.
+            own = hash(tokens[max(0, place - _CONTEXT) : place])
+            if best_hash is None or own < best_hash:
+                best, best_hash = place, own
+    return best
 
 
 def _crossing_bytes(entries: Sequence[Value]) -> list[int]:

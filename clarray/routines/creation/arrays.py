@@ -268,6 +268,8 @@ def arange(
         start, stop = None, start
     tape = _tape(device_like(like, device), start, stop, step)
     given = (0 if start is None else start, stop, 1 if step is None else step)
+    if dtype is None and all(type(x) is int and abs(x) < 2**50 for x in given) and given[2]:
+        return reducing.whole_numbers(range(*given), tape)
     start, stop, step = (x._scalar() if type(x) is ClArray else x for x in given)
     if dtype is None:
         found = np.result_type(np.int64, *(np.asarray(x).dtype for x in (start, stop, step)))
@@ -320,8 +322,8 @@ def linspace(
     work = precision.derived(np.result_type(*(getattr(x, "dtype", x) for x in ends), 1.0), tape, *ends, asked)
     start, stop = (x.astype(work) if type(x) is ClArray else work.type(x) for x in ends)
     span, intervals = stop - start, num - 1 if endpoint else num
-    column = (-1,) + (1,) * span.ndim
-    counts = reducing.ramp(0, 1, num, dtypes.real_part(work), tape).reshape(column)
+    column = (num,) + (1,) * span.ndim
+    counts = reducing.counter(column, dtypes.real_part(work), tape)
     step = span / intervals if intervals > 0 else np.nan
     if intervals <= 0:
         values = counts * span
@@ -331,7 +333,7 @@ def linspace(
         values = counts / intervals * span if step == 0 else counts * step
     values = values + start
     if endpoint and num > 1:
-        values = select(arange(num, device=tape.device).reshape(column) == num - 1, stop, values)
+        values = select(reducing.counter(column, dtypes.INT64, tape) == num - 1, stop, values)
     if axis != 0:
         values = moveaxis(values, 0, axis)
     if dtype is not None:
@@ -343,8 +345,9 @@ def linspace(
 def diagonal_numbers(rows: int, columns: int, tape: Tape) -> ClArray:
     """Which diagonal each element of a matrix is on."""
     dtype = dtypes.INT32 if max(abs(rows), abs(columns)) < 2**31 else dtypes.INT64
-    down, across = (arange(n, dtype=dtype, device=tape.device) for n in (rows, columns))
-    return across - down[:, None]
+    return reducing.counter((max(0, columns),), dtype, tape) - reducing.counter(
+        (max(0, rows), 1), dtype, tape
+    )
 
 
 @routine

@@ -1,5 +1,6 @@
 """Shapes and axes. Where NumPy gives a view, so do these."""
 
+import functools
 import math
 from typing import Any
 
@@ -70,17 +71,23 @@ def swapaxes(a: Any, axis1: int, axis2: int) -> ClArray:
 def moveaxis(a: Any, source: Any, destination: Any) -> ClArray:
     """Some axes moved, and the others left in their order."""
     a = as_array(a)
-    moved, indices = (
-        normalize_axis_tuple(source, a.ndim, "source"),
-        normalize_axis_tuple(destination, a.ndim, "destination"),
-    )
+    are_single = type(source) is type(destination) is int
+    return views.transpose(a, (_known_order if are_single else _order)(a.ndim, source, destination))
+
+
+def _order(ndim: int, source: Any, destination: Any) -> Shape:
+    moved = normalize_axis_tuple(source, ndim, "source")
+    indices = normalize_axis_tuple(destination, ndim, "destination")
     if len(moved) != len(indices):
         raise ValueError("`source` and `destination` arguments must have the same number of elements")
     placed, others = (
         dict(zip(indices, moved, strict=True)),
-        (axis for axis in range(a.ndim) if axis not in moved),
+        (axis for axis in range(ndim) if axis not in moved),
     )
-    return views.transpose(a, [placed[place] if place in placed else next(others) for place in range(a.ndim)])
+    return tuple(placed[place] if place in placed else next(others) for place in range(ndim))
+
+
+_known_order = functools.lru_cache(maxsize=256)(_order)
 
 
 @routine

@@ -32,8 +32,8 @@ def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = 
     if not a.ndim:
         raise ValueError("diff needs an array of at least one dimension")
     axis = normalize_axis_index(axis, a.ndim)
-    parts = [as_array_beside(part, a) for part in (prepend, a, append) if part is not None]
-    if len(parts) > 1:
+    if prepend is not None or append is not None:
+        parts = [as_array_beside(part, a) for part in (prepend, a, append) if part is not None]
         a = concatenate([x if x.ndim else views.broadcast_to(x, shape_with(a, axis, 1)) for x in parts], axis)
     step = operator.ne if a.dtype.kind == "b" else operator.sub
     for _ in range(n):

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from clarray.core import conversion, elementwise, precision, views
 from clarray.core.array import ClArray
-from clarray.core.indexing import advanced, basic
+from clarray.core.indexing import advanced, basic, repeats
 from clarray.core.primitives import choosing, compaction, folding, indirect, reducing, sorting
 from clarray.core.primitives.segments import reduce_segments
 from clarray.core.ufuncs.classes import by_name, ufunc
@@ -152,17 +152,14 @@ def at(op: ufunc, a: ClArray, indices: Any, b: Any = None) -> None:
     elementwise.check_writable(a)
     if op.nout != 1 or (b is None) != (op.nin == 1):
         raise ValueError(f"{op.__name__}.at takes {op.nin - 1} operands after the indices, for one result")
-    rest, flat_indices = advanced.indices_of(a, indices if isinstance(indices, tuple) else (indices,))
-    values = flat_indices if b is None else conversion.as_array_beside(b, a)
-    views.broadcast_to(values, flat_indices.shape)  # or it raises
-    if not flat_indices.size:
+    picked = advanced.selection_of(a, indices if isinstance(indices, tuple) else (indices,))
+    values = picked.flat_indices if b is None else conversion.as_array_beside(b, a)
+    if not views.broadcast_to(values, picked.shape).size:  # or it raises
         return
     is_sequential = indirect.can_scatter_in_order(a)
-    is_atomic = (
-        op.__name__ == "add" and a.dtype.kind in "iu" and a.itemsize == 4 and values.dtype.kind in "biu"
-    )
+    is_atomic = op.__name__ == "add" and values.dtype.kind in "biu" and indirect.adds_atomically(a)
     if is_atomic and not is_sequential:
-        indirect.scatter(rest, flat_indices, values.astype(a.dtype), "add")
+        indirect.scatter(picked.rest, picked.flat_indices, values.astype(a.dtype), "add")
         return
     if (
         op.__name__ in _WRAPPING
@@ -175,23 +172,28 @@ def at(op: ufunc, a: ClArray, indices: Any, b: Any = None) -> None:
         op, values = _regrouped(op, values.astype(common, copy=False)) or (op, values)
     if is_sequential and (plain := _plain_dtype(op, a, values)) is not None:
         values = values.astype(plain, copy=False)
-        indirect.scatter_in_order(rest, flat_indices, values, BY_UFUNC[op.__name__].op)
-        return
-    # Equal indices come together, in their own order, and each run is reduced into its element.
-    flat_indices, values = (
-        views.reshape(views.broadcast_to(x, flat_indices.shape), -1) for x in (flat_indices, values)
-    )
-    order = advanced.order_of_indices(rest, flat_indices)
-    flat_indices, values = (
-        sorting.take_along_rows(flat_indices, order),
-        sorting.take_along_rows(values, order),
-    )
-    is_first = elementwise.filled(layout.dense((flat_indices.size + 1,), BOOL), True, a._storage.tape)
-    is_first[1:-1] = flat_indices[1:] != flat_indices[:-1]
+        indirect.scatter_in_order(
+            picked.rest, picked.by_elements().flat_indices, values, BY_UFUNC[op.__name__].op
+        )
+    else:
+        _at_by_sorting(op, picked.by_elements() if layout.may_overlap_itself(a._layout) else picked, values)
+
+
+def _at_by_sorting(op: ufunc, picked: advanced.Selection, values: ClArray) -> None:
+    """Equal indices come together, in their own order, and each run is reduced into its slice."""
+    shape, line = picked.shape, views.reshape(picked.flat_indices, -1)
+    indexed = [axis for axis, n in enumerate(picked.flat_indices.shape) if n > 1]
+    before, after = (shape[: indexed[0]], shape[indexed[-1] + 1 :]) if indexed else ((), shape)
+    rest = views.reshape(picked.rest, (*before, 1, *after))
+    values = views.reshape(views.broadcast_to(values, shape), (*before, line.size, *after))
+    order = repeats.order_of(line, picked.axes)
+    line, values = sorting.take_along_rows(line, order), taken(values, len(before), order)
+    is_first = elementwise.filled(layout.dense((line.size + 1,), BOOL), True, rest._storage.tape)
+    is_first[1:-1] = line[1:] != line[:-1]
     bounds = compaction.flat_nonzero(is_first)
-    flat_indices = taken(flat_indices, 0, bounds[:-1])
-    totals = _combined(op, indirect.gather(rest, flat_indices), values, bounds[:-1], bounds[1:])
-    indirect.scatter(rest, flat_indices, totals)
+    distinct = views.reshape(taken(line, 0, bounds[:-1]), (-1, *[1] * len(after)))
+    totals = _combined(op, indirect.gather(rest, distinct), values, bounds[:-1], bounds[1:], len(before))
+    indirect.scatter(rest, distinct, totals)
 
 
 def _plain_dtype(op: ufunc, a: ClArray, values: ClArray) -> DType | None:

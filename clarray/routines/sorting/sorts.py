@@ -15,6 +15,8 @@ from clarray.routines.sorting.searching import indices_on, is_any_outside
 from clarray.spec import layout
 from clarray.spec.dtypes import INT64, kind_of
 
+_FEWEST_NARROWED = 1 << 18
+
 
 def _is_stable(kind: str | None, order: Any, stable: bool | None) -> bool:
     if order is not None:
@@ -38,9 +40,12 @@ def sort(
     # Sorting the keys alone is faster, but puts -0.0 before 0.0 whichever came first.
     keeps_zeros = _is_stable(kind, order, stable) and kind_of(rows.dtype) == "f"
     if keeps_zeros or rows.dtype.kind == "c" or descending:
-        ordered = sorting.take_along_rows(rows, _order_of(sorting.key_columns(rows, descending)))
+        ordered = sorting.take_along_rows(rows, _order_of_rows(rows, descending))
+    elif _may_narrow(rows):
+        keys, bits, low = _above_lowest(rows, rows.min(), rows.max())
+        ordered = sorting.sort_keys(keys, bits).astype(rows.dtype) + low
     else:
-        ordered = sorting.from_keys(sorting.sort_keys(sorting.to_keys(rows, merges_zeros=False)), rows.dtype)
+        ordered = sorting.sort_values(rows)
     return laid_out_like(ordered, rows, axis)
 
 
@@ -49,6 +54,24 @@ def laid_out_like(ordered: ClArray, rows: ClArray, axis: int) -> ClArray:
     like = orders.layout_like(moveaxis(rows, -1, axis)._layout, rows.dtype)
     moved = moveaxis(ordered, -1, axis)
     return views.owning(moved) if moved.strides == like.strides else elementwise.cast(moved, like)
+
+
+def _may_narrow(rows: ClArray) -> bool:
+    """Whether to wait for the range of integers, since few need all their 64 bits."""
+    is_wide = rows.dtype.kind in "iu" and rows.itemsize == 8
+    return is_wide and rows.size >= _FEWEST_NARROWED and sorting.goes_by_digits(rows, False)
+
+
+def _above_lowest(integers: ClArray, lowest: ClArray, highest: ClArray) -> tuple[ClArray, int, int]:
+    """The narrowest keys, their bits, and the value that they count from."""
+    low, high = int(lowest), int(highest)
+    return (integers - low).astype(np.min_scalar_type(high - low)), max(1, (high - low).bit_length()), low
+
+
+def _order_of_rows(rows: ClArray, descending: bool) -> ClArray:
+    if descending or rows.dtype.kind == "c":
+        return _order_of(sorting.key_columns(rows, descending))
+    return _order_of(*_narrowed([rows])) if _may_narrow(rows) else sorting.order_of_values(rows)
 
 
 def _order_of(columns: list[ClArray], widths: list[int] | None = None) -> ClArray:
@@ -78,9 +101,9 @@ def _narrowed(keys: list[ClArray]) -> tuple[list[ClArray], list[int]]:
             columns += (own := sorting.key_columns(key))
             widths += [8 * column.itemsize for column in own]
         else:
-            low, high = map(int, pair)
-            columns.append((key - low).astype(np.min_scalar_type(high - low)))
-            widths.append(max(1, (high - low).bit_length()))
+            column, width, _ = _above_lowest(key, *pair)
+            columns.append(column)
+            widths.append(width)
     return columns, widths
 
 
@@ -102,7 +125,7 @@ def argsort(
     _is_stable(kind, order, stable)
     a = conversion.as_array(a)
     rows, axis = with_axis_last(a if a.ndim else a[None], axis)
-    return moveaxis(_order_of(sorting.key_columns(rows, descending)), -1, axis).astype(INT64, "C")
+    return moveaxis(_order_of_rows(rows, descending), -1, axis).astype(INT64, "C")
 
 
 @routine

@@ -20,8 +20,8 @@ from clarray.routines.sorting.searching import as_integers
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, INT64, DType, is_half
 
-# Up to this many bins, a masked sum for each is cheaper than sorting.
-_FEW_BINS = 16
+# Up to this many bins, or pairs of a bin and a weight for each compute unit, masked sums beat sorting.
+_FEW_BINS, _FEW_PAIRS = 16, 1 << 17
 
 
 def adds_in_chunks(weights: ClArray, bins: int) -> bool:
@@ -48,7 +48,7 @@ def sum_by_bin(numbers: ClArray, weights: ClArray, bins: int, dtype: DType | Non
     weights = weights.astype(FLOAT32) if is_half(weights.dtype) else weights
     if not (numbers.size and bins):
         return elementwise.filled(layout.dense((bins,), weights.dtype), 0, tape)
-    if bins <= _FEW_BINS:
+    if bins <= _FEW_BINS or bins * numbers.size <= _FEW_PAIRS * tape.features.compute_units:
         is_inside = numbers == reducing.counter((bins, 1), INT64, tape)
         return select(is_inside, weights, weights.dtype.type(0)).sum(1, weights.dtype)
     order = sorting.order_of([numbers.astype(np.min_scalar_type(bins))], bins.bit_length())

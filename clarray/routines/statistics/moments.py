@@ -70,12 +70,12 @@ def mean(
     where: Any = True,
 ) -> ClArray:
     """The arithmetic mean over some axes; by default over all."""
-    is_plain = type(a) is ClArray and axis is dtype is out is None and where is True
-    if is_plain and (view := a._layout).dtype.char in "fd" and view.size:  # as loops over rows call it
-        return (
-            reducing.reduce(reducing.SUM, a, (*range(len(view.shape)),), view.dtype, bool(keepdims))
-            / view.size
+    is_plain = type(a) is ClArray and dtype is out is None and where is True
+    if is_plain and (view := a._layout).dtype.char in "fd" and view.size and view.shape:  # as loops call it
+        total = reducing.reduce(
+            reducing.SUM, a, reducing.as_axes(axis, len(view.shape)), view.dtype, bool(keepdims)
         )
+        return total / (view.size // total._layout.size)
     a = conversion.as_array_beside(a, out, where, asked=dtype)
     (work, result), axes = _dtypes(a, dtype, out), _axes(a, axis)
     where = where is True or choosing.as_mask_over(where, a)

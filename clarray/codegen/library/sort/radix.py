@@ -1,6 +1,7 @@
-"""One pass of a radix sort over rows of unsigned keys: count the digits, sum the counts, move the keys."""
+"""A radix sort of rows. For each byte it counts the digits, sums the counts, and moves the keys."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 from clarray.codegen.fused import families
 from clarray.codegen.job import (
@@ -10,10 +11,10 @@ from clarray.codegen.job import (
     Job,
     Launch,
     Operand,
-    ScalarSlot,
     Schedule,
     Store,
 )
+from clarray.codegen.library import keys
 from clarray.codegen.writer import templates
 from clarray.ir.ops import spelling
 from clarray.ir.ops.instructions import Instruction
@@ -24,59 +25,110 @@ from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
 from clarray.spec.tuning import Choice, Parameters, Tunable
 
-DIGIT_BITS = 8
-_DIGITS = 1 << DIGIT_BITS
+_DIGIT_BITS = 8
+_DIGITS = 1 << _DIGIT_BITS
 _SMALLEST_GROUP = 16
 _SHORTEST_CHUNK = 4096
+_READS_VALUES, _NUMBERS, _IS_LAST = 1, 2, 4  # a pass's role in sort/passes.cl
+
+#: The sorted values; their order; or given indices in that order.
+Result = Literal["values", "order", "indices"]
 
 
 def candidates(
     rows: int,
     length: int,
-    key: DType,
+    dtype: DType,
+    bits: int,
     index: DType,
-    carries: bool,
+    result: Result,
     features: Features,
     heuristics: Heuristics,
 ) -> Candidates:
-    """The buffers are the keys and the moved keys; if it `carries` indices, then those and the moved ones.
+    """The buffers are real values, the result, and any given indices. `index` must hold `rows * length`.
 
-    The one scalar is the digit's lowest bit. `index` must hold `rows * length`.
+    Only the lowest `bits` of a value's key count.
     """
+    carries, shifts, size = result != "values", range(0, max(1, bits), _DIGIT_BITS), rows * length
+    widest = max(dtype.itemsize, index.itemsize * carries)
     by_tiles = not features.is_sequential and features.max_work_group_size >= _SMALLEST_GROUP
-    counts = BufferSlot(4 if carries else 2)
-    types = {"KEY": dtypes.c_name(key), "INDEX": dtypes.c_name(index), "CARRIES": int(carries)}
+    by_warps = by_tiles and features.ptx_arch >= 70 and tuning.fits((512,), features)
+    types = keys.placeholders(dtype, carries) | {"INDEX": dtypes.c_name(index), "CARRIES": int(carries)}
 
     def schedule(parameters: Parameters) -> Schedule:
+        files: tuple[str, ...]
         if by_tiles:
-            local, items = _fitted_tile(parameters, length, index, features)
-            file, chunk, shape = "sort/tiles.cl", local * items, {"LOCAL": local, "ITEMS": items}
+            if by_warps:
+                moving, (local, items) = (
+                    "nvidia/warp_sort.cl",
+                    _warps_tile(parameters, size, length, widest, features),
+                )
+            else:
+                moving, (local, items) = "sort/tiles.cl", _fitted_tile(parameters, length, index, features)
+            files, chunk = ("sort/tile_counts.cl", moving), local * items
+            shape = {"LOCAL": local, "ITEMS": items, "WIDEST": widest}
         else:
             wanted = -(-parameters["items"] * features.compute_units // rows)
-            file, chunk, shape, local = "sort/chunks.cl", max(_SHORTEST_CHUNK, -(-length // wanted)), {}, 1
-        chunks = -(-length // chunk)
-
-        def launch(name: str, *buffers: BufferSlot) -> Launch:
-            arguments: Any = (*buffers, length, chunks, chunk, ScalarSlot(0, None))
-            return Launch(
-                templates.kernel(file, name, **types, **shape), (rows * chunks * local,), (local,), arguments
+            files, chunk, shape, local = (
+                ("sort/chunks.cl",),
+                max(_SHORTEST_CHUNK, -(-length // wanted)),
+                {},
+                1,
             )
+        chunks, scratch = -(-length // chunk), list[int]()
 
-        size = rows * _DIGITS * chunks
-        summing = families.candidates(_running_sum(size, index, counts.number), features, heuristics)
-        sums = summing.schedule(summing.tunable.heuristic)
-        indices = (BufferSlot(2), BufferSlot(3)) if carries else ()
-        moving = launch("move_keys", BufferSlot(0), counts, BufferSlot(1), *indices)
-        launches = (launch("count_digits", BufferSlot(0), counts), *sums.launches, moving)
-        return Schedule(launches, (size * index.itemsize, *sums.scratch))
+        def spare(nbytes: int) -> BufferSlot:
+            scratch.append(nbytes)
+            return BufferSlot((result == "indices") + 1 + len(scratch))
 
-    name = f"sort/{'pairs' if carries else 'keys'}/{key.itemsize}B/light/{tuning.size_class(rows * length)}"
+        def launch(name: str, buffers: Sequence[BufferSlot], shift: int, role: int) -> Launch:
+            source = templates.kernel(("keys.cl", "sort/passes.cl", *files), name, **types, **shape)
+            arguments: Any = (*buffers, length, chunks, chunk, shift, role)
+            return Launch(source, (rows * chunks * local,), (local,), arguments)
+
+        # The passes write to two buffers in turn, the last one to the result.
+        results = [
+            BufferSlot(1),
+            *([spare(size * (index if carries else dtype).itemsize)] if shifts[1:] else []),
+        ]
+        moved = [spare(size * dtype.itemsize) for _ in shifts[1:3] if carries]
+        counts = spare(rows * _DIGITS * chunks * index.itemsize)
+        job = _running_sum(rows * _DIGITS * chunks, index, counts.number)
+        summing = families.candidates(job, features, heuristics)
+        sums, launches = summing.schedule(summing.tunable.heuristic), list[Launch]()
+        source, indices = BufferSlot(0), BufferSlot(2 if result == "indices" else 0)
+        for number, shift in enumerate(shifts):
+            left = len(shifts) - 1 - number
+            role = (0 if number else _READS_VALUES | _NUMBERS * (result == "order")) | _IS_LAST * (not left)
+            written = results[left % 2]
+            target = moved[number % 2] if carries and left else written
+            buffers = (source, counts, target, *((indices, written) if carries else ()))
+            launches += launch("count_digits", (source, counts), shift, role), *sums.launches
+            launches.append(launch("move_keys", buffers, shift, role))
+            source, indices = target, written
+        return Schedule((*launches,), (*scratch, *sums.scratch))
+
+    name = f"sort/{'pairs' if carries else 'keys'}/{dtype.itemsize}B/light/{tuning.size_class(size)}"
     choices = {"items": Choice((8, 16), (4, 8, 16, 32))}
     if by_tiles:
         sizes = tuple((n,) for n in (64, 128, 256, 512) if tuning.fits((n,), features))
-        choices["local"] = Choice(sizes[1:], sizes)
+        choices["local"] = Choice(sizes[2:], sizes[2:]) if by_warps else Choice(sizes[1:], sizes)
     heuristic = {"local": tuning.fitted((heuristics.local,), features), "items": 16 if by_tiles else 4}
     return Candidates(Tunable(name, heuristic, choices), schedule, is_exact=True)
+
+
+def _warps_tile(
+    parameters: Parameters, size: int, length: int, widest: int, features: Features
+) -> tuple[int, int]:
+    """`_fitted_tile` for a kernel that has a work-item for each digit. Smaller tiles fill the device."""
+    local, items = (512 if parameters["local"][0] >= 512 else _DIGITS), parameters["items"]
+    while local * items > 4 * _DIGITS and (
+        local * items >= 2 * length
+        or local * items * features.compute_units > size
+        or local * (items * widest + 16) + 9 * _DIGITS > features.local_memory
+    ):
+        local, items = (local, items // 2) if local == _DIGITS else (_DIGITS, items)
+    return local, items
 
 
 def _fitted_tile(parameters: Parameters, length: int, index: DType, features: Features) -> tuple[int, int]:

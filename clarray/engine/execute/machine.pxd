@@ -1,0 +1,3 @@
+cimport cython
+
+cdef int _MOST_WORDS

@@ -1,0 +1,3 @@
+cimport cython
+
+cdef object _SMALLEST
