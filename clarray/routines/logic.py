@@ -18,16 +18,15 @@ def isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: boo
     """Where `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
     a, b, rtol, atol = conversion.as_operands([a, b, rtol, atol])
     is_finite: Any
-    is_nan: Any
     if type(b) in scalars.WEAK:  # which must not widen `a`
         a, b = as_array_beside(a, rtol, atol), b * 1.0 if type(b) is int else b
-        is_finite, is_nan = cmath.isfinite(b), cmath.isnan(b)
+        is_finite = cmath.isfinite(b)
     else:
         b = as_array_beside(b, a, rtol, atol)
         b = b.astype(promoted(b, b.dtype, 1.0), copy=False)
-        is_finite, is_nan = ufuncs.isfinite(b), ufuncs.isnan(b)
+        is_finite = ufuncs.isfinite(b)
     close = (ufuncs.less_equal(abs(a - b), atol + rtol * abs(b)) & is_finite) | ufuncs.equal(a, b)
-    return close | ((a != a) & is_nan) if equal_nan else close
+    return close | ((a != a) & (b != b)) if equal_nan else close
 
 
 @routine

@@ -314,3 +314,18 @@ def test_a_loop_that_samples_its_state_does_not_hold_many_rounds(real_device, st
     names = {"z": z, "c": c, "m": m, "total": 0, "history": []}
     del z
     assert extra_memory(exec, f"for _ in range(20): {step}", names)[0] < 6 * c.nbytes
+
+
+@pytest.mark.parametrize(
+    "work",
+    [lambda x: ca.isclose(x, x), lambda x: ca.unravel_index(x & 7, (2, 4))],
+    ids=["isclose", "unravel"],
+)
+def test_a_routine_drops_no_result_unread(work):
+    """Such a result would be computed and stored."""
+    x = ca.asarray(np.arange(5000))
+    results = work(x)
+    pending = tapes.tape_of().entries
+    read = {value for entry in pending for value in entry.inputs}
+    assert pending
+    assert all(entry in read or entry.is_named() for entry in pending), results

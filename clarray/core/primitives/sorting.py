@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -97,16 +98,14 @@ def order_of(
     """
     shape, tape = columns[0].shape, columns[0]._storage.tape
     length, dtype = shape[-1], _index_dtype(columns[0])
-    order = views.broadcast_to(reducing.counter((length,), dtype, tape), shape)
     if length < 2 or 0 in shape:
-        return order.copy()
+        return views.broadcast_to(reducing.counter((length,), dtype, tape), shape).copy()
+    order: Any = None
     for number, keys in enumerate(columns):
         keys = take_along_rows(keys, order) if number else keys
         if goes_by_digits(keys, True):
             width = bits[number] if isinstance(bits, Sequence) else bits
-            order = (
-                _radix_sort(keys, width, "indices", order) if number else _radix_sort(keys, width, "order")
-            )
+            order = _radix_sort(keys, width, "indices" if number else "order", order)
         else:
             found = _sorted(keys, dtype, ranks)
             order = take_along_rows(order, found) if number else found

@@ -102,7 +102,8 @@ def unravel_index(indices: Any, shape: Any, order: str = "C") -> tuple[ClArray, 
     if flat.ndim and not lengths:
         raise ValueError("multiple indices are not supported for 0d arrays")
     for axis in axes:
-        found[axis], flat = flat % lengths[axis], flat // lengths[axis]
+        found[axis] = flat % lengths[axis]
+        flat = flat if len(found) == len(lengths) else flat // lengths[axis]
     return tuple(found[axis] for axis in range(len(lengths)))
 
 
