@@ -39,7 +39,7 @@ class Build(build_ext):
         for extension, module in zip(self.extensions, translated, strict=True):
             extension.sources = module.sources
             if self.compiler.compiler_type == "unix":  # more would only make the build longer
-                extension.extra_compile_args = ["-O2", "-g0", "-w"]
+                extension.extra_compile_args = ["-O2", "-g0", "-w", *["-fno-plt"] * (sys.platform == "linux")]
         super().build_extensions()
 
     def _manifest(self) -> Path:

@@ -53,9 +53,9 @@ class Value:
     #: What has been found out about these contents, if anything. See `Tape.notes_on`. A note must hold no
     #: view of this storage, since the collector would not find that cycle.
     notes: dict[Any, Any] | None
-    # For the interpreter, while it writes a launch.
-    #: The number of the last entry that reads it.
+    #: The number of the last entry that reads it, for whoever has just worked that out.
     last: int
+    # For the interpreter, while it writes a launch.
     #: Its word in the stream, for the launch that has this `stamp`.
     reference: int
     stamp: int

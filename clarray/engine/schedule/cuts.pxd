@@ -5,7 +5,7 @@ from clarray.ir.operation cimport Operation
 @cython.locals(crossing=list, tokens=tuple, place=Py_ssize_t)
 cdef _cheapest(entries, places)
 
-@cython.locals(entry=Value, value=Value, index=Py_ssize_t, last_read=dict, changes=list)
+@cython.locals(entry=Value, value=Value, index=Py_ssize_t, changes=list)
 cdef list _crossing_bytes(entries)
 
 @cython.locals(entry=Value, tokens=list)

@@ -33,14 +33,17 @@ def _cheapest(entries: Sequence[Value], places: range) -> int:
 
 def _crossing_bytes(entries: Sequence[Value]) -> list[int]:
     """For each place, the bytes that a cut there would store."""
-    last_read, changes = {}, [0] * (len(entries) + 2)
-    for index, entry in enumerate(entries):
+    changes = [0] * (len(entries) + 2)
+    for index in range(len(entries)):
+        entry = entries[index]
+        entry.last = 0
         for value in entry.inputs:
-            last_read[value] = index
-    for index, entry in enumerate(entries):
-        if entry in last_read and not entry.operation.is_update:  # an update is in memory anyway
+            value.last = index
+    for index in range(len(entries)):
+        entry = entries[index]
+        if entry.last and not entry.operation.is_update:  # an update is in memory anyway
             changes[index + 1] += entry.layout.nbytes
-            changes[last_read[entry] + 1] -= entry.layout.nbytes
+            changes[entry.last + 1] -= entry.layout.nbytes
     return list(itertools.accumulate(changes))
 
 

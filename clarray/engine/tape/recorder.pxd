@@ -19,7 +19,7 @@ cdef class Tape(Runner):
     @cython.locals(value=Value, operand=Tensor, storage=Storage, is_immediate=bint)
     cpdef Storage record(self, Operation operation, operands, scalars, Storage target=*)
 
-    @cython.locals(value=Value, lock=Lock, is_clear=bint)
+    @cython.locals(value=Value, lock=Lock, made=Storage, is_clear=bint)
     cpdef Storage record_few(
         self, Operation operation, Tensor first, Tensor second, Tensor third, scalars, Storage target)
 

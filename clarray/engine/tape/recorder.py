@@ -97,9 +97,6 @@ class Tape(Runner):
             # From here on no Python code runs, not even the collector's, and so no other thread does.
             lock = self.lock
             is_clear = not (lock.depth or self._is_due or self._is_full())
-            is_clear = is_clear and not (
-                operation.is_update and (self._has_large or self.execution == "compile")
-            )
             if (
                 is_clear
                 and self._is_current(first, value, 0)
@@ -107,7 +104,12 @@ class Tape(Runner):
                 and (third is None or self._is_current(third, value, 2))
                 and (target is None or (target.tape is self and target.is_plain()))
             ):
-                return self._append(value, target)
+                made = self._append(value, target)
+                if operation.is_update and (self._has_large or self.execution == "compile"):
+                    with lock:
+                        if self.entries and self.entries[-1] is value:  # or another thread came between
+                            self._is_due = self._bodies.ends(self.entries)
+                return made
         operands = (first, second, third)[: (first is not None) + (second is not None) + (third is not None)]
         return self.record(operation, operands, scalars, target)
 

@@ -61,8 +61,8 @@ permute_dims = transpose
 def swapaxes(a: Any, axis1: int, axis2: int) -> ClArray:
     """Two axes exchanged."""
     a = as_array(a)
-    axes = list(range(a.ndim))
-    first, second = normalize_axis_index(axis1, a.ndim, "axis1"), normalize_axis_index(axis2, a.ndim, "axis2")
+    axes = list(range(ndim := len(a._layout.shape)))
+    first, second = normalize_axis_index(axis1, ndim, "axis1"), normalize_axis_index(axis2, ndim, "axis2")
     axes[first], axes[second] = second, first
     return views.transpose(a, axes)
 
