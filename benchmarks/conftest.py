@@ -138,7 +138,7 @@ def measure(
             benchmark.group = f"{title}: {row}"
             benchmark.extra_info.update(footprint._asdict())
             with turns.alone():
-                rounds = min(max(round(pytestconfig.getoption("seconds") / trial.time_once()), 3), 1000)
+                rounds = min(max(round(pytestconfig.getoption("seconds") / trial.time_once()), 3), 20_000)
                 benchmark.pedantic(trial.run, setup=trial.clear, rounds=rounds)
         except Exception:
             record(Result(title, row, name, None))

@@ -86,7 +86,7 @@ def advance(
             status = _follow(run, folder, settings, left, reader, save)
             if status is None and left() <= 0:
                 break
-            ending = f"hung for {_PATIENCE} s" if status is None else f"ended with status {status}"
+            ending = "hung" if status is None else f"ended with status {status}"
             if reader.open_case:
                 run.failures[reader.open_case] = f"the process {ending}"
                 reader.close_case()
@@ -119,7 +119,8 @@ def _follow(
     try:
         if shared:
             turns.join(Path(shared), process.pid)
-        while (seconds := min(left(), reader.last_event + _PATIENCE - time.monotonic())) > 0:
+        patience = _PATIENCE * (4 if shared else 1)  # it is suspended during the others' turns
+        while (seconds := min(left(), reader.last_event + patience - time.monotonic())) > 0:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 return process.wait(min(seconds, _SAVING_INTERVAL))
             reader.read()

@@ -113,7 +113,8 @@ def candidates(
     if by_tiles:
         sizes = tuple((n,) for n in (64, 128, 256, 512) if tuning.fits((n,), features))
         choices["local"] = Choice(sizes[2:], sizes[2:]) if by_warps else Choice(sizes[1:], sizes)
-    heuristic = {"local": tuning.fitted((heuristics.local,), features), "items": 16 if by_tiles else 4}
+    items = 32 if by_warps else 16 if by_tiles else 4
+    heuristic = {"local": tuning.fitted((heuristics.local,), features), "items": items}
     return Candidates(Tunable(name, heuristic, choices), schedule, is_exact=True)
 
 
