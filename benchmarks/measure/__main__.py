@@ -58,6 +58,8 @@ def _options() -> argparse.Namespace:
     only = (options.only or ",".join(BY_NAME)).replace("targets", ",".join(group.name for group in GROUPS))
     if unknown := [name for name in only.split(",") if name not in BY_NAME]:
         parser.error(f"there is no group {unknown[0]!r}; there are {', '.join(BY_NAME)}")
+    if options.limit and options.jobs > 1:
+        parser.error("--limit is for one process at a time; with --jobs, use --minutes")
     options.groups = [BY_NAME[name] for name in dict.fromkeys(only.split(","))]
     options.folder = options.folder or (ROOT / ".benchmarks" / "smoke" if options.smoke else FOLDER)
     if options.smoke and options.folder.resolve() == FOLDER.resolve():
@@ -136,7 +138,8 @@ def _measure(machine: Machine, file: ResultFile, options: argparse.Namespace, en
                 _report(group, run, running.advance(run, seconds, settings, save, threading.Event()))
     for ended, reason in parallel.advance([job for _, job in due], options.jobs, end - time.monotonic()):
         group = next(group for group, job in due if job is ended)
-        file.groups[group.name] = ended.run
+        if ended.run.is_complete or group.name not in file.groups:  # a part of one would replace a whole one
+            file.groups[group.name] = ended.run
         _report(group, ended.run, reason)
         save()
     save()

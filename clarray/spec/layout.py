@@ -94,12 +94,14 @@ def _has_no_gaps(shape: Shape, strides: Strides, step: int) -> bool:
 
 @functools.lru_cache(maxsize=MOST_CACHED)
 def strided(shape: Shape, dtype: DType, strides: Strides) -> Layout:
-    return Layout(shape, dtype, strides)
+    # A NumPy integer equals its int, so whatever is kept here is served for both.
+    return Layout(tuple(map(operator.index, shape)), dtype, tuple(map(operator.index, strides)))
 
 
 @functools.lru_cache(maxsize=MOST_CACHED)
 def dense(shape: Shape, dtype: DType, order: tuple[int, ...] | None = None) -> Layout:
     """The layout of a new array whose axes are nested in `order` (by default C order)."""
+    shape = tuple(map(operator.index, shape))
     if len(shape) > MAX_DIMS or min(shape, default=1) < 1 or math.prod(shape) > _SURELY_FITS:
         check_size(shape, dtype)
     return strided(shape, dtype, dense_strides(shape, dtype.itemsize, order))

@@ -197,3 +197,13 @@ def test_at_on_a_view_that_overlaps_itself_counts_every_element():
     x = ca.zeros(6, "float32")
     ca.add.at(ca.lib.stride_tricks.as_strided(x, (4, 3), (4, 4)), [0, 1, 3], 1)
     assert x.tolist() == [1, 2, 2, 2, 1, 1]
+
+
+@pytest.mark.needs_float64
+def test_at_adds_signed_to_unsigned_64_bits_as_doubles(each_simulator):
+    def updated(xp):
+        x = xp.asarray(np.array([2**60 + 1, 5], "uint64"))
+        xp.add.at(x, [0, 1], xp.asarray([2, -1]))
+        return x
+
+    check(updated)

@@ -72,6 +72,7 @@ def test_windows(name, length):
 
 
 @each("""
+    xp.tri(np.int8(100)), xp.tri(2.5, True), xp.tri(np.array(6)), *xp.triu_indices(np.int64(4))
     xp.tri(3), xp.tri(2, 4, 1, int), xp.tri(0), xp.tri(3, k=-5, dtype=bool)
     xp.tril(m), xp.triu(m, 1), xp.tril(v, -1), xp.triu(e), xp.triu(b > 99)
     xp.tril(z)  # TypeError

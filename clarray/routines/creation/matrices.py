@@ -1,5 +1,6 @@
 """Diagonals and triangles."""
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -26,7 +27,10 @@ Indices = tuple[ClArray, ...]
 
 
 def _diagonal_numbers(rows: int, columns: int | None, like: Any = None) -> ClArray:
-    return diagonal_numbers(rows, rows if columns is None else columns, arange(0, like=like)._storage.tape)
+    """As in NumPy, a size is anything that `arange` takes."""
+    given = rows, rows if columns is None else columns
+    down, across = (n if type(n) is int else math.ceil(float(n)) for n in given)
+    return diagonal_numbers(down, across, arange(0, like=like)._storage.tape)
 
 
 @routine

@@ -157,15 +157,12 @@ def at(op: ufunc, a: ClArray, indices: Any, b: Any = None) -> None:
     if not views.broadcast_to(values, picked.shape).size:  # or it raises
         return
     is_sequential = indirect.can_scatter_in_order(a)
-    is_atomic = op.__name__ == "add" and values.dtype.kind in "biu" and indirect.adds_atomically(a)
+    is_whole = np.result_type(a.dtype, values.dtype).kind in "iu"  # which uint64 with int64 is not
+    is_atomic = op.__name__ == "add" and is_whole and indirect.adds_atomically(a)
     if is_atomic and not is_sequential:
         indirect.scatter(picked.rest, picked.flat_indices, values.astype(a.dtype), "add")
         return
-    if (
-        op.__name__ in _WRAPPING
-        and np.result_type(a.dtype, values.dtype).kind in "iu"
-        and a.dtype.kind != "b"
-    ):
+    if op.__name__ in _WRAPPING and is_whole and a.dtype.kind != "b":
         values = values.astype(a.dtype, copy=False)  # it wraps alike, and can be combined in parallel
     if op.__name__ in ("subtract", "equal", "not_equal"):
         common = promoted(a, a.dtype, values.dtype)
