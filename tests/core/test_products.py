@@ -252,3 +252,9 @@ def test_an_overlapping_vector_counts_an_infinity_once(simulated_cpu):
 def test_a_long_dot_product_keeps_its_digits(real_device):
     tenths = ca.asarray(np.full((1 << 21) + 3, 0.1, "float32"))
     assert float(tenths @ tenths) == pytest.approx(tenths.size * float(np.float32(0.1)) ** 2, rel=2e-6)
+
+
+@pytest.mark.needs_float64
+def test_mixed_strided_factors_do_not_crash_intels_compiler(real_device):
+    a, b = np.arange(40 * 30).reshape(40, 30), np.arange(30 * 60, dtype="f4").reshape(30, 60)
+    np.testing.assert_array_equal((ca.asarray(a) @ ca.asarray(b)[:, ::3]).get(), a @ b[:, ::3])

@@ -51,8 +51,8 @@ def sorted_pairs(keys, numbers):
 @pytest.mark.parametrize(
     ("work", "kernel"),
     [
-        (lambda x: ca.sort(x) + 1, "sort_in"),
-        (ca.argsort, "sort_in"),
+        (lambda x: ca.sort(x[:30]) + 1, "sort_in"),
+        (lambda x: ca.argsort(x[:30]), "sort_in"),
         (lambda x: ca.searchsorted(x, x), "search"),
         (lambda x: ca.linalg.slogdet(x[:9].reshape(3, 3))[1], "determinant"),
         (lambda x: ca.add.reduceat(x, [0, 7]), "segments"),

@@ -276,7 +276,8 @@ class FusedKernel:
 
     def _divides_in_floats(self, operands: Sequence[Tile]) -> bool:
         features = self.writer.features
-        return features.is_cpu and features.fp64 and max(tile.width for tile in operands) >= 4
+        has_doubles = features.fp64 and not features.soft_fp64
+        return features.is_cpu and has_doubles and max(tile.width for tile in operands) >= 4
 
     def _is_run(self, site: Site, address: int) -> bool:
         """Whether a CPU's lanes have consecutive addresses, as they have when whole rows are picked."""

@@ -317,6 +317,9 @@ class KernelWriter:
         if self._required_local_size:
             sides = ", ".join(map(str, (*self._required_local_size, 1, 1)[:3]))
             head.append(f"__attribute__((reqd_work_group_size({sides})))")
+            if sides == "1, 1, 1" and self._features.is_cpu:
+                # It stops Intel's runtime from vectorising across work-items, which can crash its compiler.
+                head.append("__attribute__((vec_type_hint(float4)))")
         signature = ",".join(f"\n        {declaration}" for declaration in declarations)
         kernel = "\n".join([*head, f"kernel void {spelled(self.name)}({signature}) {{", body, "}"])
         parts = [*self._preambles, kernel]
