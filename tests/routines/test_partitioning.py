@@ -22,7 +22,8 @@ def test_a_line_is_split_around_its_ranks(monkeypatch, dtype, kth):
     assert sorted(indices) == list(range(host.size))
     ordered = np.sort(host)
     for found in (values[0], host[indices]):
-        assert not np.array_equal(found, ordered, equal_nan=True)
+        if not ca.current_device().features.is_sequential:  # which sorts so short a line
+            assert not np.array_equal(found, ordered, equal_nan=True)
         for k in np.atleast_1d(kth):
             np.testing.assert_array_equal([*np.sort(found[:k]), found[k]], [*ordered[:k], ordered[k]])
         np.testing.assert_array_equal(np.sort(found), ordered)
