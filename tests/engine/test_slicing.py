@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 import pytest
 from comparing import assert_same, sample
+from variants import variant
 
 import clarray as ca
 from clarray.engine.execute import slicing
@@ -36,3 +37,11 @@ def test_slices_give_the_same_values(each_device, monkeypatch, program):
         assert_same(result, np.asarray(program(host)))
         counts.append(profile.launches)
     assert counts[1] > counts[0] or each_device.features.is_cpu  # which has few, long groups
+
+
+def test_a_row_is_split_where_loops_are_limited(real_device):
+    """llvmpipe silently ends a work-item's loops after 65,535 rounds in all."""
+    with variant(real_device, long_loops=False), ca.profile() as counts:
+        x = ca.asarray(np.arange(60000, dtype="int32"))
+        assert (x - (x > 1).sum(keepdims=True, dtype="int32"))[-1] == 1
+    assert np.prod(counts.kernels[0].global_size) > 1

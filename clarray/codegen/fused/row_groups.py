@@ -27,6 +27,7 @@ from clarray.spec.tuning import Choice, Parameters, Tunable
 _MOST_SPLITS = 4096
 _WARP = 32
 _ITEMS_PER_UNIT = 1024  # about what keeps a GPU's compute unit busy
+_SAFE_LOOP = 1024  # steps, where a work-item's loops have a limit to their rounds in all
 _LONGEST_UNSPLIT = 32  # steps of one work-item that take less time than another launch
 _SMALL_JOB = 1 << 16
 _CPU_CHUNK = 1024  # steps whose memory stays in a CPU's cache
@@ -69,6 +70,8 @@ class Arrangement(NamedTuple):
 
 def can_revisit(rows: int, length: int, is_along_memory: bool, features: Features) -> bool:
     """Whether rows are best left unsplit, so that a kernel can go on to use their results."""
+    if length > _SAFE_LOOP and not features.long_loops:  # such a row must be split
+        return False
     if rows * length <= _SMALL_JOB:
         return True
     if features.is_cpu:
@@ -149,6 +152,7 @@ def arrange(
     if may_split and not is_held and own_steps > _LONGEST_UNSPLIT:
         if features.is_cpu:
             splits = _cpu_splits(space, is_across, rows, steps, parameters["share"], features)
+            splits = splits if features.long_loops else max(splits, steps // _SAFE_LOOP)
         elif (members := rows * subgroup) < busy:
             splits = max(own_steps // parameters["share"], min(2 * busy // members, own_steps // items))
     stride = subgroup * items
