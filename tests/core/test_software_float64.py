@@ -247,3 +247,14 @@ def test_it_fuses(soft):
         y = ca.sqrt(x[1:] * 2 + x[:-1]) / 3
         ca.synchronize()
     assert (profile.launches, y.dtype) == (1, np.float64)
+
+
+def test_a_double_scalar_in_work_that_is_fused_into_a_call(really_soft):
+    host = np.random.default_rng(0).normal(size=(12, 2048)) * 9
+    found = ca.fft.rfft(ca.clip(ca.asarray(host), -9, 9).astype("f4"), axis=0)
+    np.testing.assert_allclose(found.get(), np.fft.rfft(np.clip(host, -9, 9), axis=0), atol=1e-4)
+    weights = ca.quantize(ca.asarray(host.T.astype("f4").repeat(8, 1).copy()), "int8", axis=0)
+    vector = ca.asarray(np.ones(96, "f4"))
+    plain = (weights @ vector).get()
+    scaled = (weights @ vector).astype("f8") * 0.1
+    np.testing.assert_array_equal(scaled.get(), plain.astype("f8") * 0.1)

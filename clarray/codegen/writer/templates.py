@@ -17,9 +17,17 @@ def filled(files: str | tuple[str, ...], **placeholders: Any) -> str:
 
 @functools.lru_cache(maxsize=512)
 def kernel(
-    files: str | tuple[str, ...], name: str, rounds_correctly: bool = True, **placeholders: Any
+    files: str | tuple[str, ...],
+    name: str,
+    rounds_correctly: bool = True,
+    fused: tuple[Parameter, ...] = (),
+    **placeholders: Any,
 ) -> KernelSource:
-    """The kernel `name` of a template, or of several in a row. It takes pointers and real numbers."""
+    """The kernel `name` of a template, or of several in a row. It takes pointers and real numbers.
+
+    The parameters of `fused` work keep their dtypes, since in C a software double is an integer.
+    """
+    known = {parameter.name: parameter.dtype for parameter in fused}
     text = filled(files, **placeholders)
     signature = re.findall(
         rf"void {name}\((.*?)\) \{{", re.sub(r"(?s)#if 0\n.*?#endif|#if 1|#endif", "", text), re.S
@@ -33,7 +41,7 @@ def kernel(
                 own,
                 "buffer" if is_pointer else "scalar",
                 own,
-                None if is_pointer else dtypes.BY_C_NAME[c_type],
+                None if is_pointer else known.get(own, dtypes.BY_C_NAME[c_type]),
             )
         )
     return KernelSource(name, helpers.completed(text, rounds_correctly), tuple(parameters))

@@ -73,6 +73,7 @@ def fused(load: Function | None, store: Function | None, features: Features) -> 
         "FUSED_PARAMETERS": "".join(f", {text}" for text in declared.values()),
         "FUSED_FIELDS": "".join(f"\n    {text.removeprefix('const ')};" for text in declared.values()),
         "FUSED_ARGUMENTS": "".join(f", {name}" for name in declared),
+        "fused": tuple(parameter for source in sources for parameter in source.parameters),
         "rounds_correctly": features.correct_rounding or not sources,
     }
     for name, function in (("LOAD", load), ("STORE", store)):
