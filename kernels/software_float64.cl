@@ -233,8 +233,8 @@ inline $T soft_from_unsigned_$T($T number) {
 }
 
 inline $T soft_from_signed_$T(long number) {
-    const $T sign = soft_sign_bit_$T(number);
-    return sign | soft_from_unsigned_$T(sign ? 0 - ($T)number : ($T)number);
+    // No test of the sign, which Mesa 22 gets wrong for a widened int32.
+    return soft_sign_bit_$T(number) | soft_from_unsigned_$T(min(($T)number, 0 - ($T)number));
 }
 
 inline $T soft_from_single_$T(float number) {

@@ -258,3 +258,10 @@ def test_a_double_scalar_in_work_that_is_fused_into_a_call(really_soft):
     plain = (weights @ vector).get()
     scaled = (weights @ vector).astype("f8") * 0.1
     np.testing.assert_array_equal(scaled.get(), plain.astype("f8") * 0.1)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "int64"])
+def test_negative_integers_keep_their_size(really_soft, dtype):
+    info = np.iinfo(dtype)
+    host = np.array([info.min, info.min + 1, -100, -1, 0, 1, info.max] * 20, dtype)
+    assert_bits(ca.asarray(host).astype("f8"), host.astype("f8"), dtype)
