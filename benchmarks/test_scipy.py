@@ -23,6 +23,8 @@ for module in ("fft", "interpolate", "linalg", "ndimage", "signal", "sparse.lina
     pytest.importorskip(f"scipy.{module}")
 
 _SLOW = 0.4  # seconds, from which one call of SciPy is steady enough
+# CuPy's results differ from SciPy's in a few places, and are timed all the same.
+_INEXACT_IN_CUPY = ("ndimage: label", "ndimage: mean_of_labels", "ndimage: distance_transform_edt")
 
 PACKAGES = {"clarray": "clarray.scipy", "numpy": "scipy", "cupy": "cupyx.scipy"}
 CALLS = {
@@ -87,8 +89,7 @@ def assert_close(got, wanted, compares_dtypes):
 @pytest.mark.parametrize("title", CALLS)
 def test_scipy(measure, record, title, size, name):
     def check(result):
-        # CuPy's labels and distances differ from SciPy's in a few places, and are timed all the same.
-        if name == "cupy":
+        if name == "cupy" and title in _INEXACT_IN_CUPY:
             return
         for got, wanted in zip(on_host(result), expected(title, size)[0], strict=True):
             assert_close(got, wanted, name == "clarray" and ca.current_device().features.fp64)

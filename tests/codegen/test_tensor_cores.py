@@ -56,10 +56,10 @@ def test_the_path(side, stored, dtype, path):
 
 
 @pytest.mark.parametrize(("stored", "name"), [("f2", "f16"), ("bfloat16", "bf16")])
-@pytest.mark.parametrize("side", [120, 256])
-def test_the_instruction_names_the_factors_type(side, stored, name):
+@pytest.mark.parametrize(("side", "end"), [(120, ".f32"), (256, " {")])
+def test_the_instruction_names_the_factors_type(side, end, stored, name):
     made = candidates((side, side), (side, side), stored)
-    assert f".f32.{name}.{name}" in made.schedule(made.tunable.heuristic).launches[-1].source.text
+    assert f".f32.{name}.{name}{end}" in made.schedule(made.tunable.heuristic).launches[-1].source.text
 
 
 def test_a_padded_copy_can_need_wide_indices():

@@ -153,7 +153,10 @@ def test_all_of_them_on_a_real_compiler_without_doubles(real_device):
     with variants.variant(real_device, fp64=False):
         out = ca.zeros(len(blocks), "float32")
         kernel(ca.array([3], "float32"), 2, ca.array([10, 20, 30], "float32"), out)
-        assert out.tolist() == pytest.approx(list(STATEMENTS.values()), abs=1e-3)  # of native_recip
+        assert out.tolist() == [
+            pytest.approx(value, abs=1e-3) if "native_" in code else value  # whose accuracy is the driver's
+            for code, value in STATEMENTS.items()
+        ]
 
 
 def test_a_long_sum():
