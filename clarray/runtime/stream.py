@@ -26,11 +26,11 @@ Sizes = tuple[int, ...]
 _LAUNCHES_AHEAD = 512
 _OUT_OF_MEMORY = (cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_HOST_MEMORY)
 _enqueue = cl.enqueue_nd_range_kernel
-#: Sets the arguments and launches, with no event, in half of pyopencl's time. Only compiled code has it.
+#: Sets the arguments and launches, with no event, sooner than pyopencl. Only compiled code has it.
 #: If anything is amiss it launches nothing and gives False.
 _launch_directly: Callable[..., bool]
+#: Stands for the event of such a launch.
 _UNMARKED: Any = object()
-_NO_EVENT = (_UNMARKED,)
 
 
 def _entry_points(queue: cl.CommandQueue) -> tuple[int, ...] | None:
@@ -97,8 +97,7 @@ class Stream:
                 and not (start or profiler.active)
                 and _launch_directly(driver, kernel.address, kernel.codes, arguments, global_size, local_size)  # noqa: F821
             ):
-                log += _NO_EVENT
-                event = _UNMARKED
+                log.append(event := _UNMARKED)
             else:
                 event = self._launch_with_event(kernel, global_size, local_size, arguments, log, start)
             if not is_brief:

@@ -12,7 +12,7 @@ from clarray.core.primitives import calls, indirect, reducing
 from clarray.ir.ops.composite import formula
 from clarray.ir.ops.type_rules import Loop
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT32, INT64, DType
+from clarray.spec.dtypes import BOOL, INT64, DType
 
 _FEWEST_IN_CHUNKS = 1 << 13
 _RANK = formula("rank", "$a != ($T)(0) ? $b - ($T)(1) : $c")
@@ -35,7 +35,7 @@ def count(mask: ClArray) -> int:
     """How many elements are true. This waits for the device, once for each mask."""
     if (known := findings(mask)).count is None:
         axes = tuple(range(mask.ndim))
-        known.count = int(reducing.reduce(reducing.SUM, mask, axes, _counting(mask), False))
+        known.count = int(reducing.reduce(reducing.SUM, mask, axes, indirect.counting_dtype(mask), False))
     return known.count
 
 
@@ -50,7 +50,7 @@ def reused_places(mask: ClArray) -> ClArray | None:
     if latest is not known:
         flat_indices = None
     elif flat_indices is None:
-        flat_indices = _places(mask, count(mask), _counting(mask))
+        flat_indices = _places(mask, count(mask), indirect.counting_dtype(mask))
     tape.scrap = known, flat_indices
     return flat_indices
 
@@ -68,7 +68,7 @@ def _places(mask: ClArray, total: int, dtype: DType) -> ClArray:
 
 def ranks(mask: ClArray) -> ClArray:
     """For each true element, how many come before it in C order; for the others, an index that is nowhere."""
-    dtype = _counting(mask)
+    dtype = indirect.counting_dtype(mask)
     running = reducing.scan(reducing.RUNNING_SUM, mask, None, dtype)
     return elementwise.apply(_ranking, (mask, views.reshape(running, mask.shape), indirect.nowhere(dtype)))
 
@@ -111,7 +111,3 @@ def nonzero(array: ClArray) -> tuple[ClArray, ...]:
         indices.append(flat % n)
         flat = flat // n
     return flat, *reversed(indices)
-
-
-def _counting(mask: ClArray) -> DType:
-    return INT32 if mask.size < 2**30 else INT64

@@ -29,6 +29,11 @@ def index_dtype(array: ClArray) -> DType:
     return INT32 if max(array._storage.value.layout.nbytes // array.itemsize, array.size) < 2**30 else INT64
 
 
+def counting_dtype(array: ClArray) -> DType:
+    """A dtype that holds the number of any element of `array`."""
+    return INT32 if array.size < 2**30 else INT64
+
+
 def nowhere(dtype: DType) -> int:
     """An index that is outside every storage that `dtype` is the index dtype of."""
     return -(1 << 8 * dtype.itemsize - 2)

@@ -140,7 +140,6 @@ def ramp(first: Any, second: Any, count: int, dtype: DType, tape: Tape) -> ClArr
 
 
 def whole_numbers(numbers: range, tape: Tape) -> ClArray:
-    layout.check_size((len(numbers),), INT64)
     return _ramp((len(numbers),), INT64, (numbers.start, numbers.step, numbers.start + numbers.step), tape)
 
 

@@ -15,7 +15,7 @@ from clarray.core.array import ClArray
 from clarray.core.primitives import calls, indirect, reducing
 from clarray.core.primitives.choosing import select
 from clarray.spec import dtypes, layout
-from clarray.spec.dtypes import INT32, INT64, UINT8, DType, kind_of
+from clarray.spec.dtypes import INT64, UINT8, DType, kind_of
 from clarray.spec.layout import Layout
 
 _FEWEST_FOR_KEYS = 1 << 14
@@ -97,7 +97,7 @@ def order_of(
     `bits` is as in `sort_keys`, for all columns or for each. So are `ranks`, for a single column.
     """
     shape, tape = columns[0].shape, columns[0]._storage.tape
-    length, dtype = shape[-1], _index_dtype(columns[0])
+    length, dtype = shape[-1], indirect.counting_dtype(columns[0])
     if length < 2 or 0 in shape:
         return views.broadcast_to(reducing.counter((length,), dtype, tape), shape).copy()
     order: Any = None
@@ -173,7 +173,7 @@ def _sorted(keys: ClArray, index: DType | None, ranks: ClArray | None) -> ClArra
 def _radix_sort(
     values: ClArray, bits: int | None, result: radix.Result, given: ClArray | None = None
 ) -> ClArray:
-    length, index = values.shape[-1], _index_dtype(values)
+    length, index = values.shape[-1], indirect.counting_dtype(values)
     problem = (
         values.size // length,
         length,
@@ -186,7 +186,3 @@ def _radix_sort(
     tensors: list[ClArray | Layout] = [views.packed(values), made]
     tensors += [] if given is None else [views.packed(given)]
     return calls.run(radix.candidates, problem, tensors, software=True)[0]
-
-
-def _index_dtype(values: ClArray) -> DType:
-    return INT32 if values.size < 2**30 else INT64

@@ -21,6 +21,7 @@ _SHORTEST_CHUNK = 256
 _SHORTEST_SPLIT = 1024  # a shorter sum takes less time than another launch
 # These kernels are slow to build, and factorisations multiply many views. Long products get the leanest.
 _MOST_GENERAL_OPERANDS, _LARGEST_GENERAL = 4, 1 << 32
+_PTX_TYPES = {"int8": "s8", "uint8": "u8", "bool": "u8", "bfloat16": "bf16"}
 
 
 class Factor(NamedTuple):
@@ -47,6 +48,11 @@ class Frame(NamedTuple):
     #: The results in one store.
     width: int
     features: Features
+
+    def ptx_types(self) -> str:
+        """The types of factors that are in memory as bytes or 16-bit floats, as tensor cores name them."""
+        loads = (self.pattern.body.instructions[factor.value] for factor in self.factors)
+        return ".".join(_PTX_TYPES.get(load.dtype.name, "f16") for load in loads)
 
 
 class Problem:

@@ -12,7 +12,7 @@ from clarray.codegen.job import Candidates, Schedule
 from clarray.ir.ops.formulas import Term
 from clarray.ir.ops.spelling import power_of_two_below
 from clarray.spec import dtypes
-from clarray.spec.dtypes import FLOAT32, FLOAT64, is_bfloat16
+from clarray.spec.dtypes import FLOAT32, FLOAT64
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Choice, Parameters
@@ -120,7 +120,7 @@ def _kind(problem: Problem) -> Kind | None:
 
 def _local_memory(features: Features) -> int:
     """The driver reports 48 KB, but that binds only arguments. Hopper is known to run kernels with more."""
-    return 224 << 10 if features.ptx_arch == 90 else features.local_memory - 64
+    return warp_groups.LOCAL_MEMORY if features.ptx_arch == 90 else features.local_memory - 64
 
 
 def _pitch(kind: Kind, length: int) -> int:
@@ -174,11 +174,11 @@ class _WarpKernel(ProductKernel):
 @functools.lru_cache(maxsize=256)
 def _write_copied(form: _Form, frame: Frame) -> KernelSource:
     """The factors are copied as they are, by `cp.async`, several tiles ahead of the products."""
-    loads = [frame.pattern.body.instructions[factor.value] for factor in frame.factors]
-    signs = ".".join("s8" if load.dtype.kind == "i" else "u8" for load in loads)
-    halves = "bf16.bf16" if is_bfloat16(loads[0].dtype) else "f16.f16"
+    factors = frame.ptx_types()
     types = (
-        f"m16n8k32.row.col.s32.{signs}.s32" if form.kind == "byte" else f"m16n8k16.row.col.f32.{halves}.f32"
+        f"m16n8k32.row.col.s32.{factors}.s32"
+        if form.kind == "byte"
+        else f"m16n8k16.row.col.f32.{factors}.f32"
     )
     local = math.prod(form.tile[:2]) // math.prod(form.share) * _WARP
     kernel = _WarpKernel(form, frame, "nvidia/copied.cl", TYPES=types, STAGES=form.stages, LOCAL=local)

@@ -6,14 +6,13 @@ from clarray.codegen.fused.products import packing
 from clarray.codegen.fused.products.kernel import ProductKernel, Spread
 from clarray.codegen.fused.products.problem import Frame, Problem, halved
 from clarray.codegen.job import Candidates, Schedule
-from clarray.spec.dtypes import is_bfloat16
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Choice, Parameters
 
 _LINE = 128  # bytes of depth in a tile
 _GROUP_ROWS = 64  # which 128 work-items share
 _ALIGNMENT = 1024
-_LOCAL_MEMORY = 224 << 10
+LOCAL_MEMORY = 224 << 10  # Hopper's, whatever its driver reports
 
 
 def suits(problem: Problem) -> bool:
@@ -28,7 +27,7 @@ def candidates(problem: Problem) -> Candidates:
         while rows * columns > 128 * 256:  # more sums than there are registers
             rows, columns = halved(rows, columns)
         stage = (rows + columns) * _LINE
-        stages = min(parameters["stages"], _LOCAL_MEMORY // stage)
+        stages = min(parameters["stages"], LOCAL_MEMORY // stage)
         packed, factors, before = packing.in_memory(problem, problem.narrow, needs_k=problem.is_of_bytes)
         size = problem.narrow_dtypes[0].itemsize
         main = packed.schedule(
@@ -37,7 +36,7 @@ def candidates(problem: Problem) -> Candidates:
             (rows, columns, _LINE // size),
             2 * rows,
             2,
-            _LOCAL_MEMORY // (stages * stage),
+            LOCAL_MEMORY // (stages * stage),
         )
         return main._replace(launches=(*before, *main.launches))
 
@@ -51,16 +50,13 @@ def candidates(problem: Problem) -> Candidates:
 @functools.lru_cache(maxsize=256)
 def _write(rows: int, columns: int, stages: int, frame: Frame) -> KernelSource:
     kernel = ProductKernel(frame, 2 * rows, rows, columns)
-    loads = [frame.pattern.body.instructions[factor.value] for factor in frame.factors]
-    size, count = loads[0].dtype.itemsize, columns // 2
+    size, count = frame.pattern.body.instructions[frame.factors[0].value].dtype.itemsize, columns // 2
     operands = f"{{{', '.join(f'%{n}' for n in range(count))}}}, %{count}, %{count + 1}, 1"
     if size == 1:
-        signs = ".".join("s8" if load.dtype.kind == "i" else "u8" for load in loads)
-        instruction = f"m64n{columns}k32.s32.{signs} {operands}"
+        instruction = f"m64n{columns}k32.s32.{frame.ptx_types()} {operands}"
     else:
-        halves = "bf16.bf16" if is_bfloat16(loads[0].dtype) else "f16.f16"
         transposed = ", ".join(str(int(not factor.along_k)) for factor in frame.factors)
-        instruction = f"m64n{columns}k16.f32.{halves} {operands}, 1, 1, {transposed}"
+        instruction = f"m64n{columns}k16.f32.{frame.ptx_types()} {operands}, 1, 1, {transposed}"
     # A work-item has two neighbouring sums in each of two rows, for every eight columns.
     sums = [f'"+{"r" if size == 1 else "f"}"(sums[{n // 2 % 2}][{n // 4 * 2 + n % 2}])' for n in range(count)]
     kernel.include(

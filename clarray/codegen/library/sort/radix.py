@@ -55,26 +55,21 @@ def candidates(
     by_warps = by_tiles and features.ptx_arch >= 70 and tuning.fits((512,), features)
     types = keys.placeholders(dtype, carries) | {"INDEX": dtypes.c_name(index), "CARRIES": int(carries)}
 
-    def schedule(parameters: Parameters) -> Schedule:
-        files: tuple[str, ...]
+    def division(parameters: Parameters) -> tuple[tuple[str, ...], int, int]:
+        """The kernels' files, the work-items of a group, and the keys of each."""
+        if by_warps:
+            files = "sort/tile_counts.cl", "nvidia/warp_sort.cl"
+            return files, *_warps_tile(parameters, size, length, widest, features)
         if by_tiles:
-            if by_warps:
-                moving, (local, items) = (
-                    "nvidia/warp_sort.cl",
-                    _warps_tile(parameters, size, length, widest, features),
-                )
-            else:
-                moving, (local, items) = "sort/tiles.cl", _fitted_tile(parameters, length, index, features)
-            files, chunk = ("sort/tile_counts.cl", moving), local * items
-            shape = {"LOCAL": local, "ITEMS": items, "WIDEST": widest}
-        else:
-            wanted = -(-parameters["items"] * features.compute_units // rows)
-            files, chunk, shape, local = (
-                ("sort/chunks.cl",),
-                max(_SHORTEST_CHUNK, -(-length // wanted)),
-                {},
-                1,
+            return ("sort/tile_counts.cl", "sort/tiles.cl"), *_fitted_tile(
+                parameters, length, index, features
             )
+        wanted = -(-parameters["items"] * features.compute_units // rows)
+        return ("sort/chunks.cl",), 1, max(_SHORTEST_CHUNK, -(-length // wanted))
+
+    def schedule(parameters: Parameters) -> Schedule:
+        files, local, items = division(parameters)
+        chunk, shape = local * items, {"LOCAL": local, "ITEMS": items, "WIDEST": widest} if by_tiles else {}
         chunks, scratch = -(-length // chunk), list[int]()
 
         def spare(nbytes: int) -> BufferSlot:
