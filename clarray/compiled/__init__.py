@@ -33,7 +33,7 @@ def _find() -> tuple[dict[str, Path], str | None]:
                 return {}, "its source has changed: install clarray again"
             files[name] = (_FOLDER / f"{source.name}{EXTENSION_SUFFIXES[0]}").resolve(strict=True)
     except (OSError, ValueError):
-        return {}, "it was not built: install a C compiler and Python's headers, and then clarray again"
+        return {}, "it was not built: install a C compiler and Python's headers, then `--force-reinstall` it"
     return files, None
 
 

@@ -13,6 +13,7 @@ from clarray.spec.errors import DeviceError
 from clarray.spec.kernel_source import ImageShape
 
 _CHANNEL_TYPES = {"float16": "UNSIGNED_INT16", "float32": "FLOAT"}
+_IMAGE_PITCH_ALIGNMENT = 0x104A  # pyopencl for Windows has no name for it
 
 
 def check(device: Device, dtype: DType, height: int, width: int) -> None:
@@ -41,7 +42,7 @@ def _pitch_alignment(device: Device) -> int:
         return 0
     handle, pixels = ctypes.c_void_p(device._handle.int_ptr), ctypes.c_uint32()
     size = ctypes.c_size_t(ctypes.sizeof(pixels))
-    failed = query(handle, int(cl.device_info.IMAGE_PITCH_ALIGNMENT), size, ctypes.byref(pixels), None)
+    failed = query(handle, _IMAGE_PITCH_ALIGNMENT, size, ctypes.byref(pixels), None)
     return 0 if failed else pixels.value
 
 
