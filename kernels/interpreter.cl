@@ -13,13 +13,15 @@ typedef struct {
 #if $IS_CPU
 // One work-item takes each row in turn. Unrolling hundreds of loops would double the time to build.
 #define PLAIN _Pragma("clang loop unroll(disable) vectorize(disable)")
+#define AHEAD PLAIN
 #define EACH PLAIN for (int i = 0; i < row; i++)
 #define BARRIER()
 #define SHARED private
 #define AT_ONCE 1
 #else
-// A work-item takes single elements.
-#define PLAIN
+// A work-item takes single elements. Unrolling lets loads overlap, but for all folds it would triple the time to build.
+#define PLAIN _Pragma("unroll 1")
+#define AHEAD _Pragma("unroll 4")
 #define EACH for (int i = 0; i < 1; i++)
 #define BARRIER() barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE)
 #define SHARED local

@@ -326,7 +326,7 @@ def test_the_interpreter_is_built_once_that_pays_and_then_used_at_once(monkeypat
     assert ways_in_a_new_process("add subtract multiply") == [False] * 3
     assert ways_in_a_new_process("add subtract multiply divide maximum minimum") == [False] * 6
     assert ways_in_a_new_process("add equal not_equal less less_equal greater") == [False] * 5 + [True]
-    assert ways_in_a_new_process("remainder") == [True]
+    assert ways_in_a_new_process("logical_or") == [True]
 
 
 def test_a_tuner_that_is_tuning_gets_kernels():

@@ -43,9 +43,11 @@ _COMMON_DTYPES = (BOOL, INT32, INT64, FLOAT32, FLOAT64)
 _COMMON_OPS = frozenset(
     """add subtract multiply divide negative absolute square sqrt maximum minimum floor where ramp isnan
     equal not_equal less less_equal greater greater_equal logical_and logical_or logical_not
-    bitwise_and bitwise_or invert floor_divide remainder""".split()  # noqa: SIM905
+    bitwise_and bitwise_or invert""".split()  # noqa: SIM905
 )
-_COMMON_MATH = ("exp", "log", "sin", "cos", "tanh", "power", "scalar_power")
+#: Those of integers are common.
+_DIVISIONS = ("floor_divide", "remainder")
+_COMMON_MATH = ("exp", "log", "sin", "cos", "tanh", "power", "scalar_power", *_DIVISIONS)
 _FOLDS = ("add", "multiply", "maximum", "minimum", "logical_or", "logical_and")
 _TABLE = dict(OPS)
 
@@ -79,13 +81,14 @@ def _drawing() -> Iterator[tuple[Signature, str]]:
 _DRAWING = dict(_drawing())
 
 
+@functools.lru_cache(maxsize=4096)
 def family_of(signature: Signature) -> str:
     kind, op, inputs, result = signature
     if signature in _DRAWING:
         return _DRAWING[signature]
     if kind != "bytes" and (rare := [dtype for dtype in (*inputs, result) if dtype not in _COMMON_DTYPES]):
         return f"all of {inputs[0] if op else max(rare, key=lambda dtype: dtype.itemsize)}"
-    if not op or op.name in _COMMON_OPS:
+    if not op or op.name in _COMMON_OPS or (op.name in _DIVISIONS and result.kind != "f"):
         return COMMON
     return f"{'math' if op.name in _COMMON_MATH and result.kind == 'f' else 'all'} of {inputs[0]}"
 
@@ -97,6 +100,7 @@ def joined(first: str, second: str) -> str | None:
     return first if second == COMMON or first == second.replace("math", "all") else None
 
 
+@functools.lru_cache(maxsize=4096)
 def opcode(signature: Signature) -> int | None:
     """None for what the interpreter cannot do."""
     return _opcodes(family_of(signature)).get(signature)
@@ -200,10 +204,11 @@ def _statement(signature: Signature, math_width: int) -> str:
     if kind in ("fold", "scan"):
         assert op is not None
         step = op.render([Term("total", result, 1), Term("term", result, 1)], result, 1, math_width)
+        is_sum = kind == "fold" and op is OPS["add"] and result.kind == "f"
         running = _store("AT(out, i) + j * step[9]", result, "total")
         lines = (
             f"EACH {{ {held} total = {_load('b_start', result)}; const long apart = step[8];",
-            "PLAIN for (int j = 0, n = step[7]; j < n; j++) {",
+            f"{'AHEAD' if is_sum else 'PLAIN'} for (int j = 0, n = step[7]; j < n; j++) {{",
             f"const {held} term = {_load('AT(a, i) + j * apart', result)}; total = {step};",
             f"{running} }} }}" if kind == "scan" else f"}} {_store('AT(out, i)', result, 'total')} }}",
         )

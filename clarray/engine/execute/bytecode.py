@@ -6,7 +6,7 @@ import itertools
 import math
 from array import array
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -32,28 +32,28 @@ class _UnsupportedError(Exception):
     pass
 
 
-class _View(NamedTuple):
-    source: int
-    offset: int
-    dtype: DType
-    shape: Shape
-    strides: tuple[int, ...]
+class _View:
+    __slots__ = ("dtype", "offset", "shape", "source", "strides")
+
+    def __init__(self, source: int, offset: int, dtype: DType, shape: Shape, strides: Shape) -> None:
+        self.source, self.offset, self.dtype, self.shape, self.strides = source, offset, dtype, shape, strides
+
+    def walked(self, shape: Shape, strides: Shape) -> _View:
+        return _View(self.source, self.offset, self.dtype, shape, strides)
 
     def broadcast(self, shape: Shape) -> _View:
-        own = (0 if n == 1 else stride for n, stride in zip(self.shape, self.strides, strict=True))
-        return self._replace(shape=shape, strides=(0,) * (len(shape) - len(self.shape)) + tuple(own))
+        strides = [0] * (len(shape) - len(self.shape))
+        strides += [0 if self.shape[axis] == 1 else self.strides[axis] for axis in range(len(self.shape))]
+        return self.walked(shape, tuple(strides))
 
     def part(self, axis: int, start: int, length: int, step: int = 1) -> _View:
         shape, strides = list(self.shape), list(self.strides)
         shape[axis], strides[axis] = length, strides[axis] * step
-        return _View(
-            self.source, self.offset + start * self.strides[axis], self.dtype, (*shape,), (*strides,)
-        )
+        offset = self.offset + start * self.strides[axis]
+        return _View(self.source, offset, self.dtype, tuple(shape), tuple(strides))
 
     def with_axes(self, axes: Sequence[int]) -> _View:
-        return self._replace(
-            shape=tuple(self.shape[a] for a in axes), strides=tuple(self.strides[a] for a in axes)
-        )
+        return self.walked(tuple([self.shape[a] for a in axes]), tuple([self.strides[a] for a in axes]))
 
 
 def routine_of(operation: Operation) -> Routine | None:
@@ -118,7 +118,7 @@ class _Assembler:
             elif role == "position":
                 numbers = self._constant(np.arange(own.size, dtype=INT32))
                 strides = tuple(stride // own.dtype.itemsize * 4 for stride in own.strides)
-                yield numbers._replace(shape=own.shape, strides=strides)
+                yield numbers.walked(own.shape, strides)
             else:
                 yield _of_layout(next(references), own)
 
@@ -131,7 +131,7 @@ class _Assembler:
             values, indices = self._cast(operands[0], dtypes[0]), operands[1]
             indices = indices if indices.dtype == INT32 else self._cast(indices, INT64)
             if operation.scatters and not operation.is_update:
-                result = result._replace(shape=(), strides=())
+                result = result.walked((), ())
             self._moved_itemsize = result.dtype.itemsize
             inputs = [self._cast(values, result.dtype), indices, self._in_stream(INT64, 2)]
             kind: Any = "scatter" if operation.scatters else "gather"
@@ -180,7 +180,7 @@ class _Assembler:
         if isinstance(reducer, IndexReducer):
             (values, numbers), extreme = rows, MAXIMUM if reducer is ARGMAX else MINIMUM
             self._reduce(extreme, values, best := self._new(result.shape, values.dtype))
-            best = best._replace(shape=(*best.shape, 1), strides=(*best.strides, 0))
+            best = best.walked((*best.shape, 1), (*best.strides, 0))
             is_best = self._applied("equal", BOOL, values, best)
             if values.dtype.kind == "c":
                 raise _UnsupportedError
@@ -199,7 +199,7 @@ class _Assembler:
                 not longer :
             ]:
                 starts, step = rows.part(-1, first, count), lanes * rows.strides[-1]
-                walks = starts._replace(shape=(*starts.shape, length), strides=(*starts.strides, step))
+                walks = starts.walked((*starts.shape, length), (*starts.strides, step))
                 self._fold(reducer, walks, totals.part(-1, first, count))
             rows = totals
         self._fold(reducer, rows, out)
@@ -225,7 +225,7 @@ class _Assembler:
                 raise _UnsupportedError
             self._store(view, dense := self._new(view.shape, view.dtype))
             return self._as_rows(dense, kept)
-        return view._replace(shape=(*view.shape[:kept], inner.size), strides=(*view.strides[:kept], *strides))
+        return view.walked((*view.shape[:kept], inner.size), (*view.strides[:kept], *strides))
 
     def _deliver(self, write: Any, result: _View) -> None:
         """Call `write` with where to put values of the operation's dtype."""
@@ -257,21 +257,24 @@ class _Assembler:
         out: _View,
         walk: Sequence[int] = (0, 0, 0),
     ) -> None:
-        signature = Signature(kind, op, tuple(view.dtype for view in inputs), out.dtype)
+        signature = Signature(kind, op, tuple([each.dtype for each in inputs]), out.dtype)
         opcode = interpreter.opcode(signature)
         if opcode is None or not (
             family := interpreter.joined(self._family, interpreter.family_of(signature))
         ):
             raise _UnsupportedError
-        views = [out, *(view.broadcast(out.shape) for view in inputs)]
-        axes = _collapsed(out.shape, [view.strides for view in views])
+        views = [out] + [each.broadcast(out.shape) for each in inputs]
+        axes = _collapsed(views)
         if len(axes) > AXES:
             raise _UnsupportedError
-        axes += [(1, (0,) * len(views))] * (AXES - len(axes))
+        axes += [(1, [0] * len(views))] * (AXES - len(axes))
         extents = [n for n, _ in axes]
         step = [opcode, len(views), *extents, math.prod(extents[1:]), *walk]
-        for number, view in enumerate(views):
-            step += view.source, view.offset, *(strides[number] for _, strides in axes)
+        for number in range(len(views)):
+            view = views[number]
+            step += view.source, view.offset
+            for _, strides in axes:
+                step.append(strides[number])
         self._steps.append(step)
         self._family, self._items = family, max(self._items, math.prod(extents))
 
@@ -294,12 +297,14 @@ def _of_layout(source: int, own: Layout) -> _View:
     return _View(source, 0, own.dtype, own.shape, own.strides)
 
 
-def _collapsed(shape: Shape, strides: Sequence[Sequence[int]]) -> list[tuple[int, tuple[int, ...]]]:
+def _collapsed(views: list[_View]) -> list[tuple[int, list[int]]]:
     """The fewest axes that walk the same elements, from the innermost on: each with every view's stride."""
-    axes: list[tuple[int, tuple[int, ...]]] = []
-    walked = ((n, steps) for n, steps in zip(shape, zip(*strides, strict=True), strict=True) if n != 1)
-    for n, steps in sorted(walked, key=lambda axis: abs(axis[1][0])):
-        if axes and steps == tuple(axes[-1][0] * step for step in axes[-1][1]):
+    axes: list[tuple[int, list[int]]] = []
+    first = views[0]
+    order = [(abs(first.strides[axis]), axis) for axis in range(len(first.shape)) if first.shape[axis] != 1]
+    for _, axis in sorted(order):
+        n, steps = first.shape[axis], [view.strides[axis] for view in views]
+        if axes and steps == [axes[-1][0] * step for step in axes[-1][1]]:
             axes[-1] = axes[-1][0] * n, axes[-1][1]
         else:
             axes.append((n, steps))
