@@ -12,12 +12,12 @@ from clarray.codegen.library import ties
 from clarray.core import conversion, elementwise, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls, indirect, reducing, sorting
+from clarray.core.primitives.indirect import taken
 from clarray.engine.tape.recorder import Tape
 from clarray.random.bit_generator import BitGenerator
 from clarray.random.draws import Draws, as_shape, is_single
 from clarray.random.parameters import real, refuse
 from clarray.routines.manipulation.shapes import moveaxis
-from clarray.routines.manipulation.slicing import taken
 from clarray.routines.operands import as_given, tape_beside
 from clarray.spec import layout
 from clarray.spec.dtypes import INT64, UINT8, UINT32, UINT64, finfo, kind_of

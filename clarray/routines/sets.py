@@ -11,10 +11,10 @@ from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.primitives import binning, compaction, indirect, reducing, sorting
 from clarray.core.primitives.choosing import select
+from clarray.core.primitives.indirect import taken
 from clarray.core.registry import routine
 from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.manipulation.shapes import moveaxis
-from clarray.routines.manipulation.slicing import taken
 from clarray.routines.sorting.sorts import searchsorted, sort
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, UINT32, kind_of

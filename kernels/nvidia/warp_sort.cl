@@ -28,10 +28,10 @@ static inline uint running_sum(uint value, const uint lane) {
 kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void move_keys(
         global const $KEY *keys, global const $INDEX *ends, global $KEY *sorted,
 #if $CARRIES
-        global const $INDEX *indices, global $INDEX *sorted_indices,
+        global const $CARGO *cargo, global $CARGO *sorted_cargo,
 #endif
         const $INDEX length, const $INDEX chunks, const $INDEX chunk, const int shift, const int role) {
-    // The tile in its new order, so that each digit's keys leave as one run: first the keys, then the indices.
+    // The tile in its new order, so that each digit's keys leave as one run: first the keys, then the cargo.
     local ulong memory[TILE * $WIDEST / 8];
     local ushort tallies[WARPS][256];
     local uint sums[8];
@@ -93,8 +93,8 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void move_keys(
     EACH ranks[k] += tallies[warp][DIGIT(own[k])];
     EACH ordered[ranks[k]] = own[k];
 #if $CARRIES
-    $INDEX carried[$ITEMS];
-    EACH carried[k] = 32 * k < size - first ? INDEX_AT(first + 32 * k) : 0;
+    $CARGO carried[$ITEMS];
+    EACH carried[k] = 32 * k < size - first ? CARGO_AT(first + 32 * k) : 0;
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
     $INDEX places[$ITEMS];
@@ -107,10 +107,10 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void move_keys(
         EACH if (k * $LOCAL < size - (int)me) sorted[places[k]] = own[k];
     }
 #if $CARRIES
-    local $INDEX *ordered_indices = (local $INDEX *)memory;
+    local $CARGO *ordered_cargo = (local $CARGO *)memory;
     barrier(CLK_LOCAL_MEM_FENCE);
-    EACH ordered_indices[ranks[k]] = carried[k];
+    EACH ordered_cargo[ranks[k]] = carried[k];
     barrier(CLK_LOCAL_MEM_FENCE);
-    EACH if (k * $LOCAL < size - (int)me) sorted_indices[places[k]] = ordered_indices[k * $LOCAL + me];
+    EACH if (k * $LOCAL < size - (int)me) sorted_cargo[places[k]] = ordered_cargo[k * $LOCAL + me];
 #endif
 }

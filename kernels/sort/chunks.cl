@@ -14,7 +14,7 @@ kernel void count_digits(
 kernel void move_keys(
         global const $KEY *keys, global const $INDEX *ends, global $KEY *sorted,
 #if $CARRIES
-        global const $INDEX *indices, global $INDEX *sorted_indices,
+        global const $CARGO *cargo, global $CARGO *sorted_cargo,
 #endif
         const $INDEX length, const $INDEX chunks, const $INDEX chunk, const int shift, const int role) {
     const $INDEX row = get_global_id(0) / chunks, mine = get_global_id(0) % chunks;
@@ -29,7 +29,7 @@ kernel void move_keys(
         const $INDEX place = next[(key >> shift) & 255]++;
         if (WRITES_KEYS) sorted[place] = WRITTEN(key);
 #if $CARRIES
-        sorted_indices[place] = INDEX_AT(i);
+        sorted_cargo[place] = CARGO_AT(i);
 #endif
     }
 }

@@ -6,7 +6,7 @@
 kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void move_keys(
         global const $KEY *keys, global const $INDEX *ends, global $KEY *sorted,
 #if $CARRIES
-        global const $INDEX *indices, global $INDEX *sorted_indices,
+        global const $CARGO *cargo, global $CARGO *sorted_cargo,
 #endif
         const $INDEX length, const $INDEX chunks, const $INDEX chunk, const int shift, const int role) {
     local uint words[PADDED(TILE)];
@@ -92,12 +92,12 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void move_keys(
         }
     }
 #if $CARRIES
-    $INDEX carried[$ITEMS];
+    $CARGO carried[$ITEMS];
     for (int k = 0; k < $ITEMS; k++) {
-        carried[k] = k * $LOCAL + me < size ? INDEX_AT((int)(own[k] & 0xffff)) : 0;
+        carried[k] = k * $LOCAL + me < size ? CARGO_AT((int)(own[k] & 0xffff)) : 0;
     }
     for (int k = 0; k < $ITEMS; k++) {
-        if (k * $LOCAL + me < size) sorted_indices[leaps[own[k] >> 16] + k * $LOCAL + me] = carried[k];
+        if (k * $LOCAL + me < size) sorted_cargo[leaps[own[k] >> 16] + k * $LOCAL + me] = carried[k];
     }
 #endif
 }

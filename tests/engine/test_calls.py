@@ -26,7 +26,9 @@ def keys_and_numbers():
 
 def both_sorts(*problem):
     *sizes, features, heuristics = problem
-    keys, numbers = (radix.candidates(*sizes, kind, features, heuristics) for kind in ("values", "indices"))
+    keys, numbers = (
+        radix.candidates(*sizes, sizes[-1], kind, features, heuristics) for kind in ("values", "cargo")
+    )
 
     def renumbered(schedule, buffers):
         def slot(x):

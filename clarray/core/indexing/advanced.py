@@ -50,6 +50,14 @@ class Selection(NamedTuple):
         first = views.view_of(rest, layout.dense((1,) * rest.ndim, rest.dtype))
         return Selection(first, flat_indices, may_repeat, axes)
 
+    def in_a_row(self, values: ClArray) -> tuple[ClArray, ClArray, ClArray, int]:
+        """`rest`, 1-D flat indices and `values`, with one axis for the index arrays; and that axis."""
+        shape, line = self.shape, views.reshape(self.flat_indices, -1)
+        indexed = [axis for axis, n in enumerate(self.flat_indices.shape) if n > 1]
+        before, after = (shape[: indexed[0]], shape[indexed[-1] + 1 :]) if indexed else ((), shape)
+        values = views.reshape(views.broadcast_to(values, shape), (*before, line.size, *after))
+        return views.reshape(self.rest, (*before, 1, *after)), line, values, len(before)
+
     @property
     def shape(self) -> Shape:
         return layout.broadcast_shapes(self.rest.shape, self.flat_indices.shape)
@@ -109,10 +117,27 @@ def _write(picked: Selection, value: Any) -> None:
             if is_many and rest.size <= _LONGEST_ORDERED_SLICE and indirect.can_scatter_in_order(rest):
                 indirect.scatter_in_order(rest, picked.by_elements().flat_indices, value)
                 return
-            flat_indices = select(
-                repeats.is_last(flat_indices, axes), flat_indices, indirect.nowhere(flat_indices.dtype)
-            )
+            grid = repeats.grid_of(axes)
+            if _write_by_gathering(picked, grid, value):
+                return
+            is_last = repeats.is_last(flat_indices, grid)
+            flat_indices = select(is_last, flat_indices, indirect.nowhere(flat_indices.dtype))
     indirect.scatter(rest, flat_indices, value)
+
+
+def _write_by_gathering(picked: Selection, grid: repeats.Grid, value: ClArray) -> bool:
+    """Where much is written, each element fetches its last value. Random reads beat random writes."""
+    count = picked.flat_indices.size
+    if not (grid.size <= 2 * count < 2**31 and math.prod(picked.shape) >= _FEWEST_ORDERED):
+        return False
+    rest, line, values, axis = picked.in_a_row(value)
+    if (target := grid.spread(rest, axis)) is None:
+        return False
+    claims = repeats.last_claims(line, grid)
+    is_claimed = claims >= 0
+    found = indirect.taken(values, axis, select(is_claimed, claims, 0))
+    write_where(target, views.reshape(is_claimed, (-1, *[1] * (rest.ndim - axis - 1))), found)
+    return True
 
 
 def checked_indices(indices: Any, length: int, axis: int, dtype: DType, tape: Tape) -> ClArray:

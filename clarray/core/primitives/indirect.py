@@ -60,6 +60,19 @@ def gather(source: ClArray, indices: ClArray, like: Layout | None = None) -> ClA
     return wrap(tape.record(operation, (source, indices), ()), operation.result, 0, WRITABLE)
 
 
+def steps_along(a: ClArray, axis: int, indices: ClArray) -> ClArray:
+    """Indices into one axis of `a`, as places that broadcast along the axes after it."""
+    column = views.reshape(indices, indices.shape + (1,) * (a.ndim - axis - 1))
+    return column.astype(index_dtype(a), copy=False) * (a.strides[axis] // a.itemsize)
+
+
+def taken(a: ClArray, axis: int, indices: ClArray) -> ClArray:
+    """`take`, for indices that are known to be good."""
+    strides = (*a.strides[:axis], *[0] * indices.ndim, *a.strides[axis + 1 :])
+    first = layout.strided((*a.shape[:axis], *[1] * indices.ndim, *a.shape[axis + 1 :]), a.dtype, strides)
+    return gather(views.view_of(a, first), steps_along(a, axis, indices))
+
+
 def arranged(values: ClArray, indices: ClArray, length: int) -> ClArray:
     """A new 1-D array, to each element of which exactly one value goes. It is allocated when it is run."""
     tape = values._storage.tape

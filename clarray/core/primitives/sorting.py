@@ -44,15 +44,14 @@ def from_keys(keys: ClArray, dtype: DType) -> ClArray:
 
 def key_columns(values: ClArray, descending: bool = False) -> list[ClArray]:
     """The keys that order any values, the least significant first. NaN is last in either direction."""
+    return [key_column(values, column, descending) for column in range(3 if values.dtype.kind == "c" else 1)]
 
-    def keys(part: ClArray) -> ClArray:
-        return to_keys(part if not descending else -part if kind_of(part.dtype) == "f" else ~part)
 
-    if values.dtype.kind != "c":
-        return [keys(values)]
-    real, imag = values.real, values.imag
-    nans = (real != real).astype(UINT8) * 2 + (imag != imag)  # numbers with a NaN follow all others
-    return [keys(imag), keys(real), nans]
+def key_column(values: ClArray, column: int, descending: bool) -> ClArray:
+    if column == 2:  # numbers with a NaN follow all others
+        return (values.real != values.real).astype(UINT8) * 2 + (values.imag != values.imag)
+    part = values if values.dtype.kind != "c" else values.real if column else values.imag
+    return to_keys(part if not descending else -part if kind_of(part.dtype) == "f" else ~part)
 
 
 def sort_keys(keys: ClArray, bits: int | None = None, ranks: ClArray | None = None) -> ClArray:
@@ -62,20 +61,22 @@ def sort_keys(keys: ClArray, bits: int | None = None, ranks: ClArray | None = No
     """
     if keys.shape[-1] < 2 or not keys.size:
         return keys.copy()
-    return _radix_sort(keys, bits, "values") if goes_by_digits(keys, False) else _sorted(keys, None, ranks)
+    return _radix_sort(keys, bits, "values")[0] if goes_by_digits(keys, False) else _sorted(keys, None, ranks)
 
 
 def sort_values(values: ClArray) -> ClArray:
     """`sort_keys` for real values. -0.0 comes before 0.0."""
     if _makes_its_keys(values, False):
-        return _radix_sort(values, None, "values")
+        return _radix_sort(values, None, "values")[0]
     return from_keys(sort_keys(to_keys(values, merges_zeros=False)), values.dtype)
 
 
 def order_of_values(values: ClArray) -> ClArray:
     """`order_of` for real values."""
     return (
-        _radix_sort(values, None, "order") if _makes_its_keys(values, True) else order_of([to_keys(values)])
+        _radix_sort(values, None, "order")[0]
+        if _makes_its_keys(values, True)
+        else order_of([to_keys(values)])
     )
 
 
@@ -105,11 +106,26 @@ def order_of(
         keys = take_along_rows(keys, order) if number else keys
         if goes_by_digits(keys, True):
             width = bits[number] if isinstance(bits, Sequence) else bits
-            order = _radix_sort(keys, width, "indices" if number else "order", order)
+            order = _radix_sort(keys, width, "cargo" if number else "order", order)[0]
         else:
             found = _sorted(keys, dtype, ranks)
             order = take_along_rows(order, found) if number else found
     return order
+
+
+def carries(keys: ClArray, values: ClArray) -> bool:
+    """Whether `sort_pairs` moves the values along with the keys, which is quicker than gathering them."""
+    return values.itemsize <= 8 and keys.size > 0 and keys.shape[-1] > 1 and goes_by_digits(keys, True)
+
+
+def sort_pairs(keys: ClArray, values: ClArray, bits: int | None = None) -> tuple[ClArray, ClArray]:
+    """`sort_keys`, and values of the same shape in that stable order."""
+    if not carries(keys, values):
+        order = order_of([keys], bits)
+        return take_along_rows(keys, order), take_along_rows(values, order)
+    cargo = views.packed(values).view(f"u{values.itemsize}")
+    moved, ordered = _radix_sort(keys, bits, "pairs", cargo)
+    return ordered, moved.view(values.dtype)
 
 
 def is_short(keys: ClArray, carries: bool) -> bool:
@@ -154,6 +170,12 @@ def search(table: ClArray, values: ClArray, is_right: bool) -> ClArray:
     return calls.run(searches.candidates, problem, [table, views.packed(values), found], software=True)[0]
 
 
+def bounds_of_runs(keys: ClArray, count: int) -> ClArray:
+    """Where each number up to `count`, which their dtype holds, starts among sorted 1-D keys."""
+    numbers = reducing.counter((count + 1,), INT64, keys._storage.tape)
+    return search(keys, numbers.astype(keys.dtype), is_right=False)
+
+
 def goes_by_digits(keys: ClArray, carries: bool) -> bool:
     """Whether the rows take a pass for each byte."""
     return not (keys._storage.tape.features.is_sequential or is_short(keys, carries))
@@ -170,19 +192,12 @@ def _sorted(keys: ClArray, index: DType | None, ranks: ClArray | None) -> ClArra
     return calls.run(buckets.candidates, (*problem, ranks.size), [*tensors, views.packed(ranks)])[0]
 
 
-def _radix_sort(
-    values: ClArray, bits: int | None, result: radix.Result, given: ClArray | None = None
-) -> ClArray:
+def _radix_sort(values: ClArray, bits: int | None, result: radix.Result, given: Any = None) -> list[ClArray]:
     length, index = values.shape[-1], indirect.counting_dtype(values)
-    problem = (
-        values.size // length,
-        length,
-        values.dtype,
-        8 * values.itemsize if bits is None else bits,
-        index,
-        result,
-    )
-    made = layout.dense(values.shape, values.dtype if result == "values" else index)
+    cargo, bits = index if given is None else given.dtype, 8 * values.itemsize if bits is None else bits
+    problem = (values.size // length, length, values.dtype, bits, index, cargo, result)
+    made = layout.dense(values.shape, values.dtype if result == "values" else cargo)
     tensors: list[ClArray | Layout] = [views.packed(values), made]
     tensors += [] if given is None else [views.packed(given)]
-    return calls.run(radix.candidates, problem, tensors, software=True)[0]
+    tensors += [layout.dense(values.shape, values.dtype)] if result == "pairs" else []
+    return calls.run(radix.candidates, problem, tensors, software=True)

@@ -11,9 +11,10 @@ from clarray.core.conversion import as_array_beside
 from clarray.core.indexing import advanced, basic
 from clarray.core.primitives import compaction, indirect, reducing
 from clarray.core.primitives.choosing import write_where
+from clarray.core.primitives.indirect import taken
 from clarray.core.registry import routine
 from clarray.core.views import scalar_if_0d
-from clarray.routines.manipulation.slicing import along, shape_with, taken
+from clarray.routines.manipulation.slicing import along, shape_with
 from clarray.routines.math.reductions import delivered
 from clarray.routines.operands import as_given, is_on_device
 from clarray.routines.sorting.searching import as_integers, check_mode, flatnonzero, unravel_index, within

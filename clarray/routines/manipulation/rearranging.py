@@ -12,11 +12,12 @@ from clarray.core.array import WRITABLE, ClArray
 from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.primitives import compaction, indirect, joins, reducing, sorting
 from clarray.core.primitives.choosing import select
+from clarray.core.primitives.indirect import steps_along, taken
 from clarray.core.registry import routine
 from clarray.routines.creation.arrays import arange, array, asarray, empty_like, ones, zeros
 from clarray.routines.manipulation.joining import concatenate, of_dims, with_dims
 from clarray.routines.manipulation.shapes import flip, moveaxis, swapaxes
-from clarray.routines.manipulation.slicing import along, shape_with, steps_along, taken, with_axis
+from clarray.routines.manipulation.slicing import along, shape_with, with_axis
 from clarray.routines.operands import as_given, is_on_device
 from clarray.routines.sorting.searching import indices_on
 from clarray.routines.sorting.sorts import argsort, searchsorted

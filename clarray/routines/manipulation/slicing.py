@@ -1,12 +1,9 @@
-"""Slices and picks along one axis, which is not negative. Nothing here checks an index or waits."""
+"""Slices along one axis, which is not negative."""
 
 from numpy.lib.array_utils import normalize_axis_index
 
-from clarray.core import views
 from clarray.core.array import ClArray
-from clarray.core.primitives import indirect
 from clarray.routines.manipulation.shapes import moveaxis
-from clarray.spec import layout
 from clarray.spec.layout import Shape
 
 
@@ -29,16 +26,3 @@ def shape_with(a: ClArray, axis: int, *lengths: int) -> Shape:
 def along(a: ClArray, axis: int, start: int | None, stop: int | None) -> ClArray:
     """The view `start:stop` of one axis."""
     return a[(slice(None),) * axis + (slice(start, stop),)]
-
-
-def steps_along(a: ClArray, axis: int, indices: ClArray) -> ClArray:
-    """Indices into one axis of `a`, as places that broadcast along the axes after it."""
-    column = views.reshape(indices, indices.shape + (1,) * (a.ndim - axis - 1))
-    return column.astype(indirect.index_dtype(a), copy=False) * (a.strides[axis] // a.itemsize)
-
-
-def taken(a: ClArray, axis: int, indices: ClArray) -> ClArray:
-    """`take`, for indices that are known to be good."""
-    strides = (*a.strides[:axis], *[0] * indices.ndim, *a.strides[axis + 1 :])
-    first = layout.strided(shape_with(a, axis, *[1] * indices.ndim), a.dtype, strides)
-    return indirect.gather(views.view_of(a, first), steps_along(a, axis, indices))

@@ -13,12 +13,12 @@ from clarray.core import conversion, elementwise, precision, views
 from clarray.core.array import ClArray
 from clarray.core.indexing import advanced, basic, repeats
 from clarray.core.primitives import choosing, compaction, folding, indirect, reducing, sorting
+from clarray.core.primitives.indirect import taken
 from clarray.core.primitives.segments import reduce_segments
 from clarray.core.ufuncs.classes import by_name, ufunc
 from clarray.ir.ops import spelling
 from clarray.ir.ops.reducers import ANY, BY_UFUNC, RUNNING_SUM, SUM
 from clarray.routines.manipulation.shapes import moveaxis
-from clarray.routines.manipulation.slicing import taken
 from clarray.routines.math import reductions
 from clarray.routines.operands import is_on_device, promoted
 from clarray.routines.sorting.searching import indices_on, is_any_outside
@@ -178,18 +178,25 @@ def at(op: ufunc, a: ClArray, indices: Any, b: Any = None) -> None:
 
 def _at_by_sorting(op: ufunc, picked: advanced.Selection, values: ClArray) -> None:
     """Equal indices come together, in their own order, and each run is reduced into its slice."""
-    shape, line = picked.shape, views.reshape(picked.flat_indices, -1)
-    indexed = [axis for axis, n in enumerate(picked.flat_indices.shape) if n > 1]
-    before, after = (shape[: indexed[0]], shape[indexed[-1] + 1 :]) if indexed else ((), shape)
-    rest = views.reshape(picked.rest, (*before, 1, *after))
-    values = views.reshape(views.broadcast_to(values, shape), (*before, line.size, *after))
-    order = repeats.order_of(line, picked.axes)
-    line, values = sorting.take_along_rows(line, order), taken(values, len(before), order)
-    is_first = elementwise.filled(layout.dense((line.size + 1,), BOOL), True, rest._storage.tape)
-    is_first[1:-1] = line[1:] != line[:-1]
+    rest, line, values, axis = picked.in_a_row(values)
+    grid, tape, column = repeats.grid_of(picked.axes), rest._storage.tape, (-1, *[1] * (rest.ndim - axis - 1))
+    keys, bits = grid.keys(line)
+    if values.ndim == 1:
+        keys, values = sorting.sort_pairs(keys, values, bits)
+    else:
+        numbers = reducing.counter(keys.shape, indirect.counting_dtype(keys), tape)
+        keys, order = sorting.sort_pairs(keys, numbers, bits)
+        values = taken(values, axis, order)
+    if grid.size <= line.size and (target := grid.spread(rest, axis)) is not None:
+        bounds = sorting.bounds_of_runs(keys, grid.size)  # empty ones too, which spares the wait for a count
+        totals = _combined(op, target, values, bounds[:-1], bounds[1:], axis)
+        choosing.write_where(target, views.reshape(bounds[:-1] < bounds[1:], column), totals)
+        return
+    is_first = elementwise.filled(layout.dense((line.size + 1,), BOOL), True, tape)
+    is_first[1:-1] = keys[1:] != keys[:-1]
     bounds = compaction.flat_nonzero(is_first)
-    distinct = views.reshape(taken(line, 0, bounds[:-1]), (-1, *[1] * len(after)))
-    totals = _combined(op, indirect.gather(rest, distinct), values, bounds[:-1], bounds[1:], len(before))
+    distinct = views.reshape(taken(keys, 0, bounds[:-1]).astype(line.dtype) * grid.step + grid.lowest, column)
+    totals = _combined(op, indirect.gather(rest, distinct), values, bounds[:-1], bounds[1:], axis)
     indirect.scatter(rest, distinct, totals)
 
 

@@ -40,13 +40,21 @@ def sort(
     # Sorting the keys alone is faster, but puts -0.0 before 0.0 whichever came first.
     keeps_zeros = _is_stable(kind, order, stable) and kind_of(rows.dtype) == "f"
     if keeps_zeros or rows.dtype.kind == "c" or descending:
-        ordered = sorting.take_along_rows(rows, _order_of_rows(rows, descending))
+        ordered = _sorted_stably(rows, descending)
     elif _may_narrow(rows):
         keys, bits, low = _above_lowest(rows, rows.min(), rows.max())
         ordered = sorting.sort_keys(keys, bits).astype(rows.dtype) + low
     else:
         ordered = sorting.sort_values(rows)
     return laid_out_like(ordered, rows, axis)
+
+
+def _sorted_stably(rows: ClArray, descending: bool) -> ClArray:
+    if not sorting.carries(rows.real, rows):
+        return sorting.take_along_rows(rows, _order_of_rows(rows, descending))
+    for column in range(3 if rows.dtype.kind == "c" else 1):
+        rows = sorting.sort_pairs(sorting.key_column(rows, column, descending), rows)[1]
+    return rows
 
 
 def laid_out_like(ordered: ClArray, rows: ClArray, axis: int) -> ClArray:

@@ -51,10 +51,9 @@ def sum_by_bin(numbers: ClArray, weights: ClArray, bins: int, dtype: DType | Non
     if bins <= _FEW_BINS or bins * numbers.size <= _FEW_PAIRS * tape.features.compute_units:
         is_inside = numbers == reducing.counter((bins, 1), INT64, tape)
         return select(is_inside, weights, weights.dtype.type(0)).sum(1, weights.dtype)
-    order = sorting.order_of([numbers.astype(np.min_scalar_type(bins))], bins.bit_length())
-    counts = binning.count_values(numbers, bins)
-    zeros, ends = elementwise.filled(layout.dense((bins,), weights.dtype), 0, tape), counts.cumsum()
-    return reduce_segments(SUM, zeros, sorting.take_along_rows(weights, order), ends - counts, ends)
+    keys, weights = sorting.sort_pairs(numbers.astype(np.min_scalar_type(bins)), weights, bins.bit_length())
+    bounds, zeros = sorting.bounds_of_runs(keys, bins), layout.dense((bins,), weights.dtype)
+    return reduce_segments(SUM, elementwise.filled(zeros, 0, tape), weights, bounds[:-1], bounds[1:])
 
 
 @routine

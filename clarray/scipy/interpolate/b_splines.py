@@ -11,9 +11,9 @@ from numpy.lib.array_utils import normalize_axis_index
 from clarray.core import ufuncs
 from clarray.core.array import ClArray
 from clarray.core.primitives.choosing import select
+from clarray.core.primitives.indirect import taken
 from clarray.routines.creation.arrays import zeros_like
 from clarray.routines.manipulation.shapes import moveaxis
-from clarray.routines.manipulation.slicing import taken
 from clarray.scipy.host import on_host
 from clarray.scipy.interpolate.points import as_doubles, as_reals, column, evaluated
 

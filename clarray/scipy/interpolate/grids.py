@@ -10,9 +10,9 @@ from clarray.core.array import ClArray
 from clarray.core.conversion import as_array_beside
 from clarray.core.primitives import indirect
 from clarray.core.primitives.choosing import select
+from clarray.core.primitives.indirect import taken
 from clarray.routines.creation.arrays import zeros
 from clarray.routines.manipulation.shapes import broadcast_arrays, flip
-from clarray.routines.manipulation.slicing import taken
 from clarray.routines.operands import as_given, as_inexact, default_float
 from clarray.scipy.host import on_host, through_host, uploaded
 from clarray.scipy.interpolate.points import as_doubles, as_reals, column, located

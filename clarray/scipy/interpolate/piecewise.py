@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from clarray.core import ufuncs
 from clarray.core.array import ClArray
+from clarray.core.primitives.indirect import taken
 from clarray.routines.creation.arrays import zeros_like
 from clarray.routines.manipulation.joining import concatenate, stack
 from clarray.routines.manipulation.shapes import moveaxis
-from clarray.routines.manipulation.slicing import taken
 from clarray.scipy.host import through_host, uploaded
 from clarray.scipy.interpolate.points import as_doubles, as_reals, column, evaluated
 

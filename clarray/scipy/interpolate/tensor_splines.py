@@ -7,11 +7,11 @@ from typing import Any
 from clarray import linalg
 from clarray.core.array import ClArray
 from clarray.core.primitives.choosing import select
+from clarray.core.primitives.indirect import taken
 from clarray.routines.creation.arrays import arange
 from clarray.routines.manipulation.joining import concatenate, stack
 from clarray.routines.manipulation.padding import pad
 from clarray.routines.manipulation.shapes import moveaxis
-from clarray.routines.manipulation.slicing import taken
 from clarray.scipy.interpolate.b_splines import basis
 from clarray.scipy.interpolate.points import as_doubles, column, located
 

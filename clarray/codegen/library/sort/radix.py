@@ -31,8 +31,8 @@ _SMALLEST_GROUP = 16
 _SHORTEST_CHUNK = 4096
 _READS_VALUES, _NUMBERS, _IS_LAST = 1, 2, 4  # a pass's role in sort/passes.cl
 
-#: The sorted values; their order; or given indices in that order.
-Result = Literal["values", "order", "indices"]
+#: The sorted values; their order; a given cargo in that order; or that and the sorted keys.
+Result = Literal["values", "order", "cargo", "pairs"]
 
 
 def candidates(
@@ -41,19 +41,21 @@ def candidates(
     dtype: DType,
     bits: int,
     index: DType,
+    cargo: DType,
     result: Result,
     features: Features,
     heuristics: Heuristics,
 ) -> Candidates:
-    """The buffers are real values, the result, and any given indices. `index` must hold `rows * length`.
+    """The buffers are real values, the result, any given cargo, and for "pairs" the sorted keys.
 
-    Only the lowest `bits` of a value's key count.
+    `index` must hold `rows * length`. Only the lowest `bits` of a value's key count.
     """
     carries, shifts, size = result != "values", range(0, max(1, bits), _DIGIT_BITS), rows * length
-    widest = max(dtype.itemsize, index.itemsize * carries)
+    widest = max(dtype.itemsize, cargo.itemsize * carries)
     by_tiles = not features.is_sequential and features.max_work_group_size >= _SMALLEST_GROUP
     by_warps = by_tiles and features.ptx_arch >= 70 and tuning.fits((512,), features)
     types = keys.placeholders(dtype, carries) | {"INDEX": dtypes.c_name(index), "CARRIES": int(carries)}
+    types["CARGO"], given = dtypes.c_name(cargo), {"cargo": 1, "pairs": 2}.get(result, 0)
 
     def division(parameters: Parameters) -> tuple[tuple[str, ...], int, int]:
         """The kernels' files, the work-items of a group, and the keys of each."""
@@ -74,7 +76,7 @@ def candidates(
 
         def spare(nbytes: int) -> BufferSlot:
             scratch.append(nbytes)
-            return BufferSlot((result == "indices") + 1 + len(scratch))
+            return BufferSlot(given + 1 + len(scratch))
 
         def launch(name: str, buffers: Sequence[BufferSlot], shift: int, role: int) -> Launch:
             source = templates.kernel(("keys.cl", "sort/passes.cl", *files), name, **types, **shape)
@@ -84,23 +86,28 @@ def candidates(
         # The passes write to two buffers in turn, the last one to the result.
         results = [
             BufferSlot(1),
-            *([spare(size * (index if carries else dtype).itemsize)] if shifts[1:] else []),
+            *([spare(size * (cargo if carries else dtype).itemsize)] if shifts[1:] else []),
         ]
         moved = [spare(size * dtype.itemsize) for _ in shifts[1:3] if carries]
         counts = spare(rows * _DIGITS * chunks * index.itemsize)
         job = _running_sum(rows * _DIGITS * chunks, index, counts.number)
         summing = families.candidates(job, features, heuristics)
         sums, launches = summing.schedule(summing.tunable.heuristic), list[Launch]()
-        source, indices = BufferSlot(0), BufferSlot(2 if result == "indices" else 0)
+        source, carried = BufferSlot(0), BufferSlot(2 if given else 0)
         for number, shift in enumerate(shifts):
             left = len(shifts) - 1 - number
-            role = (0 if number else _READS_VALUES | _NUMBERS * (result == "order")) | _IS_LAST * (not left)
-            written = results[left % 2]
-            target = moved[number % 2] if carries and left else written
-            buffers = (source, counts, target, *((indices, written) if carries else ()))
+            role = 0 if number else _READS_VALUES | _NUMBERS * (result == "order")
+            written = target = results[left % 2]
+            if carries and left:
+                target = moved[number % 2]
+            elif result == "pairs":
+                target = BufferSlot(3)
+            elif not left:
+                role |= _IS_LAST
+            buffers = (source, counts, target, *((carried, written) if carries else ()))
             launches += launch("count_digits", (source, counts), shift, role), *sums.launches
             launches.append(launch("move_keys", buffers, shift, role))
-            source, indices = target, written
+            source, carried = target, written
         return Schedule((*launches,), (*scratch, *sums.scratch))
 
     name = f"sort/{'pairs' if carries else 'keys'}/{dtype.itemsize}B/light/{tuning.size_class(size)}"

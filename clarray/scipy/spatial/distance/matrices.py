@@ -10,8 +10,8 @@ from clarray.core.array import ClArray
 from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.primitives import indirect
 from clarray.core.primitives.choosing import select
+from clarray.core.primitives.indirect import taken
 from clarray.routines.creation.arrays import arange, empty, zeros
-from clarray.routines.manipulation.slicing import taken
 from clarray.routines.operands import default_float
 from clarray.scipy.host import on_host, through_host
 from clarray.scipy.spatial.distance.metrics import METRICS, UNWEIGHTED
