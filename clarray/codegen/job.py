@@ -102,10 +102,33 @@ class Job(NamedTuple):
     call_buffers: tuple[int, ...] = ()
     #: Whether its reductions take their terms in the order of `reducers.lanes_for`.
     is_ordered: bool = False
+    #: If it has any, it does nothing but these, in turn.
+    parts: tuple[Any, ...] = ()
 
     def retyped(self, change: Callable[[DType], DType]) -> "Job":
         operands = tuple(operand._replace(dtype=change(operand.dtype)) for operand in self.operands)
-        return self._replace(body=self.body.retyped(change), operands=operands)
+        parts = tuple(part._replace(job=part.job.retyped(change)) for part in self.parts)
+        return self._replace(body=self.body.retyped(change), operands=operands, parts=parts)
+
+    def resized(self, size: Callable[[Any], Any]) -> "Job":
+        operands = tuple(
+            o._replace(strides=tuple(map(size, o.strides)), span=size(o.span), start=size(o.start))
+            for o in self.operands
+        )
+        boxes = tuple(tuple((size(low), size(high)) for low, high in box) for box in self.boxes)
+        parts = tuple(part._replace(job=part.job.resized(size)) for part in self.parts)
+        return self._replace(
+            operands=operands, extents=tuple(map(size, self.extents)), boxes=boxes, parts=parts
+        )
+
+
+class Part(NamedTuple):
+    """A small map within a job, and that job's number for each of its buffers, scalars and offsets."""
+
+    job: Job
+    buffers: tuple[int, ...]
+    scalars: tuple[int, ...]
+    offsets: tuple[int, ...]
 
 
 class BufferSlot(NamedTuple):

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from clarray.core import guard, literals, orders, precision, scalars
 from clarray.core.array import WRITABLE, ClArray, Elements, wrap
+from clarray.engine import effects
 from clarray.engine.storage import QuantizedStorage
 from clarray.engine.tape.recorder import Tape, tape_of
 from clarray.ir.operation import Argument, Operation
@@ -28,6 +29,8 @@ def from_host(data: Any, tape: Tape, dtype: DTypeLike | None = None, order: Any 
     """A copy of anything that NumPy can make an array of, taken now."""
     if isinstance(data, np.ma.MaskedArray):
         raise TypeError("clarray has no masked arrays: pass `.filled(value)` or `.data`")
+    if type(data) not in scalars.KINDS:
+        effects.note()
     host = np.asarray(data, None if dtype is None else dtypes.canonical(dtype), order)
     if order in ("A", "a") and not host.flags.f_contiguous:
         host = np.asarray(host, order="C")

@@ -1,11 +1,13 @@
 """NumPy's functions by name, for `__array_function__` and the script runner."""
 
+import functools
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from clarray.core.macros import Repeater
 from clarray.core.sharing import fallback
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -13,10 +15,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 routines: dict[str, Callable[..., Any]] = {}
 
 
-def routine(function: Function, name: str = "") -> Function:
-    """Register clarray's version of the NumPy function of the same name, or of `name`."""
-    function.__module__ = "clarray"  # what pickles refer to
-    routines[name or function.__name__] = function
+def routine(function: Function) -> Function:
+    """Register clarray's version of the NumPy function of the same name."""
+    return _registered(function, function.__name__, "clarray")
+
+
+def alias(function: Function, name: str) -> Function:
+    """Register a routine under a second name."""
+    routines[name] = function
     return function
 
 
@@ -26,7 +32,17 @@ def routine_in(module: str) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
         name = f"{module}.{function.__name__}"
         function = fallback.or_in_float64(function, lambda: operator.attrgetter(name)(np))
-        function.__module__, routines[name] = f"clarray.{module}", function
-        return function
+        return _registered(function, name, f"clarray.{module}")
 
     return register
+
+
+def _registered(function: Function, name: str, module: str) -> Function:
+    call = Repeater(function).call
+
+    @functools.wraps(function)
+    def run(*args: Any, **options: Any) -> Any:
+        return call(args, options)
+
+    run.__module__, routines[name] = module, run  # the module is what pickles refer to
+    return cast(Function, run)

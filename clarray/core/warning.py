@@ -3,8 +3,11 @@
 import inspect
 import warnings
 
+from clarray.engine import effects
+
 
 def warn(message: str, category: type[Warning]) -> None:
+    effects.note()
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("clarray."):
         frame, level = frame.f_back, level + 1

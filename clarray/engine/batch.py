@@ -15,6 +15,7 @@ class Batch:
 
     __slots__ = (
         "_numbers",
+        "_slots",
         "apart",
         "entries",
         "interprets",
@@ -24,7 +25,6 @@ class Batch:
         "offsets",
         "placed",
         "scalars",
-        "slots",
         "values",
     )
 
@@ -42,7 +42,7 @@ class Batch:
     def _describe(self, staying: Sequence[Value]) -> None:
         entries = self.entries
         self.values = values = list(entries)
-        slots: dict[Value, int] = {}
+        self._slots: dict[Value, int] | None = None
         self._numbers: dict[Any, int] = {0: 0}
         numbers, offsets = self._numbers, [0]
         #: False if an input was set aside, and must be put back on the tape first.
@@ -54,15 +54,15 @@ class Batch:
         own_slot = 0
         for entry in entries:
             if entry.operation.is_update:
-                self.apart += _reads_apart(entries, slots.get(entry.inputs[-1], own_slot), own_slot)
-            slots[entry] = own_slot
+                self.apart += _reads_apart(entries, _slot_of(entry.inputs[-1], values), own_slot)
+            entry.slot = own_slot
             own_slot += 1
             key.append(entry.operation)
             for value in entry.inputs:
-                if value in slots:
-                    key.append(slots[value])
+                if (slot := _slot_of(value, values)) < len(values):
+                    key.append(slot)
                 else:
-                    slots[value] = len(values)
+                    value.slot = slot
                     values.append(value)
                     key.append(value.layout)
                     if value.block is None:
@@ -73,11 +73,10 @@ class Batch:
                 key.append(None)
                 for at in range(len(entry.offsets)):
                     offset, kind = entry.offsets[at], entry.operation.offset_kinds[at]
-                    if (
-                        number := numbers.setdefault((offset, kind) if kind else offset, len(offsets))
-                    ) == len(offsets):
+                    number = numbers.setdefault((offset, kind) if kind else offset, len(offsets))
+                    if number == len(offsets):
                         offsets.append(offset)
-                    key.append(~number if offset % OFFSET_ALIGNMENT and not kind else number)
+                    key.append(~number if not kind and offset % OFFSET_ALIGNMENT else number)
         key.append(self.apart)
         key.append(self.interprets)
         first_state = len(key)
@@ -85,13 +84,18 @@ class Batch:
             key.append(value.flags | HELD if value.is_named() else value.flags)
         for entry in staying:
             for value in entry.inputs:
-                if value in slots:
-                    key[first_state + slots[value]] |= HELD
-        self.slots = slots
+                if (slot := _slot_of(value, values)) < len(values):
+                    key[first_state + slot] |= HELD
         #: The offsets by their numbers. Which have one number is structure; what they are is not.
         self.offsets = offsets
         self.scalars = scalars
         self.key = tuple(key)
+
+    @property
+    def slots(self) -> dict[Value, int]:
+        if self._slots is None:
+            self._slots = dict(zip(self.values, range(len(self.values)), strict=True))
+        return self._slots
 
     def offset_of(self, entry: Value, number: int) -> tuple[int, bool]:
         """The number of an input's offset, and whether the key says that it is aligned."""
@@ -103,6 +107,11 @@ class Batch:
     def state(self, slot: int) -> int:
         """A value's flags, with `HELD` if anything but this batch can read it."""
         return self.key[slot - len(self.values)]
+
+
+def _slot_of(value: Value, values: list[Value]) -> int:
+    """The next free one if it has none. Its own note of it may be from another batch."""
+    return value.slot if value.slot < len(values) and values[value.slot] is value else len(values)
 
 
 def _reads_apart(entries: list[Value], made_at: int, updated_at: int) -> tuple[tuple[int, int], ...]:

@@ -1,6 +1,9 @@
 cimport cython
 
-cdef long long _SLOTS
+cdef extern from *:
+    size_t _id "(size_t)"(object)
+
+cdef size_t _SLOTS
 
 @cython.final
 cdef class _Slot:
@@ -11,7 +14,7 @@ cdef class Memo:
     cdef list _slots
     cdef object _all
 
-    @cython.locals(slot=_Slot, at=cython.longlong, mixed=cython.longlong, is_near=bint)
+    @cython.locals(slot=_Slot, at=size_t, mixed=size_t, is_near=bint)
     cpdef get(self, first, second, third, fourth)
 
     cpdef keep(self, first, second, third, fourth, item)

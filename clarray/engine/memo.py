@@ -1,5 +1,6 @@
 """A cache for the path of every operation, where making and hashing a key would take a third of the time."""
 
+from collections.abc import Callable
 from typing import Any
 
 import cython
@@ -8,6 +9,8 @@ from clarray.engine.caches import Cache
 from clarray.spec.layout import MOST_CACHED
 
 _SLOTS = 4096
+#: `id`, with no Python integer. Only compiled code has it.
+_id: Callable[[object], int]
 
 
 class _Slot:
@@ -27,8 +30,8 @@ class Memo:
     def get(self, first: Any, second: Any, third: Any, fourth: Any) -> Any:
         if not cython.compiled:
             return self._all.get((first, second, third, fourth))
-        mixed = (hash(first) & 0xFFFFF) * 7 + (hash(second) & 0xFFFFF) * 29
-        at = (mixed + (hash(third) & 0xFFFFF) * 113 + (hash(fourth) & 0xFFFFF) * 449) & (_SLOTS - 1)
+        mixed = _id(first) * 7 + _id(second) * 29 + _id(third) * 113 + _id(fourth) * 449  # noqa: F821
+        at = (mixed >> 4) & (_SLOTS - 1)
         slot = self._slots[at]
         is_near = slot is not None and slot.first is first and slot.second is second
         if is_near and slot.third is third and slot.fourth is fourth:

@@ -9,7 +9,7 @@ cdef class Value:
     cdef public Layout layout
     cdef public tuple inputs, offsets
     cdef public object block, notes, outputs, owner, place, scalars
-    cdef public int flags, last, room
+    cdef public int flags, last, room, slot
     cdef public long long reference, stamp
 
     cpdef bint is_named(self) except -1

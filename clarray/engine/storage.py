@@ -33,7 +33,7 @@ class Value:
 
     __slots__ = (
         *("__weakref__", "block", "flags", "inputs", "layout", "notes", "offsets", "operation", "outputs"),
-        *("owner", "scalars", "last", "place", "reference", "room", "stamp"),
+        *("owner", "scalars", "last", "place", "reference", "room", "slot", "stamp"),
     )
 
     block: Block | None
@@ -55,6 +55,8 @@ class Value:
     notes: dict[Any, Any] | None
     #: The number of the last entry that reads it, for whoever has just worked that out.
     last: int
+    #: Its number in the latest batch that touched it.
+    slot: int
     # For the interpreter, while it writes a launch.
     #: Its word in the stream, for the launch that has this `stamp`.
     reference: int
@@ -74,7 +76,7 @@ def new_value(layout: Layout) -> Value:
     value.layout, value.inputs = layout, ()
     if not cython.compiled:
         value.block = value.offsets = value.owner = value.notes = None
-        value.flags = value.stamp = 0
+        value.flags = value.slot = value.stamp = 0
     return value
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from clarray.codegen.library.fft import passes, plan, tables
 from clarray.codegen.library.fft.passes import Kind, Problem
 from clarray.codegen.library.fft.plan import Plan
-from clarray.core import conversion, elementwise
+from clarray.core import conversion, elementwise, macros
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.engine.tape.recorder import Tape
@@ -135,9 +135,10 @@ def _constants(chosen: Plan, tape: Tape) -> _Constants:
 
 def _made(chosen: Plan, tape: Tape) -> _Constants:
     host, contents = tables.make(chosen)
-    table = conversion.from_host(host, tape)
+    macros.note_constant(table := conversion.from_host(host, tape))
     if not chosen.convolves:
         return _Constants(table, contents, table, table.nbytes)
     taps = conversion.from_host(tables.chirp_filter(host, contents, chosen), tape)
     spectrum = transform(taps, taps._layout, 0, chosen.size, "complex", False, 1 / chosen.size)
+    macros.note_constant(spectrum)
     return _Constants(table, contents, spectrum, table.nbytes + spectrum.nbytes)

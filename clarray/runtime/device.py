@@ -23,6 +23,8 @@ from clarray.spec.target import Target
 _lock = threading.RLock()
 _opened: list[Device] = []
 _entered: ContextVar[tuple[Device, ...]] = ContextVar("clarray_devices", default=())
+#: Those of the `with` blocks that are open.
+entered_devices = _entered.get
 
 
 class Device:

@@ -6,7 +6,8 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from clarray.runtime import profiler, program_cache
@@ -18,6 +19,9 @@ from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource
 
 SIGNATURE_OPTION = "-cl-kernel-arg-info"
+#: In the cache, it comes before the file of a program with several kernels, and the name of one.
+_SHARED = b"shared "
+_MOST_SHARING = 24
 _SPACES = ("global", "constant", "local", "private")
 
 local_memory = cl.LocalMemory
@@ -36,6 +40,7 @@ class Kernel:
     """A built kernel. Its arguments are state, so it is used under the device's lock."""
 
     __slots__ = (
+        "__weakref__",
         "address",
         "codes",
         "handle",
@@ -45,13 +50,14 @@ class Kernel:
         "set_arguments",
     )
 
-    def __init__(self, handle: cl.Kernel, device: cl.Device, types: Sequence[DType | None]) -> None:
+    def __init__(self, handle: cl.Kernel, device: cl.Device, source: KernelSource) -> None:
+        types = [parameter.dtype for parameter in source.parameters]
         # Untyped scalars are many times slower to set.
-        handle.set_scalar_arg_dtypes(list(types))
+        handle.set_scalar_arg_dtypes(types)
         self.handle, self.address = handle, handle.int_ptr
         #: A letter for the type of each argument, as in `struct`; "V" for plain bytes.
         self.codes = "".join(map(_code_of, types)).encode()
-        self.name: str = handle.function_name
+        self.name = source.name
         self.set_arguments = handle.set_args
         info = cl.kernel_work_group_info
         self.max_local_size: int = handle.get_work_group_info(info.WORK_GROUP_SIZE, device)
@@ -84,15 +90,62 @@ class Programs:
         self.fallbacks: dict[str, Features] = {}
         self.compiles = 0
         self.kernel = functools.lru_cache(maxsize=1024)(self._kernel)
+        #: Gives the kernels that will be needed soon. They join the next one that must be compiled, since
+        #: most of a small build's time is the same for any source.
+        self.upcoming: Callable[[], Iterable[KernelSource]] | None = None
+        self._loaded: weakref.WeakValueDictionary[KernelSource, Kernel] = weakref.WeakValueDictionary()
+        #: Kernels that were built along with another one, until they are asked for.
+        self._waiting: dict[KernelSource, cl.Kernel] = {}
+        self._shared = functools.lru_cache(maxsize=64)(self._stored)
 
     def _kernel(self, source: KernelSource) -> Kernel:
-        handle = _kernel_in(self._build(source.text, source.options), source.name)
-        return Kernel(handle, self._device, [parameter.dtype for parameter in source.parameters])
+        handle = (
+            self._waiting.pop(source, None) or self._from_shared(source) or self._built_with_others(source)
+        )
+        handle = handle or _kernel_in(self._build(source.text, source.options), source.name)
+        self._loaded[source] = kernel = Kernel(handle, self._device, source)
+        return kernel
 
     def is_stored(self, source: KernelSource) -> bool:
         """Whether the cache has it, so that it would not be compiled."""
-        name = program_cache.name_for(*self._identity, *self._options, *source.options, source.text)
-        return bool(program_cache.load(name))
+        return bool(program_cache.load(self._file(source.text, source.options)))
+
+    def _file(self, text: str, options: Sequence[str] = ()) -> str:
+        return program_cache.name_for(*self._identity, *self._options, *options, text)
+
+    def _from_shared(self, source: KernelSource) -> cl.Kernel | None:
+        if source.prelude and (found := program_cache.load(self._file(source.text)) or b"").startswith(
+            _SHARED
+        ):
+            _, file, name = found.decode().split()
+            if program := self._shared(file):
+                return _kernel_in(program, name)
+        return None
+
+    def _built_with_others(self, source: KernelSource) -> cl.Kernel | None:
+        def is_wanted(other: KernelSource) -> bool:
+            is_built = other in self._loaded or other in self._waiting or self.is_stored(other)
+            return bool(other.prelude) and nvidia.COVER not in other.text and not is_built
+
+        if not (self.upcoming and is_wanted(source)):
+            return None
+        upcoming, self.upcoming = self.upcoming(), None
+        sources = [*filter(is_wanted, dict.fromkeys([source, *upcoming]))][:_MOST_SHARING]
+        if len(sources) < 2:
+            return None
+        names = [f"{own.name}_{number}" for number, own in enumerate(sources)]
+        pieces = [*dict.fromkeys(piece for own in sources for piece in own.prelude)]
+        for own, name in zip(sources, names, strict=True):
+            kernel = own.text.removeprefix("\n\n".join(own.prelude))
+            pieces.append(f"#define {own.name} {name}{kernel}#undef {own.name}")
+        try:
+            program = self._build(text := "\n\n".join(pieces), ())
+            self._waiting = {own: _kernel_in(program, name) for own, name in zip(sources, names, strict=True)}
+        except (CompileError, DeviceError, ValueError):  # each then gets its own error, or none
+            return None
+        for own, name in zip(sources, names, strict=True):
+            program_cache.store(self._file(own.text), _SHARED + f"{self._file(text)} {name}".encode())
+        return self._waiting.pop(source)
 
     def signature(self, name: str, text: str, options: Sequence[str]) -> list[Declaration]:
         """A kernel's parameters as the compiler saw them. `options` must hold `SIGNATURE_OPTION`."""
@@ -120,21 +173,26 @@ class Programs:
         return found
 
     def _build(self, text: str, options: Sequence[str], from_source: bool = False) -> cl.Program:
-        options = [*self._options, *options]
+        name = self._file(text, options)
+        if not from_source and (stored := self._stored(name, options)):
+            return stored
         pocl.note_build(self._device)
-        name = program_cache.name_for(*self._identity, *options, text)
-        if not from_source and (binary := program_cache.load(name)):
-            with contextlib.suppress(cl.Error), _quietly():  # a stale binary is replaced below
-                return cl.Program(self._context, [self._device], [binary]).build(options)
         with contextlib.ExitStack() as watching:
             for watcher in profiler.compile_watchers:
                 watching.enter_context(watcher())
-            program = self._compile(text, options)
+            program = self._compile(text, [*self._options, *options])
             profiler.note_compile()
             self.compiles += 1
             with contextlib.suppress(cl.Error):
                 program_cache.store(name, bytes(program.binaries[0]))
         return program
+
+    def _stored(self, file: str, options: Sequence[str] = ()) -> cl.Program | None:
+        if (binary := program_cache.load(file)) and not binary.startswith(_SHARED):
+            pocl.note_build(self._device)
+            with contextlib.suppress(cl.Error), _quietly():  # a stale binary will be replaced
+                return cl.Program(self._context, [self._device], [binary]).build([*self._options, *options])
+        return None
 
     def _compile(self, text: str, options: list[str]) -> cl.Program:
         pocl_zen.restore()

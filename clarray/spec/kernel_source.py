@@ -25,13 +25,16 @@ class KernelSource(NamedTuple):
     text: str
     parameters: tuple[Parameter, ...]
     options: tuple[str, ...] = ()
+    #: If it can share a program: the pieces of its text before the kernel, which others may have too.
+    prelude: tuple[str, ...] = ()
 
 
 class FunctionSource(NamedTuple):
     """A function, with the arguments that a kernel must take to call it."""
 
     name: str
-    text: str
+    #: What it needs at file scope, and then its own definition.
+    definitions: tuple[str, ...]
     parameters: tuple[Parameter, ...]
     declarations: tuple[str, ...]
 

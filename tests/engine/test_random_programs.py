@@ -23,7 +23,6 @@ from stencil_author import StencilAuthor
 
 import clarray as ca
 from clarray.engine.caches import Cache
-from clarray.engine.execute import shortcuts
 from clarray.engine.schedule import placement
 from clarray.engine.tape import runner
 from clarray.engine.tape.recorder import tape_of
@@ -46,7 +45,6 @@ def seeds():
 def lower_thresholds(monkeypatch):
     """What waits for large arrays or frequent batches happens at once."""
     monkeypatch.setattr(placement, "LEAST_SIZE", 2)
-    monkeypatch.setattr(shortcuts, "RUNS_FOR_A_SHORTCUT", 1)
     monkeypatch.setattr(sizes, "_MISSES_FOR_A_TRACE", 1)
 
 

@@ -1,4 +1,4 @@
-"""Plans serve again: for other sizes by replays, and for frequent batches by shortcuts."""
+"""Plans serve again: for other sizes by replays, and for equal batches as they are."""
 
 import itertools
 
@@ -8,10 +8,9 @@ from comparing import assert_same, check, sample
 
 import clarray as ca
 from clarray.engine.caches import Cache
-from clarray.engine.execute import dispatch, shortcuts
+from clarray.engine.execute import dispatch
 from clarray.engine.execute.planner import Planner
 from clarray.engine.schedule import plan
-from clarray.engine.tape import runner
 from clarray.engine.tape.recorder import tape_of
 from clarray.ir import sizes
 from clarray.runtime import stream
@@ -118,22 +117,22 @@ def test_a_cache_forgets_its_oldest_entries_by_weight():
 
 
 def repeated(function):
-    """Call it until it has a shortcut."""
-    for _ in range(shortcuts.RUNS_FOR_A_SHORTCUT):
+    """Call it until its plan is kept."""
+    for _ in range(3):
         result = function()
         ca.synchronize()
     return result
 
 
-def test_a_frequent_batch_is_not_numbered_again(planner, monkeypatch):
+def test_other_scalars_need_no_other_plan(planner, monkeypatch):
     x = ca.array(host := sample(5))
     repeated(lambda: x * 2 + 1)
-    batches = counted(monkeypatch, runner, "Execution")
+    plans = counted(monkeypatch, type(planner), "plan")
     assert_same(x * 3 + 4, host * 3 + 4)
-    assert not batches
+    assert not plans
 
 
-#: Each differs from the first in one thing that a shortcut must notice.
+#: Each differs from the first in one thing that a plan's key must hold.
 ALIKE = [
     lambda xp, a, b: (a[2:6] * 2 + b[:4],),
     lambda xp, a, b: (a[1:5] * 2 + b[:4],),
@@ -149,22 +148,21 @@ ALIKE = [
 
 @pytest.mark.slow
 @pytest.mark.parametrize("frequent", range(len(ALIKE)))
-def test_a_shortcut_takes_no_other_batch(planner, frequent):
+def test_a_kept_plan_takes_no_other_batch(planner, frequent):
     hosts = sample(8), sample(8, seed=1)
     arrays = [ca.array(host) for host in hosts]
     repeated(lambda: ALIKE[frequent](ca, *arrays))
-    assert planner.shortcuts
     for function in ALIKE:
         check(lambda xp, a, b, function=function: (*function(xp, a, b), a, b), *hosts)
 
 
-def test_a_shortcut_overwrites_only_an_input_that_is_dropped(planner):
+def test_a_kept_plan_overwrites_only_an_input_that_is_dropped(planner):
     repeated(lambda: ca.array(sample(8)) * 2)
     check(lambda xp, a: (a * 2, a), sample(8))
 
 
 @pytest.mark.parametrize("is_after_launch", [False, True])
-def test_an_interrupted_shortcut_loses_and_repeats_nothing(planner, monkeypatch, is_after_launch):
+def test_an_interrupted_launch_loses_and_repeats_nothing(planner, monkeypatch, is_after_launch):
     x, launch = ca.array(np.zeros(4, "int32")), stream.Stream.launch
     interrupts = []
 
@@ -176,15 +174,14 @@ def test_an_interrupted_shortcut_loses_and_repeats_nothing(planner, monkeypatch,
 
     monkeypatch.setattr(stream.Stream, "launch", interrupted)
     repeated(lambda: x.__iadd__(1))
-    assert planner.shortcuts
     interrupts.append(KeyboardInterrupt)
     x += 1
     with pytest.raises(KeyboardInterrupt):
         ca.synchronize()
-    assert x.tolist() == [shortcuts.RUNS_FOR_A_SHORTCUT + 1] * 4
+    assert x.tolist() == [4] * 4
 
 
-def test_a_shortcut_gives_way_to_another_tuner(planner, monkeypatch):
+def test_a_kept_plan_gives_way_to_another_tuner(planner, monkeypatch):
     x = ca.array(sample(5))
     repeated(lambda: x * 2)
     binds = counted(monkeypatch, dispatch, "bind")
@@ -193,7 +190,7 @@ def test_a_shortcut_gives_way_to_another_tuner(planner, monkeypatch):
     assert binds
 
 
-def test_a_shortcut_without_memory_sets_the_work_aside(planner):
+def test_a_kept_plan_without_memory_sets_the_work_aside(planner):
     x, pool = ca.array(host := sample(1024)), ca.get_default_memory_pool()
     repeated(lambda: x * 2)
     pool.free_all_blocks()  # or the limit would free the tables of transforms

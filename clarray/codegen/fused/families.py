@@ -1,6 +1,6 @@
 """Picks the generator for a job."""
 
-from clarray.codegen.fused import calls, elementwise, ordered, products, reduce, scan
+from clarray.codegen.fused import calls, elementwise, ordered, products, reduce, scan, sequence
 from clarray.codegen.fused.products import vectors
 from clarray.codegen.fused.space import Space
 from clarray.codegen.job import Candidates, Job
@@ -14,6 +14,8 @@ def candidates(job: Job, features: Features, heuristics: Heuristics, call: Call 
         job = job.retyped(features._in_kernels)
     if call:
         return calls.candidates(call, job, features, heuristics)
+    if job.parts:
+        return sequence.candidates(job, features)
     if job.is_ordered:
         return ordered.candidates(Space(job), features)
     if products.has_tiles(job, features):

@@ -44,10 +44,10 @@ def _templates(files: tuple[str, ...]) -> dict[str, Template]:
 
 def completed(code: str, rounds_correctly: bool = True) -> str:
     """`code`, after the helpers that it calls."""
-    return "\n\n".join([*_definitions(code, rounds_correctly), code])
+    return "\n\n".join([*definitions(code, rounds_correctly), code])
 
 
-def _definitions(code: str, rounds_correctly: bool) -> list[str]:
+def definitions(code: str, rounds_correctly: bool) -> list[str]:
     """The helpers that `code` calls, each after those that it calls itself."""
     found: dict[tuple[str, str], str] = {}
     started = set()

@@ -60,6 +60,8 @@ class KernelWriter:
         self._has_barrier = False
         self._local_arrays: list[str] = []
         self._preambles: dict[str, None] = {}
+        #: The parameters of the functions that it calls, with their declarations.
+        self._passed_on: dict[Parameter, str] = {}
         self._loaded: dict[tuple[Any, ...], Tile] = {}
         self._open_if: int | None = None  # the line count at which an else may follow
         self._required_local_size: tuple[int, ...] | None = None
@@ -312,7 +314,8 @@ class KernelWriter:
             *(Parameter(name, "work_items", "", INT64, axis) for axis, name in enumerate(limits)),
             *(self._parameters[name] for name in self._used),
         )
-        declarations = list(map(self._declaration, parameters))
+        declarations = [*map(self._declaration, parameters), *self._passed_on.values()]
+        parameters += tuple(self._passed_on)
         head = _comment_lines(self._comment)
         if self._required_local_size:
             sides = ", ".join(map(str, (*self._required_local_size, 1, 1)[:3]))
@@ -326,8 +329,11 @@ class KernelWriter:
         if any(tensor.storage == "image" and tensor._is_read for tensor in self._tensors.values()):
             flags = "CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST"
             parts.insert(0, f"constant sampler_t {access.IMAGE_SAMPLER} = {flags};")
-        text = helpers.completed("\n\n".join(parts), self._features.correct_rounding)
-        return KernelSource(spelled(self.name), f"#pragma OPENCL FP_CONTRACT OFF\n\n{text}\n", parameters)
+        called = helpers.definitions("\n\n".join(parts), self._features.correct_rounding)
+        prelude = ("#pragma OPENCL FP_CONTRACT OFF", *called, *parts[:-1])
+        text = "\n\n".join([*prelude, kernel]) + "\n"
+        # A macro would change the meaning of the kernels after it.
+        return KernelSource(spelled(self.name), text, parameters, (), () if "#define" in text else prelude)
 
     def _declaration(self, parameter: Parameter) -> str:
         if parameter.dtype is None:

@@ -47,4 +47,11 @@ class LibraryWriter(KernelWriter):
         declarations = tuple(map(self._declaration, parameters))
         signature = ",".join(f"\n        {declaration}" for declaration in (*first, *declarations))
         function = f"static inline {returned} {name}({signature}) {{\n{body}\n}}"
-        return FunctionSource(name, "\n\n".join([*self._preambles, function]), parameters, declarations)
+        return FunctionSource(name, (*self._preambles, function), parameters, declarations)
+
+    def call(self, function: FunctionSource, suffix: str) -> None:
+        """Call a function with arguments that the kernel takes for it, under their names with `suffix`."""
+        self._preambles.update(dict.fromkeys(function.definitions))
+        for parameter, declaration in zip(function.parameters, function.declarations, strict=True):
+            self._passed_on[parameter._replace(name=parameter.name + suffix)] = declaration + suffix
+        self.raw(f"{function.name}({', '.join(own.name + suffix for own in function.parameters)});")

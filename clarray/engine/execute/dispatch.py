@@ -9,8 +9,9 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from clarray.codegen.job import BufferSlot, Candidates, Image, Launch, OffsetSlot, ScalarSlot
+from clarray.codegen.job import Candidates, Image
 from clarray.engine.execute import slicing
+from clarray.engine.execute.launches import BoundLaunch, bound_launch, filled
 from clarray.runtime.device import Device
 from clarray.runtime.programs import Kernel
 from clarray.runtime.tuning.image_trials import ImageTrials
@@ -22,50 +23,6 @@ from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Parameters
 
-_PARTS = {None: "", 0: ".real", 1: ".imag"}
-
-
-class BoundLaunch(NamedTuple):
-    """A built kernel with its sizes. Only buffers, scalars and offsets are left to fill in."""
-
-    kernel: Kernel
-    global_size: tuple[int, ...]
-    local_size: tuple[int, ...]
-    sizes: tuple[int, ...]
-    #: Gives the kernel's arguments, from the buffers, the scalars, the offsets and `sizes`.
-    fill: Callable[..., Sequence[Any]]
-    #: The global offset, if this is a slice of a long launch.
-    start: tuple[int, ...] | None
-
-    def arguments(
-        self, buffers: Sequence[Any], scalars: Sequence[Any], offsets: Sequence[int]
-    ) -> Sequence[Any]:
-        return self.fill(buffers, scalars, offsets, self.sizes)
-
-
-def _bound_launch(launch: Launch, kernel: Kernel, start: tuple[int, ...] | None) -> BoundLaunch:
-    sizes: list[int] = []
-    terms = []
-    for slot in launch.arguments:
-        if isinstance(slot, BufferSlot):
-            terms.append(f"buffers[{slot.number}]")
-        elif isinstance(slot, ScalarSlot):
-            terms.append(f"scalars[{slot.number}]{_PARTS[slot.part]}")
-        elif isinstance(slot, OffsetSlot):
-            terms.append(f"offsets[{slot.number}] // {slot.itemsize} + sizes[{len(sizes)}]")
-            sizes.append(slot.start)
-        else:
-            terms.append(f"sizes[{len(sizes)}]")
-            sizes.append(slot)
-    fill = _filler(", ".join(terms))
-    return BoundLaunch(kernel, launch.global_size, launch.local_size, tuple(sizes), fill, start)
-
-
-@functools.lru_cache(maxsize=1024)
-def _filler(terms: str) -> Callable[..., Sequence[Any]]:
-    """One expression is several times as fast as a loop over the slots, and this runs at every launch."""
-    return eval(f"lambda buffers, scalars, offsets, sizes: [{terms}]")
-
 
 class Bound(NamedTuple):
     launches: tuple[BoundLaunch, ...]
@@ -76,9 +33,9 @@ class Bound(NamedTuple):
 class Data(NamedTuple):
     """The data of one run, which the tuner times its candidates on."""
 
-    buffers: Sequence[Any]
-    scalars: Sequence[Any]
-    offsets: Sequence[int]
+    buffers: list[Any]
+    scalars: list[Any]
+    offsets: list[int]
     written: Mapping[int, Written]
 
 
@@ -178,7 +135,7 @@ class _Binder:
                 kernel = self._kernel(launch.source)
                 if math.prod(launch.local_size) > kernel.max_local_size:
                     raise _BeyondLimitError(kernel, launch.local_size)
-                launches.append(_bound_launch(launch, kernel, start))
+                launches.append(bound_launch(launch, kernel, start))
         return Bound(tuple(launches), schedule.scratch, schedule.images)
 
     def _kernel(self, source: KernelSource) -> Kernel:
@@ -209,7 +166,7 @@ class _Binder:
                     each.kernel,
                     each.global_size,
                     each.local_size,
-                    each.arguments(buffers, data.scalars, data.offsets),
+                    filled(each.arguments, each.gaps, buffers, data.scalars, data.offsets),
                 )
                 for each in launches
             ]

@@ -1,18 +1,20 @@
 """Finds a batch's plan: the same as before, that of a batch with other sizes, or a new one."""
 
+import contextlib
 import copy
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from clarray.codegen.fused import families
 from clarray.codegen.job import Job
 from clarray.engine.batch import Batch
 from clarray.engine.caches import Cache
-from clarray.engine.execute import dispatch, shortcuts, slicing
+from clarray.engine.execute import dispatch, slicing
 from clarray.engine.schedule import cuts, placement, plan as plans
-from clarray.engine.schedule.plan import Plan, Step
+from clarray.engine.schedule.plan import Plan
+from clarray.engine.schedule.steps import Step
 from clarray.engine.storage import Value
 from clarray.ir.operation import Call, Operation
 from clarray.ir.ops.user_code import UserOp
@@ -20,10 +22,10 @@ from clarray.ir.sizes import Numbering, Replays
 from clarray.runtime.device import Device
 from clarray.runtime.tuning.tuner import Tuner
 from clarray.spec.heuristics import heuristics
+from clarray.spec.kernel_source import KernelSource
 from clarray.spec.layout import MOST_CACHED, Layout
 
 _MOST_FORMS = 4096  # and traces of them
-_MOST_SHORTCUTS = 512
 _MOST_BRIEF = 1 << 19  # elements for each compute unit: a few milliseconds at most
 _MOST_BRIEF_CALL = 1 << 16
 
@@ -48,8 +50,6 @@ class Planner:
         self._outlines = Cache(MOST_CACHED)
         #: How to launch a job of any sizes, by its form and the tuner's state.
         self._forms, self._calls = Cache(_MOST_FORMS), Cache(_MOST_FORMS)
-        #: By the last operation and the length of a tape: the shortcut that last fitted such a tape.
-        self.shortcuts = Cache(_MOST_SHORTCUTS)
         self._rounds = cuts.Rounds()
         #: Whether the batch at hand is known to come again with other sizes.
         self.sizes_change = False
@@ -95,15 +95,21 @@ class Planner:
         is_known = not isinstance(getattr(function, "op", function), UserOp)
         return is_known and math.prod(entry.operation.shape) <= _MOST_BRIEF * self._features.compute_units
 
-    def note_whole_run(self, batch: Batch, plan: Plan) -> None:
-        """Call this when `plan` has run all that was on the tape."""
-        plan.runs += 1
-        if plan.runs == shortcuts.RUNS_FOR_A_SHORTCUT and shortcuts.is_possible(plan):
-            plan.shortcut = shortcuts.write(batch, plan, self.device._stream)
-        if plan.shortcut:
-            key = batch.entries[-1].operation, len(batch.entries)
-            if self.shortcuts.get(key) is not plan.shortcut:  # keeping it again would push others out
-                self.shortcuts.keep(key, plan.shortcut)
+    def sources(
+        self, plan: Plan, first: int, values: Sequence[Value], tuner: Tuner
+    ) -> Iterator[KernelSource]:
+        """The kernels that the steps from `first` on will take, if nothing is tuned or refused."""
+        if tuner._mode != "use" or self.device._stream.programs.fallbacks:
+            return
+        jobs = {
+            (step.job(sizes), None if step.call is None else values[step.call].operation.function): None
+            for step, sizes in zip(plan.steps[first:], plan.sizes[first:], strict=True)
+        }
+        for job, call in jobs:
+            with contextlib.suppress(Exception):  # which its own step will meet
+                candidates = families.candidates(job, self._features, self._heuristics, call)  # type: ignore[arg-type]
+                schedule = candidates.schedule(tuner._parameters(self.device, candidates.tunable, None))
+                yield from (launch.source for launch in schedule.launches)
 
     def replayed(self, step: Step, sizes: Sequence[int], tuner: Tuner) -> dispatch.Bound | None:
         """The launches of a step, if one with other sizes has shown the way."""
@@ -167,5 +173,5 @@ def _resized(batch: Batch, numbering: Numbering, sizes: Sequence[Any]) -> Batch:
     resized.known = {number: number and next(offsets) for number in batch.known}
     resized.values = list(values.values())
     resized.entries = resized.values[: len(batch.entries)]
-    resized.slots = {value: slot for slot, value in enumerate(resized.values)}
+    resized._slots = None
     return resized

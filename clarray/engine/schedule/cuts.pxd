@@ -2,11 +2,13 @@ cimport cython
 from clarray.engine.storage cimport Value
 from clarray.ir.operation cimport Operation
 
-@cython.locals(crossing=list, tokens=tuple, place=Py_ssize_t)
+cdef Py_ssize_t _CONTEXT
+
+@cython.locals(crossing=cython.longlong[::1], tokens=tuple, place=Py_ssize_t, least=cython.longlong)
 cdef _cheapest(entries, places)
 
-@cython.locals(entry=Value, value=Value, index=Py_ssize_t, changes=list)
-cdef list _crossing_bytes(entries)
+@cython.locals(entry=Value, value=Value, index=Py_ssize_t, crossing=cython.longlong[::1], nbytes=cython.longlong)
+cdef _crossing_bytes(entries)
 
 @cython.locals(entry=Value, tokens=list)
 cdef tuple _tokens(entries)

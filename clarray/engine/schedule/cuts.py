@@ -1,7 +1,9 @@
 """Where to cut a long tape, so that little is stored and a loop keeps meeting the same kernels."""
 
 import itertools
+from array import array
 from collections.abc import Sequence
+from typing import Any
 
 from clarray.engine.caches import Cache
 from clarray.engine.storage import Value
@@ -9,6 +11,7 @@ from clarray.ir.operation import Operation
 
 _CONTEXT = 8  # operations before a cut that identify it
 _FREE_COUNTS = 3  # round counts of one loop that get kernels of their own
+_MOST_BYTES = 1 << 48  # so that sums fit 64 bits
 _MOST_LOOPS = 1024
 _LEAST_SHAPES = 8  # fewer may be the fields or the walls of one step
 
@@ -21,7 +24,9 @@ def middle(entries: Sequence[Value]) -> int:
 def _cheapest(entries: Sequence[Value], places: range) -> int:
     """The place that the fewest bytes cross. Ties go by what precedes it, so a loop is always cut alike."""
     crossing, tokens = _crossing_bytes(entries), _tokens(entries)
-    least, best, best_hash = min(crossing[places.start : places.stop]), 0, None
+    best, best_hash, least = 0, None, -1
+    for place in range(places.start, places.stop):
+        least = crossing[place] if least < 0 else min(least, crossing[place])
     for place in range(places.stop - 1, places.start - 1, -1):
         if crossing[place] == least:
             # Unlike that of a string, the hash of a tuple of ints is the same in every process.
@@ -31,9 +36,9 @@ def _cheapest(entries: Sequence[Value], places: range) -> int:
     return best
 
 
-def _crossing_bytes(entries: Sequence[Value]) -> list[int]:
+def _crossing_bytes(entries: Sequence[Value]) -> Sequence[int]:
     """For each place, the bytes that a cut there would store."""
-    changes = [0] * (len(entries) + 2)
+    crossing: Any = array("q", bytes(8 * (len(entries) + 2)))
     for index in range(len(entries)):
         entry = entries[index]
         entry.last = 0
@@ -41,10 +46,12 @@ def _crossing_bytes(entries: Sequence[Value]) -> list[int]:
             value.last = index
     for index in range(len(entries)):
         entry = entries[index]
+        crossing[index + 1] += crossing[index]
         if entry.last and not entry.operation.is_update:  # an update is in memory anyway
-            changes[index + 1] += entry.layout.nbytes
-            changes[entry.last + 1] -= entry.layout.nbytes
-    return list(itertools.accumulate(changes))
+            nbytes = min(entry.layout.nbytes, _MOST_BYTES)
+            crossing[index + 1] += nbytes
+            crossing[entry.last + 1] -= nbytes
+    return crossing
 
 
 def _tokens(entries: Sequence[Value]) -> tuple[int, ...]:

@@ -33,7 +33,7 @@ class Lowered(NamedTuple):
 def lowered(group: Group, features: Features, scalar_bytes: Sequence[int]) -> Lowered:
     def fits(job: Job, arguments: Arguments) -> bool:
         scalars = sum(scalar_bytes[own] for own in arguments.scalars)
-        return _parameter_bytes(job) + scalars <= features.max_parameter_size
+        return parameter_bytes(job) + scalars <= features.max_parameter_size
 
     members = {node.slot: node for node in group.nodes}
     if group.call and not group.call.takes_work:
@@ -241,7 +241,7 @@ def _size(box: Box) -> int:
     return math.prod(high - low for low, high in box.ranges)
 
 
-def _parameter_bytes(job: Job) -> int:
+def parameter_bytes(job: Job) -> int:
     """An upper bound, without the scalars. A pointer may need padding."""
     origins = {operand._replace(shift=()) for operand in job.operands}
     pointers = len({(o.buffer, o.dtype) for o in origins if o.buffer is not None}) + 16 * bool(job.axes)

@@ -29,6 +29,10 @@ def place(batch: Batch) -> None:
     views: list[tuple[int, int, int]] = []
     if bulk or has_joins:
         shifted = {value for value, own in bulk.items() if len({view[2] for view in own}) > 1}
+        # What is made for reading shifted, such as a copy or a flux, can be made there from its sources.
+        for entry in reversed(batch.entries):
+            if entry in shifted and entry.operation.is_elementwise and not entry.operation.is_update:
+                shifted.update(value for value in entry.inputs if value.layout.size == entry.layout.size)
         fusing: set[Value] = set()
         for entry in batch.entries:
             operation = entry.operation

@@ -1,9 +1,11 @@
 """Bounds on an array of integers that follow from the work which makes it. They spare an index its check."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
 
+from clarray.engine import effects
 from clarray.engine.storage import Value
 from clarray.ir.operation import JOIN
 from clarray.ir.ops.reducers import IndexReducer
@@ -54,6 +56,7 @@ _RULES[JOIN] = _hull
 
 def known(value: Value, dtype: DType, depth: int = 0) -> Range:
     """Of all of a version, read as `dtype`. What is found stays with it, also once it has been computed."""
+    effects.note()
     if value.layout.dtype != dtype or dtype.kind not in "iu":
         return _as(None, dtype)
     if value.notes and (found := value.notes.get(known)):
@@ -99,7 +102,12 @@ def _derived(entry: Value, depth: int) -> Range | None:
     return _as(rule(*operands), operation.dtype)
 
 
+@functools.cache
+def _whole(dtype: DType) -> Range:
+    return int(dtypes.lowest(dtype)), int(dtypes.highest(dtype))
+
+
 def _as(found: Range | None, dtype: DType) -> Range:
     """After a cast to `dtype`, which wraps what does not fit."""
-    low, high = int(dtypes.lowest(dtype)), int(dtypes.highest(dtype))
+    low, high = _whole(dtype)
     return found if found and low <= found[0] and found[1] <= high else (low, high)

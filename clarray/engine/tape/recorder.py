@@ -9,6 +9,7 @@ from typing import Any
 
 import cython
 
+from clarray.engine import effects
 from clarray.engine.caches import Cache
 from clarray.engine.host_copy import HostCopy, Span
 from clarray.engine.memo import Memo
@@ -160,6 +161,15 @@ class Tape(Runner):
                 self._run_at_once(values[0], olds, None)
         return made
 
+    def is_deferring(self, operands: Sequence[Tensor]) -> bool:
+        """Make way for entries that read these, and say whether `extend` may add them. Hold the lock."""
+        return not self._make_way([], operands, False)
+
+    def extend(self, entries: list[Value]) -> None:
+        for entry in entries:
+            self._has_large = self._has_large or not entry.operation.is_small
+        self.entries += entries
+
     def _run_at_once(self, result: Value, olds: dict[Storage, Value], span: Span | None) -> None:
         """Compute what was just recorded, or give the storages their old versions back."""
         try:
@@ -226,6 +236,7 @@ class Tape(Runner):
 
     def allocate(self, layout: Layout, host: Bytes | None = None) -> Storage:
         """A new storage for a dense layout, holding the bytes of `host` or anything."""
+        effects.note()
         storage = new_storage(self, new_value(layout))
         if layout.nbytes:
             with self.lock:
@@ -241,6 +252,7 @@ class Tape(Runner):
             self._reporting(self.stream.pool._check_size, nbytes)
 
     def read(self, storage: Storage, offset: int, host: Bytes) -> None:
+        effects.note()
         with self.lock:
             copy, end = storage.host, offset + host.size
             if copy and copy.covers((offset, end)) and not (storage.mappings or storage.is_pinned):
@@ -250,6 +262,7 @@ class Tape(Runner):
 
     def number(self, storage: Storage, dtype: DType, offset: int) -> Any:
         """One element as a Python number, or None if only a transfer of its array can give it."""
+        effects.note()
         with self.lock:
             if not storage.is_plain():
                 return None
@@ -300,6 +313,7 @@ class Tape(Runner):
 
     def host_copy(self, storage: Storage, span: Span, is_written: bool) -> HostCopy:
         """The host's copy of a storage, valid within `span`. A span that is there needs no device."""
+        effects.note()
         with self.lock:
             if storage.is_pinned and storage.host and not (storage.mappings or storage.host.is_lent):
                 self.bring_back(storage)  # others may have changed the buffer
@@ -323,6 +337,7 @@ class Tape(Runner):
 
     def notes_on(self, storage: Storage) -> dict[Any, Any]:
         """A place for facts about a storage's contents, which is forgotten when they change."""
+        effects.note()
         if not storage.is_plain():
             return {}
         if storage.value.notes is None:
@@ -393,6 +408,10 @@ def tape_of(device: Device | None = None) -> Tape:
             if device not in _tapes:
                 _tapes[device] = Tape(device)
     return _tapes[device]
+
+
+def has_tapes() -> bool:
+    return bool(_tapes)
 
 
 def start_all(needs_all: bool = False) -> list[Tape]:

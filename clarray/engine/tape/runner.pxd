@@ -4,7 +4,7 @@ from clarray.engine.execute.interpreter cimport Interpreter
 from clarray.engine.schedule.cuts cimport Bodies
 from clarray.engine.storage cimport Value
 
-cdef int _SMALL_FACTOR
+cdef int _LEAST_INTERPRETED, _SMALL_FACTOR
 
 cdef class Runner:
     cdef public list entries, _unreported
@@ -17,8 +17,19 @@ cdef class Runner:
 
     cdef bint _is_full(self) except -1
 
-    @cython.locals(entry=Value, start=Py_ssize_t, end=Py_ssize_t, least=Py_ssize_t)
+    @cython.locals(entry=Value, start=Py_ssize_t, end=Py_ssize_t, least=Py_ssize_t, asked=Py_ssize_t)
     cdef _before_small_run(self)
+
+    @cython.locals(runs=list)
+    cdef bint _is_frequent(self) except -1
+
+    @cython.locals(entries=list, interpreter=Interpreter, least=Py_ssize_t, count=Py_ssize_t)
+    cdef _interpret(self, bint builds=*)
+
+    @cython.locals(entries=list, staying=list, batch=Batch)
+    cpdef _run_prefix(self, Py_ssize_t count, bint raises=*)
+
+    cpdef bint interprets(self) except -1
 
 @cython.locals(entry=Value, before=set)
 cdef bint _stores_large(list entries, Py_ssize_t cut) except -1

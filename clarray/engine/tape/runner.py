@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+from clarray.engine import effects
 from clarray.engine.batch import Batch
 from clarray.engine.caches import Cache
 from clarray.engine.execute.executor import Execution
@@ -13,9 +14,7 @@ from clarray.engine.execute.interpreter import Interpreter
 from clarray.engine.execute.planner import Planner
 from clarray.engine.schedule import cuts
 from clarray.engine.schedule.plan import Plan
-from clarray.engine.storage import (
-    Value,
-)
+from clarray.engine.storage import Value
 from clarray.engine.tape import set_aside
 from clarray.ir.operation import Operation
 from clarray.runtime.device import Device
@@ -66,6 +65,7 @@ class Runner:
 
     def _shorten(self) -> None:
         """Run the start of a full tape."""
+        effects.note()
         self._interpret(not self._has_large)  # only a loop over small arrays gets so long
         while len(self.entries) >= self.length:
             self._run_prefix(self._before_small_run() or cuts.middle(self.entries[: self.length]))
@@ -74,6 +74,7 @@ class Runner:
 
     def run(self) -> None:
         """Start all pending work. What fails is set aside, and raises for whoever needs its result."""
+        effects.note()
         with self.lock:
             if not self._is_due:
                 self._bodies.forget()
@@ -81,35 +82,33 @@ class Runner:
             if self.entries:
                 self._interpret()
             self._has_large = False
-            if count := len(entries := self.entries):
-                shortcut = self._planner.shortcuts.get((entries[-1].operation, count))
-                try:
-                    if shortcut and not self.stream.failure and shortcut(entries):
-                        return
-                except Exception:
-                    if not entries:  # else the general way meets the same error, and sets the work aside
-                        raise
             while count := len(self.entries):
                 count = count if count <= LENGTH else cuts.middle(self.entries[:LENGTH])
                 self._run_prefix(self._before_small_run() or count)
-                self._interpret()
+                if self.entries:
+                    self._interpret()
 
     def _before_small_run(self) -> int:
         """Where to cut so that the interpreter gets what follows; 0 for nowhere."""
         least = 1 if self.execution == "interpret" else _LEAST_INTERPRETED
         if len(self.entries) <= least or not self.interprets():
             return 0
-        start = 0
+        start = asked = 0
         for end in range(1, len(self.entries) + 1):
             entry = self.entries[end - 1]
-            if not (entry.operation.is_small and self._interpreter.accepts(entry.operation)):
+            if not entry.operation.is_small:
                 start = end
-                if start > LENGTH:
-                    break
-            elif start and end - start >= least:
-                if not _stores_large(self.entries, start):
-                    return start
-                start = 0
+            elif end - start >= least:  # only now, since asking assembles their routines
+                for at in range(max(start, asked), end):
+                    if not self._interpreter.accepts(self.entries[at].operation):
+                        start = at + 1
+                asked = end
+                if start and end - start >= least:
+                    if not _stores_large(self.entries, start):
+                        return start
+                    start = 0
+            if start > LENGTH:
+                break
         return 0
 
     def interprets(self) -> bool:
@@ -196,13 +195,11 @@ class Runner:
         execution, programs = Execution(self.stream, planner, batch, plan), self.stream.programs
         compiles = programs.compiles
         try:
-            execution.run()
+            execution.run(get_tuner())
             self.entries = staying
         except BaseException as error:
-            failed, left = (
-                [batch.values[slot] for slot in execution.culprits],
-                execution.left_over() + staying,
-            )
+            failed = [batch.values[slot] for slot in execution.culprits]
+            left = execution.left_over() + staying
             self.entries = set_aside.without(left, failed)
             is_its_own = (
                 isinstance(error, MemoryError | CompileError | DeviceError) and not self.stream.failure
@@ -214,8 +211,6 @@ class Runner:
         else:
             if programs.compiles != compiles and _are_small(batch.entries):
                 self._waste += _WASTE_OF_A_COMPILE
-            if not staying:
-                planner.note_whole_run(batch, plan)
         finally:
             _drop_inputs(batch.entries)
 

@@ -13,7 +13,7 @@ from clarray.core import conversion, precision, views
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array
 from clarray.core.primitives import joins
-from clarray.core.registry import routine
+from clarray.core.registry import alias, routine
 from clarray.routines.manipulation.shapes import expand_dims, moveaxis
 from clarray.routines.manipulation.slicing import along
 from clarray.routines.math.reductions import delivered
@@ -74,7 +74,7 @@ def concatenate(
     return delivered(joins.in_a_row(parts, axis, layout.dense(shape, wanted, order)), out)
 
 
-concat = routine(concatenate, "concat")
+concat = alias(concatenate, "concat")
 
 
 def _joined_shape(parts: Sequence[ClArray], axis: int) -> layout.Shape:
@@ -153,7 +153,7 @@ def vstack(tup: Any, *, dtype: DTypeLike | None = None, casting: Any = "same_kin
     )
 
 
-row_stack = routine(vstack, "row_stack")
+row_stack = alias(vstack, "row_stack")
 
 
 @routine

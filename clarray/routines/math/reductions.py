@@ -13,7 +13,7 @@ from clarray.core.indexing import basic
 from clarray.core.primitives import choosing, reducing
 from clarray.core.primitives.choosing import select
 from clarray.core.primitives.reducing import Axes, Reducer, as_axes
-from clarray.core.registry import routine
+from clarray.core.registry import alias, routine
 from clarray.core.ufuncs.classes import by_name
 from clarray.core.warning import warn
 from clarray.spec.dtypes import BOOL, INT64, UINT64, DType
@@ -141,7 +141,7 @@ def min(
     return _reduce(reducing.MINIMUM, a, axis, a._layout.dtype, out, keepdims, initial, where)
 
 
-amax, amin = routine(max, "amax"), routine(min, "amin")
+amax, amin = alias(max, "amax"), alias(min, "amin")
 
 
 @routine

@@ -12,7 +12,7 @@ from clarray.core.array import SCALAR, ClArray
 from clarray.core.conversion import as_array, as_array_beside
 from clarray.core.indexing import basic
 from clarray.core.primitives.choosing import select
-from clarray.core.registry import routine
+from clarray.core.registry import alias, routine
 from clarray.core.views import scalar_if_0d
 from clarray.routines.math.reductions import delivered
 from clarray.spec.dtypes import INT64, UINT64, finfo, kind_of
@@ -63,7 +63,7 @@ def round(a: Any, decimals: int = 0, out: ClArray | None = None) -> ClArray:
     return delivered(scalar_if_0d(result), out)
 
 
-around = routine(round, "around")
+around = alias(round, "around")
 
 
 @routine

@@ -69,7 +69,7 @@ def fused(load: Function | None, store: Function | None, features: Features) -> 
         p.name: text for own in sources for p, text in zip(own.parameters, own.declarations, strict=True)
     }
     placeholders: dict[str, Any] = {
-        "FUSED": "".join(f"{source.text}\n\n" for source in sources),
+        "FUSED": "".join(f"{text}\n\n" for source in sources for text in source.definitions),
         "FUSED_PARAMETERS": "".join(f", {text}" for text in declared.values()),
         "FUSED_FIELDS": "".join(f"\n    {text.removeprefix('const ')};" for text in declared.values()),
         "FUSED_ARGUMENTS": "".join(f", {name}" for name in declared),

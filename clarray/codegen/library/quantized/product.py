@@ -161,7 +161,7 @@ def _schedule(
         ITEMS=items,
         UNROLLED=1 if unit.size > _CPU_UNIT else items,
         fused=fused.parameters if fused else (),
-        FUSED=fused.text if fused else "",
+        FUSED="\n\n".join(fused.definitions if fused else ()),
         FUSED_PARAMETERS="".join(f", {text}" for text in (fused.declarations if fused else ())),
         STORE=f"fused_store({', '.join(['at, sum', *(p.name for p in fused.parameters)])})"
         if fused
