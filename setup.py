@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import tempfile
 import zlib
 from pathlib import Path
 
@@ -30,6 +31,7 @@ class Build(build_ext):
     def build_extensions(self) -> None:
         from Cython.Build import cythonize
 
+        self._try_compiler()  # first, since Cython takes half a minute or more
         # Each keeps its own name inside, but lies apart, so that Python does not find it by itself.
         modules = [Extension(".".join(path.with_suffix("").parts), [str(path)]) for path in SOURCES]
         # Cython does not notice when a `.pxd` that a module imports has changed.
@@ -41,6 +43,12 @@ class Build(build_ext):
             if self.compiler.compiler_type == "unix":  # more would only make the build longer
                 extension.extra_compile_args = ["-O2", "-g0", "-w", *["-fno-plt"] * (sys.platform == "linux")]
         super().build_extensions()
+
+    def _try_compiler(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "probe.c")
+            source.write_text("#include <Python.h>\n")
+            self.compiler.compile([str(source)], output_dir=folder)
 
     def _manifest(self) -> Path:
         return Path(self.get_ext_fullpath(self.extensions[0].name)).with_name(
