@@ -21,6 +21,7 @@ from clarray.runtime.drivers.discovery import cl
 ROOT = Path(__file__).parents[2]
 WHEEL = "OpenCL 3.0 PoCL 3.0-rc2  Linux, Release, RELOC, LLVM 14.0.6, SLEEF, DISTRO, POCL_DEBUG"
 POCL = "Portable Computing Language"
+INTEL_CURE = "pip install intel-opencl-rt intel-cmplr-lib-rt"
 
 ON_THE_WHEEL = """
 import json, os
@@ -235,14 +236,14 @@ def test_advice_offers_intel_only_where_it_exists(monkeypatch, system, machine, 
         patch.setattr(intel_cpu, "library", lambda: None)
         patch.setattr("platform.machine", lambda: machine)
         advice = discovery.driver_advice()
-    assert (".[intel]" in advice) == offers_intel
+    assert (INTEL_CURE in advice) == offers_intel
 
 
 def test_an_unknown_cpu_names_both_cures():
     version = "OpenCL 3.0 PoCL HSTR: pthread-x86_64-unknown-linux-gnu-generic"
     reason = discovery.unusable_reason(fake("cpu", "CPU", driver=POCL, driver_version=WHEEL, version=version))
     assert "pocl-opencl-icd" in reason
-    assert ".[intel]" in reason
+    assert INTEL_CURE in reason
 
 
 def test_zen_4_is_refused_if_pocl_was_loaded_with_its_own_built_ins(monkeypatch):
@@ -356,7 +357,7 @@ print(ca.sqrt(x).tolist())
         reason = run(ON_THE_WHEEL + "print(json.dumps(drivers.unusable_reason(device)))", PATH=tmp_path)
         assert expected in reason
         assert "binutils" in reason
-        assert ".[intel]" in reason
+        assert INTEL_CURE in reason
 
 
 BUILT_INS = """

@@ -21,7 +21,7 @@ from clarray.runtime.drivers.pocl import quick_build
 
 __all__ = ["cl", "driver_advice", "find_devices", "is_simulator", "quick_build", "unusable_reason"]
 
-_INTEL_CURE = "Intel's CPU runtime with `pip install \".[intel]\"` in clarray's source folder"
+_INTEL_CURE = "Intel's CPU runtime with `pip install intel-opencl-rt intel-cmplr-lib-rt`"
 #: Platforms that translate to Direct3D or Vulkan, and the beginnings of the names of Mesa's devices that do.
 _LAYER_PLATFORMS = ("OpenCLOn12", "clvk", "ANGLE Platform")
 _LAYER_DEVICES = ("zink", "D3D12", "virgl")
