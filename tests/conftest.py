@@ -43,9 +43,11 @@ os.environ.setdefault("SCIPY_ARRAY_API", "1")  # SciPy reads it once, when it is
 IS_POINTED = bool(os.environ.get("CLARRAY_DEVICE"))
 
 import clarray as ca  # noqa: E402
+from clarray.codegen.fused import choices  # noqa: E402
 from clarray.engine.execute import machine  # noqa: E402
 from clarray.runtime.device import _default  # noqa: E402
 
+choices.FEWEST_PER_UNIT = 0  # or the small arrays of most tests would meet neither cases nor tiles
 if not IS_POINTED:  # each work-item of so long a kernel takes Oclgrind a millisecond to start
     machine._LARGEST_GROUP = 2
 

@@ -10,7 +10,7 @@ from clarray.core import conversion, elementwise, precision, ufuncs
 from clarray.core.array import ClArray
 from clarray.core.primitives import reducing
 from clarray.core.primitives.choosing import select
-from clarray.engine.tape.recorder import Tape
+from clarray.engine.tape.recorder import Tape, tape_of
 from clarray.ir.ops import random_ops
 from clarray.random import software
 from clarray.random.bit_generator import BitGenerator
@@ -26,8 +26,8 @@ def is_single(value: Any) -> bool:
 
 
 def as_shape(size: Any) -> Shape:
-    if size is None:
-        return ()
+    if size is None or (type(size) is int and size >= 0):
+        return () if size is None else (size,)
     shape = tuple(map(operator.index, (size,) if is_single(size) else size))
     if any(n < 0 for n in shape):
         raise ValueError("negative dimensions are not allowed")
@@ -144,6 +144,8 @@ class Sampler:
         """
         if dtype is not None and np.dtype(dtype) not in (FLOAT32, FLOAT64):
             raise TypeError(f"random floats are float32 or float64, not {np.dtype(dtype)}")
+        if out is None and not parameters:
+            return (Draws(self._bit_generator, as_shape(size), tape_of(), dtype),)
         tape = tape_beside(out, *parameters)
         needed = layout.broadcast_shapes(*(getattr(x, "shape", ()) for x in parameters))
         shape = needed if size is None else as_shape(size)

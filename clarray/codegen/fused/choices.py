@@ -7,6 +7,13 @@ from clarray.spec.heuristics import Heuristics
 from clarray.spec.tuning import Choice, Parameters, Tunable
 
 _HEAVY_COST = 40
+#: With fewer elements for each compute unit, a GPU's time is all latency.
+FEWEST_PER_UNIT = 1024
+
+
+def is_bound_by_latency(size: int, features: Features) -> bool:
+    """Whether the plainest kernel is the quickest, both to run and to build."""
+    return not features.is_cpu and size < FEWEST_PER_UNIT * features.compute_units
 
 
 def powers_of_two(least: int, most: int) -> tuple[int, ...]:

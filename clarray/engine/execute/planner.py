@@ -90,8 +90,8 @@ class Planner:
         """A user's code may loop for any time, and a factorisation's work grows faster than its arrays."""
         function = entry.operation.function
         if isinstance(function, Call) and not function.fuses:
-            is_ours = function.family.__module__.startswith("clarray.codegen")
-            return is_ours and all(value.layout.size <= _MOST_BRIEF_CALL for value in (entry, *entry.inputs))
+            is_small = all(value.layout.size <= _MOST_BRIEF_CALL for value in (entry, *entry.inputs))
+            return is_small and not function.is_urgent  # as every user's kernel is
         is_known = not isinstance(getattr(function, "op", function), UserOp)
         return is_known and math.prod(entry.operation.shape) <= _MOST_BRIEF * self._features.compute_units
 

@@ -14,9 +14,16 @@ cdef _crossing_bytes(entries)
 cdef tuple _tokens(entries)
 
 cdef class Bodies:
-    cdef dict _rounds
+    cdef dict _rounds, _trends
+    cdef object _closer
     cdef tuple _tokens
     cdef Operation _update
 
-    @cython.locals(entry=Value, last=Operation, at=Py_ssize_t)
+    @cython.locals(entry=Value, is_alike=bint)
     cpdef bint ends(self, list entries) except -1
+
+    @cython.locals(trend=list, step=cython.longlong, before=cython.longlong)
+    cdef bint _ends_a_trend(self, Operation update) except -1
+
+    @cython.locals(entry=Value, last=Operation, at=Py_ssize_t)
+    cdef bint _ends_with_one_shape(self, list entries) except -1

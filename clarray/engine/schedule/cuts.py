@@ -106,10 +106,9 @@ def _longest_repeat(tokens: Sequence[int]) -> tuple[int, int, int]:
 
 
 class Bodies:
-    """Finds the ends of the rounds of nested loops whose shapes change, so that one plan serves them all.
+    """Finds the ends of the rounds of loops whose shapes change, so that one plan serves them all.
 
-    Such a round ends with its only write, of one shape, which nothing after it could fuse with.
-    A single loop needs no such cuts, which cost time: its windows of the tape differ in their sizes alone.
+    Such a round ends with its only write, of one shape, or with the last that keeps shrinking or growing.
     """
 
     def __init__(self) -> None:
@@ -117,12 +116,33 @@ class Bodies:
         self._rounds: dict[tuple[int, ...], set[tuple[Operation, ...]] | None] = {}
         self._tokens: tuple[int, ...] = ()
         self._update: Operation | None = None
+        #: By the kind of a write: its last size, and how often in a row it has grown or, if negative, shrunk.
+        self._trends: dict[int, list[int]] = {}
+        #: The kind that ends the rounds of the latest loop with such a trend.
+        self._closer: int | None = None
 
     def forget(self) -> None:
         self._rounds.clear()
+        self._trends.clear()
+        self._closer = None
 
     def ends(self, entries: list[Value]) -> bool:
         """Whether the last entry, an update, ends a round."""
+        entry = entries[len(entries) - 1]
+        is_alike = self._ends_with_one_shape(entries)
+        return self._ends_a_trend(entry.operation) or is_alike
+
+    def _ends_a_trend(self, update: Operation) -> bool:
+        kind, size = update.token + len(update.shape), update.result.size
+        if (trend := self._trends.get(kind)) is None:
+            trend = self._trends[kind] = [size, 0]
+        step, before = (size > trend[0]) - (size < trend[0]), trend[1]
+        trend[0], trend[1] = size, before + step if step * before > 0 else step
+        if abs(trend[1]) == _LEAST_SHAPES:
+            self._closer = kind
+        return kind == self._closer and abs(trend[1]) > _LEAST_SHAPES
+
+    def _ends_with_one_shape(self, entries: list[Value]) -> bool:
         at = len(entries) - 1
         entry = entries[at]
         last, self._update = self._update, entry.operation

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from clarray.codegen.fused.choices import is_bound_by_latency
 from clarray.codegen.fused.space import NARROW_LIMIT, REACH, TINY
 from clarray.codegen.job import Body, Case, Job, Store
 from clarray.engine.batch import OFFSET_ALIGNMENT
@@ -44,7 +45,8 @@ def lowered(group: Group, features: Features, scalar_bytes: Sequence[int]) -> Lo
     plain = Lowering(Arguments(len(group.space)), index.whole(group.space), members, group.axes)
     job = _job(group, plain, _stores(group, plain))
     is_product = group.anchor and group.anchor.is_matmul
-    is_large = math.prod(group.space) >= placement.LEAST_SIZE and not is_product
+    size = math.prod(group.space)
+    is_large = size >= placement.LEAST_SIZE and not (is_product or is_bound_by_latency(size, features))
     if is_large and (plain.box.cuts or _shares_loads(group)) and (cased := _in_cases(group, features)):
         return Lowered(*cased, True) if fits(*cased) else Lowered(job, plain.arguments, False)
     is_simple = all(len(node.entries) == 1 for node in group.nodes)

@@ -4,7 +4,7 @@ from clarray.engine.execute.interpreter cimport Interpreter
 from clarray.engine.schedule.cuts cimport Bodies
 from clarray.engine.storage cimport Value
 
-cdef int _LEAST_INTERPRETED, _SMALL_FACTOR
+cdef int _SMALL_FACTOR
 
 cdef class Runner:
     cdef public list entries, _unreported

@@ -132,7 +132,7 @@ class Runner:
         if self.execution == "auto" and self._is_frequent():
             return
         least = 1 if self.execution == "interpret" else min(len(entries), _LEAST_INTERPRETED)
-        if not entries[least - 1].operation.is_small:
+        if not _are_small(entries[:least]):
             return
         builds = builds or self.execution == "interpret"
         if (count := interpreter.leading(entries)) < (len(entries) if builds else least):
