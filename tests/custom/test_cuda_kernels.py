@@ -100,6 +100,16 @@ def test_threads_may_return_before_a_barrier(each_device):
     assert x.tolist() == [28] * 8 + [27] * 3 + [11, 12, 13, 14, 15]
 
 
+REVERSE = "__shared__ int s[8]; if (t >= 5) return; s[t] = t + 1; __syncthreads(); out[t] = s[4 - t];"
+
+
+def test_threads_may_return_before_a_barrier_in_a_helper(each_device):
+    out = ca.zeros(8, "int32")
+    helper = f"__device__ void reverse(int* out, int t) {{ {REVERSE} }}"
+    kernel("int* out", "reverse(out, threadIdx.x);", helper)((1,), (8,), (out,))
+    assert out.tolist() == [5, 4, 3, 2, 1, 0, 0, 0]
+
+
 WARP_SUM = """
 __device__ float warp_sum(float v) {
     for (int offset = warpSize / 2; offset > 0; offset /= 2) v += __shfl_down_sync(0xffffffff, v, offset);
@@ -173,10 +183,37 @@ def test_lockstep_is_only_for_kernels_that_need_it():
     if (threadIdx.x) return;
     """
     assert "idle" not in translated(tiles)
+    halving = "void f(float* s, int t, int n) { for (int i = n; i; i /= 2) { s[t] += i; __syncthreads(); } }"
+    assert "idle" not in translated("int i = threadIdx.x; f(&total[0], i, blockDim.x);", halving)
     on_nvidia = translated(BLOCK_SUM, WARP_SUM, ptx=True, ptx_arch=90)
     assert "idle" not in on_nvidia
     assert "shfl.sync" in on_nvidia
     assert "atom.global.add.f32" in on_nvidia
+
+
+LEAVE = "if (t > 4) return; __syncthreads();"
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        (f"void f(int t) {{ {LEAVE} }} void g(int u) {{ f(u + 1); }}", "g(threadIdx.x);"),
+        (f"void f(int t = threadIdx.x) {{ {LEAVE} }}", "f();"),
+        (f"struct S {{ int t; void f() {{ {LEAVE} }} }};", "S s = {threadIdx.x}; s.f();"),
+        ("void f(int& i) { i = threadIdx.x; }", f"int t; f(t); {LEAVE}"),
+        ("void f(int* p) { *p = threadIdx.x; }", f"int a[1]; f(a); int t = a[0]; {LEAVE}"),
+        ("struct S { int i; S() : i(threadIdx.x) {} };", f"S s; int t = s.i; {LEAVE}"),
+        ("struct S { int i; void f(int j) { i = j; } };", f"S s; s.f(threadIdx.x); int t = s.i; {LEAVE}"),
+        ("", f"int t, *p; p = &t; *p = threadIdx.x; {LEAVE}"),
+        ("", f"int t; int& r = t; r = threadIdx.x; {LEAVE}"),
+        ("", f"int t = 0; for (;; t++) if (x[threadIdx.x] < t) break; {LEAVE}"),
+        ("", "int a[] = {threadIdx.x}; for (int t : a) if (t > 4) return; __syncthreads();"),
+        ("", f"int t = get_local_id(0); {LEAVE}"),
+        ("", f"int t = atomicOr((int*)total, 8); {LEAVE}"),
+    ],
+)
+def test_lockstep_follows_a_threads_index(before, body):
+    assert "idle" in translated(body, before)
 
 
 def test_a_device_without_float64_gets_no_doubles():
