@@ -87,6 +87,11 @@ class HostFunction:
 
     def __call__(self, /, *args: Any, **options: Any) -> Any:
         __tracebackhide__ = True  # pytest then shows a failed assertion at its caller
+        if self._path.startswith("ma."):  # these can write to an argument, as `out=` and `put` do
+            copies = HostCopies((args, options))
+            result = self._function(*copies.arguments[0], **copies.arguments[1])
+            copies.write_back()
+            return result
         if self._path.startswith(_FETCHING):
             return self._function(*fetched(args), **fetched(options))
         fallback.announce(f"numpy.{self._path}", (args, options))

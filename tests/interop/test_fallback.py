@@ -123,6 +123,13 @@ def test_testing_and_masks_take_device_arrays_silently():
             ca.testing.assert_allclose(x, abs(A))
 
 
+def test_what_a_function_of_masks_writes_reaches_the_array():
+    x = ca.ones(3, "float32")
+    ca.ma.add(x, x, out=x)
+    ca.ma.put(x, [0], 7)
+    assert x.tolist() == [7, 2, 2]
+
+
 def test_iterators():
     x = ca.array(A)
     with ca.nditer(x, ["multi_index"], ["readwrite"]) as elements:
