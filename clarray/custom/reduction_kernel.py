@@ -14,6 +14,7 @@ from clarray.custom.cuda.source.tokens import Piece, SourceError
 from clarray.custom.module import Declared, Module, Snippet
 from clarray.custom.options import parsed
 from clarray.custom.snippets import FLAT_INDEX, Program
+from clarray.engine.caches import Cache
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.ops import spelling
 from clarray.ir.ops.reducers import UserReducer
@@ -84,7 +85,7 @@ class ReductionKernel:
         self.nargs = self.nin + self.nout
         self._options = parsed(options)
         self._words: dict[str, set[str]] = {}
-        self._built: dict[Any, _Built] = {}
+        self._built = Cache(_MOST_BUILT)
 
     def __repr__(self) -> str:
         return f"<clarray.ReductionKernel {self.name}>"
@@ -123,8 +124,10 @@ class ReductionKernel:
         words = self._words or self._read_words(tape)
         # A reducer takes no scalars, so those that it names become constants in its code.
         fixed = tuple((f.name, x) for f, x in pairs if type(x) is not ClArray and f.name in words["reducer"])
-        form = (tape, kinds, signature.raw_ranks(self._signature.inputs, inputs), fixed)
-        program, reducer, dtype, counters, is_plain = self._built.get(form) or self._build(*form)
+        ranks = signature.raw_ranks(self._signature.inputs, inputs)
+        form = (tape, kinds, ranks, repr(fixed))  # as numbers, 0.0 would equal -0.0, and a NaN nothing
+        built = self._built.get(form) or self._built.keep(form, self._build(tape, kinds, ranks, fixed))
+        program, reducer, dtype, counters, is_plain = built
         sizes = [math.prod(shape), math.prod(kept)]
         indices = [_index_array(name, shape, axes, tape) for name in counters]
         (mapped,) = program.run(_MAP, [*inputs, *sizes, *indices], (), shape)
@@ -194,10 +197,7 @@ class ReductionKernel:
         ops = program.module.ops
         reducer = UserReducer(self._c_name, ops[_REDUCE][0], lambda dtype: 0, ops[_IDENTITY][0])
         is_plain = self.nout == 1 and not (counters or seen or any(d.is_raw for d in inputs))
-        if len(self._built) >= _MOST_BUILT:
-            self._built.clear()
-        self._built[tape, kinds, ranks, fixed] = built = _Built(program, reducer, dtype, counters, is_plain)
-        return built
+        return _Built(program, reducer, dtype, counters, is_plain)
 
     def _reduce_type(
         self, opening: list[Piece], types: dict[str, DType], tape: Tape

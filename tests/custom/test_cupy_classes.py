@@ -182,6 +182,11 @@ def test_reductions_with_raw_arguments_counters_and_another_identity():
     assert_same(weighted(ca.array(host), ca.array(weights), axis=1), expected)
 
 
+def test_a_scalar_in_a_reducer_keeps_the_sign_of_its_zero():
+    signed = ca.ReductionKernel("T x, T s", "T y", "x", "copysign(fabs(a) + fabs(b), s)", "y = a", "0")
+    assert [signed(ca.ones(3, "float32"), zero).item() for zero in (0.0, -0.0)] == [3, -3]
+
+
 def test_an_empty_reduction_needs_an_identity():
     with pytest.raises(ValueError, match="no identity"):
         ca.ReductionKernel("T x", "T y", "x", "a + b", "y = a", None)(ca.zeros(0))
