@@ -18,7 +18,8 @@ from clarray.core.array import WRITABLE, ClArray, wrap
 from clarray.engine.storage import Storage
 from clarray.spec import layout
 
-_FIRST = 1 << 62
+#: No round number, since a raw kernel takes an integer in a range for a pointer.
+_FIRST = 0x5C1A_9D37_0000_0000
 _ALIGNMENT = 512
 _starts: weakref.WeakKeyDictionary[Storage, int] = weakref.WeakKeyDictionary()
 _next = _FIRST
