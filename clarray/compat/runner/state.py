@@ -1,5 +1,6 @@
 """What the parts of the runner know about this process."""
 
+import weakref
 from dataclasses import dataclass
 from pathlib import Path
 from types import CodeType
@@ -34,7 +35,7 @@ has_proxies = False
 #: The operations on a few elements since the last large one.
 tiny_steps = 0
 #: The code that has hooks, by its identity. A file's name would not do: many share "<string>".
-codes: dict[int, CodeType] = {}
+codes: dict[int, weakref.ref[CodeType]] = {}
 #: The names of its modules.
 modules = {"__main__", "__mp_main__"}
 #: Until the first loan, no array needs to be asked whether it is lent.

@@ -12,6 +12,7 @@ from harness import BYTES, COUNT, SIDE, main, ramp, square
 import clarray as ca
 from clarray.compat.runner import state
 from clarray.compat.runner.arrays.proxy import Proxy
+from clarray.compat.runner.source import originals
 
 
 def work_of(counts):
@@ -26,6 +27,15 @@ def case_small_arrays_cost_nothing():
             x[:20] += np.exp(-row) @ np.linalg.inv(matrix)
         np.sort(np.fft.fft(x).real)
     assert work_of(counts) == (0, 0, 0, 0)
+
+
+def case_text_that_has_run_is_forgotten():
+    def run_texts(numbers):
+        for number in numbers:
+            exec(f"(lambda: abs({number}))()", {})
+        return len(state.codes), len(originals._pairs)
+
+    assert run_texts(range(300)) == run_texts(range(300, 600))
 
 
 def case_large_arrays_fuse():

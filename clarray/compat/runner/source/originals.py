@@ -1,14 +1,16 @@
 """Gives a compiler the script's functions without our hooks."""
 
+import functools
+import weakref
 from types import CodeType, FunctionType
 from typing import Any
 
-#: By the identity of rewritten code: that code, which keeps the identity its own, and the original.
-_pairs: dict[int, tuple[CodeType, CodeType]] = {}
+#: By the identity of rewritten code: a reference that drops the entry as that code dies, and the original.
+_pairs: dict[int, tuple[weakref.ref[CodeType], CodeType]] = {}
 
 
 def note(rewritten: CodeType, original: CodeType) -> None:
-    _pairs[id(rewritten)] = rewritten, original
+    _pairs[id(rewritten)] = weakref.ref(rewritten, functools.partial(_pairs.pop, id(rewritten))), original
     ours, theirs = (
         sorted((x for x in code.co_consts if type(x) is CodeType), key=lambda x: x.co_firstlineno)
         for code in (rewritten, original)

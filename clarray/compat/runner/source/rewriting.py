@@ -5,7 +5,9 @@ stays its own, and a function that is pickled by value imports it.
 """
 
 import ast
+import functools
 import warnings
+import weakref
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -59,7 +61,7 @@ def compiled(
 
 
 def _register(code: CodeType) -> None:
-    state.codes[id(code)] = code
+    state.codes[id(code)] = weakref.ref(code, functools.partial(state.codes.pop, id(code)))
     for constant in code.co_consts:
         if type(constant) is CodeType:
             _register(constant)
