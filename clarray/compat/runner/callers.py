@@ -47,7 +47,7 @@ def forget() -> None:
 _CALL = (lambda function, args, options: function(*args, **options)).__code__
 
 
-def call_in_their_place(function: Callable[..., Any], args: Sequence[Any], options: dict[str, Any]) -> Any:
+def call_as_caller(function: Callable[..., Any], args: Sequence[Any], options: dict[str, Any]) -> Any:
     """Call from a frame with the asker's file, line and globals, so that NumPy's warnings point there."""
     if (frame := asker()) is None:
         return function(*args, **options)

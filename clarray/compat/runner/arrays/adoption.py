@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clarray.compat.runner import state
-from clarray.compat.runner.arrays import doubles, proxy, room
+from clarray.compat.runner.arrays import budget, doubles, proxy
 from clarray.compat.runner.state import LARGE
 from clarray.core.sharing import lending
 
@@ -86,7 +86,7 @@ def _adopted(host: np.ndarray) -> Any:
     """The data stays where it is until the device needs it, so a chain of library calls moves nothing."""
     if not (doubles.can_hold(host.dtype) and host.flags.writeable and _has_its_memory_alone(host)):
         return host
-    if not room.admits(host.nbytes):
+    if not budget.admits(host.nbytes):
         return host
     try:
         array = lending.adopt(doubles.narrowed(host))

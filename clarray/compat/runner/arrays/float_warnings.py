@@ -12,12 +12,12 @@ import numpy as np
 from clarray.compat.runner import callers
 
 #: The last filters that were found not to ask. Comparing with them takes no call.
-calm: Sequence[Any] = []
+quiet_filters: Sequence[Any] = []
 
 
 def are_wanted() -> bool:
-    global calm
-    if warnings.filters == calm:
+    global quiet_filters
+    if warnings.filters == quiet_filters:
         return False
     for action, message, category, module, _ in warnings.filters:
         if issubclass(RuntimeWarning, category):
@@ -25,7 +25,7 @@ def are_wanted() -> bool:
                 return True
             if message is None and module is None:
                 break
-    calm = list(warnings.filters)
+    quiet_filters = list(warnings.filters)
     return False
 
 
@@ -46,4 +46,4 @@ def collected(function: Callable[..., Any], args: Sequence[Any], options: Any) -
 
 def give(messages: Sequence[str]) -> None:
     for message in messages:
-        callers.call_in_their_place(warnings.warn, (message, RuntimeWarning), {})
+        callers.call_as_caller(warnings.warn, (message, RuntimeWarning), {})

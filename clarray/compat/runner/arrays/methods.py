@@ -12,7 +12,7 @@ import numpy as np
 
 import clarray as ca
 from clarray.compat.runner import state
-from clarray.compat.runner.arrays import doubles, float_warnings, indexing, placing, proxy, room, routes
+from clarray.compat.runner.arrays import budget, doubles, float_warnings, indexing, placing, proxy, routes
 from clarray.compat.runner.arrays.placing import ALL, FIRST, NOTHING, Function, Route, with_scalars
 from clarray.compat.runner.arrays.proxy import Proxy, lent, wrap
 from clarray.core import scalars
@@ -69,7 +69,7 @@ def _operator(name: str, theirs: Function, written: slice = NOTHING) -> Function
             not is_large
             or state.keeps_doubles
             or not state.has_device
-            or warnings.filters != float_warnings.calm
+            or warnings.filters != float_warnings.quiet_filters
             or (state.has_loans and is_lent(self._array))
         ):
             return general(self, other)
@@ -81,15 +81,15 @@ def _operator(name: str, theirs: Function, written: slice = NOTHING) -> Function
         if array is self._array:
             return self
         if array is NotImplemented or (
-            (array.nbytes > room.allowance or room.credit <= 0) and not room.admits(array.nbytes)
+            (array.nbytes > budget.allowance or budget.credit <= 0) and not budget.admits(array.nbytes)
         ):
             del array  # or it would be computed
             return general(self, other)
         result = _allocate(Proxy)
         result._array, result._is_large = array, True
         result._base = result._loan = result._window = None
-        room.credit -= 1
-        room.owners.append(ref(result))
+        budget.credit -= 1
+        budget.owners.append(ref(result))
         return result
 
     return general if is_product or "divmod" in name else elementwise

@@ -12,7 +12,7 @@ import numpy as np
 
 import clarray as ca
 from clarray.compat.runner import callers, ledger, state
-from clarray.compat.runner.arrays import doubles, float_warnings, proxy, room
+from clarray.compat.runner.arrays import budget, doubles, float_warnings, proxy
 from clarray.compat.runner.arrays.adoption import received
 from clarray.compat.runner.arrays.proxy import Proxy, wrap
 from clarray.compat.runner.state import LARGE
@@ -132,7 +132,7 @@ class _Call:
             return False
         if route.warns and float_warnings.are_wanted():
             return False
-        if room.is_tight and self.written and room.is_still_tight():  # a write cannot be tried twice
+        if budget.is_tight and self.written and budget.is_still_tight():  # a write cannot be tried twice
             return False
         work = route.work(self.args, self.options)
         table = self.args[0] if route.is_partial and self.args else None
@@ -248,13 +248,13 @@ def _fits(result: Any, operands: Iterable[Any]) -> bool:
     known = {lending.storage_of(x._array) for x in operands if type(x) is Proxy}
     arrays = (x for x in leaves(result, 1) if type(x) is ClArray and not lending.is_scalar(x))
     sizes = [x.nbytes for x in arrays if lending.storage_of(x) not in known]
-    return not sizes or room.admits(max(sizes), sum(sizes))
+    return not sizes or budget.admits(max(sizes), sum(sizes))
 
 
 def _can_run() -> bool:
     """Whether there is room for the scratch of the call that was just recorded."""
     try:
-        if room.is_tight:
+        if budget.is_tight:
             ca.synchronize()
     except MemoryError:
         return False
@@ -269,7 +269,7 @@ def _at_once(route: Route, args: Sequence[Any], options: dict[str, Any]) -> Any:
     """The usual call makes a new array from device arrays and numbers. The device idles while we decide."""
     if route.viewed is not NOTHING or args[route.written] or state.keeps_doubles or not state.has_device:
         return NotImplemented
-    if room.is_tight or warnings.filters != float_warnings.calm:
+    if budget.is_tight or warnings.filters != float_warnings.quiet_filters:
         return NotImplemented
     arrays, is_large, is_away = [], False, False
     for value in args:
@@ -299,9 +299,9 @@ def _at_once(route: Route, args: Sequence[Any], options: dict[str, Any]) -> Any:
     if type(result) is ClArray and result is not arrays[0]:
         if lending.is_scalar(result):
             return result
-        if room.credit > 0 and result.nbytes <= room.allowance:
+        if budget.credit > 0 and result.nbytes <= budget.allowance:
             return wrap(result)
-    is_fine = _fits(result, args) and not room.is_tight
+    is_fine = _fits(result, args) and not budget.is_tight
     return _Call(route, args, options).result_of(result) if is_fine else NotImplemented
 
 
@@ -316,7 +316,7 @@ def place(route: Route, args: Sequence[Any], options: dict[str, Any]) -> Any:
     if is_lacking and any(each._is_large and not lending.is_on_host(each._array) for each in call.proxies):
         _announce(route.name)
     args, options = call.in_numpy(only_reads=route.ours is not None and not call.is_foreign)
-    return received(callers.call_in_their_place(route.theirs, args, options))
+    return received(callers.call_as_caller(route.theirs, args, options))
 
 
 def attempt(route: Route, args: Sequence[Any], options: dict[str, Any], written: Sequence[Any]) -> Any:
@@ -340,7 +340,7 @@ def place_for_anyone(route: Route, args: Sequence[Any], options: dict[str, Any])
     if callers.takes_proxies():
         return place(route, args, options)
     args, options = mapped(lambda x: proxy.lent(x) if type(x) is Proxy else x, (args, options))
-    return callers.call_in_their_place(route.theirs, args, options)
+    return callers.call_as_caller(route.theirs, args, options)
 
 
 def with_scalars(result: Any) -> Any:

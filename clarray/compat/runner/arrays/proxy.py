@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from clarray.compat.runner import callers, ledger, state
-from clarray.compat.runner.arrays import room
+from clarray.compat.runner.arrays import budget
 from clarray.compat.runner.state import LARGE
 from clarray.core.array import ClArray
 from clarray.core.sharing import lending
@@ -67,8 +67,8 @@ def wrap(array: ClArray, source: Proxy | None = None) -> Proxy:
     proxy._loan = proxy._window = None
     state.has_proxies = True
     if source is None:
-        room.credit -= 1
-        room.owners.append(weakref.ref(proxy))
+        budget.credit -= 1
+        budget.owners.append(weakref.ref(proxy))
     return proxy
 
 

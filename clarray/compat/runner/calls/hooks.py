@@ -14,7 +14,7 @@ import numpy as np
 import clarray as ca
 from clarray.compat import script
 from clarray.compat.runner import callers, libraries, state
-from clarray.compat.runner.arrays import doubles, methods, proxy, room, routes
+from clarray.compat.runner.arrays import budget, doubles, methods, proxy, routes
 from clarray.compat.runner.arrays.adoption import received
 from clarray.compat.runner.arrays.proxy import Proxy
 from clarray.compat.runner.calls import borrowing, draws, scipy_calls, stand_ins, texts
@@ -126,7 +126,7 @@ def _mapping(kind: Any, at: int, /, *args: Any, **options: Any) -> Pending:
     is_early = GeneratorType in map(type, args) and type not in map(type, args)
     if not (state.has_proxies or is_early):
         return Pending(kind, *args, **options)
-    given = [_hooked(x) if place == at else x for place, x in enumerate(args)]
+    given = [_hooked(x) if index == at else x for index, x in enumerate(args)]
     return Pending(
         kind, *given, **{key: _hooked(x) if key in ("func", "key") else x for key, x in options.items()}
     )
@@ -200,7 +200,7 @@ _keeps_proxies: Any = functools.lru_cache(maxsize=1024)(_takes_proxies)
 
 def _uploaded(host: np.ndarray) -> Any:
     """A proxy for a copy, to be used at once."""
-    if state.has_device and doubles.can_hold(host.dtype) and room.admits(host.nbytes):
+    if state.has_device and doubles.can_hold(host.dtype) and budget.admits(host.nbytes):
         return proxy.wrap(ca.asarray(host))
     return host
 
@@ -221,7 +221,7 @@ def _forwarding(function: Any) -> Any:
         owner = object.__getattribute__(self, "owner")
         if holds_proxies(args):
             args = lent(args, libraries.name_of(type(owner)))
-        return callers.call_in_their_place(function, (owner, *args), {})
+        return callers.call_as_caller(function, (owner, *args), {})
 
     return method
 

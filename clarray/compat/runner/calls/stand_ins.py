@@ -124,7 +124,7 @@ _Archive.__name__, _Archive.__qualname__ = NpzFile.__name__, NpzFile.__qualname_
 
 
 def _load(*args: Any, **options: Any) -> Any:
-    if type(loaded := callers.call_in_their_place(np.load, args, options)) is NpzFile:
+    if type(loaded := callers.call_as_caller(np.load, args, options)) is NpzFile:
         loaded.__class__ = _Archive
     return loaded
 
