@@ -34,9 +34,9 @@ class Caller:
         self.max_local_size = self._kernel.max_local_size
         self._is_free = not work_sizes.uses_groups(source.text)
 
-    def __call__(self, arguments: Sequence[Any], whole: Sizes, local: Sizes | None) -> None:
+    def __call__(self, arguments: Sequence[Any], global_size: Sizes, local: Sizes | None) -> None:
         """`arguments` has a `Memory` or a plain value for each parameter."""
-        local = self._demanded(whole, local)
+        local = self._demanded(global_size, local)
         arrays: list[ClArray] = []
         scalars, updated, kinds = list[Any](), [], list[Any]()
         for each in arguments:
@@ -48,24 +48,24 @@ class Caller:
             else:
                 scalars.append(None if isinstance(each, Memory) else each)
                 kinds.append(None)
-        if 0 not in whole:
-            problem = (tuple(kinds), whole, local)
+        if 0 not in global_size:
+            problem = (tuple(kinds), global_size, local)
             calls.run(self._candidates, problem, arrays, scalars, updated, is_urgent=True, tape=self._tape)
 
-    def _demanded(self, whole: Sizes, local: Sizes | None) -> Sizes | None:
+    def _demanded(self, global_size: Sizes, local: Sizes | None) -> Sizes | None:
         """The local size that the caller or the source insists on."""
         if required := self._kernel.required_local_size:
-            if (*(local or required[: len(whole)]), 1, 1)[:3] != required:
+            if (*(local or required[: len(global_size)]), 1, 1)[:3] != required:
                 raise ValueError(f"kernel {self._source.name} requires the local size {required}")
-            local = required[: len(whole)]
-        if local and not self._is_guarded and work_sizes.padded(whole, local) != whole:
-            raise ValueError(f"global_size {whole} must be a multiple of local_size {local}")
+            local = required[: len(global_size)]
+        if local and not self._is_guarded and work_sizes.padded(global_size, local) != global_size:
+            raise ValueError(f"global_size {global_size} must be a multiple of local_size {local}")
         return local
 
     def _candidates(
         self,
         kinds: Sequence[Any],
-        whole: Sizes,
+        global_size: Sizes,
         demanded: Sizes | None,
         features: Features,
         heuristics: Heuristics,
@@ -80,10 +80,11 @@ class Caller:
         )
 
         def schedule(parameters: Parameters) -> Schedule:
-            local = demanded or work_sizes.spread(parameters["local"], whole, features)
-            local = local if demanded or self._is_guarded else work_sizes.dividing(local, whole)
-            return Schedule((Launch(source, work_sizes.padded(whole, local), local, slots),), images=images)
+            local = demanded or work_sizes.spread(parameters["local"], global_size, features)
+            local = local if demanded or self._is_guarded else work_sizes.dividing(local, global_size)
+            launch = Launch(source, work_sizes.padded(global_size, local), local, slots)
+            return Schedule((launch,), images=images)
 
         is_free = self._is_free and not demanded
-        tunable = work_sizes.tunable(source.name, source.text, whole, heuristics, features, is_free)
+        tunable = work_sizes.tunable(source.name, source.text, global_size, heuristics, features, is_free)
         return Candidates(tunable, schedule, is_exact=True)

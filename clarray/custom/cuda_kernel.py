@@ -65,7 +65,7 @@ class CudaKernel:
         if math.prod(sides) > MOST_THREADS:
             raise ValueError(f"a block has at most {MOST_THREADS} threads, not {sides}")
         counts = tuple(count * side for count, side in zip(groups, sides, strict=True))
-        whole, local = work_sizes.checked(counts, sides, tape.features)
+        global_size, local = work_sizes.checked(counts, sides, tape.features)
         kernel, caller = self.build(tape)
         if math.prod(sides) > caller.max_local_size:  # a driver may fit a kernel to a size that it is told
             kernel, caller = self.build(tape, sides)
@@ -90,7 +90,7 @@ class CudaKernel:
         if needed > tape.features.local_memory:
             most = tape.features.local_memory
             raise ValueError(f"{self._name} needs {needed} bytes of shared memory, and the device has {most}")
-        caller(arguments, whole, local)
+        caller(arguments, global_size, local)
 
 
 def _sizes(role: str, given: Any) -> tuple[int, ...]:

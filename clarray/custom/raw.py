@@ -44,7 +44,7 @@ class RawKernel:
 
     def __call__(self, *args: Any, global_size: Any, local_size: Any = None) -> None:
         tape = tape_beside(*args)
-        whole, local = work_sizes.checked(global_size, local_size, tape.features)
+        global_size, local = work_sizes.checked(global_size, local_size, tape.features)
         signature, caller = self._built.get(tape) or self._build(tape)
         if len(args) != len(signature):
             names = ", ".join(declaration.name for declaration in signature)
@@ -54,7 +54,7 @@ class RawKernel:
         arguments, most = list(map(_argument, signature, args)), tape.features.local_memory
         if sum(int(x) for x, d in zip(args, signature, strict=True) if d.space == "local") > most:
             raise ValueError(f"{self.name} is given more local memory than the device's {most} bytes")
-        caller(arguments, whole, local)
+        caller(arguments, global_size, local)
 
     def _build(self, tape: Tape) -> tuple[list[Declaration], Caller]:
         text, options = self.source, (programs.SIGNATURE_OPTION, *self.options)

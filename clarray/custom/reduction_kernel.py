@@ -165,7 +165,7 @@ class ReductionKernel:
         typedef, dtype, packed = self._reduce_type(opening, types, tape)
         inputs = snippets.declared(self._signature.inputs, ranks, types)
         outputs = snippets.declared(self._signature.outputs, [None] * self.nout, types)
-        whole = [d for d, kind in zip(inputs, kinds, strict=False) if d.is_raw or isinstance(kind, type)]
+        uniform = [d for d, kind in zip(inputs, kinds, strict=False) if d.is_raw or isinstance(kind, type)]
         counters = [name for name in _INDICES if name in words["map_expr"]]
         sizes, indices = ([Declared(name, INT64) for name in names] for names in (_SIZES, counters))
         a, b, result = (Declared(name, dtype, None, True, packed) for name in ("a", "b", "_result"))
@@ -184,7 +184,7 @@ class ReductionKernel:
             return Snippet(names, (result,), (Piece("", before), texts[label], Piece("", after)))
 
         # Only what is named, since a raw argument keeps the last map from fusing.
-        seen = [d for d in (*whole, Declared("_i", INT64)) if d.name in words["post_map_expr"] - {"a"}]
+        seen = [d for d in (*uniform, Declared("_i", INT64)) if d.name in words["post_map_expr"] - {"a"}]
         parts = [
             expression("map_expr", *inputs, *sizes, *indices),
             expression("reduce_expr", a, b),

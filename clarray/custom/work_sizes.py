@@ -32,25 +32,27 @@ def uses_global_size(text: str) -> bool:
 
 
 def checked(global_size: Any, local_size: Any, features: Features) -> tuple[Sizes, Sizes | None]:
-    whole = layout.as_shape(global_size)
-    if not 1 <= len(whole) <= 3 or min(whole) < 0:
-        raise ValueError(f"global_size must be one to three numbers that are not negative, not {whole}")
+    global_size = layout.as_shape(global_size)
+    if not 1 <= len(global_size) <= 3 or min(global_size) < 0:
+        raise ValueError(f"global_size must be one to three numbers that are not negative, not {global_size}")
     if local_size is None:
-        return whole, None
+        return global_size, None
     local = layout.as_shape(local_size)
-    if len(local) != len(whole) or min(local) < 1:
-        raise ValueError(f"local_size must be {len(whole)} positive numbers, as global_size is, not {local}")
+    if len(local) != len(global_size) or min(local) < 1:
+        raise ValueError(
+            f"local_size must be {len(global_size)} positive numbers, as global_size is, not {local}"
+        )
     if not tuning.fits(local, features):
         limits = f"{features.max_work_group_size} work-items, and sides of {features.max_work_item_sizes}"
         raise ValueError(f"local_size {local} is beyond the device's limits: {limits}")
-    return whole, local
+    return global_size, local
 
 
 def tunable(
-    name: str, text: str, whole: Sizes, heuristics: Heuristics, features: Features, is_free: bool
+    name: str, text: str, global_size: Sizes, heuristics: Heuristics, features: Features, is_free: bool
 ) -> Tunable:
-    """Only a kernel that is free of its local size offers others."""
-    rank, size = len(whole), tuning.size_class(math.prod(whole))
+    """Only a kernel that is free of its local size has other candidates."""
+    rank, size = len(global_size), tuning.size_class(math.prod(global_size))
     key = f"custom/{name}-{zlib.crc32(text.encode()):08x}/{rank}D/{size}"
     total = heuristics.local
     first = total if rank == 1 else min(total, 32)
@@ -64,21 +66,21 @@ def tunable(
     return Tunable(key, {"local": heuristic}, {"local": choice} if is_free else {})
 
 
-def padded(whole: Sizes, local: Sizes) -> Sizes:
-    return tuple(-(-n // side) * side for n, side in zip(whole, local, strict=True))
+def padded(global_size: Sizes, local: Sizes) -> Sizes:
+    return tuple(-(-n // side) * side for n, side in zip(global_size, local, strict=True))
 
 
-def spread(wanted: Sizes, whole: Sizes, features: Features) -> Sizes:
+def spread(wanted: Sizes, global_size: Sizes, features: Features) -> Sizes:
     """`wanted`, with the work-items that a short axis has no use for moved to the others."""
-    local = [min(side, power_of_two_above(n)) for side, n in zip(wanted, whole, strict=True)]
-    for axis, n in enumerate(whole):
+    local = [min(side, power_of_two_above(n)) for side, n in zip(wanted, global_size, strict=True)]
+    for axis, n in enumerate(global_size):
         limit = features.max_work_item_sizes[axis]
         while 2 * math.prod(local) <= math.prod(wanted) and local[axis] < n and 2 * local[axis] <= limit:
             local[axis] *= 2
     return tuple(local)
 
 
-def dividing(wanted: Sizes, whole: Sizes) -> Sizes:
-    """The largest sides up to `wanted` that divide `whole`, as OpenCL 1.2 demands."""
-    pairs = zip(wanted, whole, strict=True)
+def dividing(wanted: Sizes, global_size: Sizes) -> Sizes:
+    """The largest sides up to `wanted` that divide `global_size`, as OpenCL 1.2 demands."""
+    pairs = zip(wanted, global_size, strict=True)
     return tuple(next(side for side in range(most, 0, -1) if n % side == 0) for most, n in pairs)

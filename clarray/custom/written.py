@@ -65,22 +65,23 @@ class Kernel:
             got = ", ".join([f"{len(args)} by position", *named])
             raise TypeError(f"{self.name} takes the arguments ({', '.join(self._declared)}), but got {got}")
         tape = tape_beside(*given.values())
-        whole, local = work_sizes.checked(global_size, local_size, tape.features)
+        global_size, local = work_sizes.checked(global_size, local_size, tape.features)
         if local is None and self._has_local_memory:
             raise ValueError(f"{self.name} has local memory of a fixed size, so it needs a local_size")
-        if max(whole) > self._most_elements:
-            raise ValueError(f"global_size {whole} needs a writer with index_dtype=int64")
+        if max(global_size) > self._most_elements:
+            raise ValueError(f"global_size {global_size} needs a writer with index_dtype=int64")
         values = {
             name: self._tensor(name, declared, given[name])
             if isinstance(declared, TensorDeclaration)
             else numbers.converted(given[name], declared, name)
             for name, declared in self._declared.items()
         }
-        source = self._sources[len(whole)]
-        if (caller := self._callers.get((tape, len(whole)))) is None:
+        source = self._sources[len(global_size)]
+        if (caller := self._callers.get((tape, len(global_size)))) is None:
             with diagnostics.quoting(self._snippets):
-                self._callers[tape, len(whole)] = caller = Caller(tape, source, self._is_guarded)
-        caller([_argument(parameter, values, whole) for parameter in source.parameters], whole, local)
+                self._callers[tape, len(global_size)] = caller = Caller(tape, source, self._is_guarded)
+        arguments = [_argument(parameter, values, global_size) for parameter in source.parameters]
+        caller(arguments, global_size, local)
         for name in self._written:
             if values[name].array is not given[name]:
                 basic.assign(given[name], values[name].array)
@@ -124,10 +125,10 @@ def _as_image(array: ClArray, is_written: bool) -> Memory:
     return Memory(dense, is_written, kernel_source.ImageShape(array.dtype, height, width, row))
 
 
-def _argument(parameter: Parameter, values: dict[str, Any], whole: tuple[int, ...]) -> Any:
+def _argument(parameter: Parameter, values: dict[str, Any], global_size: tuple[int, ...]) -> Any:
     value, axis = values.get(parameter.owner), parameter.axis
     if parameter.role == "work_items":
-        return whole[axis or 0]
+        return global_size[axis or 0]
     assert value is not None
     if parameter.role == "scalar":
         return value if axis is None else (value.real, value.imag)[axis]

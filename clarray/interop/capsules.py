@@ -13,7 +13,7 @@ from clarray.spec.dtypes import DType, bfloat16, is_bfloat16
 from clarray.spec.tensor_info import TensorInfo
 
 #: A kind of device, and which one of that kind.
-Place = tuple[int, int]
+DLDevice = tuple[int, int]
 
 VERSION = (1, 0)
 _READ_ONLY, _IS_COPIED = 1, 2
@@ -127,7 +127,7 @@ class _Carrier:
 
 def of_buffer(
     handle: int,
-    place: Place,
+    device: DLDevice,
     info: TensorInfo,
     owner: Any,
     is_writable: bool,
@@ -142,7 +142,7 @@ def of_buffer(
     capsule = of_host(np.asarray(_Carrier(info, is_writable, owner)).view(info.dtype), is_versioned, is_copy)
     tensor = _contents(capsule).tensor
     tensor.data, tensor.byte_offset = handle, info.offset
-    tensor.device_type, tensor.device_id = place
+    tensor.device_type, tensor.device_id = device
     return capsule
 
 
@@ -155,7 +155,7 @@ class Consumed:
     """The tensor in a capsule. Its producer gets it back when this object goes."""
 
     # The finalizer is made of built-ins: Ctrl-C inside one in Python would be swallowed.
-    __slots__ = ("__del__", "handle", "info", "is_writable", "place")
+    __slots__ = ("__del__", "device", "handle", "info", "is_writable")
 
     def __init__(self, capsule: Any) -> None:
         self.__del__: Callable[[], object] = list
@@ -173,7 +173,7 @@ class Consumed:
         )
         self.info = TensorInfo(tensor.shape[: tensor.ndim], dtype, strides, tensor.byte_offset)
         self.handle: int | None = tensor.data
-        self.place: Place = (tensor.device_type, tensor.device_id)
+        self.device: DLDevice = (tensor.device_type, tensor.device_id)
         self.is_writable = not managed.flags & _READ_ONLY
 
 

@@ -12,7 +12,7 @@ from clarray.core.registry import routine
 from clarray.core.sharing import adoption
 from clarray.engine.tape.recorder import tape_of
 from clarray.interop import capsules
-from clarray.interop.capsules import Place
+from clarray.interop.capsules import DLDevice
 from clarray.routines.creation.arrays import array
 from clarray.runtime import foreign
 from clarray.runtime.device import Device, devices
@@ -29,7 +29,7 @@ class DeviceType(enum.IntEnum):
 _HOST = (DeviceType.CPU, 0)
 
 
-def dlpack_device(x: ClArray) -> Place:
+def dlpack_device(x: ClArray) -> DLDevice:
     return DeviceType.OPENCL, x.device.index
 
 
@@ -39,7 +39,7 @@ def to_dlpack(
     *,
     stream: None = None,
     max_version: tuple[int, int] | None = None,
-    dl_device: Place | None = None,
+    dl_device: DLDevice | None = None,
     copy: bool | None = None,
 ) -> Any:
     """A capsule of `x`, or of a copy. The consumer's queue is unknown, so this waits for the device."""
@@ -94,10 +94,10 @@ def _shared(x: Any) -> ClArray | None:
         capsule = x.__dlpack__()
     try:
         tensor = capsules.Consumed(capsule)
-        if tensor.place[0] != DeviceType.OPENCL or (tensor.info.size and not tensor.handle):
+        if tensor.device[0] != DeviceType.OPENCL or (tensor.info.size and not tensor.handle):
             raise BufferError("the capsule holds no OpenCL buffer")
         if not (tensor.info.size and tensor.handle):
-            index = tensor.place[1]
+            index = tensor.device[1]
             tape = tape_of(Device(index if 0 <= index < len(devices()) else None))
             dtype = precision.on_device(tensor.info.dtype, tape)
             return conversion.new(layout.dense(tensor.info.shape, dtype), tape)

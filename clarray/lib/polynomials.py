@@ -156,8 +156,8 @@ def poly(seq_of_zeros: Any) -> Any:
     zeros = zeros.astype(dtype, copy=False)
     terms = zeros_like(zeros, shape=len(zeros) + 1)
     terms[0] = 1
-    for place in range(len(zeros)):
-        terms[1:] -= zeros[place, ...] * terms[:-1]
+    for index in range(len(zeros)):
+        terms[1:] -= zeros[index, ...] * terms[:-1]
     is_real = zeros.dtype.kind == "c" and (sort(zeros) == sort(zeros.conj())).all()
     return terms.real.copy() if is_real else terms
 

@@ -1,5 +1,5 @@
 // What the threads of a block or of a warp do together. On NVIDIA's GPUs (__PTX) a warp is real. Elsewhere its
-// threads meet in shared memory, and clarray/custom/cuda/layers/lockstep.py brings the whole block to each barrier.
+// threads use shared memory, and clarray/custom/cuda/layers/lockstep.py brings the whole block to each barrier.
 
 const int __BOTH_FENCES = __opencl<int>("(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)");
 void __threadfence_block() { __opencl<void>("mem_fence", __BOTH_FENCES); }

@@ -60,7 +60,7 @@ template <typename T> struct numeric_limits {
 };
 LIMITS(float, FLT, 24) LIMITS(double, DBL, sizeof(double) == 8 ? 53 : 24)
 
-// Bessel functions of whole order. Recurrence upwards is stable for Y, and for J while the order is below x.
+// Bessel functions of integer order. Recurrence upwards is stable for Y, and for J while the order is below x.
 template <typename T> T __bessel_upwards(int n, T x, T lower, T higher) {
     for (int k = 1; k <= n; k++) {
         const T next = isinf(higher) ? higher : 2 * k / x * higher - lower;

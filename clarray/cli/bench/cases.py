@@ -122,5 +122,5 @@ def _sample(library: Library, array: Array) -> Sample:
     shape = tuple(array.shape)
     if (size := math.prod(shape)) <= 1 << 18:
         return Sample(shape, library.to_host(array).reshape(-1))
-    places = slice(None, None, 61 if size <= 1 << 24 else 1021), slice(-4096, None)
-    return Sample(shape, np.concatenate([library.pick(array, each) for each in places]))
+    slices = slice(None, None, 61 if size <= 1 << 24 else 1021), slice(-4096, None)
+    return Sample(shape, np.concatenate([library.pick(array, each) for each in slices]))

@@ -36,9 +36,9 @@ class Library:
     def to_host(self, array: Array) -> np.ndarray:
         return self.xp.asnumpy(array)
 
-    def pick(self, array: Array, places: slice) -> np.ndarray:
+    def pick(self, array: Array, indices: slice) -> np.ndarray:
         """Some of the flattened array, on the host."""
-        return self.to_host(array.reshape(-1)[places])
+        return self.to_host(array.reshape(-1)[indices])
 
     def matrix(self, side: int, seed: int) -> Array:
         return workloads.matrix(self.xp, side, seed)

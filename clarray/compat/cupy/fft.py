@@ -138,12 +138,12 @@ CONFIG = {
 
 def _overwriting(transform: Callable[..., ca.ClArray]) -> Callable[..., ca.ClArray]:
     """With `overwrite_x`, CuPy's complex transforms work in place, and programs count on that."""
-    place = list(inspect.signature(transform).parameters).index("overwrite_x") - 1
+    position = list(inspect.signature(transform).parameters).index("overwrite_x") - 1
 
     @functools.wraps(transform)
     def call(x: Any, *args: Any, **options: Any) -> ca.ClArray:
         result = transform(x, *args, **options)
-        overwrites = args[place] if len(args) > place else options.get("overwrite_x")
+        overwrites = args[position] if len(args) > position else options.get("overwrite_x")
         if not (overwrites and type(x) is ca.ClArray and (x.shape, x.dtype) == (result.shape, result.dtype)):
             return result
         if not (x.flags.writeable and (x.flags.c_contiguous or x.flags.f_contiguous)):

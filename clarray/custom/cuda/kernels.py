@@ -9,10 +9,10 @@ from clarray.custom.cuda.layers.overloads import Candidate, Parameter
 from clarray.custom.cuda.layers.templates import parameter_names
 from clarray.custom.cuda.layers.type_names import plain_name, template_arguments
 from clarray.custom.cuda.layers.unit import DYNAMIC_SHARED, aligned
-from clarray.custom.cuda.meanings import c_types
-from clarray.custom.cuda.meanings.c_types import GLOBAL, LOCAL, Array, Pointer, Type, Vector
-from clarray.custom.cuda.meanings.scopes import Struct
-from clarray.custom.cuda.meanings.values import UNARY, Value
+from clarray.custom.cuda.semantics import c_types
+from clarray.custom.cuda.semantics.c_types import GLOBAL, LOCAL, Array, Pointer, Type, Vector
+from clarray.custom.cuda.semantics.scopes import Struct
+from clarray.custom.cuda.semantics.values import UNARY, Value
 from clarray.custom.cuda.source.tokens import Piece, SourceError
 from clarray.custom.cuda.translator import Translator
 from clarray.custom.options import Options
@@ -85,7 +85,7 @@ def translated(
 
 def _kernel_in(unit: Translator) -> Candidate:
     name = unit.tree.root.named[-1]["declarator"]["value"]
-    found = next(unit.meanings(name, unit.file_scope), None)
+    found = next(unit.lookup(name, unit.file_scope), None)
     explicit = unit.arguments(template_arguments(name), unit.file_scope)
     for function in found if isinstance(found, list) else ():
         if (

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from clarray.custom.cuda.meanings import constants
+from clarray.custom.cuda.semantics import constants
 from clarray.custom.cuda.source import syntax
 from clarray.custom.cuda.source.hints import Names
 from clarray.custom.cuda.source.tokens import Piece, SourceError, Token, closing, lines

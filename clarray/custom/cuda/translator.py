@@ -12,8 +12,9 @@ from clarray.custom.cuda.layers import divergence
 from clarray.custom.cuda.layers.calls import Instance, Passed
 from clarray.custom.cuda.layers.lockstep import Lockstep
 from clarray.custom.cuda.layers.overloads import Candidate
-from clarray.custom.cuda.meanings import c_types, values
-from clarray.custom.cuda.meanings.c_types import (
+from clarray.custom.cuda.preprocessor import Preprocessor
+from clarray.custom.cuda.semantics import c_types, values
+from clarray.custom.cuda.semantics.c_types import (
     SCALARS,
     VOID,
     Array,
@@ -24,9 +25,8 @@ from clarray.custom.cuda.meanings.c_types import (
     Type,
     Vector,
 )
-from clarray.custom.cuda.meanings.scopes import Field, Lazy, Member, Scope, Struct
-from clarray.custom.cuda.meanings.values import Value
-from clarray.custom.cuda.preprocessor import Preprocessor
+from clarray.custom.cuda.semantics.scopes import Field, Lazy, Member, Scope, Struct
+from clarray.custom.cuda.semantics.values import Value
 from clarray.custom.cuda.source.hints import Names
 from clarray.custom.cuda.source.syntax import Tree
 from clarray.custom.cuda.source.tokens import Piece, SourceError
@@ -64,8 +64,7 @@ def _headers() -> Tree:
 class Translator(Lockstep):
     """Reads the pieces, and translates the functions that are asked for, with all that they use.
 
-    With `has_blocks` the source is a RawKernel's; without, it has
-    snippets, which may also be in OpenCL C.
+    With `has_blocks` the source is a RawKernel's. Without, it has snippets, which may also be in OpenCL C.
     """
 
     def __init__(
@@ -157,10 +156,10 @@ def _reporting(originals: Mapping[str, str]) -> Iterator[None]:
     try:
         yield
     except SourceError as error:
-        place = (
+        quoted = (
             f"\n{diagnostics.quote(originals, error.token.label, error.token.line)}" if error.token else ""
         )
-        raise CompileError(f"{error}{place}", str(error), "\n".join(originals.values())) from None
+        raise CompileError(f"{error}{quoted}", str(error), "\n".join(originals.values())) from None
     except RecursionError:
         message = "the code, or a template or constexpr function that calls itself, is nested too deeply"
         raise CompileError(message, message, "\n".join(originals.values())) from None

@@ -14,12 +14,14 @@ _PIECE_BYTES = 64 << 20
 
 
 def token_of(array: ClArray) -> tuple[Any, ...]:
-    storage, coding = array._storage, None
+    storage, quantization = array._storage, None
     if isinstance(storage, Quantized):
         how = storage.quantization
-        coding = normalize_token((storage.stored.name, how.scale, how.zero_point, how.axis, how.block_size))
+        quantization = normalize_token(
+            (storage.stored.name, how.scale, how.zero_point, how.axis, how.block_size)
+        )
     kind = array.device.index, array.dtype.str, array.shape, array._mode == SCALAR
-    return "clarray", kind, coding, list(_hashes(array))
+    return "clarray", kind, quantization, list(_hashes(array))
 
 
 def _hashes(array: ClArray) -> Iterator[str]:

@@ -102,7 +102,7 @@ _FLOAT_TESTS = ("isfinite", "isinf", "isnan", "signbit")
 def ufunc(name: str, operands: list[Any], mode: str) -> Scalar:
     """NumPy's function of that name."""
     dtype = BOOL if name.startswith("logical_") else common_dtype(operands, mode)
-    is_whole = dtype.kind in "biu"
+    is_integer = dtype.kind in "biu"
 
     def codes(kind: np.dtype) -> list[str]:
         return [scalar(operand, mode, kind).code for operand in operands]
@@ -112,9 +112,9 @@ def ufunc(name: str, operands: list[Any], mode: str) -> Scalar:
     if name in _KEEPING_TYPE:
         return _typed(_KEEPING_TYPE[name].format(*codes(dtype)), dtype)
     if name == "divide":
-        dtype = FLOAT64 if is_whole else dtype
+        dtype = FLOAT64 if is_integer else dtype
         return _typed(" / ".join(codes(dtype)), dtype)
-    if is_whole and name in ("floor_divide", "power", "remainder"):
+    if is_integer and name in ("floor_divide", "power", "remainder"):
         return Scalar(f"int_{name}({', '.join(codes(dtype))})", dtype)
     if name in ("absolute", "conjugate"):
         (code,) = codes(dtype)
@@ -123,7 +123,7 @@ def ufunc(name: str, operands: list[Any], mode: str) -> Scalar:
         return _typed(code if dtype.kind in "bu" else f"abs({code})", np.zeros(0, dtype).real.dtype)
     if name not in _OF_FLOATS and name not in _FLOAT_TESTS:
         raise NotImplementedError(f"a kernel of cupyx.jit cannot call {name} here")
-    dtype = (FLOAT32 if mode == "cuda" else FLOAT64) if is_whole else dtype
+    dtype = (FLOAT32 if mode == "cuda" else FLOAT64) if is_integer else dtype
     call = f"{_OF_FLOATS.get(name, name)}({', '.join(codes(np.promote_types(dtype, FLOAT32)))})"
     return _typed(call, BOOL if name in _FLOAT_TESTS else dtype)
 

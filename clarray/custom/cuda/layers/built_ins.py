@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from clarray.custom.cuda.layers.calls import Calls
 from clarray.custom.cuda.layers.conversions import described
-from clarray.custom.cuda.meanings import c_types, values
-from clarray.custom.cuda.meanings.c_types import (
+from clarray.custom.cuda.semantics import c_types, values
+from clarray.custom.cuda.semantics.c_types import (
     BOOL,
     DOUBLE,
     FLOAT,
@@ -22,7 +22,7 @@ from clarray.custom.cuda.meanings.c_types import (
     Type,
     Vector,
 )
-from clarray.custom.cuda.meanings.values import UNARY, Value
+from clarray.custom.cuda.semantics.values import UNARY, Value
 from clarray.custom.cuda.source.tokens import SourceError
 
 

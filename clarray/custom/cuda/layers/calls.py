@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from clarray.custom.cuda.layers.conversions import Conversions, braced
 from clarray.custom.cuda.layers.overloads import Candidate, Parameter
 from clarray.custom.cuda.layers.unit import Frame, c_name
-from clarray.custom.cuda.meanings import c_types, values
-from clarray.custom.cuda.meanings.c_types import (
+from clarray.custom.cuda.semantics import c_types, values
+from clarray.custom.cuda.semantics.c_types import (
     AUTO,
     LOCAL,
     PRIVATE,
@@ -19,8 +19,8 @@ from clarray.custom.cuda.meanings.c_types import (
     Space,
     Type,
 )
-from clarray.custom.cuda.meanings.scopes import Function, Scope, Struct
-from clarray.custom.cuda.meanings.values import ASSIGNMENT, POSTFIX, Value
+from clarray.custom.cuda.semantics.scopes import Function, Scope, Struct
+from clarray.custom.cuda.semantics.values import ASSIGNMENT, POSTFIX, Value
 from clarray.custom.cuda.source.syntax import Node
 from clarray.custom.cuda.source.tokens import SourceError
 from clarray.spec.features import Features

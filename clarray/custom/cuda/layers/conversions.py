@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from clarray.custom.cuda.layers.overloads import STANDARD, Candidate, Overloads
 from clarray.custom.cuda.layers.unit import c_name
-from clarray.custom.cuda.meanings import c_types, values
-from clarray.custom.cuda.meanings.c_types import (
+from clarray.custom.cuda.semantics import c_types, values
+from clarray.custom.cuda.semantics.c_types import (
     BOOL,
     BRACES,
     INT,
@@ -21,8 +21,8 @@ from clarray.custom.cuda.meanings.c_types import (
     Type,
     Vector,
 )
-from clarray.custom.cuda.meanings.scopes import Field, Lazy, Scope, Struct
-from clarray.custom.cuda.meanings.values import ASSIGNMENT, PRECEDENCES, UNARY, Value
+from clarray.custom.cuda.semantics.scopes import Field, Lazy, Scope, Struct
+from clarray.custom.cuda.semantics.values import ASSIGNMENT, PRECEDENCES, UNARY, Value
 from clarray.custom.cuda.source.syntax import Node
 from clarray.custom.cuda.source.tokens import SourceError
 

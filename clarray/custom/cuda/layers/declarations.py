@@ -11,10 +11,10 @@ from clarray.custom.cuda.layers.type_names import (
     plain_name,
     template_arguments,
 )
-from clarray.custom.cuda.meanings import c_types, values
-from clarray.custom.cuda.meanings.c_types import INT, Qualified, Scalar
-from clarray.custom.cuda.meanings.scopes import Field, Function, Lazy, Member, Scope, Struct, Template
-from clarray.custom.cuda.meanings.values import Value
+from clarray.custom.cuda.semantics import c_types, values
+from clarray.custom.cuda.semantics.c_types import INT, Qualified, Scalar
+from clarray.custom.cuda.semantics.scopes import Field, Function, Lazy, Member, Scope, Struct, Template
+from clarray.custom.cuda.semantics.values import Value
 from clarray.custom.cuda.source import syntax
 from clarray.custom.cuda.source.syntax import Node
 from clarray.custom.cuda.source.tokens import SourceError
@@ -60,7 +60,7 @@ class Declarations(Templates):
         elif kind == "namespace_definition":
             self.declare(node["body"], self._namespace(node.get("name"), scope))
         elif kind == "namespace_alias_definition":
-            scope.names[node["name"].text] = next(self.meanings(node.named[-1], scope), None)
+            scope.names[node["name"].text] = next(self.lookup(node.named[-1], scope), None)
         elif kind == "using_declaration":
             self._use(node, scope)
         elif kind == "static_assert_declaration":
@@ -82,7 +82,7 @@ class Declarations(Templates):
     def _namespace(self, name: Node | None, scope: Scope) -> Scope:
         for part in name.text.split(" :: ") if name else ():
             if not isinstance(scope.names.get(part), Scope):
-                built_in = [found for found in scope.meanings(part) if isinstance(found, Scope)]
+                built_in = [found for found in scope.lookup(part) if isinstance(found, Scope)]
                 scope.names[part] = Scope(scope)
                 scope.names[part].used += built_in[-1:]
             scope = scope.names[part]
@@ -90,7 +90,7 @@ class Declarations(Templates):
 
     def _use(self, node: Node, scope: Scope) -> None:
         name = node.named[-1]
-        found = next(self.meanings(name, scope), None)
+        found = next(self.lookup(name, scope), None)
         if isinstance(found, Scope):
             scope.used.append(found)
         elif found is not None:  # a built-in function has no entry, and needs none
@@ -102,8 +102,8 @@ class Declarations(Templates):
         name = node.get("name") or declared_name(node.get("declarator"))
         if name is None:
             raise syntax.unsupported(node)
-        outer = next(self.meanings(name["scope"], scope), None) if name.get("scope") else scope
-        known = next(outer.meanings(plain_name(name)), None) if isinstance(outer, Scope) else None
+        outer = next(self.lookup(name["scope"], scope), None) if name.get("scope") else scope
+        known = next(outer.lookup(plain_name(name)), None) if isinstance(outer, Scope) else None
         if template_arguments(name):
             if not isinstance(known, Template) or node.kind not in STRUCTS:
                 raise SourceError(f"{plain_name(name)} is not a class template")
@@ -175,7 +175,7 @@ class Declarations(Templates):
         if name.kind == "qualified_identifier":
             if template:
                 raise SourceError("a member of a class template must be defined inside the class")
-            outer = next(self.meanings(name["scope"], scope), None)
+            outer = next(self.lookup(name["scope"], scope), None)
             if isinstance(outer, Qualified) and isinstance(outer.type, Struct):
                 owner, scope = outer.type, outer.type.scope
             elif isinstance(outer, Scope):

@@ -9,8 +9,8 @@ from clarray.custom.cuda.layers.conversions import braced, described
 from clarray.custom.cuda.layers.operators import Operators, free_functions, methods
 from clarray.custom.cuda.layers.overloads import ADDS_CONST, USER
 from clarray.custom.cuda.layers.type_names import plain_name, template_arguments, undeclared
-from clarray.custom.cuda.meanings import c_types, constants, values
-from clarray.custom.cuda.meanings.c_types import (
+from clarray.custom.cuda.semantics import c_types, constants, values
+from clarray.custom.cuda.semantics.c_types import (
     BOOL,
     BRACES,
     CHAR,
@@ -26,8 +26,8 @@ from clarray.custom.cuda.meanings.c_types import (
     Type,
     Vector,
 )
-from clarray.custom.cuda.meanings.scopes import Function, Member, Scope, Struct
-from clarray.custom.cuda.meanings.values import COMMA, POSTFIX, UNARY, Value
+from clarray.custom.cuda.semantics.scopes import Function, Member, Scope, Struct
+from clarray.custom.cuda.semantics.values import COMMA, POSTFIX, UNARY, Value
 from clarray.custom.cuda.source import syntax
 from clarray.custom.cuda.source.syntax import Node
 from clarray.custom.cuda.source.tokens import SourceError
@@ -82,7 +82,7 @@ class Expressions(Operators):
         return values.address_of(self.frame.this)
 
     def _on_name(self, node: Node, scope: Scope) -> Value:
-        found, name = next(self.meanings(node, scope), None), plain_name(node)
+        found, name = next(self.lookup(node, scope), None), plain_name(node)
         if isinstance(found, Member):
             return self.field(values.pointed_to(self._on_this(node, scope)), found.name)
         if isinstance(found, Value):
@@ -91,7 +91,7 @@ class Expressions(Operators):
             return found
         if found is None and name in THREAD_VARIABLES:
             axes = [self.thread_variable(name, axis) for axis in range(3)]
-            return self.convert(braced(axes), next(scope.meanings("dim3")).type)
+            return self.convert(braced(axes), next(scope.lookup("dim3")).type)
         if isinstance(found, list) or built_ins.is_built_in(name):
             raise SourceError(f"`{name}` is a function, and pointers to functions are not supported")
         raise SourceError(f"`{node.text}` is not a value") if found else undeclared(name)
@@ -231,7 +231,7 @@ class Expressions(Operators):
         if (
             variable in THREAD_VARIABLES
             and name in ("x", "y", "z")
-            and not next(scope.meanings(variable), None)
+            and not next(scope.lookup(variable), None)
         ):
             return self.thread_variable(variable, "xyz".index(name))
         return self._member(self._object(node, scope), name)
@@ -261,7 +261,7 @@ class Expressions(Operators):
         callee, nodes = node["function"], node["arguments"].named
         is_named = callee.kind in _NAMES
         name = plain_name(callee) if is_named else ""
-        if name in ("assert", "__builtin_assume") and not next(scope.meanings(name), None):
+        if name in ("assert", "__builtin_assume") and not next(scope.lookup(name), None):
             return Value("(void)0", VOID, UNARY)
         given = [self.expression(each, scope) for each in nodes]
         if name in _CASTS and (listed := template_arguments(callee)) and len(given) == len(listed.named) == 1:
@@ -269,10 +269,10 @@ class Expressions(Operators):
         if callee.kind == "field_expression":
             return self._method_call(self._object(callee, scope), callee["field"], given, scope)
         if _MAKE_VECTOR.fullmatch(name) and name[-1] == str(len(given)) and all(map(self._is_number, given)):
-            return self.convert(braced(given), next(self.file_scope.meanings(name[5:])).type)
+            return self.convert(braced(given), next(self.file_scope.lookup(name[5:])).type)
         if type_ := self.named_type(callee, scope):
             return self.construct(c_types.fresh(type_.type), given)
-        found = next(self.meanings(callee, scope), None) if is_named else None
+        found = next(self.lookup(callee, scope), None) if is_named else None
         if isinstance(found, Member) and self.frame.this:
             return self._method_call(self.frame.this, callee, given, scope)
         if not is_named or (isinstance(found, Value) and isinstance(found.type, Struct)):

@@ -3,7 +3,7 @@
 CUDA lets threads return before `__syncthreads()`, and lets one warp shuffle while the others do something
 else. OpenCL wants every work-item at every barrier. So in the functions that have barriers, all threads go
 through all branches and loops, and those that would not be there are idle. `idle` is 0 for an active
-thread, and otherwise the number of the place at which it goes on.
+thread, and otherwise the number of the point at which it resumes.
 """
 
 import contextlib
@@ -12,9 +12,9 @@ from collections.abc import Iterator, Sequence
 from clarray.custom.cuda.layers.calls import Instance
 from clarray.custom.cuda.layers.divergence import LOOPS
 from clarray.custom.cuda.layers.statements import Statements
-from clarray.custom.cuda.meanings.c_types import BOOL, INT, VOID, Argument, Type
-from clarray.custom.cuda.meanings.scopes import Function, Scope
-from clarray.custom.cuda.meanings.values import ASSIGNMENT, UNARY, Value
+from clarray.custom.cuda.semantics.c_types import BOOL, INT, VOID, Argument, Type
+from clarray.custom.cuda.semantics.scopes import Function, Scope
+from clarray.custom.cuda.semantics.values import ASSIGNMENT, UNARY, Value
 from clarray.custom.cuda.source.syntax import Node
 from clarray.custom.cuda.source.tokens import SourceError
 
@@ -32,7 +32,7 @@ class Lockstep(Statements):
         """Whether idle threads come to this point."""
         return self.frame.is_lockstep and not self.frame.skip
 
-    def _place(self) -> int:
+    def _resume_point(self) -> int:
         return next(self._numbers) + 1
 
     def body(self, function: Function, scope: Scope) -> list[str]:
@@ -115,30 +115,30 @@ class Lockstep(Statements):
         if (value := self.expression(node, scope)) is not _NOTHING:
             self.emit(f"if (!idle) {value.address or value.text};", node.token)
 
-    def _idle_unless(self, condition: Node, place: int, scope: Scope) -> None:
+    def _idle_unless(self, condition: Node, point: int, scope: Scope) -> None:
         self.emit(
-            f"if (!idle && !{self._condition(condition, scope).at(UNARY)}) idle = {place};", condition.token
+            f"if (!idle && !{self._condition(condition, scope).at(UNARY)}) idle = {point};", condition.token
         )
 
     def _branches(self, node: Node, scope: Scope) -> None:
-        place = self._place()
-        self._idle_unless(node["condition"], place, scope)
+        point = self._resume_point()
+        self._idle_unless(node["condition"], point, scope)
         self._emit_compound(node["consequence"], scope)
         if otherwise := node.get("alternative"):
-            self.emit(f"idle = idle == {place} ? 0 : idle ? idle : {place};")
+            self.emit(f"idle = idle == {point} ? 0 : idle ? idle : {point};")
             self._emit_compound(otherwise.named[0], scope)
-        self.emit(f"if (idle == {place}) idle = 0;")
+        self.emit(f"if (idle == {point}) idle = 0;")
 
     def _loop(self, node: Node, scope: Scope) -> None:
         """It runs for as long as any thread does."""
-        after, again = self._place(), self._place()
+        after, again = self._resume_point(), self._resume_point()
         start, condition, update = (node.get(field) for field in ("initializer", "condition", "update"))
         if start:
             (self.statement if start.kind == "declaration" else self._effect)(start, scope)
         with self._braces("for (;;)"), self.jumping({"break": after, "continue": again}):
             if condition and node.kind != "do_statement":
                 self._idle_unless(condition, after, scope)
-            vote = self.call(_VOTE, next(scope.meanings(_VOTE)), [Value("!idle", BOOL, UNARY)])
+            vote = self.call(_VOTE, next(scope.lookup(_VOTE)), [Value("!idle", BOOL, UNARY)])
             self.emit(f"if (!{vote.text}) break;")
             self._emit_compound(node["body"], scope)
             self.emit(f"if (idle == {again}) idle = 0;")
@@ -150,8 +150,8 @@ class Lockstep(Statements):
 
     def _emit_break(self, node: Node, scope: Scope) -> None:
         word = node.token.text
-        if place := next((jumps[word] for jumps in reversed(self.frame.jumps) if word in jumps), None):
-            self.emit(f"idle = {place}; goto {self.frame.skip};", node.token)
+        if point := next((jumps[word] for jumps in reversed(self.frame.jumps) if word in jumps), None):
+            self.emit(f"idle = {point}; goto {self.frame.skip};", node.token)
         else:
             super()._emit_break(node, scope)
 

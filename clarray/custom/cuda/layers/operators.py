@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from clarray.custom.cuda.layers.built_ins import BuiltIns, mask_of
 from clarray.custom.cuda.layers.conversions import described
 from clarray.custom.cuda.layers.overloads import STANDARD, USER
-from clarray.custom.cuda.meanings import c_types, constants, values
-from clarray.custom.cuda.meanings.c_types import (
+from clarray.custom.cuda.semantics import c_types, constants, values
+from clarray.custom.cuda.semantics.c_types import (
     BOOL,
     BRACES,
     INT,
@@ -19,8 +19,8 @@ from clarray.custom.cuda.meanings.c_types import (
     Type,
     Vector,
 )
-from clarray.custom.cuda.meanings.scopes import Function, Scope, Struct
-from clarray.custom.cuda.meanings.values import ASSIGNMENT, CONDITIONAL, POSTFIX, PRECEDENCES, UNARY, Value
+from clarray.custom.cuda.semantics.scopes import Function, Scope, Struct
+from clarray.custom.cuda.semantics.values import ASSIGNMENT, CONDITIONAL, POSTFIX, PRECEDENCES, UNARY, Value
 from clarray.custom.cuda.source.tokens import SourceError
 
 _COMPARISONS = {"==", "!=", "<", ">", "<=", ">="}
@@ -36,7 +36,7 @@ def free_functions(name: str, given: Sequence[Value], scope: Scope) -> list[Func
     """Those in scope, and those beside the arguments' types."""
     scopes = [scope, *(value.type.scope for value in given if isinstance(value.type, Struct))]
     found = (
-        f for each in scopes for meaning in each.meanings(name) if isinstance(meaning, list) for f in meaning
+        f for each in scopes for meaning in each.lookup(name) if isinstance(meaning, list) for f in meaning
     )
     return [function for function in dict.fromkeys(found) if function.owner is None]
 
@@ -150,13 +150,11 @@ class Operators(BuiltIns):
         if symbol == "=":
             value = self.convert(value, type_)
         elif isinstance(type_, Struct) or type_ == BOOL:  # C's own would skip the conversion
-            place = self.temporary((address := values.address_of(target)).type)
-            old = values.pointed_to(place)
+            pointer = self.temporary((address := values.address_of(target)).type)
+            old = values.pointed_to(pointer)
             new = self.convert(self.binary(symbol[:-1], old, value, scope), type_)
-            text = (
-                f"({place.text} = {address.at(ASSIGNMENT)}, {old.text} = {new.at(ASSIGNMENT)}, {place.text})"
-            )
-            return values.pointed_to(place._replace(text=text))
+            steps = f"{pointer.text} = {address.at(ASSIGNMENT)}, {old.text} = {new.at(ASSIGNMENT)}"
+            return values.pointed_to(pointer._replace(text=f"({steps}, {pointer.text})"))
         else:
             value = self.operand(value)
             value = self.convert(value, type_) if isinstance(type_, Vector) else value

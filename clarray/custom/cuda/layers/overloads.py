@@ -7,8 +7,8 @@ from typing import NamedTuple
 from clarray.custom.cuda.layers import templates
 from clarray.custom.cuda.layers.declarations import Declarations
 from clarray.custom.cuda.layers.type_names import declared_name
-from clarray.custom.cuda.meanings import c_types, values
-from clarray.custom.cuda.meanings.c_types import (
+from clarray.custom.cuda.semantics import c_types, values
+from clarray.custom.cuda.semantics.c_types import (
     AUTO,
     BOOL,
     BRACES,
@@ -25,8 +25,8 @@ from clarray.custom.cuda.meanings.c_types import (
     Unknown,
     Vector,
 )
-from clarray.custom.cuda.meanings.scopes import Function, Scope, Struct
-from clarray.custom.cuda.meanings.values import Value
+from clarray.custom.cuda.semantics.scopes import Function, Scope, Struct
+from clarray.custom.cuda.semantics.values import Value
 from clarray.custom.cuda.source import syntax
 from clarray.custom.cuda.source.syntax import Node
 from clarray.custom.cuda.source.tokens import SourceError
@@ -155,7 +155,7 @@ class Overloads(Declarations, abc.ABC):
         """The function with the body: an explicit specialization, or what a declaration announced."""
         function, wanted = chosen.function, [_plain(p.type) for p in chosen.parameters]
         namesakes = [
-            f for found in function.scope.meanings(function.name) if isinstance(found, list) for f in found
+            f for found in function.scope.lookup(function.name) if isinstance(found, list) for f in found
         ]
         namesakes += function.owner.constructors if function.owner and not function.node.get("type") else ()
         for other in sorted(namesakes, key=lambda other: other.template != []):

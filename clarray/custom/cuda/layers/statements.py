@@ -8,8 +8,8 @@ from clarray.custom.cuda.layers.declarations import initializer_of, signature_in
 from clarray.custom.cuda.layers.expressions import Expressions
 from clarray.custom.cuda.layers.type_names import declared_name
 from clarray.custom.cuda.layers.unit import DYNAMIC_SHARED, Frame, aligned, c_name
-from clarray.custom.cuda.meanings import c_types, values
-from clarray.custom.cuda.meanings.c_types import (
+from clarray.custom.cuda.semantics import c_types, values
+from clarray.custom.cuda.semantics.c_types import (
     AUTO,
     BRACES,
     CONSTANT,
@@ -22,8 +22,8 @@ from clarray.custom.cuda.meanings.c_types import (
     Scalar,
     Type,
 )
-from clarray.custom.cuda.meanings.scopes import Scope
-from clarray.custom.cuda.meanings.values import POSTFIX, Value
+from clarray.custom.cuda.semantics.scopes import Scope
+from clarray.custom.cuda.semantics.values import POSTFIX, Value
 from clarray.custom.cuda.source import syntax
 from clarray.custom.cuda.source.syntax import Node
 from clarray.custom.cuda.source.tokens import SourceError

@@ -5,10 +5,18 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from clarray.custom.cuda.layers.type_names import STRUCTS, TypeNames, declared_name, template_arguments
-from clarray.custom.cuda.meanings import c_types, values
-from clarray.custom.cuda.meanings.c_types import Argument, Array, Pattern, Pointer, Qualified, Scalar, Unknown
-from clarray.custom.cuda.meanings.scopes import Scope, Struct, Template
-from clarray.custom.cuda.meanings.values import Value
+from clarray.custom.cuda.semantics import c_types, values
+from clarray.custom.cuda.semantics.c_types import (
+    Argument,
+    Array,
+    Pattern,
+    Pointer,
+    Qualified,
+    Scalar,
+    Unknown,
+)
+from clarray.custom.cuda.semantics.scopes import Scope, Struct, Template
+from clarray.custom.cuda.semantics.values import Value
 from clarray.custom.cuda.source import syntax
 from clarray.custom.cuda.source.syntax import Node
 from clarray.custom.cuda.source.tokens import SourceError
@@ -67,7 +75,7 @@ class Templates(TypeNames):
         if node.kind == "type_descriptor":
             # The parser takes any name for a type.
             is_name = len(node.children) == 1 and node["type"].kind.endswith(("identifier", "template_type"))
-            if not is_name or not isinstance(next(self.meanings(node["type"], scope), None), Value):
+            if not is_name or not isinstance(next(self.lookup(node["type"], scope), None), Value):
                 return self.type_of(node, scope)
             node = node["type"]
         return self.named_type(node, scope) or self.constant(node, scope, "a template's argument")

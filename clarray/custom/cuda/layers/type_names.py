@@ -1,4 +1,4 @@
-"""Finds what a name means, and the type that a declaration spells."""
+"""Name lookup, and the type that a declaration spells."""
 
 import abc
 import re
@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from clarray.custom.cuda.layers.unit import Unit
-from clarray.custom.cuda.meanings import c_types
-from clarray.custom.cuda.meanings.c_types import AUTO, SCALARS, Array, Pointer, Qualified, Unknown
-from clarray.custom.cuda.meanings.scopes import Scope, Struct, Template
-from clarray.custom.cuda.meanings.values import Value
+from clarray.custom.cuda.semantics import c_types
+from clarray.custom.cuda.semantics.c_types import AUTO, SCALARS, Array, Pointer, Qualified, Unknown
+from clarray.custom.cuda.semantics.scopes import Scope, Struct, Template
+from clarray.custom.cuda.semantics.values import Value
 from clarray.custom.cuda.source import syntax
 from clarray.custom.cuda.source.syntax import Node
 from clarray.custom.cuda.source.tokens import SourceError
@@ -71,24 +71,24 @@ class TypeNames(Unit, abc.ABC):
     @abc.abstractmethod
     def defined_type(self, node: Node, scope: Scope) -> Qualified: ...
 
-    def meanings(self, node: Node, scope: Scope) -> Iterator[Any]:
-        """Of a name that may have scopes before it and a template's arguments after it."""
+    def lookup(self, node: Node, scope: Scope) -> Iterator[Any]:
+        """The meanings of a name that may have scopes before it and a template's arguments after it."""
         within, is_qualified = scope, False
         while node.kind == "qualified_identifier":
             if (outer := node.get("scope")) is None:
                 within = self.file_scope
             else:
-                found = self._plain_meanings(outer, within, is_qualified, scope)
+                found = self._lookup_in(outer, within, is_qualified, scope)
                 within, is_qualified = _as_scope(outer, found), True
             node = node["name"]
-        return self._plain_meanings(node, within, is_qualified, scope)
+        return self._lookup_in(node, within, is_qualified, scope)
 
-    def _plain_meanings(self, node: Node, within: Scope, is_qualified: bool, scope: Scope) -> Iterator[Any]:
+    def _lookup_in(self, node: Node, within: Scope, is_qualified: bool, scope: Scope) -> Iterator[Any]:
         if node.kind == "decltype":
             yield self.base_type(node, scope)
             return
         name, arguments = plain_name(node), template_arguments(node)
-        for found in within.own(name) if is_qualified else within.meanings(name):
+        for found in within.own(name) if is_qualified else within.lookup(name):
             if arguments and isinstance(found, Qualified) and isinstance(found.type, Struct):
                 found = found.type.template or found  # inside a class template, its name is the instance
             yield (
@@ -100,7 +100,7 @@ class TypeNames(Unit, abc.ABC):
         if node.kind in ("primitive_type", "sized_type_specifier", "decltype", "dependent_type"):
             return self.base_type(node, scope)
         if node.kind in ("identifier", "type_identifier", "qualified_identifier", *TEMPLATE_NAMES):
-            found = next(self.meanings(node, scope), None)
+            found = next(self.lookup(node, scope), None)
             return found if isinstance(found, Qualified) else None
         return None
 
@@ -118,10 +118,10 @@ class TypeNames(Unit, abc.ABC):
         if node.kind in (*STRUCTS, "enum_specifier"):
             if node.get("body"):
                 return self.defined_type(node, scope)
-            if tagged := next(scope.meanings(f"struct {node['name'].text}"), None):
+            if tagged := next(scope.lookup(f"struct {node['name'].text}"), None):
                 return tagged
             node = node["name"]
-        found = next(self.meanings(node, scope), None)
+        found = next(self.lookup(node, scope), None)
         if not isinstance(found, Qualified):
             error = SourceError(f"`{node.text}` is not a type") if found else undeclared(plain_name(node))
             error.locate(node.token)
@@ -177,15 +177,15 @@ class TypeNames(Unit, abc.ABC):
         return number
 
 
-def _as_scope(node: Node, meanings: Iterator[Any]) -> Scope:
-    for found in meanings:
+def _as_scope(node: Node, candidates: Iterator[Any]) -> Scope:
+    for found in candidates:
         if isinstance(found, Scope):
             return found
         if isinstance(found, Qualified):
             if isinstance(found.type, Struct):
                 return found.type.scope
             # The constants of an enum have a scope of their own, which comes next.
-            if (constants := next(meanings, None)) and isinstance(constants, Scope):
+            if (constants := next(candidates, None)) and isinstance(constants, Scope):
                 return constants
             raise SourceError(f"`{node.text}` is {found.type}, which has no members")
     raise undeclared(plain_name(node))

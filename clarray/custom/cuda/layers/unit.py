@@ -11,8 +11,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from clarray.custom.cuda.meanings import c_types
-from clarray.custom.cuda.meanings.c_types import (
+from clarray.custom.cuda.semantics import c_types
+from clarray.custom.cuda.semantics.c_types import (
     BOOL,
     DOUBLE,
     FLOAT,
@@ -26,8 +26,8 @@ from clarray.custom.cuda.meanings.c_types import (
     Type,
     Vector,
 )
-from clarray.custom.cuda.meanings.scopes import Struct
-from clarray.custom.cuda.meanings.values import Value
+from clarray.custom.cuda.semantics.scopes import Struct
+from clarray.custom.cuda.semantics.values import Value
 from clarray.custom.cuda.source.tokens import SourceError, Token
 from clarray.spec.features import Features
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from clarray.custom.cuda.meanings.c_types import Argument, Qualified, Type
+from clarray.custom.cuda.semantics.c_types import Argument, Qualified, Type
 from clarray.custom.cuda.source.syntax import Node
 from clarray.custom.cuda.source.tokens import SourceError
 
@@ -45,8 +45,8 @@ class Scope:
                 yield found.get() if isinstance(found, Lazy) else found
             scopes += [used for used in scope.used if used not in scopes]
 
-    def meanings(self, name: str) -> Iterator[Any]:
-        """From the innermost outward."""
+    def lookup(self, name: str) -> Iterator[Any]:
+        """Its meanings, from the innermost scope outward."""
         scope: Scope | None = self
         while scope:
             yield from scope.own(name)

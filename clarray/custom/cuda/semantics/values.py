@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from clarray.custom.cuda.meanings import constants
-from clarray.custom.cuda.meanings.c_types import Array, Pointer, Scalar, Space, Type
+from clarray.custom.cuda.semantics import constants
+from clarray.custom.cuda.semantics.c_types import Array, Pointer, Scalar, Space, Type
 from clarray.custom.cuda.source.tokens import SourceError
 
 COMMA, ASSIGNMENT, CONDITIONAL, UNARY, POSTFIX = 0, 1, 2, 13, 14

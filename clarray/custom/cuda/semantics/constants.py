@@ -5,7 +5,7 @@ import operator
 import re
 from collections.abc import Callable
 
-from clarray.custom.cuda.meanings.c_types import BOOL, CHAR, DOUBLE, FLOAT, INT, LONG, UINT, ULONG, Scalar
+from clarray.custom.cuda.semantics.c_types import BOOL, CHAR, DOUBLE, FLOAT, INT, LONG, UINT, ULONG, Scalar
 from clarray.custom.cuda.source import syntax
 from clarray.custom.cuda.source.syntax import Node
 from clarray.custom.cuda.source.tokens import SourceError
