@@ -100,8 +100,8 @@ def test_copies_do_not_share():
 def test_a_capsule_describes_the_buffer(device):
     x = ca.zeros((3, 4), "float32")[1:, ::-2]
     tensor = capsules.Consumed(x.__dlpack__(max_version=(1, 2)))
-    assert (tensor.handle, tensor.info, tensor.place) == (x.buffer.int_ptr, x.info, (4, device.index))
-    assert x.__dlpack_device__() == tensor.place
+    assert (tensor.handle, tensor.info, tensor.device) == (x.buffer.int_ptr, x.info, (4, device.index))
+    assert x.__dlpack_device__() == tensor.device
     assert '"dltensor"' in repr(x.__dlpack__(max_version=(0, 8)))
 
 
