@@ -113,7 +113,7 @@ class ElementwiseKernel:
 
     def _joined(self, shape: Shape, operands: Sequence[Any]) -> Shape:
         """CuPy joins the axes, if it may and can."""
-        is_flat = all(x.shape == shape and x.flags.c_contiguous for x in self._walked(operands))
+        is_flat = snippets.are_flat(self._walked(operands), shape)
         return (math.prod(shape),) if shape and self.reduce_dims and is_flat else shape
 
     def _walked(self, operands: Sequence[Any]) -> list[ClArray]:

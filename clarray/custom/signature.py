@@ -122,9 +122,10 @@ def placeholders(types: dict[str, DType]) -> dict[str, DType]:
 def _parse(text: str) -> tuple[Formal, ...]:
     formals = []
     for part in text.split(",") if text.strip() else ():
-        *qualifiers, kind, name = ["", *part.split()] if len(part.split()) >= 2 else ["", "", ""]
-        if not _NAME.fullmatch(name) or qualifiers not in ([""], ["", "raw"]):
+        words = part.split()
+        if len(words) < 2 or words[:-2] not in ([], ["raw"]) or not _NAME.fullmatch(words[-1]):
             raise ValueError(f'cannot read the parameter {part.strip()!r}: write "[raw] type name"')
+        *qualifiers, kind, name = words
         if kind not in NAMED_TYPES and not re.fullmatch("[A-Za-z]", kind):
             raise ValueError(
                 f"the type of {name!r} must be one letter or a dtype such as float32, not {kind!r}"

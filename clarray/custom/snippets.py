@@ -35,6 +35,11 @@ def declared(
     return tuple(Declared(f.name, types[f.type], ndim) for f, ndim in zip(formals, ranks, strict=True))
 
 
+def are_flat(arrays: Sequence[ClArray], shape: Shape) -> bool:
+    """Whether one flat index serves them all."""
+    return all(x.shape == shape and x.flags.c_contiguous for x in arrays)
+
+
 class Program:
     """A module on one device."""
 
@@ -108,7 +113,7 @@ class Program:
         walked = [
             x for x, formal in zip(given, formals, strict=True) if type(x) is ClArray and not formal.is_raw
         ]
-        is_flat = all(x.shape == shape and x.flags.c_contiguous for x in walked)
+        is_flat = are_flat(walked, shape)
         passed = [_passed(x, formal, shape, is_flat) for x, formal in zip(given, formals, strict=True)]
         spans = [x._storage.value.layout.nbytes // x.itemsize for x in passed if type(x) is ClArray]
         forms = tuple(

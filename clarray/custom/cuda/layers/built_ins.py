@@ -25,32 +25,12 @@ from clarray.custom.cuda.semantics.c_types import (
 from clarray.custom.cuda.semantics.values import UNARY, Value
 from clarray.custom.cuda.source.tokens import SourceError
 
-
-def _table(**counts: str) -> dict[str, int]:
-    return {name: int(count[-1]) for count, names in counts.items() for name in names.split()}
-
-
+_OF_ONE = """acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi erf erfc exp exp10 exp2 expm1 fabs
+    floor lgamma log log10 log1p log2 logb rint round rsqrt sin sinh sinpi sqrt tan tanh tgamma trunc"""
+_OF_TWO = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"
 #: Functions of floats under the same name in both languages, with their numbers of arguments.
-_MATH = _table(
-    of1="acos acosh asin asinh atan atanh cbrt ceil cos cosh cospi erf erfc exp exp10 exp2 expm1 fabs "
-    "floor lgamma log log10 log1p log2 logb rint round rsqrt sin sinh sinpi sqrt tan tanh tgamma trunc",
-    of2="atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder",
-    of3="fma",
-)
-_CHEAP = {
-    "ceil",
-    "copysign",
-    "fabs",
-    "floor",
-    "fma",
-    "fmax",
-    "fmin",
-    "rint",
-    "round",
-    "trunc",
-    "sqrt",
-    "rsqrt",
-}
+_MATH = dict.fromkeys(_OF_ONE.split(), 1) | dict.fromkeys(_OF_TWO.split(), 2) | {"fma": 3}
+_CHEAP = re.compile(r"ceil|copysign|fabs|floor|fma|f?max|f?min|rint|round|trunc|r?sqrt")
 #: Functions of one float, by the names of our helpers.
 _HELPERS = {name: f"special_{name}" for name in ("erfinv", "erfcinv", "erfcx", "j0", "j1", "y0", "y1")}
 _HELPERS |= {"normcdf": "special_ndtr", "normcdfinv": "special_ndtri"}
@@ -170,7 +150,7 @@ class BuiltIns(Calls):
             return _call(name, given, mask_of(type_) if isinstance(type_, Vector) else BOOL)
         if name == "abs":  # OpenCL's is unsigned
             return _call(f"as_{self.spelled(type_)}", [_call(name, given, type_)], type_)
-        self.cost += _FUNCTION_COST * (name not in (*_CHEAP, "min", "max"))
+        self.cost += _FUNCTION_COST * (not _CHEAP.fullmatch(name))
         return _call(f"{_HELPERS[name]}_{self.spelled(type_)}" if name in _HELPERS else name, given, type_)
 
     def _opencl_function(self, name: str, given: Sequence[Value]) -> Value | None:

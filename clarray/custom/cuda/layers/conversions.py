@@ -3,6 +3,7 @@
 import abc
 from collections import deque
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from clarray.custom.cuda.layers.overloads import STANDARD, Candidate, Overloads
 from clarray.custom.cuda.layers.unit import c_name
@@ -36,6 +37,11 @@ def braced(items: Sequence[Value]) -> Value:
 
 def described(given: Sequence[Value]) -> str:
     return f"({', '.join(str(value.type) for value in given)})"
+
+
+def _is_aggregate(type_: Type) -> TypeGuard[Struct | Array]:
+    """Whether a list in braces fills it member by member."""
+    return isinstance(type_, Array) or (isinstance(type_, Struct) and not type_.constructors)
 
 
 class Conversions(Overloads):
@@ -177,9 +183,11 @@ class Conversions(Overloads):
 
     def initializer(self, value: Value, target: Type) -> str:
         """What follows `=` in a declaration. Unlike an expression, it can fill an array."""
-        is_listed = isinstance(target, Array) or (isinstance(target, Struct) and not target.constructors)
-        if value.type == BRACES and is_listed and [item.type for _, item in value.items] != [target]:
-            assert isinstance(target, Struct | Array)
+        if (
+            value.type == BRACES
+            and _is_aggregate(target)
+            and [item.type for _, item in value.items] != [target]
+        ):
             return self._listed(value, target)
         return self.convert(value, target).at(ASSIGNMENT)
 
@@ -215,9 +223,10 @@ class Conversions(Overloads):
             return self.initializer(default, target)
         if items[0][0]:
             raise SourceError(f"there is no field `{items[0][0]}` here")
-        is_listed = isinstance(target, Array) or (isinstance(target, Struct) and not target.constructors)
-        if is_listed and items[0][1].type not in (BRACES, target):  # the inner braces are left out
-            assert isinstance(target, Struct | Array)
+        if _is_aggregate(target) and items[0][1].type not in (
+            BRACES,
+            target,
+        ):  # the inner braces are left out
             return self._taken(items, target)
         return self.initializer(items.popleft()[1], target)
 

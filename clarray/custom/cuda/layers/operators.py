@@ -35,9 +35,7 @@ def methods(struct: Struct, name: str) -> list[Function]:
 def free_functions(name: str, given: Sequence[Value], scope: Scope) -> list[Function]:
     """Those in scope, and those beside the arguments' types."""
     scopes = [scope, *(value.type.scope for value in given if isinstance(value.type, Struct))]
-    found = (
-        f for each in scopes for meaning in each.lookup(name) if isinstance(meaning, list) for f in meaning
-    )
+    found = (function for each in scopes for function in each.functions(name))
     return [function for function in dict.fromkeys(found) if function.owner is None]
 
 
@@ -108,13 +106,9 @@ class Operators(BuiltIns):
         is_test = symbol in _COMPARISONS or symbol in ("&&", "||")
         if isinstance(a, Scalar) and isinstance(b, Scalar):
             if symbol not in _OF_INTEGERS or "f" not in (a.kind, b.kind):
-                return (
-                    BOOL
-                    if is_test
-                    else c_types.promoted(a)
-                    if symbol in ("<<", ">>")
-                    else c_types.common(a, b)
-                )
+                if is_test:
+                    return BOOL
+                return c_types.promoted(a) if symbol in ("<<", ">>") else c_types.common(a, b)
         elif isinstance(a, Vector) and isinstance(b, Vector):
             return mask_of(a) if is_test else a
         elif isinstance(a, Pointer) and isinstance(b, Pointer):

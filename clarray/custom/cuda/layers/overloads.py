@@ -154,9 +154,7 @@ class Overloads(Declarations, abc.ABC):
     def definition(self, chosen: Candidate) -> Candidate:
         """The function with the body: an explicit specialization, or what a declaration announced."""
         function, wanted = chosen.function, [_plain(p.type) for p in chosen.parameters]
-        namesakes = [
-            f for found in function.scope.lookup(function.name) if isinstance(found, list) for f in found
-        ]
+        namesakes = function.scope.functions(function.name)
         namesakes += function.owner.constructors if function.owner and not function.node.get("type") else ()
         for other in sorted(namesakes, key=lambda other: other.template != []):
             is_special = bool(function.template) and other.template == []

@@ -52,6 +52,10 @@ class Scope:
             yield from scope.own(name)
             scope = scope.parent
 
+    def functions(self, name: str) -> "list[Function]":
+        """All overloads of a name, here and in the scopes around."""
+        return [function for found in self.lookup(name) if isinstance(found, list) for function in found]
+
 
 class Member(NamedTuple):
     """A field of the object whose method is being translated."""
