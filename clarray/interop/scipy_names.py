@@ -29,14 +29,9 @@ _DESIGNING_NAMES = (
 )
 #: These take no array data.
 _UNCHANGED = (
-    *(
-        "fft.fhtoffset",
-        "fft.get_workers",
-        "fft.register_backend",
-        "fft.set_backend",
-        "fft.set_global_backend",
-    ),
-    *("fft.set_workers", "fft.skip_backend", "special.errstate", "special.geterr", "special.seterr"),
+    *("fft.fhtoffset", "fft.get_workers", "fft.set_workers"),
+    *("fft.register_backend", "fft.set_backend", "fft.set_global_backend", "fft.skip_backend"),
+    *("special.errstate", "special.geterr", "special.seterr"),
 )
 
 

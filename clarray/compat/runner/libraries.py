@@ -72,11 +72,8 @@ def package_of(callee: Any) -> str:
     if kind is operator.methodcaller:  # whose method is not known
         return "methodcaller"
     if issubclass(kind, type):
-        if (
-            package := package_of_class(kind, "__call__")
-        ) not in KEEPING:  # a metaclass gets the arguments first
-            return package
-        return package_of_class(callee, "__init__", "__new__")
+        package = package_of_class(kind, "__call__")  # a metaclass gets the arguments first
+        return package_of_class(callee, "__init__", "__new__") if package in KEEPING else package
     if kind.__module__ == "builtins" and hasattr(callee, "__objclass__"):  # a method of a compiled class
         return package_of_class(callee.__objclass__, callee.__name__)
     return package_of_class(kind, "__call__")

@@ -221,11 +221,10 @@ class _Retyped(Proxy):
         return object.__getattribute__(self, name) if name in Proxy.__slots__ else getattr(self._kept, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        (
+        if name in Proxy.__slots__:
             object.__setattr__(self, name, value)
-            if name in Proxy.__slots__
-            else setattr(self._kept, name, value)
-        )
+        else:
+            setattr(self._kept, name, value)
 
 
 def _forwarded(name: str) -> Function:

@@ -88,13 +88,8 @@ def as_scipys(name: str, given: Arguments, result: Any) -> Any:
     if name != "norm" or "a" not in given or given.get("axis") is not None or given.get("keepdims"):
         return result
     a = given["a"]
-    orders = (
-        (None, 2)
-        if a.ndim == 1
-        else (1, np.inf)
-        if a.ndim == 2 and (a.flags.c_contiguous or a.flags.f_contiguous)
-        else ()
-    )
+    is_dense_matrix = a.ndim == 2 and (a.flags.c_contiguous or a.flags.f_contiguous)
+    orders = (None, 2) if a.ndim == 1 else (1, np.inf) if is_dense_matrix else ()
     return float(result) if a.dtype.char in "fdFD" and given.get("ord") in orders else result  # from BLAS
 
 
