@@ -188,6 +188,51 @@ def test_svds(is_wide):
     np.testing.assert_allclose(a.T @ u, vh.T * s, atol=1e-12)
 
 
+SCALES = [
+    ("f4", 1e-25),
+    ("f4", 1e-12),
+    ("f4", 1e9),
+    ("f4", 1e20),
+    ("c8", 1e20),
+    ("f8", 1e-200),
+    ("f8", 1e200),
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("dtype", "scale"), SCALES)
+@pytest.mark.parametrize(
+    "code",
+    lines("""
+    la.eigsh(D * s, 2)[0] / s
+    la.eigsh(D, 2, v0=X[:, 0] * s)[0]
+    la.eigsh(D * s, 2, sigma=0, which="SM", OPinv=D.power(-1) / s)[0] / s
+    la.svds(D * s, 2)[1] / s
+    la.svds(D * s, 2, v0=X[:, 0] * s, solver="propack")[1] / s
+    la.svds(D * s, 2, solver="lobpcg")[1] / s
+    la.lobpcg(D * s, X, tol=s / 100)[0][::-1] / s
+    la.lobpcg(D, X * s, tol=0.01)[0][::-1]
+    ca.stack([la.norm(D[:-1] * s, 2), la.norm(D * s, 2)]) / s
+    """),
+)
+def test_spectra_of_badly_scaled_matrices(code, dtype, scale):
+    diagonal = scipy.sparse.diags_array(np.arange(1, N + 1).astype(dtype)).tocsr()
+    names = {
+        "la": linalg,
+        "ca": ca,
+        "s": scale,
+        "D": on_device(diagonal),
+        "X": on_device(problems(dtype)["X"]),
+    }
+    np.testing.assert_allclose(eval(code, names).get(), [N - 1, N], rtol=1e-4)
+
+
+def test_eigsh_and_svds_do_not_square_out_of_range():
+    a = on_device(scipy.sparse.diags_array(np.arange(1, 5, dtype="f4") * 1e-25).tocsr())
+    for found in (linalg.eigsh(a, 2)[0], linalg.svds(a, 2)[1]):
+        np.testing.assert_allclose(found.get(), [3e-25, 4e-25], rtol=1e-5)
+
+
 @pytest.mark.slow
 @pytest.mark.needs_float64
 def test_lobpcg():

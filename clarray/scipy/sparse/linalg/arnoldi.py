@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +13,7 @@ from clarray.core.array import ClArray
 from clarray.routines.linear_algebra.products import vdot
 from clarray.scipy.sparse import operands
 from clarray.scipy.sparse.algorithms import arrays
-from clarray.scipy.sparse.linalg.systems import reciprocal
+from clarray.scipy.sparse.linalg.systems import column_scales, reciprocal
 
 Product = Callable[[ClArray], ClArray]
 
@@ -34,9 +35,11 @@ class Basis:
             before = self.vectors[:number]
             found = _conjugate(before @ _conjugate(self._metric(w)))
             w, parts = w - found @ before, found if parts is None else parts + found
+        scale = column_scales(w)
+        w = w * scale
         length = ufuncs.sqrt(abs(vdot(w, self._metric(w)).real))
         self.vectors[number] = w * reciprocal(length)
-        return parts, length
+        return parts, length / scale
 
     def extend(self, last: int) -> None:
         """Add the next vector, from the product with the vector `last`."""
@@ -54,6 +57,11 @@ class Basis:
         return (
             operands.on_device(weights, self.vectors, self.vectors.dtype) @ self.vectors[: weights.shape[-1]]
         )
+
+
+def host_norm(column: NDArray[Any]) -> float:
+    """Of a few coefficients. NumPy's norm squares them, which may overflow or underflow."""
+    return math.hypot(*abs(column).tolist())
 
 
 def _conjugate(x: ClArray) -> ClArray:

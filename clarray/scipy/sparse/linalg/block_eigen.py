@@ -15,7 +15,7 @@ from clarray.routines.manipulation.joining import concatenate
 from clarray.scipy.sparse import operands
 from clarray.scipy.sparse.linalg.eigen import dense_eigenpairs
 from clarray.scipy.sparse.linalg.operators import Functions, LinearOperator, as_operator
-from clarray.scipy.sparse.linalg.systems import inexact
+from clarray.scipy.sparse.linalg.systems import column_scales, inexact
 from clarray.spec.dtypes import FLOAT32, real_part
 
 #: Vectors in columns, then their products with A, and with B if there is one.
@@ -69,7 +69,7 @@ def lobpcg(
         return [v, a.matmat(v), *([] if b is None else [b.matmat(v)])]
 
     constrain = _projector(y, b)
-    values, block = _rayleigh_ritz(with_products(constrain(x)), k, largest)
+    values, block = _rayleigh_ritz(with_products(constrain(x * column_scales(x))), k, largest)
     history, least = [], np.inf
     for iteration in range(most + 2):
         residuals, norms = _residuals(block, values)
@@ -81,7 +81,8 @@ def lobpcg(
         if norms.mean() > 2.0**restartControl * least:  # the products have drifted from their vectors
             block = with_products(block[0][:, :k])
         least = min(least, norms.mean())
-        w = constrain(residuals if inverse is None else inverse.matmat(residuals))
+        w = residuals if inverse is None else inverse.matmat(residuals)
+        w = constrain(w * column_scales(w))
         w = w - block[0] @ (_weighted(block).T.conj() @ w)
         block = [concatenate(pair, axis=1) for pair in zip(block, with_products(w), strict=True)]
         del w, residuals
@@ -129,7 +130,9 @@ def _projector(y: ClArray | None, b: LinearOperator | None) -> Callable[[ClArray
 def _residuals(block: Block, values: NDArray[Any]) -> tuple[ClArray, NDArray[Any]]:
     k, x = len(values), block[0]
     residuals = block[1][:, :k] - _weighted(block)[:, :k] * operands.on_device(values, x, real_part(x.dtype))
-    return residuals, ufuncs.sqrt((residuals.conj() * residuals).real.sum(axis=0)).get()
+    scales = column_scales(residuals)
+    scaled = residuals * scales
+    return residuals, (ufuncs.sqrt((scaled.conj() * scaled).real.sum(axis=0)) / scales).get()
 
 
 def _whitening(gram: NDArray[Any], threshold: float) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from clarray import random
 from clarray.core.array import ClArray
-from clarray.scipy.sparse.linalg.arnoldi import Basis, Product
+from clarray.scipy.sparse.linalg.arnoldi import Basis, Product, host_norm
 from clarray.spec.dtypes import DType, real_part
 
 ENDS = ("LM", "SM", "LA", "SA", "BE")
@@ -90,7 +90,7 @@ def _fill(basis: Basis, projected: NDArray[Any], first: int, eps: float, noise: 
             if not np.isfinite(column).all():
                 raise np.linalg.LinAlgError("a product with the matrix is not finite")
             projected[j, j] = column[j].real
-            if first < length and abs(column[-1]) > 4 * eps * np.linalg.norm(column):
+            if first < length and float(abs(column[-1])) > 4 * eps * host_norm(column):
                 projected[first, j] = column[-1].real
             elif first < length:
                 # The space is invariant, so the next vector is only rounding. That tends to happen again.

@@ -15,7 +15,7 @@ from clarray.core.array import ClArray
 from clarray.core.warning import warn
 from clarray.routines.linear_algebra.products import vdot
 from clarray.scipy.sparse.algorithms import arrays
-from clarray.scipy.sparse.linalg.arnoldi import Basis
+from clarray.scipy.sparse.linalg.arnoldi import Basis, host_norm
 from clarray.scipy.sparse.linalg.pacing import Pace
 from clarray.scipy.sparse.linalg.systems import (
     System,
@@ -72,7 +72,7 @@ def gmres(
     for _ in range(maxiter):
         problem = _Projection(size, basis.put(0, system.precondition(r))[1], b.dtype.kind == "c")
         for column in _columns(basis, size, pace, done):
-            is_invariant = bool(abs(column[-1]) <= eps * np.linalg.norm(column))
+            is_invariant = float(abs(column[-1])) <= eps * host_norm(column)
             estimate = problem.add(column, is_invariant)
             done += 1
             if callback is not None and reports != "x":

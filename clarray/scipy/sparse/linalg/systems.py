@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from clarray.core import conversion, ufuncs
 from clarray.core.array import ClArray
 from clarray.core.primitives.choosing import select
+from clarray.linalg.orthogonal.stacks import largest_part, power_towards
 from clarray.routines.linear_algebra.products import vdot
 from clarray.scipy.sparse.algorithms import arrays
 from clarray.scipy.sparse.linalg.operators import LinearOperator, as_operator
@@ -73,6 +74,11 @@ def norm(x: ClArray) -> ClArray:
     return ufuncs.sqrt(squared_norm(x))
 
 
+def column_scales(x: ClArray) -> ClArray:
+    """For a vector, or each column, the power of two that brings it to where its squares are in range."""
+    return power_towards(largest_part(x, (0,)))[0]
+
+
 def reciprocal(x: ClArray) -> ClArray:
     """Of a norm. That of zero is zero, so a vector of zeros stays one when it is normalised."""
     return select(x > 0, 1 / x, 0)
@@ -84,6 +90,6 @@ def ratio(a: float, b: float) -> float:
 
 
 def rotation(a: float, b: float) -> tuple[float, float, float]:
-    """The cosine and the sine that turn `(a, b)` into `(r, 0)`, and `r`."""
+    """The cosine and the sine that rotate `(a, b)` to `(r, 0)`, and `r`."""
     r = math.hypot(a, b)
     return ratio(a, r), ratio(b, r), r
