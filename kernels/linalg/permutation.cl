@@ -1,5 +1,13 @@
-// The permutation of n rows that `rank` exchanges make: the row that comes to each place, or if it `inverts`,
-// the place of each row. A pivot that is no row exchanges nothing.
+// The permutation of n rows that `rank` exchanges make: the row that comes to each index, or if it `inverts`,
+// the index of each row. A pivot that is no row exchanges nothing.
+#define AHEAD 32  // the pivots that are loaded together, so that the waits overlap
+
+// Where `row` is after row `j` has been exchanged with its pivot.
+INLINE int exchanged(const int row, const int j, const int pivot, const int n) {
+    const int other = (uint)pivot < (uint)n ? pivot : j;
+    return row == j ? other : row == other ? j : row;
+}
+
 GROUP_KERNEL void permutation(
         global const int *all_pivots, global int *orders, const long count, const int n, const int rank,
         const int inverts) {
@@ -19,11 +27,16 @@ GROUP_KERNEL void permutation(
     if (matrix >= count) return;
     global const int *pivots = all_pivots + matrix * rank;
     int row = get_global_id(0) % n;
-    #pragma unroll 8
-    for (int step = 0; step < rank; step++) {
-        const int j = inverts ? step : rank - 1 - step, other = (uint)pivots[j] < (uint)n ? pivots[j] : j;
-        row = row == j ? other : row == other ? j : row;
+    const int direction = inverts ? 1 : -1;
+    int j = inverts ? 0 : rank - 1, left = rank;
+    for (; left >= AHEAD; left -= AHEAD) {
+        int loaded[AHEAD];
+        #pragma unroll
+        for (int k = 0; k < AHEAD; k++) loaded[k] = pivots[j + k * direction];
+        #pragma unroll
+        for (int k = 0; k < AHEAD; k++, j += direction) row = exchanged(row, j, loaded[k], n);
     }
+    for (; left > 0; left--, j += direction) row = exchanged(row, j, pivots[j], n);
     orders[get_global_id(0)] = row;
 #endif
 }

@@ -2,7 +2,7 @@
 // through all n <= $SIZE rows. Beyond the last column, a vector repeats the first.
 GROUP_KERNEL void solve_triangular(
         global const Number *matrices, global Number *sides, const long count, const int n, const long columns,
-        const int is_unit, const long corner, const int direction, const long offset, const long stride,
+        const long corner, const int direction, const long offset, const long stride,
         const long down, const long across, const long side_offset, const long side_down, const long side_stride) {
     const long strips = (columns + $VECTORS * $LANES - 1) / ($VECTORS * $LANES), matrix = get_global_id(0) / strips;
     const long column = get_global_id(0) % strips * ($VECTORS * $LANES), width = columns - column;
@@ -26,7 +26,7 @@ GROUP_KERNEL void solve_triangular(
         }
         #pragma unroll
         for (int v = 0; v < $VECTORS; v++) {
-            known[i][v] = is_unit ? totals[v] : QUOTIENT(totals[v], a[i * step]);
+            known[i][v] = $IS_UNIT ? totals[v] : QUOTIENT(totals[v], a[i * step]);
             if (v * $LANES < width) scatter(known[i][v], x + v * $LANES, 1, width - v * $LANES);
         }
     }

@@ -12,19 +12,30 @@ GROUP_KERNEL void subtract_unknowns(
     global Number *x = sides + side_offset + matrix * side_stride + task % (uint)columns;
 #if $LOCAL > 1
 #define PARTS ($LOCAL / $ROWS)
-    local Number sums[$ROWS][PARTS + 1];
+#define TERMS (($SIZE + PARTS - 1) / PARTS)
+#define EXISTS(k) ($SIZE % PARTS == 0 || (k) * PARTS + part < $SIZE)
+    local Number known[$SIZE], sums[$ROWS][PARTS + 1];
     const int me = get_local_id(0);
     const int i = lies_by_columns ? me % $ROWS : me / PARTS, part = lies_by_columns ? me / $ROWS : me % PARTS;
+    // Every load is asked for before any is used, so that the waits overlap.
+    Number factors[TERMS];
+    a += min(i, height - 1) * down + part * across;
+    #pragma unroll
+    for (int k = 0; k < TERMS; k++) factors[k] = EXISTS(k) ? a[k * PARTS * across] : ZERO;
+    const Number old = me < height ? x[(row + me) * side_down] : ZERO;
+    for (int k = me; k < $SIZE; k += $LOCAL) known[k] = x[(left + k) * side_down];
+    BARRIER();
     Number total = ZERO;
-    a += min(i, height - 1) * down;
-    #pragma unroll 16
-    for (int k = part; k < $SIZE; k += PARTS) total = MINUS_PRODUCT(total, a[k * across], x[(left + k) * side_down]);
+    #pragma unroll
+    for (int k = 0; k < TERMS; k++) {
+        if (EXISTS(k)) total = MINUS_PRODUCT(total, factors[k], known[k * PARTS + part]);
+    }
     sums[i][part] = total;
     BARRIER();
     if (me >= height) return;
     total = ZERO;
     for (int p = 0; p < PARTS; p++) total += sums[me][p];
-    x[(row + me) * side_down] += total;
+    x[(row + me) * side_down] = old + total;
 #else
     Number known[$SIZE], sums[$ROWS];
     for (int k = 0; k < $SIZE; k++) known[k] = x[(left + k) * side_down];

@@ -177,6 +177,12 @@ def test_substitution_by_a_work_group(columns, dtype):
     agree(code, a=dominant((2, 19, 19), dtype), b=sample((19, columns), dtype))
 
 
+def test_lu_solve_with_more_pivots_than_are_loaded_together():
+    a, b = sample((37, 37), "float32"), sample((37,), "float32")
+    factors, pivots = theirs.lu_factor(a)
+    agree("lu_solve((a, p), b), lu_solve((a, p), b, 1)", 1e3, a=factors, p=pivots, b=b)
+
+
 def test_extreme_diagonals():
     for scale in (2.0**126, 2.0**-125):
         agree("solve_triangular(a, a[:, 3].copy())", a=np.eye(17, dtype="float32") * scale)

@@ -47,44 +47,42 @@ def solve(
     for done in range(0, n, block):
         rows = min(block, n - done)
         start = (done, 1) if is_lower else (n - 1 - done, -1)
-        steps.append(
-            _solve_block(
-                batch, min(block, n), columns, (rows, columns, int(is_unit), *start), dtype, features
-            )
-        )
+        own = (rows, columns, *start)
+        steps.append(_solve_block(batch, min(block, n), columns, is_unit, own, dtype, features))
         if rest := n - done - rows:
-            places = (done + rows, rest, done) if is_lower else (0, rest, rest)
-            steps.append(_update(batch, columns, places, dtype, features))
+            bounds = (done + rows, rest, done) if is_lower else (0, rest, rest)
+            steps.append(_update(batch, columns, bounds, dtype, features))
     return _untuned("triangular", dtype, batch * n * columns, steps)
 
 
 def _solve_block(
-    batch: int, most: int, columns: int, own: tuple[int, ...], dtype: DType, features: Features
+    batch: int, most: int, columns: int, is_unit: bool, own: tuple[int, ...], dtype: DType, features: Features
 ) -> Launch:
     if features.is_cpu or most <= _TINY:
         lanes = blocking.choose(dtype, features).lanes if columns > 1 else 1
         vectors = _CPU_VECTORS if features.is_cpu and columns > lanes else 1
         local = blocking.group_size(64, features)
-        shape = {"SIZE": _CPU_ROWS if features.is_cpu else _TINY, "VECTORS": vectors}
+        shape = {"SIZE": _CPU_ROWS if features.is_cpu else _TINY, "VECTORS": vectors, "IS_UNIT": int(is_unit)}
         source = blocking.kernel(["triangular_columns"], "solve_triangular", dtype, local, lanes, **shape)
         work_items = batch * -(-columns // (lanes * vectors))
     else:
         local, taken = spelling.power_of_two_above(most), _GROUP_COLUMNS if columns > FEW_COLUMNS else 1
-        source = blocking.kernel(["triangular_rows"], "solve_triangular", dtype, local, 1, TAKEN=taken)
+        shape = {"TAKEN": taken, "IS_UNIT": int(is_unit)}
+        source = blocking.kernel(["triangular_rows"], "solve_triangular", dtype, local, 1, **shape)
         work_items = batch * -(-columns // taken) * local
     return launches.flat(source, work_items, local, *launches.buffers(2), batch, *own, *_SCALARS)
 
 
 def _update(
-    batch: int, columns: int, places: tuple[int, int, int], dtype: DType, features: Features
+    batch: int, columns: int, bounds: tuple[int, int, int], dtype: DType, features: Features
 ) -> Launch:
-    """`places` has the first row to update, the number of rows, and the first unknown."""
+    """`bounds` has the first row to update, the number of rows, and the first unknown."""
     local, lanes = blocking.group_size(_GROUP, features), blocking.choose(dtype, features).lanes
     rows = 2 * _CPU_ROWS if local == 1 else max(local // _PARTS, 1)
     shape = {"SIZE": block_rows(features), "ROWS": rows}
     source = blocking.kernel(["triangular_update"], "subtract_unknowns", dtype, local, lanes, **shape)
-    work_items = batch * columns * -(-places[1] // rows) * local
-    return launches.flat(source, work_items, local, *launches.buffers(2), columns, *places, *_SCALARS)
+    work_items = batch * columns * -(-bounds[1] // rows) * local
+    return launches.flat(source, work_items, local, *launches.buffers(2), columns, *bounds, *_SCALARS)
 
 
 def permutation(
