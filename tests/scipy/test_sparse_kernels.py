@@ -49,6 +49,12 @@ def test_duplicates_in_long_rows(each_simulator, short_pieces, monkeypatch):
     )
 
 
+def test_rows_of_many_pieces_beside_rows_of_few(short_pieces, monkeypatch):
+    monkeypatch.setattr(kernels, "FEW_PIECES", 2)
+    a = uneven([5, 70, 8, 9, 0, 30, 6], 72)
+    agree("A @ x, A @ X", A=a, x=dense(72, "f4", 1, 1), X=dense((72, 3), "f4", 2, 1))
+
+
 def test_a_group_takes_several_tiles():
     a = uneven([120, 128, 90, 129, *[1] * 140], 130)
     agree("A @ x", A=a, x=dense(130, "f4", 1, 1))

@@ -17,6 +17,8 @@ from clarray.spec.kernel_source import KernelSource
 
 #: The most entries that one work-item walks through. Longer rows are cut into pieces.
 GPU_PIECE, CPU_PIECE = 128, 1 << 14
+#: The most pieces that one work-item of a GPU adds up.
+FEW_PIECES = 16
 #: The rows and entries that are worth a work-item of a CPU.
 _SMALLEST_SHARE = 1 << 14
 _CPU_COLUMNS = 16
@@ -32,9 +34,10 @@ class Types(NamedTuple):
 
 
 class Split(NamedTuple):
-    """How many rows were cut into pieces, and the most pieces of any."""
+    """How many rows were cut into pieces, how many into more than `FEW_PIECES`, and the most of any."""
 
     rows: int
+    shared_rows: int
     most_pieces: int
 
 
@@ -69,6 +72,7 @@ def product(
 
     The buffers are the result, `indptr` and `data`; with `has_x`, `indices` and the dense array; and if rows
     are `split`, each piece's target, the long rows and each row's first piece. Then `rows` counts pieces.
+    The long rows with more than `FEW_PIECES` come first.
     """
     types, inputs = types.in_kernels(features), 5 if has_x else 3
     y, *operands = map(BufferSlot, range(inputs))
@@ -101,12 +105,14 @@ def product(
         if not split:
             return Schedule((main(local),))
         # The lanes decide the order of a sum, so they do not follow the tuner.
-        wanted = next((n for n in (1, 8, 32) if split.most_pieces <= 16 * n), 256)
+        wanted = next((n for n in (1, 8, 32) if split.most_pieces <= FEW_PIECES * n), 256)
         lanes = 1 if features.is_cpu else spelling.power_of_two_below(tuning.fitted((wanted,), features)[0])
         group = max(lanes, spelling.power_of_two_below(local))
         kernel = _kernel(("add_pieces",), "add_pieces", types, LANES=lanes, LOCAL=group)
-        arguments: tuple[Any, ...] = (long_rows, firsts, partials, y, split.rows, width)
-        finish = flat.launch(kernel, split.rows * width * lanes, group, *arguments)
+        shared_groups = -(-split.shared_rows * width * lanes // group)
+        work_items = shared_groups * group + (split.rows - split.shared_rows) * width
+        counts = (split.rows, split.shared_rows, shared_groups, width)
+        finish = flat.launch(kernel, work_items, group, long_rows, firsts, partials, y, *counts)
         return Schedule((main(local), finish), (rows * width * itemsize,))
 
     access = "vector" if width == 1 else "matrix"

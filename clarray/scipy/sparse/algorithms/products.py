@@ -58,10 +58,12 @@ def times_dense(rows: Rows, x: ClArray | None, dtype: DType) -> ClArray:
 
 def _plan(rows: Rows, length: int) -> tuple[ClArray, list[ClArray], kernels.Split]:
     indptr, owners, firsts = pieces_of(rows.indptr, length)
-    is_long = rows.lengths > length
-    long_rows = compaction.flat_nonzero(is_long).astype(indptr.dtype)
+    is_long, is_shared = rows.lengths > length, rows.lengths > length * kernels.FEW_PIECES
+    shared, others = map(compaction.flat_nonzero, (is_shared, is_long & ~is_shared))
+    long_rows = concatenate([shared, others]).astype(indptr.dtype)
     targets = select(take(is_long, owners), -1, owners)
-    return indptr, [targets, long_rows, firsts], kernels.Split(long_rows.size, -(-rows.longest // length))
+    split = kernels.Split(long_rows.size, shared.size, -(-rows.longest // length))
+    return indptr, [targets, long_rows, firsts], split
 
 
 def diagonals_times_dense(
