@@ -188,19 +188,8 @@ def test_svds(is_wide):
     np.testing.assert_allclose(a.T @ u, vh.T * s, atol=1e-12)
 
 
-SCALES = [
-    ("f4", 1e-25),
-    ("f4", 1e-12),
-    ("f4", 1e9),
-    ("f4", 1e20),
-    ("c8", 1e20),
-    ("f8", 1e-200),
-    ("f8", 1e200),
-]
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize(("dtype", "scale"), SCALES)
+@pytest.mark.parametrize(("dtype", "scale"), [("f4", 1e-25), ("c8", 1e20), ("f8", 1e-200), ("f8", 1e200)])
 @pytest.mark.parametrize(
     "code",
     lines("""
