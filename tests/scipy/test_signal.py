@@ -161,3 +161,11 @@ def test_host_coefficients_are_no_implicit_transfer():
     x = ca.ones(40, "f4")
     with ca.transfer_guard():
         ca.scipy.signal.welch(ca.scipy.signal.lfilter(np.ones(3), [1, 0.5], x), window=np.ones(8))
+
+
+def test_a_repeated_filter_uploads_nothing(monkeypatch):
+    x = ca.arange(12, dtype="float32") ** 3
+    first = ca.scipy.signal.savgol_filter(x, 5, 2).get()
+    with monkeypatch.context() as patch:
+        patch.delattr("clarray.runtime.transfers.Transfers.upload")
+        np.testing.assert_array_equal(ca.scipy.signal.savgol_filter(x, 5, 2).get(), first)

@@ -15,15 +15,19 @@ import numpy as np
 from clarray.codegen.library.fft.roots import roots
 from clarray.core import elementwise, ufuncs, views
 from clarray.core.array import ClArray
+from clarray.core.primitives import reducing
 from clarray.core.primitives.choosing import select
+from clarray.engine.tape.recorder import Tape
 from clarray.fft.transforms import fft, irfft, rfft
 from clarray.ir.ops.formulas import Formula, ScalarOp
 from clarray.ir.ops.type_rules import Loop
 from clarray.routines.creation.arrays import arange, empty, zeros
 from clarray.routines.manipulation.joining import concatenate, stack
 from clarray.routines.manipulation.slicing import shape_with
+from clarray.scipy import tables
 from clarray.scipy.host import uploaded
 from clarray.spec import dtypes
+from clarray.spec.dtypes import DType
 
 _ROOT_2 = math.sqrt(2)
 _LONGEST_PRODUCT, _FEWEST_FOR_A_PRODUCT = 32, 1 << 12
@@ -139,8 +143,15 @@ def _matrix(kind: int, n: int, is_sine: bool, is_orthogonal: bool) -> np.ndarray
 
 def _twiddles(x: ClArray, axis: int, scale: float, first: float) -> tuple[ClArray, ClArray]:
     """Those of types 2 and 3. The constant term has the further factor `first`."""
-    steps = _ramp(x, axis, x.shape[axis] // 2 + 1)
-    cos, sin = _circle(steps * (math.pi / (2 * x.shape[axis])), scale)
+    n, later_axes = x.shape[axis], x.ndim - axis - 1
+    return tables.kept(n * x.itemsize, _new_twiddles, x._storage.tape, x.dtype, n, later_axes, scale, first)
+
+
+def _new_twiddles(
+    tape: Tape, dtype: DType, n: int, later_axes: int, scale: float, first: float
+) -> tuple[ClArray, ClArray]:
+    steps = reducing.counter((n // 2 + 1, *[1] * later_axes), dtype, tape)
+    cos, sin = _circle(steps * (math.pi / (2 * n)), scale)
     return cos if first == 1 else select(steps == 0, scale * first, cos), sin
 
 

@@ -13,6 +13,7 @@ from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.core.warning import warn
 from clarray.routines.operands import default_float
+from clarray.scipy import tables
 from clarray.scipy.ndimage import splines, windows
 from clarray.scipy.ndimage.arguments import (
     as_input,
@@ -69,7 +70,7 @@ def _resampled(
             part = windows.extended(part, margins, margins, mode, outside)
             for each in splines.passes(part, order, axes, mode):
                 part = each(part, 0.0, real)
-        numbers = conversion.from_host(np.append(outside, rows).astype(real), tape)
+        numbers = tables.table(np.append(outside, rows).astype(real), tape)
         points = views.packed(given) if mapping == "points" else numbers
         problem = (mapping, mode, orders, (part.shape, shape), (part.dtype, points.dtype, real, result.dtype))
         return calls.run(resampling.candidates, problem, [views.packed(part), points, numbers, result])[0]

@@ -13,13 +13,14 @@ import numpy as np
 
 from clarray.codegen.library.ndimage import windows as kernels
 from clarray.codegen.library.ndimage.windows import Fold as Fold
-from clarray.core import conversion, elementwise, views
+from clarray.core import elementwise, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls, joins
 from clarray.ir.index import Border
 from clarray.ir.ops.type_rules import Loop
 from clarray.routines.operands import default_float
 from clarray.routines.support.execution import evaluate
+from clarray.scipy import tables
 from clarray.scipy.ndimage.arguments import as_mode
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, UINT8, DType
@@ -140,9 +141,9 @@ def _looped(fold: Fold, source: ClArray, taps: np.ndarray, weights: Any, result:
         ]
     index = INT32 if source.size < 2**30 else INT64
     sizes = [each for axis in range(outer) for each in (shape[axis], strides[axis])]
-    table = conversion.from_host(np.concatenate([sizes, taps.dot(strides)]).astype(index), tape)
+    table = tables.table(np.concatenate([sizes, taps.dot(strides)]).astype(index), tape)
     if weights is not None and type(weights) is not ClArray:
-        weights = conversion.from_host(weights.astype(fold.dtype), tape)
+        weights = tables.table(weights.astype(fold.dtype), tape)
     problem = (fold, len(taps), source.dtype, result.dtype, outer, rows, length, index)
     tensors: list[Any] = [source, table, table if weights is None else views.packed(weights), result]
     return calls.run(kernels.looped, problem, tensors)[0]

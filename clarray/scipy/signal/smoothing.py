@@ -13,8 +13,8 @@ from clarray.core.warning import warn
 from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.math import fir
 from clarray.routines.operands import default_float
-from clarray.scipy import ndimage
-from clarray.scipy.host import on_host, uploaded
+from clarray.scipy import ndimage, tables
+from clarray.scipy.host import on_host
 from clarray.scipy.signal.extension import extended
 
 _BORDERS = {"mirror": "reflect", "constant": "constant", "nearest": "edge", "wrap": "wrap", "interp": None}
@@ -59,8 +59,9 @@ def savgol_filter(
     x = x if x.dtype.char in "fd" else x.astype(default_float(x))
     axis = normalize_axis_index(axis, x.ndim)
     length, half = x.shape[axis], window_length // 2
-    fit, values = _least_squares(window_length, polyorder, deriv, float(delta))
-    taps = (values[-1] @ fit)[::-1]
+    fit, values, centre = _least_squares(window_length, polyorder, deriv, float(delta))
+    tape = x._storage.tape
+    taps = tables.table(centre.astype(x.dtype), tape)
     if border := _BORDERS[mode]:
         longer = extended(x, axis, window_length - 1 - half, half, border, cval) if x.size else x
         return fir.convolved(longer, taps, x.dtype, axis, window_length - 1, length)
@@ -68,7 +69,7 @@ def savgol_filter(
         raise ValueError("in the mode 'interp', window_length must not be more than the length of x")
     y = fir.convolved(x, taps, x.dtype, axis, half, length)
     rows, results = moveaxis(x, axis, -1), moveaxis(y, axis, -1)
-    to_series, to_samples = uploaded(fit, x, x.dtype), uploaded(values, x, x.dtype)
+    to_series, to_samples = (tables.table(each.astype(x.dtype), tape) for each in (fit, values))
     # Near each end, the polynomial of the outermost window serves.
     for window, part in ((0, 0), (length - window_length, window_length - half)) if half else ():
         terms = (rows[..., None, window : window + window_length] * to_series).sum(-1)
@@ -88,11 +89,11 @@ def _sides(x: ClArray, kernel_size: Any) -> list[int]:
 
 
 @functools.lru_cache(maxsize=16)
-def _least_squares(width: int, degree: int, deriv: int, delta: float) -> tuple[np.ndarray, np.ndarray]:
-    """The matrices from a window to its Legendre series, and from that to each sample, then the centre."""
+def _least_squares(width: int, degree: int, deriv: int, delta: float) -> tuple[np.ndarray, ...]:
+    """The matrices from a window to its Legendre series, and from that to each sample; and the taps."""
     legendre, radius = np.polynomial.legendre, max(width - 1, 1) / 2
     times = (np.arange(width) - (width - 1) / 2) / radius
     derivatives = legendre.legder(np.eye(degree + 1), deriv) * math.pow(radius * delta, -deriv)
-    return np.linalg.pinv(legendre.legvander(times, degree)), legendre.legval(
-        np.append(times, 0), derivatives
-    ).T
+    fit = np.linalg.pinv(legendre.legvander(times, degree))
+    values = legendre.legval(np.append(times, 0), derivatives).T
+    return fit, values[:-1], (values[-1] @ fit)[::-1]

@@ -1,0 +1,40 @@
+"""Small constant arrays that stay on a device, since making one again takes longer than a launch."""
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from clarray.core import conversion
+from clarray.core.array import ClArray
+from clarray.engine.tape.recorder import Tape
+from clarray.spec.dtypes import DType
+from clarray.spec.layout import Shape
+
+Made = TypeVar("Made")
+
+_MOST_TABLES, _MOST_BYTES = 64, 1 << 16
+
+
+def kept(nbytes: int, make: Callable[..., Made], tape: Tape, *arguments: Hashable) -> Made:
+    """`make(tape, *arguments)`, which takes `nbytes`. Nobody may write to it, or hand it to a user."""
+    return make(tape, *arguments) if nbytes > _MOST_BYTES else _cache_of(tape)(make, *arguments)
+
+
+def table(numbers: np.ndarray, tape: Tape) -> ClArray:
+    """A `kept` copy of numbers whose dtype the device has."""
+    if numbers.nbytes > _MOST_BYTES:
+        return conversion.from_host(numbers, tape, order="C")
+    return kept(numbers.nbytes, _from_bytes, tape, numbers.tobytes(), numbers.dtype, numbers.shape)
+
+
+def _from_bytes(tape: Tape, data: bytes, dtype: DType, shape: Shape) -> ClArray:
+    return conversion.from_host(np.frombuffer(data, dtype).reshape(shape), tape)
+
+
+@functools.cache
+def _cache_of(tape: Tape) -> Callable[..., Any]:
+    cache = functools.lru_cache(_MOST_TABLES)(lambda make, *arguments: make(tape, *arguments))
+    tape.stream.pool._cache_clearers.append(cache.cache_clear)
+    return cache
