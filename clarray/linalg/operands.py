@@ -60,6 +60,11 @@ def stacked(matrices: ClArray, dtype: DType, batch: Shape | None = None) -> ClAr
     return views.reshape(views.in_memory(matrices), (math.prod(matrices.shape[:-2]), *matrices.shape[-2:]))
 
 
+def unstacked(stack: ClArray, shape: Sequence[int]) -> ClArray:
+    """A new result with the caller's axes again."""
+    return views.owning(views.reshape(stack, shape))
+
+
 def empty(shape: Shape, dtype: DType, beside: ClArray) -> ClArray:
     return conversion.new(layout.dense(shape, dtype), beside._storage.tape)
 

@@ -13,7 +13,7 @@ from clarray.core.array import SCALAR, ClArray, wrap
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine_in
 from clarray.linalg import factorisations, operands, scaling
-from clarray.linalg.operands import LinAlgError, filled, stacked
+from clarray.linalg.operands import LinAlgError, filled, stacked, unstacked
 from clarray.routines.operands import default_float, promoted
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL
@@ -48,7 +48,7 @@ def solve(a: Any, b: Any) -> ClArray:
         solutions = _solved(stacked(a, dtype), joined).reshape(n, -1, columns).transpose(1, 0, 2).copy()
     else:
         solutions = _solved(stacked(a, dtype, batch), stacked(sides, dtype, batch))
-    return _unstacked(solutions, shape)
+    return unstacked(solutions, shape)
 
 
 @routine
@@ -57,7 +57,7 @@ def inv(a: Any) -> ClArray:
     a = conversion.as_array(a)
     operands.require_square(a)
     dtype = operands.common_dtype(a)
-    return _unstacked(_solved(stacked(a, dtype), None), a.shape) if a.size else filled(a.shape, 0, dtype, a)
+    return unstacked(_solved(stacked(a, dtype), None), a.shape) if a.size else filled(a.shape, 0, dtype, a)
 
 
 def inverses_or_flags(a: ClArray) -> tuple[ClArray, ClArray]:
@@ -97,7 +97,7 @@ def cholesky(a: Any, /, *, upper: bool = False) -> ClArray:
         is_indefinite = _has_any(failed)
     if is_indefinite:
         raise LinAlgError("Matrix is not positive definite")
-    return _unstacked(factors, a.shape)
+    return unstacked(factors, a.shape)
 
 
 @routine
@@ -114,7 +114,7 @@ def tensorsolve(a: Any, b: Any, axes: Sequence[int] | None = None) -> ClArray:
     shape = a.shape[b.ndim - a.ndim :]
     if a.size != (n := math.prod(shape)) ** 2:
         raise LinAlgError(f"tensorsolve: the shape {a.shape} does not make a square for a `b` of {b.shape}")
-    return _unstacked(solve(a.reshape(n, n), b.reshape(-1)), shape)
+    return unstacked(solve(a.reshape(n, n), b.reshape(-1)), shape)
 
 
 @routine
@@ -135,11 +135,7 @@ def _determinant(a: ClArray, splits: bool) -> list[ClArray]:
         results = [filled(batch, 1, dtype, a), filled(batch, 0, dtypes.real_part(dtype), a)]
     if not batch:  # nothing else views them, so they need no copy to be scalars
         return [wrap(result._storage, layout.dense((), result.dtype), 0, SCALAR) for result in results]
-    return [_unstacked(result, batch) for result in results]
-
-
-def _unstacked(result: ClArray, shape: Sequence[int]) -> ClArray:
-    return views.owning(views.reshape(result, shape))
+    return [unstacked(result, batch) for result in results]
 
 
 def _solved(a: ClArray, b: ClArray | None) -> ClArray:

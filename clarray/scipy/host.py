@@ -8,7 +8,8 @@ import numpy as np
 
 from clarray.core import conversion, guard, precision
 from clarray.core.array import ClArray
-from clarray.routines.operands import as_given, tape_beside
+from clarray.core.sharing.host_copies import fetched
+from clarray.routines.operands import as_given, is_on_device, tape_beside
 from clarray.spec import dtypes
 
 
@@ -19,10 +20,9 @@ def scipy_module(name: str) -> Any:
         raise ImportError(f"this needs scipy.{name}: pip install 'clarray[scipy]'") from error
 
 
-def on_host(value: Any) -> np.ndarray:
-    """Coefficients that decide which kernels run. Reading them from a device waits for it."""
-    given = as_given(value)
-    return given.get() if type(given) is ClArray else given
+def on_host(value: Any, dtype: Any = None) -> np.ndarray:
+    """A few numbers that decide which kernels run. Reading them from a device waits for it."""
+    return np.asarray(conversion.as_array(value).get() if is_on_device(value) else value, dtype)
 
 
 def uploaded(value: Any, beside: ClArray, dtype: Any = None) -> ClArray:
@@ -51,11 +51,5 @@ def narrowed(numbers: Any, beside: ClArray, *sources: Any) -> Any:
 def through_host(module: str, name: str, call: Callable[..., np.ndarray], *arrays: Any) -> Any:
     """For a case with no device version: the warning, and `call(SciPy's module, *copies of the arrays)`."""
     guard.announce_fallback(f"scipy.{module}.{name}")
-    result = call(scipy_module(module), *map(_fetched, arrays))
+    result = call(scipy_module(module), *map(fetched, arrays))
     return result if result.dtype == object else conversion.from_host(result, tape_beside(*arrays))
-
-
-def _fetched(value: Any) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(map(_fetched, value))
-    return value.get() if type(value) is ClArray else value

@@ -72,7 +72,7 @@ def _solve(a: Any, triangle: str, has_vectors: bool) -> list[ClArray]:
     batch, n, _ = stack.shape
     if n < 2 or not batch:
         values = stack.real.reshape(batch, n).copy()
-        return [stacks.unstacked(x, a) for x in (values, stacks.identities(batch, n, n, stack.dtype, a))]
+        return [stacks.unstacked_like(x, a) for x in (values, stacks.identities(batch, n, n, stack.dtype, a))]
     columns, factors, largest = stacks.normalized(mirrored(stack, triangle.upper() == "L").mT)
     # LAPACK has a formula for 2 x 2 matrices, so NumPy gives NaN for them where it would raise.
     failures = (~ufuncs.isfinite(largest) & (n > 2)).astype(INT32)
@@ -85,7 +85,7 @@ def _solve(a: Any, triangle: str, has_vectors: bool) -> list[ClArray]:
         results = [bands.values_of(diagonals, 1, failures) * factors]
     if failures.any():
         raise operands.LinAlgError("Eigenvalues did not converge")
-    return [stacks.unstacked(result, a) for result in results]
+    return [stacks.unstacked_like(result, a) for result in results]
 
 
 def mirrored(stack: ClArray, is_lower: bool) -> ClArray:

@@ -41,16 +41,16 @@ def qr(a: Any, mode: str = "reduced") -> Any:
     if mode in ("raw", "economic"):
         packed = r.mT.copy()
         packed[:, :rank] = select(stacks.above_diagonal(rank, m, a) > 0, q.vectors, packed[:, :rank])
-        packed = stacks.unstacked(packed, a)
-        return (packed, stacks.unstacked(q.taus, a)) if mode == "raw" else packed.mT
+        packed = stacks.unstacked_like(packed, a)
+        return (packed, stacks.unstacked_like(q.taus, a)) if mode == "raw" else packed.mT
     count = m if mode == "complete" else rank
-    r = stacks.unstacked(select(stacks.above_diagonal(count, n, a) >= 0, r[:, :count], 0), a)
+    r = stacks.unstacked_like(select(stacks.above_diagonal(count, n, a) >= 0, r[:, :count], 0), a)
     if mode == "r":
         return r
     columns = stacks.identities(batch, count, m, r.dtype, a)
     if a.size:
         q.apply(columns, is_triangular=True)
-    return QRResult(stacks.unstacked(columns.mT, a), r)
+    return QRResult(stacks.unstacked_like(columns.mT, a), r)
 
 
 def _factor(stack: ClArray) -> tuple[ClArray, householder.Reflectors]:

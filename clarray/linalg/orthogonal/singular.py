@@ -33,7 +33,7 @@ def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True, hermitian: 
         return _from_eigenvectors(a) if compute_uv else sorts.sort(abs(eigen.eigvalsh(a)))[..., ::-1]
     operands.require_stacked(a)
     stack = operands.stacked(a, operands.common_dtype(a))
-    results = [stacks.unstacked(x, a) for x in _decompose(stack, bool(full_matrices), bool(compute_uv))]
+    results = [stacks.unstacked_like(x, a) for x in _decompose(stack, bool(full_matrices), bool(compute_uv))]
     return SVDResult(*results) if compute_uv else results[0]
 
 

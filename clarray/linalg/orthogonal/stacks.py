@@ -9,14 +9,14 @@ from clarray.core.array import ClArray
 from clarray.core.primitives import reducing
 from clarray.core.primitives.choosing import select
 from clarray.linalg import scaling
-from clarray.linalg.operands import empty
+from clarray.linalg.operands import empty, unstacked
 from clarray.spec import dtypes
 from clarray.spec.dtypes import INT32, INT64, DType
 
 
-def unstacked(stack: ClArray, like: ClArray) -> ClArray:
+def unstacked_like(stack: ClArray, like: ClArray) -> ClArray:
     """A new result in C order, with the leading axes of the matrices `like`."""
-    return views.owning(views.in_order(stack, "C").reshape(*like.shape[:-2], *stack.shape[1:]))
+    return unstacked(views.in_order(stack, "C"), (*like.shape[:-2], *stack.shape[1:]))
 
 
 def above_diagonal(rows: int, columns: int, beside: ClArray) -> ClArray:

@@ -8,7 +8,6 @@ other side changed.
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -21,11 +20,12 @@ from clarray.engine.tape.recorder import Tape
 from clarray.fft.transforms import fft, irfft, rfft
 from clarray.ir.ops.formulas import Formula, ScalarOp
 from clarray.ir.ops.type_rules import Loop
-from clarray.routines.creation.arrays import arange, empty, zeros
+from clarray.routines.creation.arrays import empty, zeros
 from clarray.routines.manipulation.joining import concatenate, stack
 from clarray.routines.manipulation.slicing import shape_with
 from clarray.scipy import tables
 from clarray.scipy.host import uploaded
+from clarray.scipy.ramps import ramp
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
 
@@ -60,7 +60,7 @@ def _type_1(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: b
     extended = concatenate([x, _sliced(x, axis, n - 2, 0, -1)], axis)
     if not is_orthogonal:
         return rfft(extended, axis=axis).real * scale
-    weights = select(_ramp(x, axis, 2 * n - 2, np.int64) % (n - 1) == 0, x.dtype.type(_ROOT_2), 1)
+    weights = select(ramp(x, axis, 0, 2 * n - 2, np.int64) % (n - 1) == 0, x.dtype.type(_ROOT_2), 1)
     return rfft(extended * weights, axis=axis).real * (scale / _sliced(weights, 0, 0, n))
 
 
@@ -95,7 +95,7 @@ def _type_4(x: ClArray, axis: int, scale: float, is_sine: bool, is_orthogonal: b
         return _sliced(_type_2(padded, axis, scale, is_sine, False), axis, int(not is_sine), None, 2).copy()
     first, second = (_sliced(each, axis, 0, None, 2) for each in (x, _backwards(x, axis)))
     pairs = as_complex(second, first) if is_sine else as_complex(first, second)
-    steps = _ramp(x, axis, n // 2)
+    steps = ramp(x, axis, 0, n // 2, x.dtype)
     spectrum = fft(pairs * as_complex(*_circle((steps + 0.25) * (-math.pi / n), 1)), axis=axis)
     (cos, sin), real, imaginary = _circle(steps * (math.pi / n), 2 * scale), spectrum.real, spectrum.imag
     odd = cos * imaginary - sin * real if is_sine else sin * real - cos * imaginary
@@ -157,12 +157,6 @@ def _new_twiddles(
 
 def _circle(angles: ClArray, radius: float) -> tuple[ClArray, ClArray]:
     return ufuncs.cos(angles) * radius, ufuncs.sin(angles) * radius
-
-
-def _ramp(x: ClArray, axis: int, count: int, dtype: Any = None) -> ClArray:
-    """`arange(count)`, to broadcast along an axis of `x`."""
-    steps = arange(count, dtype=dtype or x.dtype, device=x.device)
-    return steps.reshape(count, *[1] * (x.ndim - axis - 1))
 
 
 def _sliced(x: ClArray, axis: int, start: int | None, stop: int | None, step: int = 1) -> ClArray:

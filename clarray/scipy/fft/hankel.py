@@ -13,6 +13,7 @@ from clarray.fft.transforms import irfft, rfft
 from clarray.routines.creation.arrays import arange
 from clarray.routines.operands import default_float, promoted
 from clarray.scipy.fft.arguments import checked_input
+from clarray.scipy.host import scipy_module
 
 
 def fht(a: Any, dln: float, mu: float, offset: float = 0.0, bias: float = 0.0) -> ClArray:
@@ -46,8 +47,7 @@ def _transformed(a: ClArray, dln: float, mu: float, offset: float, bias: float, 
 @functools.lru_cache(maxsize=4)
 def _response(n: int, dln: float, mu: float, offset: float, bias: float) -> np.ndarray:
     """The filter's spectrum. As in the design of any filter, SciPy computes it on the host."""
-    from scipy import special  # type: ignore[import-untyped]
-
+    special = scipy_module("special")
     above, below = (mu + 1 + bias) / 2, (mu + 1 - bias) / 2
     phases = 1j * np.arange(n // 2 + 1) * (math.pi / (n * dln))
     with np.errstate(all="ignore"):

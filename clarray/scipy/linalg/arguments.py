@@ -4,7 +4,7 @@ import functools
 import operator
 from typing import Any, NamedTuple
 
-from clarray.core import ufuncs, views
+from clarray.core import ufuncs
 from clarray.core.array import ClArray
 from clarray.linalg import operands
 from clarray.routines.operands import promoted
@@ -34,10 +34,6 @@ def require_matrices(a: ClArray) -> None:
 def require_square(a: ClArray) -> None:
     if a.ndim < 2 or a.shape[-1] != a.shape[-2]:
         raise ValueError(f"expected square matrices, but the array has the shape {a.shape}")
-
-
-def unstacked(stack: ClArray, shape: Shape) -> ClArray:
-    return views.owning(views.reshape(stack, shape))
 
 
 class System(NamedTuple):

@@ -9,9 +9,10 @@ from clarray.core.primitives import reducing
 from clarray.core.primitives.choosing import select
 from clarray.core.warning import warn
 from clarray.linalg import factorisations, operands, triangular
+from clarray.linalg.operands import unstacked
 from clarray.linalg.orthogonal.stacks import above_diagonal
 from clarray.routines.creation.matrices import diagonal, triu
-from clarray.scipy.linalg.arguments import lapack_arrays, require_finite, require_matrices, system, unstacked
+from clarray.scipy.linalg.arguments import lapack_arrays, require_finite, require_matrices, system
 from clarray.scipy.linalg.triangles import transposition
 from clarray.spec import dtypes
 from clarray.spec.dtypes import INT32

@@ -9,11 +9,12 @@ from clarray.core import conversion, ufuncs
 from clarray.core.array import ClArray
 from clarray.core.primitives.choosing import select
 from clarray.linalg import operands, scaling
+from clarray.linalg.operands import unstacked
 from clarray.linalg.orthogonal import stacks
 from clarray.routines.creation.matrices import diagonal
 from clarray.routines.manipulation.joining import stack
 from clarray.routines.operands import as_inexact
-from clarray.scipy.linalg.arguments import lapack_arrays, unstacked
+from clarray.scipy.linalg.arguments import lapack_arrays
 
 #: Up to this norm, the series may end at the 12th power in single precision, and at the 20th in double.
 _REACH = 1.44

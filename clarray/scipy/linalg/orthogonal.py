@@ -1,6 +1,5 @@
 """SciPy's forms of the orthogonal factorisations, and of what is built on them."""
 
-import importlib
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from clarray.linalg import orthogonal
 from clarray.linalg.operands import adjoint
 from clarray.linalg.orthogonal import eigen
 from clarray.routines.creation.matrices import triu
+from clarray.scipy.host import scipy_module
 from clarray.scipy.linalg.arguments import lapack_arrays, require_finite, require_matrices, require_square
 from clarray.scipy.linalg.triangles import cholesky, solve_triangular
 
@@ -33,7 +33,7 @@ def qr(
     a = _matrices(a, check_finite)
     if pivoting:
         announce_fallback("scipy.linalg.qr with pivoting")
-        return _uploaded(importlib.import_module("scipy.linalg").qr(a.get(), mode=mode, pivoting=True), a)
+        return _uploaded(scipy_module("linalg").qr(a.get(), mode=mode, pivoting=True), a)
     if mode not in ("r", "raw"):
         return tuple(orthogonal.qr(a, "reduced" if mode == "economic" else "complete"))
     packed, taus = orthogonal.qr(a, "raw")

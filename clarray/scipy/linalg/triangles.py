@@ -5,10 +5,10 @@ from typing import Any
 from clarray.core.array import ClArray
 from clarray.core.primitives.choosing import select
 from clarray.linalg import solving, triangular
-from clarray.linalg.operands import LinAlgError
+from clarray.linalg.operands import LinAlgError, unstacked
 from clarray.linalg.orthogonal.stacks import above_diagonal
 from clarray.routines.creation.matrices import diagonal
-from clarray.scipy.linalg.arguments import lapack_arrays, require_finite, require_square, system, unstacked
+from clarray.scipy.linalg.arguments import lapack_arrays, require_finite, require_square, system
 
 _TRANSPOSITIONS = {0: 0, 1: 1, 2: 2, "N": 0, "T": 1, "C": 2}
 

@@ -11,6 +11,7 @@ from clarray.core.array import ClArray
 from clarray.core.primitives import reducing
 from clarray.core.warning import warn
 from clarray.routines.operands import is_on_device
+from clarray.scipy.host import on_host
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, COMPLEX64, INT32, UINT8, DType, is_half
 from clarray.spec.layout import Shape
@@ -33,11 +34,6 @@ def as_real_input(input: Any, *others: Any) -> ClArray:
 def refuse_half(dtype: DType) -> None:
     if is_half(dtype):
         raise RuntimeError(f"ndimage does not support {dtype}: convert to float32")
-
-
-def on_host(value: Any, dtype: Any = None) -> np.ndarray:
-    """A few numbers that decide what work there is."""
-    return np.asarray(conversion.as_array(value).get() if is_on_device(value) else value, dtype)
 
 
 def as_number(value: Any) -> Any:
@@ -92,6 +88,14 @@ def window_shape(shape: Shape, axes: Sequence[int], ndim: int) -> Shape:
     if len(shape) != len(axes) or 0 in shape:
         raise RuntimeError(f"a filter over {len(axes)} axes cannot have the shape {shape}")
     return tuple(spread(shape, sorted(axes), ndim, 1))
+
+
+def as_footprint(size: Any, footprint: Any, axes: Sequence[int], ndim: int) -> np.ndarray:
+    """The footprint, or else a box of that size, with an axis for each of the input's."""
+    if footprint is None and size is None:
+        raise RuntimeError("either a size or a footprint is needed")
+    mask = np.ones(per_axis(size, len(axes)), bool) if footprint is None else on_host(footprint, bool)
+    return mask.reshape(window_shape(mask.shape, axes, ndim))
 
 
 def mirrored(origins: Sequence[int], shape: Sequence[int]) -> list[int]:

@@ -10,8 +10,9 @@ from clarray.core import conversion, elementwise, precision, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls, indirect, reducing
 from clarray.core.primitives.choosing import select
+from clarray.scipy.host import on_host
 from clarray.scipy.ndimage import windows
-from clarray.scipy.ndimage.arguments import Output, on_host
+from clarray.scipy.ndimage.arguments import Output
 from clarray.scipy.ndimage.structures import generate_binary_structure
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL, INT32, UINT32

@@ -7,8 +7,9 @@ import numpy as np
 
 from clarray.core import ufuncs
 from clarray.core.array import ClArray
+from clarray.scipy.host import on_host
 from clarray.scipy.ndimage import arguments
-from clarray.scipy.ndimage.arguments import as_axes, as_real_input, on_host, per_axis
+from clarray.scipy.ndimage.arguments import as_axes, as_real_input, per_axis
 from clarray.scipy.ndimage.ranks import extreme
 from clarray.spec.dtypes import BOOL
 

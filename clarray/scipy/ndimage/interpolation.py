@@ -14,13 +14,13 @@ from clarray.core.primitives import calls
 from clarray.core.warning import warn
 from clarray.routines.operands import default_float
 from clarray.scipy import tables
+from clarray.scipy.host import on_host
 from clarray.scipy.ndimage import splines, windows
 from clarray.scipy.ndimage.arguments import (
     as_input,
     as_mode,
     as_number,
     as_output,
-    on_host,
     per_axis,
     refuse_half,
 )

@@ -17,8 +17,9 @@ from clarray.codegen.library.ndimage.windows import NEGLIGIBLE
 from clarray.core import conversion, ufuncs
 from clarray.core.array import ClArray
 from clarray.routines.operands import as_given, default_float
+from clarray.scipy.host import on_host
 from clarray.scipy.ndimage import arguments, windows
-from clarray.scipy.ndimage.arguments import Output, as_axes, as_input, as_number, as_output, on_host, per_axis
+from clarray.scipy.ndimage.arguments import Output, as_axes, as_input, as_number, as_output, per_axis
 from clarray.scipy.ndimage.windows import Fold
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import DType

@@ -13,8 +13,9 @@ from clarray.core.primitives.choosing import select
 from clarray.routines.manipulation.slicing import along
 from clarray.routines.sets import unique
 from clarray.routines.sorting.sorts import searchsorted
+from clarray.scipy.host import on_host
 from clarray.scipy.ndimage import windows
-from clarray.scipy.ndimage.arguments import as_real_input, indices_along, is_sequence, on_host
+from clarray.scipy.ndimage.arguments import as_real_input, indices_along, is_sequence
 from clarray.scipy.ndimage.groups import picked
 from clarray.scipy.ndimage.measurements import grouped, with_labels
 from clarray.spec import layout

@@ -11,6 +11,7 @@ from clarray.core import ufuncs
 from clarray.core.array import ClArray
 from clarray.core.primitives import sorting
 from clarray.routines.operands import default_float
+from clarray.scipy.host import on_host
 from clarray.scipy.ndimage import arguments, windows
 from clarray.scipy.ndimage.arguments import (
     Output,
@@ -18,7 +19,6 @@ from clarray.scipy.ndimage.arguments import (
     as_number,
     as_output,
     as_real_input,
-    on_host,
     per_axis,
 )
 from clarray.scipy.ndimage.windows import Fold
@@ -185,10 +185,7 @@ def _ranked(
     arguments.warn_if_both(size, footprint)
     x = as_real_input(input, output)
     axes = as_axes(axes, x.ndim)
-    if footprint is None and size is None:
-        raise RuntimeError("either a size or a footprint is needed")
-    footprint = np.ones(per_axis(size, len(axes)), bool) if footprint is None else on_host(footprint, bool)
-    footprint = footprint.reshape(arguments.window_shape(footprint.shape, axes, x.ndim))
+    footprint = arguments.as_footprint(size, footprint, axes, x.ndim)
     origins, taps = arguments.spread(origin, axes, x.ndim), np.argwhere(footprint)
     if not -len(taps) <= (rank := rank_among(len(taps))) < len(taps):
         raise RuntimeError(f"there is no rank {rank} among {len(taps)} elements")

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from clarray.scipy.ndimage.arguments import on_host, per_axis
+from clarray.scipy.host import on_host
+from clarray.scipy.ndimage.arguments import per_axis
 
 
 def generate_binary_structure(rank: int, connectivity: int) -> np.ndarray:

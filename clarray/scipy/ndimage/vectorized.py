@@ -16,9 +16,9 @@ from clarray.lib.stride_tricks import sliding_window_view
 from clarray.routines.manipulation.padding import pad
 from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.operands import default_float
-from clarray.scipy.host import through_host
+from clarray.scipy.host import on_host, through_host
 from clarray.scipy.ndimage import arguments, windows as borders
-from clarray.scipy.ndimage.arguments import as_number, is_sequence, on_host
+from clarray.scipy.ndimage.arguments import as_number, is_sequence
 from clarray.spec import layout
 
 #: The modes of `pad`. Unlike SciPy's other filters, this one takes "grid-mirror" for "mirror".
@@ -139,13 +139,9 @@ def generic_filter(
     arguments.warn_if_both(size, footprint)
     x, cval = arguments.as_real_input(input, output), float(as_number(cval))
     out, axes = arguments.as_output(output, x), arguments.as_axes(axes, x.ndim)
-    if footprint is None and size is None:
-        raise RuntimeError("either a size or a footprint is needed")
+    footprint = arguments.as_footprint(size, footprint, axes, x.ndim)
     if not callable(function):
         raise RuntimeError("function must be callable")
-    sides = None if footprint is not None else arguments.per_axis(size, len(axes))
-    footprint = on_host(footprint, bool) if sides is None else np.ones(sides, bool)
-    footprint = footprint.reshape(arguments.window_shape(footprint.shape, axes, x.ndim))
     origins, reduction = arguments.spread(origin, axes, x.ndim), as_reduction(function)
     if not x.size:
         return out.filled(x, x)

@@ -4,11 +4,11 @@ from typing import Any
 
 from clarray.core.array import ClArray
 from clarray.core.primitives.choosing import select
-from clarray.routines.creation.arrays import arange
 from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.manipulation.padding import pad
 from clarray.routines.manipulation.shapes import flip
 from clarray.routines.manipulation.slicing import along
+from clarray.scipy.ramps import ramp
 from clarray.spec import dtypes
 
 MODES = ("constant", "wrap", "edge", "smooth", "symmetric", "reflect", "antisymmetric", "antireflect", "line")
@@ -25,7 +25,7 @@ def extended(x: ClArray, axis: int, before: int, after: int, mode: str, value: A
         return pad(x, widths, mode)
     if mode == "antisymmetric":
         mirrored = pad(x, widths, "symmetric")
-        return select(_ramp(x, axis, -before, length + after) // length % 2 == 0, mirrored, -mirrored)
+        return select(ramp(x, axis, -before, length + after) // length % 2 == 0, mirrored, -mirrored)
     if length == 1:
         return pad(x, widths, "edge")
     first, last = along(x, axis, 0, 1), along(x, axis, -1, None)
@@ -39,10 +39,6 @@ def extended(x: ClArray, axis: int, before: int, after: int, mode: str, value: A
     else:
         early, late = along(x, axis, 1, 2) - first, last - along(x, axis, -2, -1)
     back, on = (
-        _ramp(x, axis, *ends).astype(dtypes.real_part(x.dtype)) for ends in ((-before, 0), (1, after + 1))
+        ramp(x, axis, *ends).astype(dtypes.real_part(x.dtype)) for ends in ((-before, 0), (1, after + 1))
     )
     return concatenate([first + early * back, x, last + late * on], axis)
-
-
-def _ramp(x: ClArray, axis: int, start: int, stop: int) -> ClArray:
-    return arange(start, stop, device=x.device).reshape(stop - start, *[1] * (x.ndim - axis - 1))
