@@ -17,9 +17,9 @@ def substitute(a: ClArray, x: ClArray, is_lower: bool, is_unit: bool = False) ->
     """
     (batch, n, columns), block = x.shape, triangular_kernels.block_rows(a._storage.tape.features)
     if n <= block or columns <= triangular_kernels.FEW_COLUMNS:
-        places = [nbytes // a.itemsize for nbytes in (a._offset, *a.strides, x._offset, *x.strides[1::-1])]
+        offsets = [nbytes // a.itemsize for nbytes in (a._offset, *a.strides, x._offset, *x.strides[1::-1])]
         problem = (batch, n, columns, is_lower, is_unit, a.dtype)
-        calls.run(triangular_kernels.solve, problem, [a, x], places, [1], is_urgent=True)
+        calls.run(triangular_kernels.solve, problem, [a, x], offsets, [1], is_urgent=True)
         return
     middle = -(-n // (2 * block)) * block
     first, second = (slice(middle), slice(middle, n))[:: 1 if is_lower else -1]
@@ -29,7 +29,7 @@ def substitute(a: ClArray, x: ClArray, is_lower: bool, is_unit: bool = False) ->
 
 
 def permutation(pivots: ClArray, n: int, inverts: bool) -> ClArray:
-    """The row that the exchanges bring to each of `n` places; or if it `inverts`, the place of each row."""
+    """The row that the exchanges bring to each of `n` indices; or if it `inverts`, the index of each row."""
     batch, rank = pivots.shape
     tensors = (pivots.astype(INT32, "C"), dense((batch, n), INT32))
     return calls.run(triangular_kernels.permutation, (batch, n, rank, inverts), tensors)[0]

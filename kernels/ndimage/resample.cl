@@ -49,7 +49,7 @@ static inline int folded_index(const int at, const int length) {
 }
 
 // Finds the coefficients around `x` on one axis, and their weights. False if `x` is outside.
-static inline __attribute__((always_inline)) bool place(
+static inline __attribute__((always_inline)) bool locate(
         real_t x, const int order, const int length, int *indices, real_t *weights) {
     bool is_spoilt = false;
     if (x < 0 || x > length - 1) {
@@ -76,7 +76,7 @@ static inline __attribute__((always_inline)) bool place(
 // A CPU takes a vector of points at once, with the same arithmetic, where none has a coefficient beyond the ends.
 typedef $REAL$WIDTH reals_t;
 
-static inline __attribute__((always_inline)) bool place_all(
+static inline __attribute__((always_inline)) bool locate_all(
         reals_t x, const int order, const int length, int$WIDTH *first, reals_t *weights) {
     const reals_t moved = x + (real_t)(order % 2 ? 0 : 0.5f);
     const real_t low = order / 2, high = length - (order + 1) / 2, last = length - 1;
@@ -102,21 +102,21 @@ kernel void resample(
         int$WIDTH first = 0;
         reals_t weights[$AXES][$ORDER + 1], total = 0;
         $ALL_COORDINATES
-        if ($ALL_PLACED) {
+        if ($ALL_LOCATED) {
             $ALL_SUM
             vstore$WIDTH($ALL_STORED, 0, results + start);
             return;
         }
     }
 #endif
-    // In two modes every number has a place, and the weights of a point that is NaN make the result NaN.
+    // In two modes every number has an index, and the weights of a point that is NaN make the result NaN.
     const real_t outside = numbers[0];
-    const real_t unplaced = $ORDER && ($MODE == NEAREST || $MODE == GRID_CONSTANT) ? NAN : outside;
+    const real_t unlocated = $ORDER && ($MODE == NEAREST || $MODE == GRID_CONSTANT) ? NAN : outside;
     for (index_t number = start; number < start + $WIDTH && number < size; number++) {
         int indices[$AXES][$ORDER + 1];
-        real_t weights[$AXES][$ORDER + 1], total = unplaced;
+        real_t weights[$AXES][$ORDER + 1], total = unlocated;
         $COORDINATES
-        if ($PLACED) {
+        if ($LOCATED) {
             total = 0;
             $SUM
         }

@@ -130,8 +130,8 @@ def _matrix(kind: int, n: int, is_sine: bool, is_orthogonal: bool) -> np.ndarray
     shift = 2 * is_sine  # these count half steps
     rows, columns = (2 * np.arange(n) + (1 if kind in odd else shift) for odd in ((3, 4), (2, 4)))
     period = 8 * (n if kind != 1 else n + 1 if is_sine else n - 1)
-    turns = roots(np.outer(rows, columns), period)
-    matrix = 2 * (-turns.imag if is_sine else turns.real)
+    phases = roots(np.outer(rows, columns), period)
+    matrix = 2 * (-phases.imag if is_sine else phases.real)
     # These elements are their own mirror images.
     ends = ([] if is_sine else [0, -1]) if kind == 1 else [-is_sine]
     if kind in (1, 3):

@@ -39,12 +39,15 @@ def lu(
     batch, (m, rank), count = a.shape[:-2], (a.shape[-2], pivots.shape[1]), len(pivots)
     height = above_diagonal(m, rank, a)
     lower = select(height < 0, factors[..., :rank], (height == 0).astype(a.dtype))
-    places = triangular.permutation(pivots, m, True) if a.size else operands.empty((count, 0), INT32, a)
-    results = [triangular.permuted(lower, places) if permute_l and a.size else lower, triu(factors[:, :rank])]
+    indices = triangular.permutation(pivots, m, True) if a.size else operands.empty((count, 0), INT32, a)
+    results = [
+        triangular.permuted(lower, indices) if permute_l and a.size else lower,
+        triu(factors[:, :rank]),
+    ]
     if not permute_l:
-        columns = reducing.counter(places.shape[1:], INT32, a._storage.tape)
-        matrix = (places[..., None] == columns).astype(dtypes.real_part(a.dtype))
-        results.insert(0, places if p_indices else matrix)
+        columns = reducing.counter(indices.shape[1:], INT32, a._storage.tape)
+        matrix = (indices[..., None] == columns).astype(dtypes.real_part(a.dtype))
+        results.insert(0, indices if p_indices else matrix)
     return tuple(unstacked(x, (*batch, *x.shape[1:])) for x in results)
 
 

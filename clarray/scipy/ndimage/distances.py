@@ -87,7 +87,7 @@ def distance_transform_edt(
         raise NotImplementedError("the distance transform is limited to 2**29 elements along an axis")
     real, tape = default_float(mask), mask._storage.tape
     lengths = _output("distances", distances, return_distances, mask.shape, real)
-    places = _output("indices", indices, return_indices, (mask.ndim, *mask.shape), INT32)
+    out_indices = _output("indices", indices, return_indices, (mask.ndim, *mask.shape), INT32)
     spacings: list[Any] = [float(each) for each in per_axis(1 if sampling is None else sampling, mask.ndim)]
     dtype = real
     if set(spacings) == {1}:
@@ -99,6 +99,6 @@ def distance_transform_edt(
         costs = conversion.new(layout.dense(mask.shape, dtype), tape)
         found = [costs] * mask.ndim
     results = [(lengths, lengths.filled(ufuncs.sqrt(costs.astype(real))))] if return_distances else []
-    results += [(places, places.filled(stack(found)))] if return_indices else []
+    results += [(out_indices, out_indices.filled(stack(found)))] if return_indices else []
     returned = tuple(result for out, result in results if out.array is None)
     return returned if len(returned) > 1 else next(iter(returned), None)

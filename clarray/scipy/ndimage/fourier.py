@@ -98,5 +98,5 @@ def fourier_ellipsoid(input: Any, size: Any, n: int = -1, axis: int = -1, output
 def fourier_shift(input: Any, shift: Any, n: int = -1, axis: int = -1, output: Any = None) -> ClArray:
     """Multiply by the transform of a shift. For an rfft along `axis`, `n` is the length before it."""
     x = as_input(input, output)
-    turns = _product(lambda angle: ufuncs.exp(angle * -2j), _angles(x, shift, n, axis))
-    return _output(output, x, True).filled(x * turns)
+    phases = _product(lambda angle: ufuncs.exp(angle * -2j), _angles(x, shift, n, axis))
+    return _output(output, x, True).filled(x * phases)

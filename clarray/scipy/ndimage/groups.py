@@ -22,9 +22,9 @@ _FEW_BINS = 1024
 _LEAST_MEAN_RUN = 4
 
 
-def picked(values: ClArray, places: ClArray) -> ClArray:
-    """Elements of a 1-D array that has a storage to itself; 0 for a negative place."""
-    return indirect.gather(indirect.anchored(values), places)
+def picked(values: ClArray, indices: ClArray) -> ClArray:
+    """Elements of a 1-D array that has a storage to itself; 0 for a negative index."""
+    return indirect.gather(indirect.anchored(values), indices)
 
 
 class _Sorted(NamedTuple):
@@ -50,18 +50,18 @@ class Groups:
         if self.are_counted:
             low = 0 if 0 <= low <= high - low else low  # which spares a pass
             numbers, self.bins = line.astype(INT64) - low if low else line, high - low + 1
-            places = index.astype(INT64) - low
-            is_found = (places >= 0) & (places < self.bins)
+            indices = index.astype(INT64) - low
+            is_found = (indices >= 0) & (indices < self.bins)
             is_found = is_found & (index == index) if kind_of(index.dtype) == "f" else is_found
         else:
             distinct, numbers = unique(line, return_inverse=True)
-            self.bins, places = distinct.size, searchsorted(distinct, index)
-            is_found = distinct[places.clip(0, self.bins - 1)] == index
+            self.bins, indices = distinct.size, searchsorted(distinct, index)
+            is_found = distinct[indices.clip(0, self.bins - 1)] == index
         if self.bins >= 2**31:
             raise NotImplementedError("measurements are limited to 2**31 labels")
         #: The bin of each element, and of each label in the index or else -1.
         self.numbers = views.packed(numbers.astype(INT32, copy=False))
-        self.wanted = select(is_found, places, -1)
+        self.wanted = select(is_found, indices, -1)
 
     def order(self, *first_keys: ClArray) -> ClArray:
         """The elements by bin, and within a bin by any keys."""

@@ -201,7 +201,7 @@ def rotate(
     cval: Any = 0.0,
     prefilter: bool = True,
 ) -> ClArray:
-    """The input, turned by some degrees in the plane of two axes. With `reshape`, the result holds it all."""
+    """The input, rotated by some degrees in the plane of two axes. With `reshape`, the result holds it all."""
     x, axes = as_input(input, output), list(axes)
     if (
         x.ndim < 2
@@ -213,11 +213,14 @@ def rotate(
         raise ValueError("the two axes must differ")
     splines.check_order(order)
     cosine, sine = _cosine_and_sine(float(angle))
-    turn, shape = np.array([[cosine, sine], [-sine, cosine]]), np.array(x.shape)
+    rotation, shape = np.array([[cosine, sine], [-sine, cosine]]), np.array(x.shape)
     sides = shape[plane]
     if reshape:
-        shape[plane] = abs(turn) @ sides + 0.5
+        shape[plane] = abs(rotation) @ sides + 0.5
     matrix, offsets = np.eye(x.ndim), np.zeros(x.ndim)
-    matrix[np.ix_(plane, plane)], offsets[plane] = turn, (sides - 1) / 2 - turn @ ((shape[plane] - 1) / 2)
+    matrix[np.ix_(plane, plane)], offsets[plane] = (
+        rotation,
+        (sides - 1) / 2 - rotation @ ((shape[plane] - 1) / 2),
+    )
     rows = np.column_stack([offsets, matrix])
     return _resampled(x, "matrix", rows, tuple(shape.tolist()), output, order, mode, cval, prefilter, plane)

@@ -98,9 +98,9 @@ class _Regions(NamedTuple):
         found = [groups.reduce(BY_UFUNC["fmin"] if reducer is MINIMUM else reducer, x, x.dtype)]
         if with_place:
             best, dtype = picked(found[0], groups.numbers), INT32 if x.size < 2**30 else INT64
-            places = reducing.counter(x.shape, dtype, x._storage.tape)
+            indices = reducing.counter(x.shape, dtype, x._storage.tape)
             is_best = (x == best) | ((x != x) & (best != best))
-            found.append(groups.reduce(MINIMUM, select(is_best, places, x.size), dtype))
+            found.append(groups.reduce(MINIMUM, select(is_best, indices, x.size), dtype))
         return [self._wanted(select(groups.counts > 0, each, each.dtype.type(0))) for each in found]
 
     def median(self) -> ClArray:
@@ -180,8 +180,8 @@ def _tuples(columns: np.ndarray, is_single: bool) -> Any:
     return list(map(tuple, columns.reshape(len(columns), -1).T))
 
 
-def _positions(places: ClArray, shape: Shape) -> Any:
-    return _tuples(np.array(np.unravel_index(places.get(), shape)), not places.ndim)
+def _positions(indices: ClArray, shape: Shape) -> Any:
+    return _tuples(np.array(np.unravel_index(indices.get(), shape)), not indices.ndim)
 
 
 def minimum_position(input: Any, labels: Any = None, index: Any = None) -> Any:

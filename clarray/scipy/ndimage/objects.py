@@ -41,8 +41,8 @@ def find_objects(input: Any, max_label: int = 0) -> list[tuple[slice, ...] | Non
         for end, reach in enumerate((n - at, at + 1)):
             # Only an element at the edge of its region can be the farthest, which spares most atomics.
             is_edge = x != along(padded, axis, 2 * end, n + 2 * end)
-            places = select(is_edge, rows + (2 * axis + end), indirect.nowhere(dtype))
-            indirect.scatter(indirect.anchored(reaches), places, reach, "max")
+            offsets = select(is_edge, rows + (2 * axis + end), indirect.nowhere(dtype))
+            indirect.scatter(indirect.anchored(reaches), offsets, reach, "max")
     found = reaches.get()
     starts, stops = (x.shape - found[..., 0]).T.tolist(), found[..., 1].T.tolist()
     boxes = zip(*(map(slice, *ends) for ends in zip(starts, stops, strict=True)), strict=True)

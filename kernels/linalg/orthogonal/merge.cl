@@ -7,7 +7,7 @@
 
 // The rows of a block's tables, each `size` long.
 enum { POLE, WEIGHT, ORIGIN, OFFSET, EXACT_WEIGHT, COSINE, SINE, SCALE, REAL_ROWS };
-enum { PLACE, ROOT_OF, TRANSPOSED_FROM, TRANSPOSED_INTO, COUNTS, INTEGER_ROWS };
+enum { INDEX_OF, ROOT_OF, TRANSPOSED_FROM, TRANSPOSED_INTO, COUNTS, INTEGER_ROWS };
 #define REALS(row) (reals + (block * REAL_ROWS + (row)) * size)
 #define INTEGERS(row) (integers + (block * INTEGER_ROWS + (row)) * size)
 
@@ -33,7 +33,7 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void deflate(
     const int middle = size / 2, torn = block % blocks * size + middle - 1;
     values += block * size;
     global real *poles = REALS(POLE), *weights = REALS(WEIGHT);
-    global int *places = INTEGERS(PLACE);
+    global int *indices = INTEGERS(INDEX_OF);
     // The last row of the first half's V and the first row of the second's lie side by side.
     global const real *rows = vectors + ((IS_SVD * count + block) * size + middle - 1) * middle;
     const real coupling = band_entry(bands, matrix, 1, torn, n);
@@ -48,7 +48,7 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void deflate(
         if (i == first) rank = 0;
         poles[rank] = own;
         weights[rank] = rows[i] * (i < middle ? before : after);
-        places[rank] = i;
+        indices[rank] = i;
         INTEGERS(ROOT_OF)[i] = -1;
     }
     BARRIER();
@@ -58,41 +58,41 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void deflate(
         fmax(fabs(poles[0]), fabs(poles[size - 1])), fmax(fabs(coupling), IS_SVD ? fabs(before) : 0));
     const real scale = fmax(norm, TINY), weight_scale = IS_SVD ? scale : sqrt(scale), tolerance = 2 * EPSILON;
     const real strength = IS_SVD ? 1 : before / weight_scale;
-    int kept = 0, turns = 0, null_place = -1, last_place = 0;
+    int kept = 0, rotations = 0, null_index = -1, last_index = 0;
     real last_pole = 0, last_weight = 0, c, s;
 #if IS_SVD
     // Two null vectors become one. The last block of a matrix is square, and has none.
-    null_place = block % blocks == blocks - 1 ? -1 : size - 1;
-    const real lead = rotation(weights[0], null_place < 0 ? 0 : rows[size - 1] * after, &c, &s) / scale;
+    null_index = block % blocks == blocks - 1 ? -1 : size - 1;
+    const real lead = rotation(weights[0], null_index < 0 ? 0 : rows[size - 1] * after, &c, &s) / scale;
     INTEGERS(TRANSPOSED_FROM)[0] = size - 1;
     INTEGERS(TRANSPOSED_INTO)[0] = middle - 1;
     REALS(COSINE)[0] = c;
     REALS(SINE)[0] = s;
     weights[0] = fabs(lead) > tolerance ? lead : tolerance;
     INTEGERS(ROOT_OF)[middle - 1] = 0;
-    kept = turns = 1;
+    kept = rotations = 1;
 #endif
     for (int i = IS_SVD; i < size; i++) {
-        const int place = places[i];
+        const int index = indices[i];
         real pole = poles[i] / scale, weight = weights[i] / weight_scale;
-        if (fabs(weight) * strength <= tolerance || place == null_place) continue;
+        if (fabs(weight) * strength <= tolerance || index == null_index) continue;
         if (IS_SVD) pole = fmax(pole, tolerance);
         const real gap = pole - last_pole, squares = weight * weight + last_weight * last_weight;
         if (kept > IS_SVD && fabs(gap * weight * last_weight) <= tolerance * squares) {
             weight = rotation(weight, last_weight, &c, &s);
-            INTEGERS(TRANSPOSED_FROM)[turns] = last_place;
-            INTEGERS(TRANSPOSED_INTO)[turns] = place;
-            REALS(COSINE)[turns] = c;
-            REALS(SINE)[turns++] = s;
-            INTEGERS(ROOT_OF)[last_place] = -1;
-            values[last_place] = (last_pole + s * s * gap) * scale;
+            INTEGERS(TRANSPOSED_FROM)[rotations] = last_index;
+            INTEGERS(TRANSPOSED_INTO)[rotations] = index;
+            REALS(COSINE)[rotations] = c;
+            REALS(SINE)[rotations++] = s;
+            INTEGERS(ROOT_OF)[last_index] = -1;
+            values[last_index] = (last_pole + s * s * gap) * scale;
             pole -= s * s * gap;
             kept--;
         }
         poles[kept] = last_pole = pole;
         weights[kept] = last_weight = weight;
-        places[kept] = last_place = place;
-        INTEGERS(ROOT_OF)[place] = kept++;
+        indices[kept] = last_index = index;
+        INTEGERS(ROOT_OF)[index] = kept++;
     }
 #if IS_SVD
     if (kept == 1 && fabs(lead) <= tolerance) {
@@ -101,7 +101,7 @@ kernel __attribute__((reqd_work_group_size($LOCAL, 1, 1))) void deflate(
     }
 #endif
     INTEGERS(COUNTS)[0] = kept;
-    INTEGERS(COUNTS)[1] = turns;
+    INTEGERS(COUNTS)[1] = rotations;
     REALS(SCALE)[0] = scale;
 }
 
@@ -171,7 +171,7 @@ kernel void find_roots(
     REALS(ORIGIN)[k] = origin;
     REALS(OFFSET)[k] = x;
     const real value = IS_SVD ? sqrt(origin * origin + x) : origin + x;
-    values[block * size + INTEGERS(PLACE)[k]] = value * REALS(SCALE)[0];
+    values[block * size + INTEGERS(INDEX_OF)[k]] = value * REALS(SCALE)[0];
 }
 
 // The weights for which the computed roots are exact, which give orthogonal vectors (Gu and Eisenstat).
@@ -219,10 +219,10 @@ kernel void make_mixers(
         column[(long)row * size] = k < 0 || i < 0 ? (real)(row == own) : ENTRY(i) * unit;
     }
     // The first rotation of a bidiagonal block is of the null vectors, which only V has.
-    for (int turn = INTEGERS(COUNTS)[1] - 1; turn >= is_left; turn--) {
-        const long from = (long)INTEGERS(TRANSPOSED_FROM)[turn] * size;
-        const long into = (long)INTEGERS(TRANSPOSED_INTO)[turn] * size;
-        const real c = REALS(COSINE)[turn], s = REALS(SINE)[turn];
+    for (int step = INTEGERS(COUNTS)[1] - 1; step >= is_left; step--) {
+        const long from = (long)INTEGERS(TRANSPOSED_FROM)[step] * size;
+        const long into = (long)INTEGERS(TRANSPOSED_INTO)[step] * size;
+        const real c = REALS(COSINE)[step], s = REALS(SINE)[step];
         const real dropped = column[from], stays = column[into];
         column[from] = c * dropped + s * stays;
         column[into] = c * stays - s * dropped;

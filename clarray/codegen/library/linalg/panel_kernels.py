@@ -246,8 +246,8 @@ def _subtract_panel(
         shape |= {"TALL": tall, "WIDE": wide}
     source = blocking.kernel([file], "subtract_panel", space.dtype, local, sizes.lanes, **shape)
     right = space.at(columns[0], first) if is_adjoint else space.at(first, columns[0])
-    places = (space.at(rows[0], columns[0]), space.at(rows[0], first), right)
-    arguments = (_MATRICES, space.stride, space.leading, *places, height, width, last - first)
+    offsets = (space.at(rows[0], columns[0]), space.at(rows[0], first), right)
+    arguments = (_MATRICES, space.stride, space.leading, *offsets, height, width, last - first)
     yield Launch(source, (space.batch * groups * local,), (local,), arguments)
 
 

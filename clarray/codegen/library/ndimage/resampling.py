@@ -40,11 +40,11 @@ def candidates(
     width = 8 if features.is_cpu and features.vectors and index == "int" and real == FLOAT64 else 1
     pieces: dict[str, str] = {}
     for prefix, lanes in (("", 1), ("ALL_", width)):
-        call, found = ("place_all", "&first") if prefix else ("place", "indices[{}]")
-        placed = (f"{call}(x{a}, {orders[a]}, length{a}, {found.format(a)}, weights[{a}])" for a in axes)
+        call, found = ("locate_all", "&first") if prefix else ("locate", "indices[{}]")
+        located = (f"{call}(x{a}, {orders[a]}, length{a}, {found.format(a)}, weights[{a}])" for a in axes)
         pieces |= {
             f"{prefix}COORDINATES": "\n        ".join(_coordinates(mapping, len(orders), len(shape), lanes)),
-            f"{prefix}PLACED": "\n                && ".join(placed),
+            f"{prefix}LOCATED": "\n                && ".join(located),
             f"{prefix}SUM": "\n            ".join(_sum(orders, mode == "grid-constant", lanes)),
             f"{prefix}STORED": _stored(result, spelling.suffix(lanes)),
         }

@@ -78,9 +78,9 @@ def unrolled(fold: Fold, taps: int) -> Composite:
         exchanges = network(taps, fold.rank)
         for number, (low, high) in enumerate(exchanges):
             later, inputs = {fold.rank}.union(*exchanges[number + 1 :]), (values[low], values[high])
-            for place, name in ((low, "minimum"), (high, "maximum")):
-                if place in later:
-                    values[place] = applied(name, *inputs)
+            for index, name in ((low, "minimum"), (high, "maximum")):
+                if index in later:
+                    values[index] = applied(name, *inputs)
         return Composite("rank", tuple(steps))
     total = 0
     for number in range(fold.terms(taps)):
