@@ -1,29 +1,12 @@
 """`scipy.ndimage` on the device: filters, morphology, measurements and interpolation in any dimension."""
 
-from clarray.scipy.ndimage.binary import (
-    binary_closing,
-    binary_dilation,
-    binary_erosion,
-    binary_fill_holes,
-    binary_hit_or_miss,
-    binary_opening,
-    binary_propagation,
+from clarray.scipy.ndimage.filters.fourier import (
+    fourier_ellipsoid,
+    fourier_gaussian,
+    fourier_shift,
+    fourier_uniform,
 )
-from clarray.scipy.ndimage.components import label
-from clarray.scipy.ndimage.distances import distance_transform_edt
-from clarray.scipy.ndimage.fourier import fourier_ellipsoid, fourier_gaussian, fourier_shift, fourier_uniform
-from clarray.scipy.ndimage.grey import (
-    black_tophat,
-    grey_closing,
-    grey_dilation,
-    grey_erosion,
-    grey_opening,
-    morphological_gradient,
-    morphological_laplace,
-    white_tophat,
-)
-from clarray.scipy.ndimage.interpolation import affine_transform, map_coordinates, rotate, shift, zoom
-from clarray.scipy.ndimage.linear import (
+from clarray.scipy.ndimage.filters.linear import (
     convolve,
     convolve1d,
     correlate,
@@ -40,7 +23,31 @@ from clarray.scipy.ndimage.linear import (
     uniform_filter,
     uniform_filter1d,
 )
-from clarray.scipy.ndimage.measurements import (
+from clarray.scipy.ndimage.filters.ranks import (
+    maximum_filter,
+    maximum_filter1d,
+    median_filter,
+    minimum_filter,
+    minimum_filter1d,
+    percentile_filter,
+    rank_filter,
+)
+from clarray.scipy.ndimage.interpolation.splines import spline_filter, spline_filter1d
+from clarray.scipy.ndimage.interpolation.transforms import (
+    affine_transform,
+    map_coordinates,
+    rotate,
+    shift,
+    zoom,
+)
+from clarray.scipy.ndimage.measurements.components import label
+from clarray.scipy.ndimage.measurements.objects import (
+    find_objects,
+    histogram,
+    labeled_comprehension,
+    value_indices,
+)
+from clarray.scipy.ndimage.measurements.statistics import (
     center_of_mass,
     extrema,
     maximum,
@@ -54,17 +61,26 @@ from clarray.scipy.ndimage.measurements import (
     sum_labels,
     variance,
 )
-from clarray.scipy.ndimage.objects import find_objects, histogram, labeled_comprehension, value_indices
-from clarray.scipy.ndimage.ranks import (
-    maximum_filter,
-    maximum_filter1d,
-    median_filter,
-    minimum_filter,
-    minimum_filter1d,
-    percentile_filter,
-    rank_filter,
+from clarray.scipy.ndimage.morphology.binary import (
+    binary_closing,
+    binary_dilation,
+    binary_erosion,
+    binary_fill_holes,
+    binary_hit_or_miss,
+    binary_opening,
+    binary_propagation,
 )
-from clarray.scipy.ndimage.splines import spline_filter, spline_filter1d
+from clarray.scipy.ndimage.morphology.distances import distance_transform_edt
+from clarray.scipy.ndimage.morphology.grey import (
+    black_tophat,
+    grey_closing,
+    grey_dilation,
+    grey_erosion,
+    grey_opening,
+    morphological_gradient,
+    morphological_laplace,
+    white_tophat,
+)
 from clarray.scipy.ndimage.structures import generate_binary_structure, iterate_structure
 from clarray.scipy.ndimage.vectorized import generic_filter, vectorized_filter
 

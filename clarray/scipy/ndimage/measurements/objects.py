@@ -16,8 +16,8 @@ from clarray.routines.sorting.sorts import searchsorted
 from clarray.scipy.host import on_host
 from clarray.scipy.ndimage import windows
 from clarray.scipy.ndimage.arguments import as_real_input, indices_along, is_sequence
-from clarray.scipy.ndimage.groups import picked
-from clarray.scipy.ndimage.measurements import grouped, with_labels
+from clarray.scipy.ndimage.measurements.groups import picked
+from clarray.scipy.ndimage.measurements.statistics import grouped, with_labels
 from clarray.spec import layout
 from clarray.spec.dtypes import INT32, INT64, kind_of
 

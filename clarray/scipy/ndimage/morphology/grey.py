@@ -10,7 +10,7 @@ from clarray.core.array import ClArray
 from clarray.scipy.host import on_host
 from clarray.scipy.ndimage import arguments
 from clarray.scipy.ndimage.arguments import as_axes, as_real_input, per_axis
-from clarray.scipy.ndimage.ranks import extreme
+from clarray.scipy.ndimage.filters.ranks import extreme
 from clarray.spec.dtypes import BOOL
 
 

@@ -17,7 +17,7 @@ from clarray.routines.manipulation.joining import stack
 from clarray.routines.operands import as_inexact, default_float, is_on_device
 from clarray.routines.statistics import quantiles
 from clarray.scipy.ndimage.arguments import indices_along, is_sequence
-from clarray.scipy.ndimage.groups import Groups, picked
+from clarray.scipy.ndimage.measurements.groups import Groups, picked
 from clarray.spec import layout
 from clarray.spec.dtypes import INT32, INT64
 from clarray.spec.layout import Shape

@@ -15,7 +15,7 @@ from clarray.core.warning import warn
 from clarray.routines.operands import default_float
 from clarray.scipy import tables
 from clarray.scipy.host import on_host
-from clarray.scipy.ndimage import splines, windows
+from clarray.scipy.ndimage import windows
 from clarray.scipy.ndimage.arguments import (
     as_input,
     as_mode,
@@ -24,6 +24,7 @@ from clarray.scipy.ndimage.arguments import (
     per_axis,
     refuse_half,
 )
+from clarray.scipy.ndimage.interpolation import splines
 from clarray.spec import dtypes, layout
 from clarray.spec.layout import Shape
 
@@ -201,7 +202,7 @@ def rotate(
     cval: Any = 0.0,
     prefilter: bool = True,
 ) -> ClArray:
-    """The input, rotated by some degrees in the plane of two axes. With `reshape`, the result holds it all."""
+    """The input, rotated by some degrees in the plane of two axes. With `reshape`, nothing is cut off."""
     x, axes = as_input(input, output), list(axes)
     if (
         x.ndim < 2

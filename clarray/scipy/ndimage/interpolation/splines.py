@@ -14,8 +14,8 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from clarray.core.array import ClArray
 from clarray.routines.operands import default_float
-from clarray.scipy.ndimage import linear
 from clarray.scipy.ndimage.arguments import as_input, as_mode
+from clarray.scipy.ndimage.filters import linear
 from clarray.spec.dtypes import DType
 
 #: By order: the B-spline at the integers, up to a factor.

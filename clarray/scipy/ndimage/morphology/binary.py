@@ -10,9 +10,10 @@ from clarray.core.array import ClArray
 from clarray.core.primitives import indirect
 from clarray.core.primitives.choosing import select
 from clarray.scipy.host import on_host
-from clarray.scipy.ndimage import arguments, ranks
+from clarray.scipy.ndimage import arguments
 from clarray.scipy.ndimage.arguments import Output, as_axes, as_output, as_real_input
-from clarray.scipy.ndimage.components import components
+from clarray.scipy.ndimage.filters import ranks
+from clarray.scipy.ndimage.measurements.components import components
 from clarray.scipy.ndimage.structures import generate_binary_structure
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL

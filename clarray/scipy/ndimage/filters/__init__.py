@@ -1,0 +1,1 @@
+"""Linear, rank and Fourier filters."""

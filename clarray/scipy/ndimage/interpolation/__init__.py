@@ -1,0 +1,1 @@
+"""Splines, and the geometric transforms that sample them."""

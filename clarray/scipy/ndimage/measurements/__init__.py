@@ -1,0 +1,1 @@
+"""Labelled regions: finding them, and their statistics."""

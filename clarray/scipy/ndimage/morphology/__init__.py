@@ -1,0 +1,1 @@
+"""Binary and grey morphology, and the distance transform."""
