@@ -14,6 +14,7 @@ from clarray.custom.cuda.source.tokens import Piece, SourceError
 from clarray.custom.module import Declared, Module, Snippet
 from clarray.custom.options import parsed
 from clarray.custom.snippets import FLAT_INDEX, Program
+from clarray.engine.caches import Cache
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.ops import spelling
 from clarray.ir.ops.reducers import UserReducer
@@ -84,7 +85,7 @@ class ReductionKernel:
         self.nargs = self.nin + self.nout
         self._options = parsed(options)
         self._words: dict[str, set[str]] = {}
-        self._built: dict[Any, _Built] = {}
+        self._built = Cache(_MOST_BUILT)
 
     def __repr__(self) -> str:
         return f"<clarray.ReductionKernel {self.name}>"
@@ -123,8 +124,10 @@ class ReductionKernel:
         words = self._words or self._read_words(tape)
         # A reducer takes no scalars, so those that it names become constants in its code.
         fixed = tuple((f.name, x) for f, x in pairs if type(x) is not ClArray and f.name in words["reducer"])
-        form = (tape, kinds, signature.raw_ranks(self._signature.inputs, inputs), fixed)
-        program, reducer, dtype, counters, is_plain = self._built.get(form) or self._build(*form)
+        ranks = signature.raw_ranks(self._signature.inputs, inputs)
+        form = (tape, kinds, ranks, repr(fixed))  # as numbers, 0.0 would equal -0.0, and a NaN nothing
+        built = self._built.get(form) or self._built.keep(form, self._build(tape, kinds, ranks, fixed))
+        program, reducer, dtype, counters, is_plain = built
         sizes = [math.prod(shape), math.prod(kept)]
         indices = [_index_array(name, shape, axes, tape) for name in counters]
         (mapped,) = program.run(_MAP, [*inputs, *sizes, *indices], (), shape)
@@ -162,7 +165,7 @@ class ReductionKernel:
         typedef, dtype, packed = self._reduce_type(opening, types, tape)
         inputs = snippets.declared(self._signature.inputs, ranks, types)
         outputs = snippets.declared(self._signature.outputs, [None] * self.nout, types)
-        whole = [d for d, kind in zip(inputs, kinds, strict=False) if d.is_raw or isinstance(kind, type)]
+        uniform = [d for d, kind in zip(inputs, kinds, strict=False) if d.is_raw or isinstance(kind, type)]
         counters = [name for name in _INDICES if name in words["map_expr"]]
         sizes, indices = ([Declared(name, INT64) for name in names] for names in (_SIZES, counters))
         a, b, result = (Declared(name, dtype, None, True, packed) for name in ("a", "b", "_result"))
@@ -181,7 +184,7 @@ class ReductionKernel:
             return Snippet(names, (result,), (Piece("", before), texts[label], Piece("", after)))
 
         # Only what is named, since a raw argument keeps the last map from fusing.
-        seen = [d for d in (*whole, Declared("_i", INT64)) if d.name in words["post_map_expr"] - {"a"}]
+        seen = [d for d in (*uniform, Declared("_i", INT64)) if d.name in words["post_map_expr"] - {"a"}]
         parts = [
             expression("map_expr", *inputs, *sizes, *indices),
             expression("reduce_expr", a, b),
@@ -194,10 +197,7 @@ class ReductionKernel:
         ops = program.module.ops
         reducer = UserReducer(self._c_name, ops[_REDUCE][0], lambda dtype: 0, ops[_IDENTITY][0])
         is_plain = self.nout == 1 and not (counters or seen or any(d.is_raw for d in inputs))
-        if len(self._built) >= _MOST_BUILT:
-            self._built.clear()
-        self._built[tape, kinds, ranks, fixed] = built = _Built(program, reducer, dtype, counters, is_plain)
-        return built
+        return _Built(program, reducer, dtype, counters, is_plain)
 
     def _reduce_type(
         self, opening: list[Piece], types: dict[str, DType], tape: Tape

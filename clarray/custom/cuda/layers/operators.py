@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from clarray.custom.cuda.layers.built_ins import BuiltIns, mask_of
 from clarray.custom.cuda.layers.conversions import described
 from clarray.custom.cuda.layers.overloads import STANDARD, USER
-from clarray.custom.cuda.meanings import c_types, constants, values
-from clarray.custom.cuda.meanings.c_types import (
+from clarray.custom.cuda.semantics import c_types, constants, values
+from clarray.custom.cuda.semantics.c_types import (
     BOOL,
     BRACES,
     INT,
@@ -19,8 +19,8 @@ from clarray.custom.cuda.meanings.c_types import (
     Type,
     Vector,
 )
-from clarray.custom.cuda.meanings.scopes import Function, Scope, Struct
-from clarray.custom.cuda.meanings.values import ASSIGNMENT, CONDITIONAL, POSTFIX, PRECEDENCES, UNARY, Value
+from clarray.custom.cuda.semantics.scopes import Function, Scope, Struct
+from clarray.custom.cuda.semantics.values import ASSIGNMENT, CONDITIONAL, POSTFIX, PRECEDENCES, UNARY, Value
 from clarray.custom.cuda.source.tokens import SourceError
 
 _COMPARISONS = {"==", "!=", "<", ">", "<=", ">="}
@@ -35,9 +35,7 @@ def methods(struct: Struct, name: str) -> list[Function]:
 def free_functions(name: str, given: Sequence[Value], scope: Scope) -> list[Function]:
     """Those in scope, and those beside the arguments' types."""
     scopes = [scope, *(value.type.scope for value in given if isinstance(value.type, Struct))]
-    found = (
-        f for each in scopes for meaning in each.meanings(name) if isinstance(meaning, list) for f in meaning
-    )
+    found = (function for each in scopes for function in each.functions(name))
     return [function for function in dict.fromkeys(found) if function.owner is None]
 
 
@@ -108,13 +106,9 @@ class Operators(BuiltIns):
         is_test = symbol in _COMPARISONS or symbol in ("&&", "||")
         if isinstance(a, Scalar) and isinstance(b, Scalar):
             if symbol not in _OF_INTEGERS or "f" not in (a.kind, b.kind):
-                return (
-                    BOOL
-                    if is_test
-                    else c_types.promoted(a)
-                    if symbol in ("<<", ">>")
-                    else c_types.common(a, b)
-                )
+                if is_test:
+                    return BOOL
+                return c_types.promoted(a) if symbol in ("<<", ">>") else c_types.common(a, b)
         elif isinstance(a, Vector) and isinstance(b, Vector):
             return mask_of(a) if is_test else a
         elif isinstance(a, Pointer) and isinstance(b, Pointer):
@@ -150,13 +144,11 @@ class Operators(BuiltIns):
         if symbol == "=":
             value = self.convert(value, type_)
         elif isinstance(type_, Struct) or type_ == BOOL:  # C's own would skip the conversion
-            place = self.temporary((address := values.address_of(target)).type)
-            old = values.pointed_to(place)
+            pointer = self.temporary((address := values.address_of(target)).type)
+            old = values.pointed_to(pointer)
             new = self.convert(self.binary(symbol[:-1], old, value, scope), type_)
-            text = (
-                f"({place.text} = {address.at(ASSIGNMENT)}, {old.text} = {new.at(ASSIGNMENT)}, {place.text})"
-            )
-            return values.pointed_to(place._replace(text=text))
+            steps = f"{pointer.text} = {address.at(ASSIGNMENT)}, {old.text} = {new.at(ASSIGNMENT)}"
+            return values.pointed_to(pointer._replace(text=f"({steps}, {pointer.text})"))
         else:
             value = self.operand(value)
             value = self.convert(value, type_) if isinstance(type_, Vector) else value

@@ -13,10 +13,11 @@ from clarray.core.primitives.choosing import select
 from clarray.routines.manipulation.slicing import along
 from clarray.routines.sets import unique
 from clarray.routines.sorting.sorts import searchsorted
+from clarray.scipy.host import on_host
 from clarray.scipy.ndimage import windows
-from clarray.scipy.ndimage.arguments import as_real_input, indices_along, is_sequence, on_host
-from clarray.scipy.ndimage.groups import picked
-from clarray.scipy.ndimage.measurements import grouped, with_labels
+from clarray.scipy.ndimage.arguments import as_real_input, indices_along, is_sequence
+from clarray.scipy.ndimage.measurements.groups import picked
+from clarray.scipy.ndimage.measurements.statistics import grouped, with_labels
 from clarray.spec import layout
 from clarray.spec.dtypes import INT32, INT64, kind_of
 
@@ -40,8 +41,8 @@ def find_objects(input: Any, max_label: int = 0) -> list[tuple[slice, ...] | Non
         for end, reach in enumerate((n - at, at + 1)):
             # Only an element at the edge of its region can be the farthest, which spares most atomics.
             is_edge = x != along(padded, axis, 2 * end, n + 2 * end)
-            places = select(is_edge, rows + (2 * axis + end), indirect.nowhere(dtype))
-            indirect.scatter(indirect.anchored(reaches), places, reach, "max")
+            offsets = select(is_edge, rows + (2 * axis + end), indirect.nowhere(dtype))
+            indirect.scatter(indirect.anchored(reaches), offsets, reach, "max")
     found = reaches.get()
     starts, stops = (x.shape - found[..., 0]).T.tolist(), found[..., 1].T.tolist()
     boxes = zip(*(map(slice, *ends) for ends in zip(starts, stops, strict=True)), strict=True)

@@ -13,16 +13,18 @@ from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.core.warning import warn
 from clarray.routines.operands import default_float
-from clarray.scipy.ndimage import splines, windows
+from clarray.scipy import tables
+from clarray.scipy.host import on_host
+from clarray.scipy.ndimage import windows
 from clarray.scipy.ndimage.arguments import (
     as_input,
     as_mode,
     as_number,
     as_output,
-    on_host,
     per_axis,
     refuse_half,
 )
+from clarray.scipy.ndimage.interpolation import splines
 from clarray.spec import dtypes, layout
 from clarray.spec.layout import Shape
 
@@ -69,7 +71,7 @@ def _resampled(
             part = windows.extended(part, margins, margins, mode, outside)
             for each in splines.passes(part, order, axes, mode):
                 part = each(part, 0.0, real)
-        numbers = conversion.from_host(np.append(outside, rows).astype(real), tape)
+        numbers = tables.table(np.append(outside, rows).astype(real), tape)
         points = views.packed(given) if mapping == "points" else numbers
         problem = (mapping, mode, orders, (part.shape, shape), (part.dtype, points.dtype, real, result.dtype))
         return calls.run(resampling.candidates, problem, [views.packed(part), points, numbers, result])[0]
@@ -200,7 +202,7 @@ def rotate(
     cval: Any = 0.0,
     prefilter: bool = True,
 ) -> ClArray:
-    """The input, turned by some degrees in the plane of two axes. With `reshape`, the result holds it all."""
+    """The input, rotated by some degrees in the plane of two axes. With `reshape`, nothing is cut off."""
     x, axes = as_input(input, output), list(axes)
     if (
         x.ndim < 2
@@ -212,11 +214,14 @@ def rotate(
         raise ValueError("the two axes must differ")
     splines.check_order(order)
     cosine, sine = _cosine_and_sine(float(angle))
-    turn, shape = np.array([[cosine, sine], [-sine, cosine]]), np.array(x.shape)
+    rotation, shape = np.array([[cosine, sine], [-sine, cosine]]), np.array(x.shape)
     sides = shape[plane]
     if reshape:
-        shape[plane] = abs(turn) @ sides + 0.5
+        shape[plane] = abs(rotation) @ sides + 0.5
     matrix, offsets = np.eye(x.ndim), np.zeros(x.ndim)
-    matrix[np.ix_(plane, plane)], offsets[plane] = turn, (sides - 1) / 2 - turn @ ((shape[plane] - 1) / 2)
+    matrix[np.ix_(plane, plane)], offsets[plane] = (
+        rotation,
+        (sides - 1) / 2 - rotation @ ((shape[plane] - 1) / 2),
+    )
     rows = np.column_stack([offsets, matrix])
     return _resampled(x, "matrix", rows, tuple(shape.tolist()), output, order, mode, cval, prefilter, plane)
