@@ -46,7 +46,7 @@ def host_attribute(module: str, name: str) -> Any:
     try:
         space = importlib.import_module(f"scipy.{module}")
     except ImportError as error:
-        raise AttributeError(f"{missing}, and SciPy is missing: pip install 'clarray[scipy]'") from error
+        raise AttributeError(f"{missing}, and SciPy is missing: pip install scipy") from error
     if name not in space.__all__:
         raise AttributeError(missing)
     if path in _MIRRORED:

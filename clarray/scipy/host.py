@@ -17,7 +17,7 @@ def scipy_module(name: str) -> Any:
     try:
         return importlib.import_module(f"scipy.{name}")
     except ImportError as error:
-        raise ImportError(f"this needs scipy.{name}: pip install 'clarray[scipy]'") from error
+        raise ImportError(f"this needs scipy.{name}: pip install scipy") from error
 
 
 def on_host(value: Any, dtype: Any = None) -> np.ndarray:

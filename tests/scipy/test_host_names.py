@@ -29,7 +29,7 @@ except AttributeError as error:
 
 def test_it_loads_late_and_needs_no_scipy():
     run = subprocess.run([sys.executable, "-c", WITHOUT_SCIPY], capture_output=True, text=True, check=False)
-    assert "pip install 'clarray[scipy]'" in run.stdout, run.stderr
+    assert "pip install scipy" in run.stdout, run.stderr
 
 
 def test_another_function_runs_on_the_host_with_a_warning(host_fallback):

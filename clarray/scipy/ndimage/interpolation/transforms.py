@@ -186,8 +186,10 @@ def zoom(
 def _cosine_and_sine(degrees: float) -> tuple[float, float]:
     """Exact at right angles. Diagonals get SciPy's last bits, which decide between equally near elements."""
     quarters = int(degrees / 90 + math.copysign(0.5, degrees))
-    rest = math.radians(degrees - 90 * quarters)
-    cosine, sine = math.cos(rest), math.sin(rest)
+    rest = degrees - 90 * quarters
+    cosine, sine = math.cos(math.radians(rest)), math.sin(math.radians(rest))
+    if abs(rest) == 45:  # where C libraries differ
+        cosine, sine = 0.7071067811865476, math.copysign(0.7071067811865475, rest)
     return [(cosine, sine), (-sine, cosine), (-cosine, -sine), (sine, -cosine)][quarters % 4]
 
 
