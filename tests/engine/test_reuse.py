@@ -101,6 +101,22 @@ def test_a_loop_s_body_is_planned_once(planner, monkeypatch):
     assert 0 < len(plans) <= 5
 
 
+def test_a_loop_over_shrinking_slices_is_planned_by_its_body(real_device, planner, monkeypatch):
+    def program(xp, a, b):
+        for k in range(len(b) - 1):
+            factors = a[k + 1 :, k] + b[k]
+            a[k + 1 :, k:] -= xp.outer(factors, a[k, k:])
+            b[k + 1 :] -= factors
+        return a, b
+
+    lengths, make = [], plan.make
+    monkeypatch.setattr(
+        plan, "make", lambda batch, own: lengths.append(len(batch.entries)) or make(batch, own)
+    )
+    check(program, sample((80, 80), "int32"), sample(80, "int32"))
+    assert 0 < sum(lengths) < 200
+
+
 @pytest.mark.slow
 def test_a_stencil_over_changing_shapes_stops_planning(each_simulator, planner, monkeypatch):
     plans, host = counted(monkeypatch, plan, "make"), sample(700, "int32")

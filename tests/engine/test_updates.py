@@ -1,5 +1,6 @@
 """Updates of part of an array, and masks that select several times."""
 
+import gc
 import itertools
 import random
 
@@ -104,6 +105,8 @@ def test_a_loop_of_stencils_stores_one_array_for_two_steps(widens):
 
     host = sample((16, 32), "int32")
     u = ca.array(host)
+    ca.synchronize()  # or what an earlier test left would be freed meanwhile
+    gc.collect()
     before = ca.get_default_memory_pool().used_bytes()
     with ca.profile() as counts:
         assert_same(program(ca, u), program(np, host))
