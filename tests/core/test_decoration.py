@@ -118,6 +118,7 @@ def test_mapping_what_is_read_only_or_empty():
         assert host.shape == (0, 3)
 
 
+@pytest.mark.not_on_llvmpipe("always reports a buffer's map count as 0")
 def test_a_gpu_that_shares_memory_never_runs_beside_a_mapping(real_device, monkeypatch):
     if real_device.platform == "Oclgrind":
         pytest.skip("a simulator gets copies")
