@@ -249,6 +249,14 @@ def test_it_fuses(soft):
     assert (profile.launches, y.dtype) == (1, np.float64)
 
 
+def test_a_cpu_gets_one_call_for_an_operation_and_not_one_for_each_lane(real_device):
+    if not real_device.features.is_cpu:
+        pytest.skip("needs a CPU")
+    with variants.without_float64(real_device):
+        x = ca.array(np.ones(1024))
+        assert ca.explain(x * x).partition("kernel void")[2].count("soft_multiply") == 1
+
+
 def test_a_double_scalar_in_work_that_is_fused_into_a_call(really_soft):
     host = np.random.default_rng(0).normal(size=(12, 2048)) * 9
     found = ca.fft.rfft(ca.clip(ca.asarray(host), -9, 9).astype("f4"), axis=0)

@@ -83,6 +83,8 @@ def reports():
 def mismatch(actual, wanted):
     if (actual.dtype, actual.shape) != (wanted.dtype, wanted.shape):
         return f"is {actual.dtype} {actual.shape}, not {wanted.dtype} {wanted.shape}"
+    if actual.dtype.kind == "c" and "llvmpipe" in ca.current_device().name:  # which takes x * 0 for +0
+        actual, wanted = np.asarray(actual + 0), np.asarray(wanted + 0)
     wrong = np.argwhere(actual.view(f"V{actual.itemsize}") != wanted.view(f"V{wanted.itemsize}")).tolist()
     if not wrong:
         return None

@@ -72,6 +72,7 @@ def test_twiddles_in_two_levels(altered, monkeypatch):
         assert_accurate("rfft", 2 * 19 * 18, "float32")
 
 
+@pytest.mark.not_on_llvmpipe("gets a transform with 64-bit indices wrong")
 def test_long_indices(altered, monkeypatch):
     monkeypatch.setattr(passes, "_LONGEST_INT_SPAN", 0)
     for model in ("gpu", "cpu"):

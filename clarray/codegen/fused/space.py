@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from clarray.codegen.job import Body, BufferSlot, Job, Launch, OffsetSlot, Operand, ScalarSlot
 from clarray.spec import layout
-from clarray.spec.dtypes import DType
+from clarray.spec.dtypes import DType, is_software
 from clarray.spec.features import Features
 from clarray.spec.kernel_source import KernelSource, Parameter
 
@@ -95,6 +95,13 @@ class Space:
             instruction.dtype.kind == "c" for body in _bodies(job) for instruction in body.instructions
         )
 
+    def has_vectors(self, features: Features) -> bool:
+        """Doubles in software take a call for each lane, so a CPU's wide vectors only lengthen the build."""
+        steps = (step for body in _bodies(self.job) for step in body.instructions)
+        if features.is_cpu and features.soft_fp64 and any(is_software(step.dtype) for step in steps):
+            return False
+        return features.vectors and not self.has_complex
+
     def vector_axis(self, features: Features) -> int:
         """The inner axis, unless that is too short to fill a CPU's vectors."""
         if features.is_cpu and self.extents[self.inner] < _SHORTEST_CPU_VECTOR:
@@ -103,7 +110,7 @@ class Space:
 
     def widest(self, axis: int, features: Features, crosswise: Mapping[int, int] | None = None) -> int:
         """The widest vector that pays along `axis`. `crosswise` operands are read along another axis."""
-        if self.has_complex or not features.vectors:
+        if not self.has_vectors(features):
             return 1
         is_line = self.size == self.extents[axis]
         for width in (16, 8, 4, 2):

@@ -70,7 +70,7 @@ def tunable(space: Space, features: Features, heuristics: Heuristics) -> Tunable
 
 
 def _widest(space: Space, axis: int, features: Features) -> int:
-    if space.has_complex or not features.vectors:
+    if not space.has_vectors(features):
         return 1
     steps = (abs(o.strides[axis]) for o in space.operands if o.buffer is not None)
     if not features.is_cpu and any(step > 1 for step in steps):
