@@ -26,7 +26,10 @@ _MOST_ITEMS, _MOST_ENTRIES = 16, 96
 _MOST_WATCHED = 4
 #: After so many calls in a row that could not be repeated, only one in `_RARELY` is looked up.
 _PATIENCE, _RARELY = 32, 16
-_BY_VALUE = frozenset((int, bool, str, type(None), type(...), type))
+_LONGEST_TEXT = 64
+_BY_VALUE = frozenset((int, bool, type(None), type(...)))
+#: The classes that name dtypes. Any other may be called, and do anything.
+_DTYPE_CLASSES = frozenset((bool, int, float, complex, *np.sctypeDict.values()))
 _CONSTANT = "constant"
 
 
@@ -65,10 +68,11 @@ class Repeater:
             tape.checked.keep(frozen, 1)
         if found is None or found > _MOST_WATCHED:
             return self._function(*args, **options)
+        # Not under the lock, since the routine may wait for a file or for another device.
+        count, entries = effects.count[0], tape.entries
+        first, inputs = len(entries), [array._storage.value for array in arrays]
+        result = self._function(*args, **options)
         with tape.lock:
-            entries, first, count = tape.entries, len(tape.entries), effects.count[0]
-            inputs = [array._storage.value for array in arrays]
-            result = self._function(*args, **options)
             is_pure = count == effects.count[0] and tape.entries is entries
             is_pure = is_pure and inputs == [array._storage.value for array in arrays]
             made = _macro(inputs, entries[first:], result) if is_pure else None
@@ -107,7 +111,8 @@ def _describe(item: Any, key: list[Any], arrays: list[ClArray]) -> bool:
             if not _describe(each, key, arrays):
                 return False
         return True
-    if kind in _BY_VALUE or isinstance(item, np.dtype):
+    is_name = (kind is str and len(item) <= _LONGEST_TEXT) or (kind is type and item in _DTYPE_CLASSES)
+    if kind in _BY_VALUE or is_name or isinstance(item, np.dtype):
         key.append(item)
     elif kind is float or kind is complex:
         key.append(item if item and kind is float else repr(item))  # 0.0 equals -0.0
@@ -161,6 +166,7 @@ def _macro(inputs: list[Value], entries: list[Value], result: Any) -> _Macro | N
     made = {x._storage.value for x in results if x._storage.is_plain()}
     if len(made) < len(results) or not made.issubset(entries):
         return None
+    entries = _leading_to(made, entries)
     constants = [*{value: None for entry in entries for value in entry.inputs}.keys() - {*inputs, *entries}]
     if not all(value.notes and _CONSTANT in value.notes for value in constants):
         return None
@@ -180,6 +186,15 @@ def _macro(inputs: list[Value], entries: list[Value], result: Any) -> _Macro | N
         ],
         type(result) is not tuple,
     )
+
+
+def _leading_to(results: set[Value], entries: list[Value]) -> list[Value]:
+    """The others are unused, or another thread's."""
+    needed = set(results)
+    for entry in reversed(entries):
+        if entry in needed or entry.operation.kind == "output":
+            needed.update((entry, *entry.inputs))
+    return [entry for entry in entries if entry in needed]
 
 
 def _is_float(number: Any) -> bool:

@@ -1,6 +1,8 @@
 """A routine that comes again is repeated from its entries, unless it did more than record."""
 
 import contextlib
+import sys
+import threading
 import warnings
 
 import numpy as np
@@ -93,6 +95,43 @@ def test_a_call_that_does_more_than_record_always_runs(function, monkeypatch):
         for _ in range(ENOUGH):
             routine(x)
     assert len(calls) == ENOUGH
+
+
+def test_a_class_is_called_every_time():
+    class Counting:
+        calls = 0
+
+        def __new__(cls, index):
+            cls.calls += 1
+            return index * cls.calls
+
+    assert [ca.fromfunction(Counting, (2,), dtype="int32").tolist()[1] for _ in range(5)] == [1, 2, 3, 4, 5]
+
+
+def test_a_long_text_is_not_kept():
+    text = "1" + " " * 1000
+    references = sys.getrefcount(text)
+    for _ in range(ENOUGH):
+        ca.fromstring(text, "int32", sep=" ")
+    assert sys.getrefcount(text) == references
+
+
+def test_other_threads_work_meanwhile_and_are_not_repeated():
+    x, others = ca.array(host := sample(3, "int32")), []
+
+    def function(a):
+        thread = threading.Thread(target=lambda: others.append(x * 5), daemon=True)
+        thread.start()
+        thread.join(10)
+        assert not thread.is_alive()
+        return a + 1
+
+    routine, calls = counted(function)
+    for _ in range(3):
+        ca.synchronize()
+        result = routine(x)
+    assert (len(calls), len(x._storage.tape.entries)) == (2, 1)
+    assert_same(result, host + 1)
 
 
 def test_a_file_of_one_number_is_read_again(tmp_path):
