@@ -66,8 +66,8 @@ GROUPS = [
     Group("routines", "test_routines.py", 50, 25),
     Group("libraries", "test_libraries.py", 60, 50, needs=["pylops", "sigpy"]),
     Group("overheads", "test_transfers.py test_overheads.py", 15, 15),
-    Group("scipy", "test_scipy.py --elements=16777216", 250, 300, needs=["scipy"], parts=3),
-    Group("sweep", "test_sweep.py --seconds=0.03", 500, 120, is_cold=True, parts=5),
+    Group("scipy", "test_scipy.py --elements=16777216", 250, 300, needs=["scipy"], parts=5),
+    Group("sweep", "test_sweep.py --seconds=0.03", 500, 120, is_cold=True, parts=11),
 ]
 #: These have no targets, and run last.
 EXTRA_GROUPS = [
