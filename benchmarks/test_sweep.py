@@ -21,15 +21,14 @@ CALLS = {
 def test_sweep(record, pytestconfig, call):
     n = pytestconfig.getoption("elements") or 2 ** (20 if ca.current_device().features.is_cpu else 24)
     libraries = [library("clarray"), library("cupy" if has_cupy() else "numpy")]
-    keeps_first = pytestconfig.getoption("first_calls")
-    found = measuring.measure(call, libraries, n, pytestconfig.getoption("seconds"), keeps_first)
+    found = measuring.measure(call, libraries, n, pytestconfig.getoption("seconds"))
     title = f"sweep, {n} elements: {call.topic}"
     for name, figures in found.items():
         if isinstance(figures, str):
             record(Result(title, call.code, name, None))
             continue
         record(Result(title, call.code, name, figures.seconds, figures.peak_bytes, figures.kernels))
-        if keeps_first:
+        if pytestconfig.getoption("first_calls"):
             record(Result("first calls of the sweep", call.code, name, figures.first_seconds))
     ours, theirs = found.values()
     if isinstance(ours, str):

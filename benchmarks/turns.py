@@ -4,8 +4,10 @@ They share the folder that `BENCHMARK_TURNS` names. It holds a file for each, na
 """
 
 import contextlib
+import faulthandler
 import os
 import signal
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,19 +26,36 @@ def _signal_others(folder: Path, number: int) -> None:
 
 
 @contextlib.contextmanager
-def alone() -> Iterator[None]:
-    """The other processes, if there are any, are suspended meanwhile."""
+def alone(limit: float = 30) -> Iterator[None]:
+    """The other processes, if there are any, are suspended meanwhile. After `limit` seconds this one ends."""
     if VARIABLE not in os.environ:
         yield
         return
     folder = Path(os.environ[VARIABLE])
     with filelock.FileLock(folder / "lock").acquire(poll_interval=0.01):
+        started = time.perf_counter()
         try:
+            faulthandler.dump_traceback_later(limit, file=sys.__stderr__, exit=True)
             _signal_others(folder, signal.SIGSTOP)
             time.sleep(_SETTLING)
             yield
         finally:
+            faulthandler.cancel_dump_traceback_later()
+            with (folder / "turns").open("a") as turns:
+                print(time.perf_counter() - started, file=turns)
             _signal_others(folder, signal.SIGCONT)
+
+
+def clock() -> float:
+    """Seconds that pass only between turns. By these, many first calls can be timed at once."""
+    if VARIABLE not in os.environ:
+        return time.perf_counter()
+    path = Path(os.environ[VARIABLE], "turns")
+    path.touch()
+    while True:
+        before, now = path.read_text(), time.perf_counter()
+        if path.read_text() == before:
+            return now - sum(map(float, before.split()))
 
 
 def join(folder: Path, group: int) -> None:

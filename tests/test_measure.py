@@ -3,10 +3,11 @@
 import shutil
 import sys
 import threading
+import time
 
 import pytest
 
-from benchmarks import result_files
+from benchmarks import result_files, turns
 from benchmarks.measure import parallel, running
 from benchmarks.measure.groups import BY_NAME, GROUPS
 from benchmarks.report import manual, tables, targets
@@ -144,3 +145,14 @@ def test_parts_take_turns_and_are_joined_in_order(tmp_path, monkeypatch):
     assert run.is_complete
     assert [result.row for result in run.results] == [*"abcd"]
     assert run.failures == {"test_it[e]": "the process ended with status 9"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs signals")
+def test_the_clock_of_first_calls_stands_during_turns(tmp_path, monkeypatch):
+    now = [0.0]
+    monkeypatch.setenv(turns.VARIABLE, str(tmp_path))
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+    with turns.alone():
+        now[0] += 5
+    now[0] += 2
+    assert turns.clock() == 2

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import signal
 import time
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from clarray.cli.bench.timing import Trial
 # After these, the threads of NumPy's BLAS spin for a while on the cores that a CPU device needs.
 _WITH_BLAS = ("convolution", "products", "linalg")
 _BLAS_REST = 0.15
+#: Seconds of the process's own CPU time.
+_PATIENCE = 12
 
 
 class Figures(NamedTuple):
@@ -77,12 +80,12 @@ class Call:
                 np.testing.assert_allclose(part, wanted, rtol=bound, atol=bound * scale)
 
 
-def measure(call, libraries, n, seconds, keeps_first=True):
+def measure(call, libraries, n, seconds):
     """The figures of each library by its name, or else the text of its error."""
     figures, results = {}, {}
     for library in libraries:
         try:
-            figures[library.name], results[library] = _timed(call, library, n, seconds, keeps_first)
+            figures[library.name], results[library] = _timed(call, library, n, seconds)
         except Exception as error:  # CuPy lacks some calls
             figures[library.name] = f"{type(error).__name__}: {error}"
         if not libraries[-1].is_host:  # the two share a GPU's memory
@@ -99,13 +102,31 @@ def measure(call, libraries, n, seconds, keeps_first=True):
     return figures
 
 
-def _timed(call, library, n, seconds, keeps_first):
+@contextlib.contextmanager
+def _patience():
+    """Gives up on a call that takes hours, as CuPy's `unique` of rows does."""
+
+    def give_up(*_):
+        raise TimeoutError(f"it took more than {_PATIENCE} s")
+
+    if not hasattr(signal, "SIGPROF"):
+        yield
+        return
+    signal.signal(signal.SIGPROF, give_up)
+    signal.setitimer(signal.ITIMER_PROF, _PATIENCE)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _timed(call, library, n, seconds):
     function = call.bound(library, n)
-    with turns.alone() if keeps_first or library.is_host else contextlib.nullcontext():
-        started = time.perf_counter()
+    with _patience() if library.name == "cupy" else contextlib.nullcontext():
+        started = turns.clock()
         result = function()
         library.wait(result)
-        first = time.perf_counter() - started
+        first = turns.clock() - started
     compared = call.compared(library, result, n)
     del result
     trial = Trial(library, function)

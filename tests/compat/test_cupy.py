@@ -1,15 +1,12 @@
 """Programs and libraries that were written for CuPy. Serving it changes a process, so each has its own."""
 
 import os
-from pathlib import Path
 
 import pytest
 from conftest import find_device
 
-import clarray as ca
-from tests.compat.running import PYTHON, RUNNER, cases_of, outcome_of, start
+from tests.compat.running import PYTHON, RUNNER, cases_of, environment, outcome_of, start
 
-ROOT = Path(ca.__file__).parents[1]
 CASES = [
     (script, case) for script in ("cupy_names", "cupy_jit", "cupy_libraries") for case in cases_of(script)
 ]
@@ -34,9 +31,8 @@ def run(tmp_path):
         for name, text in {"main": main, "site-packages/prober": PROBE, **files}.items():
             (path := tmp_path / f"{name}.py").parent.mkdir(exist_ok=True)
             path.write_text(text)
-        return start(
-            *RUNNER, *(line or ["main.py"]), cwd=tmp_path, PYTHONPATH=f"{ROOT}{os.pathsep}site-packages"
-        )
+        path = os.pathsep.join([environment()["PYTHONPATH"], "site-packages"])
+        return start(*RUNNER, *(line or ["main.py"]), cwd=tmp_path, PYTHONPATH=path)
 
     return run
 

@@ -103,6 +103,8 @@ STATEMENTS = {
     "y = std::numeric_limits<short>::min() + std::numeric_limits<uint8_t>::max() + INT_MAX % 2": -32512,
     "y = __float_as_uint(1.0f) >> 23; y += __popc(n + 5) + __ffs(8) + __float2int_ru(x + .1f)": 138,
     "y = sqrt(n * 8) + pow(n, 3) + pow(x, 2) + ldexpf(1, n) + __saturatef(x) + isnan(NAN)": 27,
+    "y = int(powf(n, 3)) + int(pow(n + 5.0f, x + 1)) + int(log10f(500 * n)) + int(log2f(4 * n))": 2415,
+    "__half h = n; y = int(cbrtf(500 * n)) + int(hypotf(n + 1, 4)) + int(exp2(h)) + int(pow(-h, 3))": 11,
     "__half h = 2049.0f; float16 g = h + h; y = g + sizeof(h)": 4098,
     # Functions
     "y = which(n) + 10 * which(x) + 100 * which(&x) + 1000 * which(complex<T>()) + sum(1) * 10000": 114321,

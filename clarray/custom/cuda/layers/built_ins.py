@@ -31,9 +31,12 @@ _OF_TWO = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"
 #: Functions of floats under the same name in both languages, with their numbers of arguments.
 _MATH = dict.fromkeys(_OF_ONE.split(), 1) | dict.fromkeys(_OF_TWO.split(), 2) | {"fma": 3}
 _CHEAP = re.compile(r"ceil|copysign|fabs|floor|fma|f?max|f?min|rint|round|trunc|r?sqrt")
-#: Functions of one float, by the names of our helpers.
+#: Functions of floats, by the names of our helpers.
 _HELPERS = {name: f"special_{name}" for name in ("erfinv", "erfcinv", "erfcx", "j0", "j1", "y0", "y1")}
 _HELPERS |= {"normcdf": "special_ndtr", "normcdfinv": "special_ndtri"}
+#: Programs rely on `pow(2, 3)` being 8, which OpenCL does not promise.
+_HELPERS |= {name: f"whole_{name}" for name in ("cbrt", "exp2", "hypot", "log2", "log10")}
+_HELPERS["pow"] = "float_power"
 _TESTS = {"isnan", "isinf", "isfinite", "isnormal", "signbit"}
 _ALIASES = {"nearbyint": "rint", "llabs": "abs", "labs": "abs", "__isnan": "isnan", "__isinf": "isinf"}
 _ALIASES |= {
