@@ -2,11 +2,11 @@
 
 import ctypes
 import functools
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 from clarray.runtime.device import Device
+from clarray.runtime.drivers import discovery
 from clarray.runtime.drivers.discovery import cl
 from clarray.spec.dtypes import DType
 from clarray.spec.errors import DeviceError
@@ -36,9 +36,7 @@ def can_share(device: Device, shape: ImageShape) -> bool:
 @functools.cache
 def _pitch_alignment(device: Device) -> int:
     """In pixels, or 0 if it is unknown. pyopencl refuses this query, so it goes to pyopencl's own loader."""
-    try:
-        query = ctypes.CDLL("OpenCL" if sys.platform == "win32" else cl._cl.__file__).clGetDeviceInfo
-    except (OSError, AttributeError):
+    if not (query := discovery.entry_point("clGetDeviceInfo")):
         return 0
     handle, pixels = ctypes.c_void_p(device._handle.int_ptr), ctypes.c_uint32()
     size = ctypes.c_size_t(ctypes.sizeof(pixels))

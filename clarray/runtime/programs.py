@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from clarray.runtime import profiler, program_cache
+from clarray.runtime.background_builds import BackgroundBuilds
 from clarray.runtime.drivers import discovery, nvidia, pocl, pocl_zen
 from clarray.runtime.drivers.discovery import cl
 from clarray.spec.dtypes import DType
@@ -22,6 +23,8 @@ SIGNATURE_OPTION = "-cl-kernel-arg-info"
 #: In the cache, it comes before the file of a program with several kernels, and the name of one.
 _SHARED = b"shared "
 _MOST_SHARING = 24
+#: The name that a line at file scope defines.
+_DEFINED = re.compile(r"(?m)^(?![\s/#}]).*?\b(?!__)(\w+) *[(\[=;{]")
 _SPACES = ("global", "constant", "local", "private")
 
 local_memory = cl.LocalMemory
@@ -97,6 +100,7 @@ class Programs:
         #: Kernels that were built along with another one, until they are asked for.
         self._waiting: dict[KernelSource, cl.Kernel] = {}
         self._shared = functools.lru_cache(maxsize=64)(self._stored)
+        self.background = BackgroundBuilds(context, device)
 
     def _kernel(self, source: KernelSource) -> Kernel:
         handle = (
@@ -109,6 +113,32 @@ class Programs:
     def is_stored(self, source: KernelSource) -> bool:
         """Whether the cache has it, so that it would not be compiled."""
         return bool(program_cache.load(self._file(source.text, source.options)))
+
+    def are_ready(self, sources: Iterable[KernelSource]) -> bool:
+        """Whether none of these would be compiled. If some would, a thread does that."""
+        if self.background.is_busy():
+            return False
+        builds = {}
+        for source in filter(self._is_missing, sources):
+            text, options = discovery.quick_build(self._device, source.text) or (source.text, [])
+            builds[self._file(source.text, source.options)] = (
+                text,
+                [*self._options, *source.options, *options],
+            )
+        if not builds or discovery.is_simulator(self._device):  # Oclgrind cannot build while it runs
+            return True
+        pocl.note_build(self._device)
+        pocl_zen.restore()
+        self.background.start(builds)
+        return False
+
+    def _is_missing(self, source: KernelSource) -> bool:
+        """Whether it has yet to be compiled, and needs only one plain build."""
+        if source in self._loaded or source in self._waiting or nvidia.COVER in source.text:
+            return False
+        return not (
+            self._file(source.text, source.options) in self.background.programs or self.is_stored(source)
+        )
 
     def _file(self, text: str, options: Sequence[str] = ()) -> str:
         return program_cache.name_for(*self._identity, *self._options, *options, text)
@@ -124,13 +154,12 @@ class Programs:
 
     def _built_with_others(self, source: KernelSource) -> cl.Kernel | None:
         def is_wanted(other: KernelSource) -> bool:
-            is_built = other in self._loaded or other in self._waiting or self.is_stored(other)
-            return bool(other.prelude) and nvidia.COVER not in other.text and not is_built
+            return bool(other.prelude) and self._is_missing(other)
 
         if not (self.upcoming and is_wanted(source)):
             return None
         upcoming, self.upcoming = self.upcoming(), None
-        sources = [*filter(is_wanted, dict.fromkeys([source, *upcoming]))][:_MOST_SHARING]
+        sources = _compatible(filter(is_wanted, dict.fromkeys([source, *upcoming])))[:_MOST_SHARING]
         if len(sources) < 2:
             return None
         names = [f"{own.name}_{number}" for number, own in enumerate(sources)]
@@ -176,11 +205,14 @@ class Programs:
         name = self._file(text, options)
         if not from_source and (stored := self._stored(name, options)):
             return stored
+        self.background.wait()
         pocl.note_build(self._device)
         with contextlib.ExitStack() as watching:
             for watcher in profiler.compile_watchers:
                 watching.enter_context(watcher())
-            program = self._compile(text, [*self._options, *options])
+            program = self.background.programs.pop(name, None) or self._compile(
+                text, [*self._options, *options]
+            )
             profiler.note_compile()
             self.compiles += 1
             with contextlib.suppress(cl.Error):
@@ -189,6 +221,7 @@ class Programs:
 
     def _stored(self, file: str, options: Sequence[str] = ()) -> cl.Program | None:
         if (binary := program_cache.load(file)) and not binary.startswith(_SHARED):
+            self.background.wait()
             pocl.note_build(self._device)
             with contextlib.suppress(cl.Error), _quietly():  # a stale binary will be replaced
                 return cl.Program(self._context, [self._device], [binary]).build([*self._options, *options])
@@ -215,6 +248,18 @@ class Programs:
             return program
         ptx = nvidia.uncovered(bytes(program.binaries[0]), text)
         return cl.Program(self._context, [self._device], [ptx]).build(options)
+
+
+def _compatible(sources: Iterable[KernelSource]) -> list[KernelSource]:
+    """Those that give no name another meaning than an earlier one does."""
+    meanings: dict[str, str] = {}
+    kept = []
+    for source in sources:
+        own = {name: piece for piece in source.prelude for name in _DEFINED.findall(piece)}
+        if all(meanings.get(name, piece) == piece for name, piece in own.items()):
+            meanings |= own
+            kept.append(source)
+    return kept
 
 
 def _kernel_in(program: cl.Program, name: str) -> cl.Kernel:

@@ -35,10 +35,8 @@ _UNMARKED: Any = object()
 
 def _entry_points(queue: cl.CommandQueue) -> tuple[int, ...] | None:
     """The addresses that `_launch_directly` needs, from the OpenCL library that pyopencl has loaded."""
-    try:
-        library = ctypes.CDLL(sys.modules["pyopencl._cl"].__file__)
-        functions = library.clSetKernelArg, library.clEnqueueNDRangeKernel
-    except (OSError, AttributeError):  # Windows does not search a library's dependencies
+    functions = [*map(discovery.entry_point, ("clSetKernelArg", "clEnqueueNDRangeKernel"))]
+    if sys.platform == "win32" or None in functions:  # there pyopencl may have a loader of its own
         return None
     return *(ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions), queue.int_ptr
 

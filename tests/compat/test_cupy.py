@@ -5,6 +5,7 @@ import os
 import pytest
 from conftest import find_device
 
+import clarray as ca
 from tests.compat.running import PYTHON, RUNNER, cases_of, environment, outcome_of, start
 
 CASES = [

@@ -14,7 +14,7 @@ from clarray.engine.execute import machine
 from clarray.engine.execute.interpreter import Interpreter
 from clarray.engine.tape import runner
 from clarray.engine.tape.recorder import tape_of
-from clarray.runtime import stream
+from clarray.runtime import program_cache, stream
 
 UFUNCS = list(dict.fromkeys(each for each in vars(ca).values() if isinstance(each, ca.ufunc)))
 
@@ -166,8 +166,11 @@ SUMS = {
 def compare_sums(name):
     x = ca.array(1 + sample((21, 37)) / np.float32(8))
     first = SUMS[name](x).get()
-    with setting(runner, "RUNS_TO_COMPILE", 0), ca.profile() as profile:
-        frequent = SUMS[name](x).get()
+    with setting(runner, "RUNS_TO_COMPILE", 0):
+        SUMS[name](x).get()
+        tape_of().stream.programs.background.wait()
+        with ca.profile() as profile:
+            frequent = SUMS[name](x).get()
     assert "interpret" not in names(profile)
     beside_large = SUMS[name](x + 0 * (ca.arange(3000, dtype="float32") + 1)[:37]).get()
     np.testing.assert_array_equal(frequent, first)
@@ -204,9 +207,49 @@ def test_a_short_tape_is_compiled_once_it_is_frequent():
         setting(runner, "RUNS_TO_COMPILE", 8),
         ca.profile() as profile,
     ):
-        totals = {(x * 3).sum().item() for _ in range(10)}
+        totals = set()
+        for _ in range(11):
+            totals.add((x * 3).sum().item())
+            tape_of().stream.programs.background.wait()
     assert len(totals) == 1
-    assert [name == "interpret" for name in names(profile)[-3:]] == [True, False, False]
+    assert names(profile)[-4] == "interpret"
+    assert "interpret" not in names(profile)[-2:]
+
+
+def test_a_frequent_tape_does_not_wait_for_its_kernel(real_device, monkeypatch, tmp_path):
+    programs, may_build = tape_of().stream.programs, threading.Event()
+    build = programs.background._build
+    x = ca.array(sample(7))
+    with executing("interpret"):
+        expected = [(x * x - x).max().item(), (x / x + x).min().item()]
+    monkeypatch.setattr(program_cache, "folder", lambda: tmp_path / "programs")
+    monkeypatch.setattr(programs.background, "_build", lambda builds: may_build.wait(60) and build(builds))
+    monkeypatch.setattr(programs, "_compile", None)
+
+    def launched():
+        with ca.profile() as profile:
+            assert [(x * x - x).max().item(), (x / x + x).min().item()] == expected
+        return names(profile)
+
+    with setting(runner, "RUNS_TO_COMPILE", 0):
+        assert launched() == launched() == ["interpret"] * 2
+        may_build.set()
+        for _ in range(2):
+            programs.background.wait()
+            launched()
+        programs.background.wait()
+        assert "interpret" not in launched()
+
+
+def test_a_loop_over_the_elements_of_a_new_large_array_is_interpreted():
+    with executing("interpret"):
+        (ca.array(sample(3)) + 1).get()
+    with ca.profile() as profile:
+        table = ca.ones(3000, "float32")
+        for i in range(1, 100):
+            table[i] = table[i - 1] + table[i]
+        assert table[99].item() == 100
+    assert [name for name in names(profile) if name != "interpret"] == ["map_copy"]
 
 
 def test_a_small_part_of_a_huge_ramp_is_summed_without_storing_it():

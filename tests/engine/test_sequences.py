@@ -7,6 +7,7 @@ from comparing import assert_same, sample
 
 import clarray as ca
 from clarray.runtime import program_cache
+from clarray.runtime.programs import Programs
 
 WALLS = {
     "copies": "p[:, -1] = p[:, -2]; p[0] = p[1]; p[:, 0] = p[:, 1]; p[-1] = 0",
@@ -61,3 +62,21 @@ def test_the_kernels_of_a_plan_are_built_and_stored_together(each_device, monkey
     max(program_cache.files(), key=lambda file: file[1].st_size)[0].unlink()
     assert in_a_new_process().compiles > 0
     assert in_a_new_process().compiles == 0
+
+
+def test_kernels_whose_helpers_have_one_name_are_built_apart(real_device, monkeypatch, tmp_path):
+    monkeypatch.setenv("CLARRAY_CACHE_DIR", str(tmp_path))
+    host, failures, compile_ = np.ones((40, 40)), [], Programs._compile
+
+    def watched(self, text, options):
+        failures.append(text)
+        program = compile_(self, text, options)
+        failures.pop()
+        return program
+
+    monkeypatch.setattr(Programs, "_compile", watched)
+    with variants.variant(real_device):
+        a, b = ca.array(host, "float32"), ca.array(host, "int32")
+        squares = a @ a, b @ b
+        assert [square.get().max() for square in squares] == [40, 40]
+    assert not failures

@@ -26,6 +26,9 @@ cdef class Runner:
     @cython.locals(entries=list, interpreter=Interpreter, least=Py_ssize_t, count=Py_ssize_t)
     cdef _interpret(self, bint builds=*)
 
+    @cython.locals(entries=list, interpreter=Interpreter)
+    cdef _run_interpreted(self, Py_ssize_t count)
+
     @cython.locals(entries=list, staying=list, batch=Batch)
     cpdef _run_prefix(self, Py_ssize_t count, bint raises=*)
 

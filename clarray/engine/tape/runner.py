@@ -143,6 +143,10 @@ class Runner:
             interpreter.build_for(entries)
             if (count := interpreter.leading(entries)) < least:
                 return
+        self._run_interpreted(count)
+
+    def _run_interpreted(self, count: int) -> None:
+        entries, interpreter = self.entries, self._interpreter
         interpreter.done = 0
         try:
             interpreter.run(entries, count)
@@ -192,10 +196,18 @@ class Runner:
         if isinstance(plan, int):
             self._run_prefix(plan, raises)
             return
-        execution, programs = Execution(self.stream, planner, batch, plan), self.stream.programs
+        tuner, programs = get_tuner(), self.stream.programs
+        if plan.stamp is not tuner._stamp and batch.interprets and not (staying or raises):
+            # Frequent work stays with the interpreter until a thread has compiled its kernels.
+            sources = planner.sources(plan, 0, batch.values, tuner)
+            if self._interpreter.leading(entries) == count and not programs.are_ready(sources):
+                self._run_interpreted(count)
+                if len(self.entries) < count:
+                    return
+        execution = Execution(self.stream, planner, batch, plan)
         compiles = programs.compiles
         try:
-            execution.run(get_tuner())
+            execution.run(tuner)
             self.entries = staying
         except BaseException as error:
             failed = [batch.values[slot] for slot in execution.culprits]
@@ -216,11 +228,14 @@ class Runner:
 
 
 def _stores_large(entries: list[Value], cut: int) -> bool:
-    """Whether cutting there would store a large temporary."""
+    """Whether cutting there would store a large temporary. What a small write changes is stored anyway."""
     before = set()
     for entry in entries[:cut]:
         if not (entry.operation.is_small or entry.operation.is_update or entry.is_named()):
             before.add(entry)
+    for entry in entries if before else ():
+        if entry.operation.is_update and entry.operation.is_small:
+            before.discard(entry.inputs[-1])
     for entry in entries[cut:] if before else ():  # noqa: SIM110
         if not before.isdisjoint(entry.inputs):
             return True

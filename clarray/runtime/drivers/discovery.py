@@ -15,6 +15,7 @@ import sys
 import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from clarray.runtime.drivers import intel_cpu, pocl, pocl_zen
 from clarray.runtime.drivers.pocl import quick_build
@@ -94,6 +95,14 @@ def seconds_per_tick(device: cl.Device) -> float:
     ratio = (ctypes.c_uint32 * 2)(1, 1)
     ctypes.CDLL(None).mach_timebase_info(ratio)
     return 1e-9 * ratio[0] / ratio[1]
+
+
+def entry_point(name: str) -> Any:
+    """A function of the OpenCL loader that pyopencl uses, for ctypes; None if it cannot be had."""
+    try:  # Windows does not search a library's dependencies
+        return ctypes.CDLL("OpenCL" if sys.platform == "win32" else cl._cl.__file__)[name]
+    except (OSError, AttributeError):
+        return None
 
 
 def is_simulator(device: cl.Device) -> bool:
