@@ -29,32 +29,26 @@ inline $T far_quotient_$T($T a, $T b) {
 }
 
 // A step of Newton's method leaves one of the two nearest floats, and the exact remainders tell which.
-inline $T rounded_quotient_$T($T a, $T b) {
-    const float x = fabs(a), y = fabs(b);
-    if (!(x > 0x1p-60f && x < 0x1p60f && y > 0x1p-60f && y < 0x1p60f)) return far_quotient_$T(a, b);
-    const float inverse = 1 / y, rough = x * inverse;
-    const float near = fma(fma(-rough, y, x), inverse, rough), rest = fma(-near, y, x);
-    const float other = as_float(as_int(near) + (rest > 0 ? 1 : -1));
-    const float best = fabs(fma(-other, y, x)) < fabs(rest) ? other : near;
-    return as_float(as_uint(best) | (as_uint(a) ^ as_uint(b)) & 0x80000000u);
+inline $T quotient_$T($T a, $T b) {
+    const $T x = fabs(a), y = fabs(b);
+    if (!all((x > 0x1p-60f | x == 0) & x < 0x1p60f & y > 0x1p-60f & y < 0x1p60f ? ($I)(-1) : ($I)(0))) {
+        $T first = a, second = b;
+        for (int lane = 0; lane < vec_step($T); lane++)
+            ((float *)&first)[lane] = far_quotient_float(((float *)&first)[lane], ((float *)&second)[lane]);
+        return first;
+    }
+    const $T inverse = 1 / y, rough = x * inverse;
+    const $T near = fma(fma(-rough, y, x), inverse, rough), rest = fma(-near, y, x);
+    const $T other = as_$T(as_$I(near) + (rest > 0 ? ($I)(1) : ($I)(-1)));
+    const $T best = fabs(fma(-other, y, x)) < fabs(rest) ? other : near;
+    return as_$T(as_$U(best) | (as_$U(a) ^ as_$U(b)) & 0x80000000u);
 }
 
 // A step of Newton's method, and then Tuckerman's test of both neighbours.
-inline $T rounded_root_$T($T a) {
-    if (!(a > 0 && a < INFINITY)) return a < 0 ? NAN : a;
-    const float scale = a < 0x1p-60f ? 0x1p50f : a > 0x1p60f ? 0x1p-20f : 1, x = a * scale * scale;
-    const float rough = sqrt(x), near = fma(fma(-rough, rough, x), 0.5f / rough, rough);
-    const float above = as_float(as_int(near) + 1), below = as_float(as_int(near) - 1);
-    return (fma(-near, above, x) > 0 ? above : fma(-near, below, x) <= 0 ? below : near) * exact_inverse_$T(scale);
-}
-
-inline $T quotient_$T($T a, $T b) {
-    for (int lane = 0; lane < vec_step($T); lane++)
-        ((float *)&a)[lane] = rounded_quotient_float(((float *)&a)[lane], ((float *)&b)[lane]);
-    return a;
-}
-
 inline $T root_$T($T a) {
-    for (int lane = 0; lane < vec_step($T); lane++) ((float *)&a)[lane] = rounded_root_float(((float *)&a)[lane]);
-    return a;
+    const $T scale = a < 0x1p-60f ? ($T)(0x1p50f) : a > 0x1p60f ? ($T)(0x1p-20f) : ($T)(1), x = a * scale * scale;
+    const $T rough = sqrt(x), near = fma(fma(-rough, rough, x), 0.5f / rough, rough);
+    const $T above = as_$T(as_$I(near) + 1), below = as_$T(as_$I(near) - 1);
+    const $T best = fma(-near, above, x) > 0 ? above : fma(-near, below, x) <= 0 ? below : near;
+    return a > 0 & a < INFINITY ? best * exact_inverse_$T(scale) : a < 0 ? ($T)(NAN) : a;
 }

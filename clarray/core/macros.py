@@ -26,7 +26,7 @@ _MOST_ITEMS, _MOST_ENTRIES = 16, 96
 _MOST_WATCHED = 4
 #: After so many calls in a row that could not be repeated, only one in `_RARELY` is looked up.
 _PATIENCE, _RARELY = 32, 16
-_LONGEST_TEXT = 64
+_LONGEST_TEXT, _MOST_HOST_BYTES = 64, 1024
 _BY_VALUE = frozenset((int, bool, type(None), type(...)))
 #: The classes that name dtypes. Any other may be called, and do anything.
 _DTYPE_CLASSES = frozenset((bool, int, float, complex, *np.sctypeDict.values()))
@@ -118,6 +118,8 @@ def _describe(item: Any, key: list[Any], arrays: list[ClArray]) -> bool:
         key.append(item if item and kind is float else repr(item))  # 0.0 equals -0.0
     elif isinstance(item, np.number):
         key.append(item.tobytes())
+    elif kind is np.ndarray and item.nbytes <= _MOST_HOST_BYTES and item.dtype.kind in "biufc":
+        key += item.dtype, item.shape, item.strides, item.tobytes()  # such as a filter's weights
     else:
         return False
     return True

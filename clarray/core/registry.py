@@ -38,11 +38,17 @@ def routine_in(module: str) -> Callable[[Function], Function]:
 
 
 def _registered(function: Function, name: str, module: str) -> Function:
+    routines[name] = run = repeated(function, module)
+    return run
+
+
+def repeated(function: Function, module: str) -> Function:
+    """`function` behind its macros, as a member of the `module` that pickles will refer to."""
     call = Repeater(function).call
 
     @functools.wraps(function)
     def run(*args: Any, **options: Any) -> Any:
         return call(args, options)
 
-    run.__module__, routines[name] = module, run  # the module is what pickles refer to
+    run.__module__ = module
     return cast(Function, run)

@@ -1,10 +1,8 @@
 """Builds programs in a thread, while the caller does without them."""
 
 import contextlib
-import ctypes
 import threading
 
-from clarray.runtime.drivers import discovery
 from clarray.runtime.drivers.discovery import cl
 
 
@@ -33,15 +31,6 @@ class BackgroundBuilds:
         for name, (text, options) in builds.items():
             with contextlib.suppress(cl.Error):
                 # The public `build` warns of any log, and a thread cannot filter warnings for itself alone.
-                program = cl._Program(self._context, text)
+                program = cl._cl._Program(self._context, text)
                 program._build(" ".join(options).encode(), [self._device])
-                _generate_code(program)
                 self.programs[name] = cl.Program(program)
-
-
-def _generate_code(program: cl._Program) -> None:
-    """PoCL does that when it is asked for the binary's size, and pyopencl would hold the GIL meanwhile."""
-    if query := discovery.entry_point("clGetProgramInfo"):
-        size = ctypes.c_size_t()
-        room = ctypes.c_size_t(ctypes.sizeof(size))
-        query(ctypes.c_void_p(program.int_ptr), cl.program_info.BINARY_SIZES, room, ctypes.byref(size), None)

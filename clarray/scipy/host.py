@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import conversion, guard, precision
+from clarray.core import conversion, guard, precision, tables
 from clarray.core.array import ClArray
 from clarray.core.sharing.host_copies import fetched
 from clarray.routines.operands import as_given, is_on_device, tape_beside
@@ -37,6 +37,14 @@ def uploaded(value: Any, beside: ClArray, dtype: Any = None) -> ClArray:
     return conversion.from_host(
         narrowed(given, beside, None if dtype is None else given), beside._storage.tape
     )
+
+
+def constant(numbers: Any, beside: ClArray, dtype: Any = None) -> ClArray:
+    """`uploaded`, for numbers that only our kernels read. Small ones are not sent again."""
+    if type(numbers) is ClArray:
+        return uploaded(numbers, beside, dtype)
+    given = np.asarray(numbers, dtype)
+    return tables.table(narrowed(given, beside, None if dtype is None else given), beside._storage.tape)
 
 
 def narrowed(numbers: Any, beside: ClArray, *sources: Any) -> Any:

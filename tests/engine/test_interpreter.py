@@ -166,7 +166,7 @@ SUMS = {
 def compare_sums(name):
     x = ca.array(1 + sample((21, 37)) / np.float32(8))
     first = SUMS[name](x).get()
-    with setting(runner, "RUNS_TO_COMPILE", 0):
+    with setting(runner, "RUNS_TO_COMPILE", 0), setting(tape_of(), "_runs", Cache(100)):
         SUMS[name](x).get()
         tape_of().stream.programs.background.wait()
         with ca.profile() as profile:
@@ -205,6 +205,7 @@ def test_a_short_tape_is_compiled_once_it_is_frequent():
     with (
         setting(tape_of(), "_runs", Cache(100)),
         setting(runner, "RUNS_TO_COMPILE", 8),
+        setting(runner, "ELEMENTS_PER_RUN", 1),
         ca.profile() as profile,
     ):
         totals = set()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -29,7 +30,8 @@ LENGTH = 128
 _SMALL_FACTOR = 8
 #: So many small entries at the start of a tape are interpreted, even if work to compile follows them.
 _LEAST_INTERPRETED = 32
-RUNS_TO_COMPILE = 1024
+#: On a CPU, a run of fewer elements counts only in part.
+RUNS_TO_COMPILE, ELEMENTS_PER_RUN = 1024, 1 << 16
 #: A kernel of the interpreter takes seconds to build. So that waits until small work has needed this many
 #: runs of long plans, of which one that compiles counts as many.
 WASTE_TO_BUILD, _WASTE_OF_A_COMPILE = 256, 64
@@ -46,7 +48,7 @@ class Runner:
         self._interpreter = Interpreter(device)
         #: Whether an entry has been recorded, since the tape was empty, that is too large to interpret.
         self._has_large = False
-        #: By the operations of a short tape of small entries: how often it has run.
+        #: By the operations of a short tape of small entries: how many more times it is interpreted.
         self._runs, self._waste = Cache(MOST_CACHED), 0
         #: Something that whoever records would like to keep, but only until the tape runs.
         self.scrap: Any = None
@@ -120,9 +122,14 @@ class Runner:
         if self._has_large or len(self.entries) > LENGTH:
             return False
         key = _operations_of(self.entries)
-        runs = self._runs.get(key) or self._runs.keep(key, [0], len(key))
-        runs[0] += 1
-        return runs[0] > RUNS_TO_COMPILE
+        runs = self._runs.get(key) or self._runs.keep(key, [self._runs_to_compile(key)], len(key))
+        runs[0] -= 1
+        return runs[0] < 0
+
+    def _runs_to_compile(self, operations: tuple[Operation, ...]) -> int:
+        """A CPU gains only the time for the elements, and PoCL stops all launches while it generates code."""
+        elements = sum([math.prod(operation.shape) for operation in operations])
+        return RUNS_TO_COMPILE * (max(1, ELEMENTS_PER_RUN // max(elements, 1)) if self.features.is_cpu else 1)
 
     def _interpret(self, builds: bool = False) -> None:
         """Launch the small entries that the tape starts with, unless they are few and others follow."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from clarray.codegen.library.signal import fir as kernels
-from clarray.core import conversion, views
+from clarray.core import tables, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.ir.ops.spelling import held_as
@@ -45,7 +45,7 @@ def convolved(
         is_by_phase = kernels.loads_vectors_of_taps(slabs[2], x._storage.tape.features)
         family, problem, taps = kernels.polyphase, (*problem, up, down), _phases(taps, up, is_by_phase)
     if type(taps) is not ClArray:
-        taps = conversion.from_host(np.asarray(taps, work), x._storage.tape)
+        taps = tables.table(np.asarray(taps, work), x._storage.tape)
     tensors = [views.packed(each.astype(work, copy=False)) for each in (x, taps)]
     (result,) = calls.run(family, problem, [*tensors, layout.dense(shape, work)])
     return result.astype(dtype, copy=False)

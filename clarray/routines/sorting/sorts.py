@@ -210,9 +210,11 @@ def digitize(x: Any, bins: Any, right: bool = False) -> ClArray:
     if bins.ndim != 1:
         raise ValueError(f"bins must have one dimension, not {bins.ndim}")
     side = "left" if right else "right"
+    found = searchsorted(bins, x, side)  # as most edges rise, the device need not idle while they are checked
     falls, rises = (given[1:] < given[:-1]).any(), (given[1:] > given[:-1]).any()  # one wait serves both
     if not falls:
-        return searchsorted(bins, x, side)
+        return found
+    del found
     if rises:
         raise ValueError("bins must be monotonically increasing or decreasing")
     return bins.size - searchsorted(bins[::-1], x, side)

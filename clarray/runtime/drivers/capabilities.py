@@ -42,9 +42,9 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
     images = "images" not in disabled and bool(device.image_support)
     is_nvidias = discovery.is_nvidias(device)
     ptx = is_nvidias and "ptx" not in disabled and "cl_nv_device_attribute_query" in extensions
-    widths = _vector_widths(device)
-    a, b, c, d = (1 if "vectors" in disabled else 1 << min(max(n, 1), 16).bit_length() - 1 for n in widths)
     is_cpu = device.type & (cl.device_type.CPU | cl.device_type.GPU) == cl.device_type.CPU
+    widths = _vector_widths(device, is_cpu)
+    a, b, c, d = (1 if "vectors" in disabled else 1 << min(max(n, 1), 16).bit_length() - 1 for n in widths)
     # Only NVIDIA tells whether a GPU has one.
     watchdog = device.kernel_exec_timeout_nv if is_nvidias else not is_cpu
     return Features(
@@ -77,11 +77,13 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
     )
 
 
-def _vector_widths(device: cl.Device) -> list[int]:
+def _vector_widths(device: cl.Device, is_cpu: bool) -> list[int]:
     itemsizes = {"char": 1, "short": 2, "float": 4, "long": 8}
     if pocl.is_misjudged(device):
         return [pocl_zen.VECTOR_BYTES // itemsize for itemsize in itemsizes.values()]
-    return [getattr(device, f"preferred_vector_width_{name}") for name in itemsizes]
+    # Intel's CPU runtime prefers scalars, which it vectorises across work-items. Ours loop, so that fails.
+    kinds = ("preferred", "native") if is_cpu else ("preferred",)
+    return [max(getattr(device, f"{kind}_vector_width_{name}") for kind in kinds) for name in itemsizes]
 
 
 def _optional(device: cl.Device, name: str) -> Any:

@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 
 from clarray.codegen.library.fft.roots import roots
-from clarray.core import elementwise, ufuncs, views
+from clarray.core import elementwise, tables, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import reducing
 from clarray.core.primitives.choosing import select
@@ -23,8 +23,7 @@ from clarray.ir.ops.type_rules import Loop
 from clarray.routines.creation.arrays import empty, zeros
 from clarray.routines.manipulation.joining import concatenate, stack
 from clarray.routines.manipulation.slicing import shape_with
-from clarray.scipy import tables
-from clarray.scipy.host import uploaded
+from clarray.scipy.host import constant
 from clarray.scipy.ramps import ramp
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
@@ -118,7 +117,7 @@ def transformed(
     n = x.shape[axis]
     if n > _LONGEST_PRODUCT or x.size < _FEWEST_FOR_A_PRODUCT or not x._storage.tape.features.is_cpu:
         return _BY_TYPE[kind](x, axis, scale, is_sine, is_orthogonal)
-    matrix = uploaded(_matrix(kind, n, is_sine, is_orthogonal) * scale, x, x.dtype)
+    matrix = constant(_matrix(kind, n, is_sine, is_orthogonal) * scale, x, x.dtype)
     if axis == x.ndim - 1:
         return views.owning((x.reshape(-1, n) @ matrix.T).reshape(x.shape))
     return views.owning((matrix @ x.reshape(-1, n, math.prod(x.shape[axis + 1 :]))).reshape(x.shape))

@@ -13,14 +13,13 @@ import numpy as np
 
 from clarray.codegen.library.ndimage import windows as kernels
 from clarray.codegen.library.ndimage.windows import Fold as Fold
-from clarray.core import elementwise, views
+from clarray.core import elementwise, tables, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls, joins
 from clarray.ir.index import Border
 from clarray.ir.ops.type_rules import Loop
 from clarray.routines.operands import default_float
 from clarray.routines.support.execution import evaluate
-from clarray.scipy import tables
 from clarray.scipy.ndimage.arguments import as_mode
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, UINT8, DType

@@ -16,7 +16,7 @@ from clarray.routines.manipulation.shapes import flip, moveaxis
 from clarray.routines.manipulation.slicing import along, shape_with
 from clarray.routines.math import fir
 from clarray.routines.operands import as_given, promoted
-from clarray.scipy.host import narrowed, on_host, through_host, uploaded
+from clarray.scipy.host import constant, narrowed, on_host, through_host, uploaded
 from clarray.scipy.signal import iir
 from clarray.scipy.signal.extension import extended
 from clarray.spec import dtypes, layout
@@ -209,7 +209,7 @@ def _both_ways(run: _Filter, steady: np.ndarray, x: ClArray, axis: int, padtype:
     edge, length = 0 if padtype is None else max(0, operator.index(padlen)), x.shape[axis]
     if length <= edge:
         raise ValueError(f"x must be longer than padlen, which is {edge}")
-    y, states = extended(x, axis, edge, edge, _PADDINGS[padtype]), uploaded(steady, x)
+    y, states = extended(x, axis, edge, edge, _PADDINGS[padtype]), constant(steady, x)
     states = views.reshape(states, (len(steady), *[1] * (x.ndim - 1)))
     for end, is_backward in ((0, False), (-1, True)):
         y = run(y, states * moveaxis(y, axis, 0)[end], is_backward)[0]

@@ -8,7 +8,7 @@ from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.routines.creation.arrays import zeros
 from clarray.routines.math.slabs import as_pairs, from_pairs, slab_shape
-from clarray.scipy.host import uploaded
+from clarray.scipy.host import constant
 from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import DType, is_half
 
@@ -45,14 +45,14 @@ def filtered(
     if dtype.kind == "c" or x.dtype.kind == "b" or is_half(x.dtype):  # the kernel converts the others
         x = x.astype(dtype, copy=False)
     sections, shape = sections.astype(dtype), slab_shape(x, axis)
-    coefficients = uploaded(sections.ravel(), x)
+    coefficients = constant(sections.ravel(), x)
     length, powers = shape[1], None
     span = kernels.chunk_span(shape[0] * shape[2], length, x._storage.tape.features)
     if (
         span < length
         and (table := transitions.powers(sections, span, kernels.rounds_of_scan(length, span))) is not None
     ):
-        powers = uploaded(table, x)
+        powers = constant(table, x)
     span = length if powers is None else span
     problem = kernels.Problem(x.dtype, dtype, shape, count, order, span, initial is not None, is_backward)
     inputs = [views.packed(x), *(coefficients if each is None else each for each in (None, initial, powers))]
@@ -66,7 +66,7 @@ def fed_back(x: ClArray, a: np.ndarray, axis: int) -> ClArray:
     """The output of the filter 1 / a, of any order, from rest. Zeros among the coefficients cost nothing."""
     y, delays = x.copy(), np.flatnonzero(a)[1:]
     if y.size and delays.size:
-        tensors = [y, uploaded(a[delays], x, x.dtype), uploaded(delays, x, np.int32)]
+        tensors = [y, constant(a[delays], x, x.dtype), constant(delays, x, np.int32)]
         problem = (y.dtype, slab_shape(y, axis), delays.size, int(delays[0]))
         step = max(1, _MOST_TERMS // delays.size)
         for start in range(0, y.shape[axis], step):

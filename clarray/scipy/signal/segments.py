@@ -12,7 +12,7 @@ from clarray.core.warning import warn
 from clarray.lib.stride_tricks import sliding_window_view
 from clarray.routines.creation.arrays import arange
 from clarray.routines.operands import promoted
-from clarray.scipy.host import on_host, scipy_module, uploaded
+from clarray.scipy.host import constant, on_host, scipy_module, uploaded
 from clarray.scipy.signal import trends
 from clarray.spec import dtypes
 from clarray.spec.dtypes import COMPLEX64, DType
@@ -90,7 +90,7 @@ def spectra(
     if window.strides == (0,):
         parts = parts * (window[0] / scale).item()
     else:
-        parts = parts * uploaded(window / scale, x, dtype if window.dtype.kind == "c" else real)
+        parts = parts * constant(window / scale, x, dtype if window.dtype.kind == "c" else real)
     return (fft.rfft(parts.real, segments.nfft) if is_onesided else fft.fft(parts, segments.nfft)).astype(
         dtype, copy=False
     )

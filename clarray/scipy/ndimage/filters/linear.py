@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from clarray.codegen.library.ndimage.windows import NEGLIGIBLE
-from clarray.core import conversion, ufuncs
+from clarray.core import elementwise, ufuncs
 from clarray.core.array import ClArray
 from clarray.routines.operands import as_given, default_float
 from clarray.scipy.host import on_host
@@ -321,7 +321,7 @@ def _derivatives(
         if found:
             found.append(derivative(x, axis, out.dtype, own, *others, **named))
         else:
-            found.append(conversion.new(layout.dense(x.shape, out.dtype), x._storage.tape))
+            found.append(elementwise.filled(layout.dense(x.shape, out.dtype), 0, x._storage.tape))
             derivative(x, axis, found[0], own, *others, **named)
     return found
 

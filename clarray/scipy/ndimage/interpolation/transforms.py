@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from clarray.codegen.library.ndimage import resampling
-from clarray.core import conversion, elementwise, views
+from clarray.core import conversion, elementwise, tables, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.core.warning import warn
 from clarray.routines.operands import default_float
-from clarray.scipy import tables
 from clarray.scipy.host import on_host
 from clarray.scipy.ndimage import windows
 from clarray.scipy.ndimage.arguments import (

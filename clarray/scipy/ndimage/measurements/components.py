@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clarray.codegen.library.ndimage import components as kernels
-from clarray.core import conversion, elementwise, precision, ufuncs, views
+from clarray.core import conversion, elementwise, precision, tables, ufuncs, views
 from clarray.core.array import ClArray
 from clarray.core.primitives import calls, indirect, reducing
 from clarray.core.primitives.choosing import select
@@ -65,7 +65,7 @@ def components(mask: ClArray, structure: np.ndarray) -> Components:
         if (rows := sum((at - 1) * stride for at, stride in zip(outer, strides, strict=True))) < 0:
             steps.append((rows, column - 1, is_along_rows and column != 1 and structure[(*outer, 1)]))
     reach = max((-rows * width - columns for rows, columns, _ in steps), default=1)
-    table = conversion.from_host(np.array(steps or [(0, 0, 0)], INT32), tape)
+    table = tables.table(np.array(steps or [(0, 0, 0)], INT32), tape)
     problem = (padded.size // width, width, len(steps), reach, is_along_rows)
     results = [layout.dense(padded.shape, INT32), layout.dense((-(-padded.size // 32),), UINT32)]
     near, words = calls.run(kernels.candidates, problem, [views.packed(padded), table, *results])

@@ -11,7 +11,7 @@ from clarray.core.array import ClArray
 from clarray.core.primitives import calls
 from clarray.routines.creation.arrays import zeros
 from clarray.routines.manipulation.padding import pad
-from clarray.scipy.host import uploaded
+from clarray.scipy.host import constant
 from clarray.spec import layout
 
 
@@ -49,7 +49,7 @@ class Pairs(NamedTuple):
         )
         missing = -len(b) % kernels.block(features)[1]
         numbers = np.append(exponent, () if self.weights is None else self.weights)
-        inputs = (a, pad(b.T, ((0, 0), (0, missing))) if missing else b.T, uploaded(numbers, a, a.dtype))
+        inputs = (a, pad(b.T, ((0, 0), (0, missing))) if missing else b.T, constant(numbers, a, a.dtype))
         result = layout.dense(self.shape if is_whole else (-(-columns // share), *self.shape), a.dtype)
         (totals,) = calls.run(kernels.candidates, (problem,), [*map(views.packed, inputs), result])
         if is_whole:

@@ -1,4 +1,4 @@
-"""Sends `clarray.scipy`'s work in float64 to SciPy, where a device has that only in software."""
+"""Gives `clarray.scipy`'s functions their macros, and SciPy as a fallback where doubles are software."""
 
 import functools
 import importlib
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from clarray.core import guard, precision
+from clarray.core import guard, precision, registry
 from clarray.core.array import ClArray
 from clarray.core.sharing import fallback
 from clarray.core.sharing.host_copies import leaves
@@ -17,8 +17,8 @@ from clarray.interop.importing import when_imported
 from clarray.routines.operands import tape_beside
 from clarray.spec.errors import NoSoftwareFormError
 
-#: Sparse matrices and the interpolants' classes compute in software, and ufuncs have a fallback of their own.
-_MODULES = ("fft", "interpolate", "linalg", "ndimage", "signal", "spatial.distance")
+#: Sparse matrices and the interpolants' classes compute in software.
+_MODULES = ("fft", "interpolate", "linalg", "ndimage", "signal", "spatial.distance", "special")
 #: The parameters that name a result's dtype.
 _DTYPES = ("dtype", "output")
 
@@ -44,7 +44,6 @@ def _with_fallback(ours: Callable[..., Any], module: str) -> Callable[..., Any]:
         with importlib.import_module("scipy.fft").set_backend("scipy"):  # ours would hand the call back
             return fallback.call_on_copies(theirs, args, options)
 
-    run.__module__ = f"clarray.scipy.{module}"  # where pickle looks for it
     return run
 
 
@@ -61,7 +60,8 @@ def _adapt(module: str) -> None:
     names = vars(sys.modules[f"clarray.scipy.{module}"])
     for name in names["__all__"]:
         if inspect.isfunction(ours := names.get(name)) and ours.__module__.startswith("clarray.scipy"):
-            names[name] = _with_fallback(ours, module)
+            whole = ours if module == "special" else _with_fallback(ours, module)  # ufuncs have their own
+            names[name] = registry.repeated(whole, f"clarray.scipy.{module}")
 
 
 for _module in _MODULES:

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from clarray.core import conversion
+from clarray.core import conversion, macros
 from clarray.core.array import ClArray
+from clarray.core.sharing.host_copies import leaves
 from clarray.engine.tape.recorder import Tape
 from clarray.spec.dtypes import DType
 from clarray.spec.layout import Shape
@@ -35,6 +36,12 @@ def _from_bytes(tape: Tape, data: bytes, dtype: DType, shape: Shape) -> ClArray:
 
 @functools.cache
 def _cache_of(tape: Tape) -> Callable[..., Any]:
-    cache = functools.lru_cache(_MOST_TABLES)(lambda make, *arguments: make(tape, *arguments))
+    @functools.lru_cache(_MOST_TABLES)
+    def cache(make: Callable[..., Any], *arguments: Hashable) -> Any:
+        for each in leaves(made := make(tape, *arguments)):
+            if type(each) is ClArray:
+                macros.note_constant(each)
+        return made
+
     tape.stream.pool._cache_clearers.append(cache.cache_clear)
     return cache
