@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from clarray.core import tables
 from clarray.core.array import ClArray
 from clarray.core.conversion import as_array
 from clarray.core.warning import warn
 from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.math import fir
 from clarray.routines.operands import default_float
-from clarray.scipy import ndimage, tables
+from clarray.scipy import ndimage
 from clarray.scipy.host import on_host
 from clarray.scipy.signal.extension import extended
 
