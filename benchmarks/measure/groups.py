@@ -53,7 +53,7 @@ GROUPS = [
         ["numexpr", "torch", "jax"],
         parts=2,
     ),
-    Group("twelve-small", _PROGRAMS + "twelve --sides=32 --seconds=0.2", 20, 10),
+    Group("twelve-small", _PROGRAMS + "twelve --sides=32 --seconds=0.5", 20, 10),
     Group("views", _PROGRAMS + "views --sides={middle} --seconds=0.3", 60, 30, ["torch"]),
     Group("heavy-maps", _PROGRAMS + "heavy_maps --sides={middle} --seconds=0.3", 40, 25, ["torch"]),
     Group("whole", _PROGRAMS + "whole --seconds=0.5", 50, 45),
@@ -66,8 +66,8 @@ GROUPS = [
     Group("routines", "test_routines.py", 50, 25),
     Group("libraries", "test_libraries.py", 60, 50, needs=["pylops", "sigpy"]),
     Group("overheads", "test_transfers.py test_overheads.py", 15, 15),
-    Group("scipy", "test_scipy.py --elements=16777216", 250, 300, needs=["scipy"], parts=5),
-    Group("sweep", "test_sweep.py --seconds=0.03", 500, 120, is_cold=True, parts=11),
+    Group("scipy", "test_scipy.py --elements=16777216", 250, 300, needs=["scipy"], parts=7),
+    Group("sweep", "test_sweep.py --seconds=0.03", 500, 120, is_cold=True, parts=13),
 ]
 #: These have no targets, and run last.
 EXTRA_GROUPS = [

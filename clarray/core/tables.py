@@ -25,7 +25,8 @@ def kept(nbytes: int, make: Callable[..., Made], tape: Tape, *arguments: Hashabl
 
 def table(numbers: np.ndarray, tape: Tape) -> ClArray:
     """A `kept` copy of numbers whose dtype the device has."""
-    if numbers.nbytes > _MOST_BYTES:
+    # NumPy may have warned in making what is not finite, and an upload keeps the call from being a macro.
+    if numbers.nbytes > _MOST_BYTES or not np.isfinite(numbers).all():
         return conversion.from_host(numbers, tape, order="C")
     return kept(numbers.nbytes, _from_bytes, tape, numbers.tobytes(), numbers.dtype, numbers.shape)
 

@@ -188,6 +188,7 @@ class Stream:
     def leave(self) -> None:
         """Wait as the process ends. After Ctrl-C, Python ends it by the signal, which is safe at any time."""
         self._usable.clear()
+        self.programs.background.close()
         if not isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
             with contextlib.suppress(DeviceError):
                 self.finish()

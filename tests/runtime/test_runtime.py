@@ -96,3 +96,27 @@ def test_a_small_upload_is_taken_at_the_call(real_device):
     x = ca.array(host)
     host[...] = 0
     assert_same(x, np.arange(9))
+
+
+SLOW_BUILD = """
+import atexit, os, signal, time, clarray as ca
+builds = ca.current_device()._stream.programs.background
+def build(_):
+    time.sleep(1)
+    os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(0.3)
+    print("built")
+builds._build = build
+"""
+ENDINGS = {
+    "at once": "builds.start({})",
+    "in a handler": "atexit.register(builds.start, {})",
+    "after Ctrl-C in a wait": "builds.start({})\ntry: builds.wait()\nexcept KeyboardInterrupt: pass",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs signals")
+@pytest.mark.parametrize("ending", ENDINGS.values(), ids=ENDINGS)
+def test_no_process_ends_under_a_background_build(ending):
+    assert run(SLOW_BUILD + ending) == "built"

@@ -47,3 +47,10 @@ def test_the_python_of_a_filter_stops_running(monkeypatch):
     results = [ca.scipy.ndimage.correlate(x, np.eye(2)).get() for _ in range(8)]
     assert 0 < len(calls) <= 3
     np.testing.assert_array_equal(results[-1], results[0])
+
+
+def test_a_warning_from_the_host_s_arithmetic_comes_every_time():
+    x = ca.array(sample(32))
+    for _ in range(6):
+        with pytest.warns(RuntimeWarning):
+            ca.scipy.signal.welch(x, window=np.zeros(16))

@@ -31,7 +31,7 @@ _SMALL_FACTOR = 8
 #: So many small entries at the start of a tape are interpreted, even if work to compile follows them.
 _LEAST_INTERPRETED = 32
 #: On a CPU, a run of fewer elements counts only in part.
-RUNS_TO_COMPILE, ELEMENTS_PER_RUN = 1024, 1 << 16
+RUNS_TO_COMPILE, ELEMENTS_PER_RUN = 1024, 1 << 13
 #: A kernel of the interpreter takes seconds to build. So that waits until small work has needed this many
 #: runs of long plans, of which one that compiles counts as many.
 WASTE_TO_BUILD, _WASTE_OF_A_COMPILE = 256, 64
