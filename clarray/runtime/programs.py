@@ -159,7 +159,7 @@ class Programs:
         if not (self.upcoming and is_wanted(source)):
             return None
         upcoming, self.upcoming = self.upcoming(), None
-        sources = _compatible(filter(is_wanted, dict.fromkeys([source, *upcoming])))[:_MOST_SHARING]
+        sources = _compatible(dict.fromkeys([source, *filter(is_wanted, upcoming)]))[:_MOST_SHARING]
         if len(sources) < 2:
             return None
         names = [f"{own.name}_{number}" for number, own in enumerate(sources)]
