@@ -71,7 +71,7 @@ GROUPS = [
 ]
 #: These have no targets, and run last.
 EXTRA_GROUPS = [
-    Group("steps", _PROGRAMS + "steps --sides={middle} --seconds=0.3", 80, 70, ["torch"]),
+    Group("steps", _PROGRAMS + "steps --sides={middle} --seconds=0.3", 80, 70, ["torch"], parts=6),
     Group("others", _PROGRAMS + "others --sides={large}", 50, 60),
     Group("whole-float64", _PROGRAMS + "whole_float64 --seconds=0.5", 60, 65),
     Group("linalg", "test_linalg.py", 50, 35),
