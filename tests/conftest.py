@@ -46,6 +46,7 @@ import clarray as ca  # noqa: E402
 from clarray.codegen.fused import choices  # noqa: E402
 from clarray.engine.execute import machine  # noqa: E402
 from clarray.runtime.device import _default  # noqa: E402
+from clarray.runtime.drivers import discovery  # noqa: E402
 
 choices.FEWEST_PER_UNIT = 0  # or the small arrays of most tests would meet neither cases nor tiles
 if not IS_POINTED:  # each work-item of so long a kernel takes Oclgrind a millisecond to start
@@ -59,6 +60,10 @@ if ca.is_available() and not _default().features.fp64:
 RUNS_LARGE = IS_POINTED and (os.environ.get("CLARRAY_TEST_LARGE") == "1" or not _default().features.is_cpu)
 large = pytest.mark.skipif(not RUNS_LARGE, reason="needs a GPU in CLARRAY_DEVICE, or CLARRAY_TEST_LARGE=1")
 _DOUBLE = re.compile(r"\b(float64|complex128|f8|c16|double)\b")
+
+
+def usable_devices():
+    return [device for device in ca.devices() if not discovery.unusable_reason(device._handle)]
 
 
 @functools.cache

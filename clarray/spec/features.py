@@ -32,7 +32,7 @@ class Features:
     vectors: bool = True
     #: Whether float32 division and square root can be made to round as IEEE 754 says.
     correct_rounding: bool = True
-    #: The preferred vector width for items of 1, 2, 4 and 8 bytes.
+    #: The best vector width for items of 1, 2, 4 and 8 bytes.
     vector_widths: tuple[int, int, int, int] = (1, 1, 1, 1)
     compute_units: int = 8
     max_work_group_size: int = 256

@@ -80,3 +80,11 @@ def test_kernels_whose_helpers_have_one_name_are_built_apart(real_device, monkey
         squares = a @ a, b @ b
         assert [square.get().max() for square in squares] == [40, 40]
     assert not failures
+
+
+def test_another_process_may_store_a_kernel_while_it_is_being_gathered(device, monkeypatch, tmp_path):
+    monkeypatch.setenv("CLARRAY_CACHE_DIR", str(tmp_path))
+    asked = set()
+    monkeypatch.setattr(Programs, "is_stored", lambda self, source: source in asked or asked.add(source))
+    with variants.variant(device):
+        assert run(THREE_KERNELS).launches >= 3

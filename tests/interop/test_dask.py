@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from comparing import assert_same, narrowed
+from conftest import usable_devices
 from snippets import each
 
 import clarray as ca
@@ -251,7 +252,7 @@ def test_a_spilled_chunk_goes_back_to_the_driver(tmp_path):
 
 
 def test_chunks_on_two_devices_are_refused_until_they_are_moved(device):
-    other = next((each for each in ca.devices() if each is not device), None)
+    other = next((each for each in usable_devices() if each is not device), None)
     if other is None:
         pytest.skip("needs two devices")
     here, there = (da.from_array(ca.array(MATRIX).to_device(each), 3) for each in (device, other))

@@ -6,9 +6,10 @@ import signal
 import numpy as np
 import pytest
 from comparing import assert_same
-from conftest import IS_POINTED, find_device
+from conftest import IS_POINTED, find_device, usable_devices
 
 import clarray as ca
+from clarray.runtime.drivers import discovery
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -113,7 +114,7 @@ def test_killing_a_worker_loses_no_result(client, large, real_device):
 
 
 def test_each_worker_has_its_own_device_and_chunks_cross(tmp_path):
-    devices = ca.devices()[:2]
+    devices = usable_devices()[:2]
     if len(devices) < 2:
         pytest.skip("needs two devices")
     with (
@@ -131,6 +132,12 @@ def test_each_worker_has_its_own_device_and_chunks_cross(tmp_path):
         name, stored, values = read.result()
     assert (name, stored) == (devices[1].name, "int8")
     np.testing.assert_array_equal(values, host / 2)
+
+
+def test_a_device_that_cannot_be_used_gets_no_worker(monkeypatch):
+    monkeypatch.setattr(discovery, "unusable_reason", lambda handle: "It has no linker")
+    with pytest.raises(ca.DeviceError, match="no linker"):
+        DeviceCluster([0])
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,9 @@ def query(*disabled, version="1.2", platform=None, driver="Some driver", **answe
         "max_work_item_sizes": [256, 256, 64],
         "local_mem_size": 32768,
         "max_parameter_size": 1024,
-    } | {f"preferred_vector_width_{name}": 4 for name in ("char", "short", "float", "long")}
+    }
+    for name in ("char", "short", "float", "long"):
+        usual |= {f"preferred_vector_width_{name}": 4, f"native_vector_width_{name}": 8}
     return capabilities.query(SimpleNamespace(**usual | answers), frozenset(disabled))
 
 
@@ -68,6 +70,10 @@ def test_what_version_2_promises_is_optional_in_3():
 @pytest.mark.parametrize(("reported", "expected"), [(0, 1), (1, 1), (3, 2), (16, 16), (64, 16)])
 def test_vector_widths_are_powers_of_two_up_to_16(reported, expected):
     assert query(preferred_vector_width_float=reported).vector_width(np.float32) == expected
+
+
+def test_a_cpu_gets_its_native_vectors_even_if_it_prefers_scalars():
+    assert query(type=cl.device_type.CPU, preferred_vector_width_float=1).vector_width(np.float32) == 8
 
 
 def test_a_simulator_that_claims_every_type_is_no_cpu():

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import usable_devices
 
-import clarray as ca
 from clarray.runtime.drivers import pocl
 
 START = "import clarray as ca, numpy as np; x = ca.asarray(np.arange(3, dtype='i4'))\n"
@@ -16,7 +16,7 @@ ADD = START + "with ca.profile() as p: print((x + x).tolist(), p.compiles)\n"
 
 @pytest.fixture
 def start(tmp_path):
-    device = next((each for each in ca.devices() if pocl.is_pocl(each._handle)), None)
+    device = next((each for each in usable_devices() if pocl.is_pocl(each._handle)), None)
     if device is None or sys.platform == "win32":
         pytest.skip("needs PoCL")
     (tmp_path / "tmp").mkdir()
