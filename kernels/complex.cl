@@ -20,8 +20,9 @@ inline int complex_greater_equal_$T($T a, $T b) {
     return complex_less_equal_$T(b, a);
 }
 
+// Intel's CPU compiler knows the usual spelling, and drops its terms with a zero, though 0 * inf is NaN.
 inline $T complex_multiply_$T($T a, $T b) {
-    return ($T)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+    return a.xx * b + a.yy * ($T)(-b.y, b.x);
 }
 
 // Smith's method: dividing by the larger part first keeps the squares from overflowing.

@@ -5,15 +5,6 @@
 // row are less likely than 1e-25. What a seed gives is a promise: change no more than last bits here.
 // They take vectors, whose lanes go round until all are done, and get what each would get alone.
 
-// Whether a condition holds in any lane.
-inline bool any_lane_$T($T condition) {
-#if $N + 0
-    return any(condition);
-#else
-    return condition;
-#endif
-}
-
 // Philox2x32-10 (Salmon et al., 2011). The first word is the low half, of the counter and of the result.
 inline $T random_bits_$T($T place, uint$N key) {
 #if $N + 0  // A CPU multiplies the low halves of wide lanes, and would shuffle narrow ones at every turn.

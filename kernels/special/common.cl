@@ -11,8 +11,10 @@ inline int any_lane_$T($I mask) {
 #if ${N}0 >= 80
     mask.s0123 |= mask.s4567;
 #endif
-#if ${N}0
+#if ${N}0 >= 40
     mask.s01 |= mask.s23;
+#endif
+#if ${N}0
     return (mask.s0 | mask.s1) != 0;
 #else
     return mask != 0;

@@ -144,3 +144,9 @@ def test_float32_division_and_roots_have_numpy_s_bits(driver):
     prices, others = ca.asarray(ordinary)
     assert_same(ca.round(prices, 2), np.round(ordinary[0], 2))
     assert_same(prices // others, ordinary[0] // ordinary[1])
+
+
+def test_a_real_factor_of_a_complex_product_has_an_imaginary_zero(real_device):
+    product = (ca.array([1, 2], "float32") * complex(1, np.inf)).get()
+    assert np.isnan(product.real).all()
+    assert (product.imag == np.inf).all()

@@ -27,6 +27,8 @@ _FILES = (
         for name in ("common", "fits", "error", "gamma", "incomplete", "bessel", "statistics")
     ),
 )
+#: Its helpers take the place of others.
+_CORRECTED = "corrected_division.cl"
 _CALL = re.compile(r"\b([a-z]\w*)_(u?(?:char|short|int|long)|float|double)(\d*)\(")
 
 
@@ -37,6 +39,7 @@ def _templates(files: tuple[str, ...]) -> dict[str, Template]:
     for file in files:
         for text in re.findall(r"^(?://[^\n]*\n)*inline .*?^}$", kernel_files.read(file), re.M | re.S):
             name = re.findall(r"^inline .*?(\w+)_\$\{?T\}?\(", text, re.M)[0]
+            assert name not in found or file == files[-1] == _CORRECTED, f"{name} is defined twice"
             # Without `static`, a function that the compiler chooses not to inline has no definition.
             found[name] = Template(re.sub(r"(?m)^inline ", "static inline ", text))
     return found
@@ -56,7 +59,7 @@ def definitions(code: str, rounds_correctly: bool) -> list[str]:
         for name, scalar, count in _CALL.findall(text):
             instance = (name, scalar + count)
             is_corrected = scalar == "float" and not rounds_correctly
-            templates = _templates((*_FILES, "corrected_division.cl") if is_corrected else _FILES)
+            templates = _templates((*_FILES, _CORRECTED) if is_corrected else _FILES)
             if name in templates and instance not in started:
                 started.add(instance)
                 definition = templates[name].substitute(spelling.placeholders(scalar + count))
