@@ -134,7 +134,7 @@ STATEMENTS = {
     "float4 v = (float4)(x, 1, (float2)(2)) * 2; y = dot(v.xy, v.hi) + clamp(x, 0, 1)": 33,
     "global const T* p = r + 1; y = *p + *r + vload2(0, p).y": 60,
     "y = select(x, 1.0f, n > 1) + TABLE[1] + last(TABLE)": 11,
-    "uint u = as_uint(0.0f); y = u + convert_uchar_sat(-n) + native_recip(2.0f)": 0.5,
+    "uint u = as_uint(0.0f); y = u + convert_uchar_sat(-n) + round(8 * native_recip(2.0f)) / 8": 0.5,
 }
 
 

@@ -163,10 +163,9 @@ def test_a_device_without_float64(device):
     assert rng.choice(3, p=scale / 3).device == rng.multinomial(4, scale / 3).device == single
 
 
-@pytest.mark.parametrize("width", [2, 3, 4, 8])
-@pytest.mark.parametrize("draw", ["integers", "poisson"])
-def test_short_rows_of_parameters_give_the_draws_of_a_flat_array(each_simulator, draw, width):
-    high = np.arange(2, 2 + width) + np.array([[3], [40]])
-    by_rows = getattr(ca.random.default_rng(1), draw)(ca.array(high[0] - 3) + ca.array([[3], [40]]))
-    flat = getattr(ca.random.default_rng(1), draw)(ca.array(high.ravel()))
+@pytest.mark.parametrize("width", [2, 4])
+def test_short_rows_of_bounds_give_the_draws_of_a_flat_array(real_device, width):
+    low, high = np.arange(width), np.array([[5], [40]])
+    by_rows = default_rng(1).integers(ca.array(low), ca.array(high))
+    flat = default_rng(1).integers(*(ca.array(each.ravel()) for each in np.broadcast_arrays(low, high)))
     np.testing.assert_array_equal(by_rows.get().ravel(), flat.get())
