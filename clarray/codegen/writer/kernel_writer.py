@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import operator
 import re
 import textwrap
@@ -57,7 +58,7 @@ class KernelWriter:
         self._parameters: dict[str, Parameter] = {}
         #: The names of those that the code has used, in that order. No other is declared.
         self._used: dict[str, None] = {}
-        self._has_barrier = False
+        self._has_barrier, self._widest = False, 1
         self._local_arrays: list[str] = []
         self._preambles: dict[str, None] = {}
         #: The parameters of the functions that it calls, with their declarations.
@@ -320,9 +321,10 @@ class KernelWriter:
         if self._required_local_size:
             sides = ", ".join(map(str, (*self._required_local_size, 1, 1)[:3]))
             head.append(f"__attribute__((reqd_work_group_size({sides})))")
-            if sides == "1, 1, 1" and self._features.is_cpu:
-                # It stops Intel's runtime from vectorising across work-items, which can crash its compiler.
-                head.append("__attribute__((vec_type_hint(float4)))")
+        is_alone = math.prod(self._required_local_size or (0,)) == 1
+        if self._features.is_cpu and (is_alone or self._widest >= 4):
+            # Or Intel's runtime would also vectorise across work-items, which is slow to build and can crash.
+            head.append("__attribute__((vec_type_hint(float4)))")
         signature = ",".join(f"\n        {declaration}" for declaration in declarations)
         kernel = "\n".join([*head, f"kernel void {spelled(self.name)}({signature}) {{", body, "}"])
         parts = [*self._preambles, kernel]
@@ -431,6 +433,7 @@ class KernelWriter:
         self, hint: str, dtype: DType, width: int, rows: Sequence[str], kind: type[Tile] = Tile
     ) -> Any:
         check_shape(dtype, len(rows), width)
+        self._widest = max(self._widest, width)
         declared = spelling.type_name(dtype, spelling.power_of_two_above(width))
         names = [self._code.fresh(hint) for _ in rows]
         for name, text in zip(names, rows, strict=True):
