@@ -202,7 +202,7 @@ from clarray.interop import (  # noqa: F401 (they register themselves)
     einops_backend as _einops_backend,
     pandas_keys as _pandas_keys,
     protocols as _protocols,
-    scipy_functions as _scipy_doubles,
+    scipy_functions as _scipy_functions,
     scipy_names as _scipy_names,
     scipy_outputs as _scipy_outputs,
 )

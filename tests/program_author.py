@@ -324,9 +324,8 @@ class Author:
         other = self.value(y)
         axis = max(0, other.ndim - 2)
         depth = min(array.shape[-1], other.shape[axis])
-        require(
-            array.size // array.shape[-1] * (other.size // other.shape[axis]) <= 1 << 26
-        )  # for NumPy's sake
+        rows, columns = array.size // array.shape[-1], other.size // other.shape[axis]
+        require(rows * columns <= 1 << 26)  # or NumPy could run out of memory
         x = self.cropped(x, (*array.shape[:-1], depth))
         y = self.cropped(y, (*other.shape[:axis], depth, *other.shape[axis + 1 :]))
         result = self.value(text := f"({x} @ {y})")

@@ -130,11 +130,14 @@ class Device:
     def _transfers(self) -> Transfers:
         return (self._opened or self._open())[1]
 
+    def _check_usable(self) -> None:
+        if reason := discovery.unusable_reason(self._handle):
+            raise DeviceError(f"{self.name} cannot be used. {reason}")
+
     def _open(self, queue: cl.CommandQueue | None = None) -> tuple[Stream, Transfers]:
         with _lock:
             if self._opened is None:
-                if reason := discovery.unusable_reason(self._handle):
-                    raise DeviceError(f"{self.name} cannot be used. {reason}")
+                self._check_usable()
                 stream = Stream(self._handle, self.features, queue)
                 # Oclgrind claims memory of its own, but crashes under the threads that would feed it.
                 is_on_host = self.features.is_cpu or discovery.is_simulator(self._handle)
@@ -174,8 +177,7 @@ def _default() -> Device:
     if not choice:
         if not found or discovery.is_simulator(found[0]._handle):
             raise DeviceError(f"no OpenCL device was found. {discovery.driver_advice()}")
-        if reason := discovery.unusable_reason(found[0]._handle):
-            raise DeviceError(f"{found[0].name} cannot be used. {reason}")
+        found[0]._check_usable()
         return found[0]
     if choice.isdecimal() and int(choice) < len(found):
         return found[int(choice)]

@@ -116,6 +116,8 @@ class Programs:
 
     def are_ready(self, sources: Iterable[KernelSource]) -> bool:
         """Whether none of these would be compiled. If some would, a thread does that."""
+        if discovery.is_simulator(self._device):  # Oclgrind cannot build while it runs
+            return True
         if self.background.is_busy():
             return False
         builds = {}
@@ -125,7 +127,7 @@ class Programs:
                 text,
                 [*self._options, *source.options, *options],
             )
-        if not builds or discovery.is_simulator(self._device):  # Oclgrind cannot build while it runs
+        if not builds:
             return True
         pocl.note_build(self._device)
         pocl_zen.restore()

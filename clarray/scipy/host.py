@@ -30,21 +30,20 @@ def uploaded(value: Any, beside: ClArray, dtype: Any = None) -> ClArray:
 
     Where that lacks float64, they narrow without a warning, unless they go with a double.
     """
+    return _sent(conversion.from_host, value, beside, dtype)
+
+
+def constant(value: Any, beside: ClArray, dtype: Any = None) -> ClArray:
+    """`uploaded`, for numbers that only our kernels read. Small ones are not sent again."""
+    return _sent(tables.table, value, beside, dtype)
+
+
+def _sent(send: Callable[..., ClArray], value: Any, beside: ClArray, dtype: Any) -> ClArray:
     given = as_given(value, beside)
     if type(given) is ClArray:
         return given if dtype is None else given.astype(dtype, copy=False)
     given = np.asarray(given, dtype)
-    return conversion.from_host(
-        narrowed(given, beside, None if dtype is None else given), beside._storage.tape
-    )
-
-
-def constant(numbers: Any, beside: ClArray, dtype: Any = None) -> ClArray:
-    """`uploaded`, for numbers that only our kernels read. Small ones are not sent again."""
-    if type(numbers) is ClArray:
-        return uploaded(numbers, beside, dtype)
-    given = np.asarray(numbers, dtype)
-    return tables.table(narrowed(given, beside, None if dtype is None else given), beside._storage.tape)
+    return send(narrowed(given, beside, None if dtype is None else given), beside._storage.tape)
 
 
 def narrowed(numbers: Any, beside: ClArray, *sources: Any) -> Any:

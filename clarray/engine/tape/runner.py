@@ -204,7 +204,12 @@ class Runner:
             self._run_prefix(plan, raises)
             return
         tuner, programs = get_tuner(), self.stream.programs
-        if plan.stamp is not tuner._stamp and batch.interprets and not (staying or raises):
+        if (
+            plan.stamp is not tuner._stamp
+            and batch.interprets
+            and not (staying or raises)
+            and _are_small(entries)
+        ):
             # Frequent work stays with the interpreter until a thread has compiled its kernels.
             sources = planner.sources(plan, 0, batch.values, tuner)
             if self._interpreter.leading(entries) == count and not programs.are_ready(sources):

@@ -18,7 +18,6 @@ from clarray.runtime import device as runtime
 from clarray.runtime.device import Device
 from clarray.runtime.drivers import discovery
 from clarray.spec import settings
-from clarray.spec.errors import DeviceError
 
 #: The share of a device's memory that finished chunks may fill. The running task needs the rest.
 _CHUNKS_SHARE = 0.6
@@ -105,8 +104,7 @@ def _check(devices: list[Device], options: dict[str, Any]) -> None:
     if not devices:
         raise ValueError("a cluster needs at least one device")
     for device in devices:
-        if reason := discovery.unusable_reason(device._handle):
-            raise DeviceError(f"{device.name} cannot be used. {reason}")
+        device._check_usable()
     if fixed := [name for name in _FIXED if name in options]:
         raise TypeError(
             f"a DeviceCluster sets {fixed[0]} itself: it starts one process for each of `devices`"
