@@ -40,6 +40,9 @@ INPUTS = {"a": sample((20, 3)), "v": np.array([5, 3, 5, 19, 0, 2, 7, 11]), "w": 
     xp.histogram2d(v, w[1:])  # ValueError
     xp.digitize(v, [0, 5, 7]), xp.digitize(v, [7, 5, 0], True), xp.digitize(a.T, [0.5])
     xp.digitize(v[0], v[:0])
+    xp.digitize(v, [0, 5, float("nan")]), xp.digitize(v, [float("nan"), 5, 0])
+    xp.digitize(v, [5, float("nan")])
+    xp.digitize(v, [5, float("nan"), 6, 7])  # ValueError
     xp.digitize(w, v)  # ValueError
     xp.digitize(w * 1j, [1])  # TypeError
     xp.interp(a.T, [-2, 0, 3], w[:3]), xp.interp(v, [2, 5, 11], v[:3], -1, -2)

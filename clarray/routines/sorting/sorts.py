@@ -210,11 +210,10 @@ def digitize(x: Any, bins: Any, right: bool = False) -> ClArray:
     if bins.ndim != 1:
         raise ValueError(f"bins must have one dimension, not {bins.ndim}")
     side = "left" if right else "right"
-    found = searchsorted(bins, x, side)  # as most edges rise, the device need not idle while they are checked
-    falls, rises = (given[1:] < given[:-1]).any(), (given[1:] > given[:-1]).any()  # one wait serves both
-    if not falls:
-        return found
-    del found
-    if rises:
+    if (given[1:] >= given[:-1]).all():
+        return searchsorted(bins, x, side)
+    # As in NumPy, the first step decides the direction, and one to or from NaN counts as a fall.
+    rises = bool(given[0] < given[(given != given[0]).argmax()])
+    if (given[1:] < given[:-1] if rises else given[1:] > given[:-1]).any():
         raise ValueError("bins must be monotonically increasing or decreasing")
-    return bins.size - searchsorted(bins[::-1], x, side)
+    return searchsorted(bins, x, side) if rises else bins.size - searchsorted(bins[::-1], x, side)
