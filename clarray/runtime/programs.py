@@ -124,7 +124,7 @@ class Programs:
         for source in filter(self._is_missing, sources):
             text, options = discovery.quick_build(self._device, source.text) or (source.text, [])
             builds[self._file(source.text, source.options)] = (
-                text,
+                discovery.for_compiler(self._device, text),
                 [*self._options, *source.options, *options],
             )
         if not builds:
@@ -143,6 +143,7 @@ class Programs:
         )
 
     def _file(self, text: str, options: Sequence[str] = ()) -> str:
+        text = discovery.for_compiler(self._device, text)
         return program_cache.name_for(*self._identity, *self._options, *options, text)
 
     def _from_shared(self, source: KernelSource) -> cl.Kernel | None:
@@ -245,7 +246,8 @@ class Programs:
 
     def _from_source(self, text: str, options: list[str]) -> cl.Program:
         # False turns off pyopencl's cache, which is on if the user imported pyopencl before us.
-        program = cl.Program(self._context, text).build(options, cache_dir=False)  # type: ignore[arg-type]
+        program = cl.Program(self._context, discovery.for_compiler(self._device, text))
+        program.build(options, cache_dir=False)  # type: ignore[arg-type]
         if nvidia.COVER not in text:
             return program
         ptx = nvidia.uncovered(bytes(program.binaries[0]), text)

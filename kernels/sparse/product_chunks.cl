@@ -30,8 +30,6 @@ kernel void multiply_chunks(
             value_t totals[$COLUMNS];
             #pragma unroll
             for (int c = 0; c < $COLUMNS; c++) totals[c] = 0;
-            // Intel's runtime would regroup the sum.
-            #pragma clang loop vectorize(disable)
             for (long k = start; k < end; k++) {
                 #pragma unroll
                 for (int c = 0; c < $COLUMNS; c++) {

@@ -150,3 +150,10 @@ def test_a_real_factor_of_a_complex_product_has_an_imaginary_zero(real_device):
     product = (ca.array([1, 2], "float32") * complex(1, np.inf)).get()
     assert np.isnan(product.real).all()
     assert (product.imag == np.inf).all()
+
+
+def test_a_loop_in_a_user_s_kernel_adds_in_its_own_order(real_device):
+    rows = np.random.default_rng(0).standard_normal((64, 30), "float32")
+    loop = "float t = 0; for (int k = 0; k < n; k++) t += x[i * n + k]; y = t"
+    kernel = ca.ElementwiseKernel("raw float32 x, int32 n", "float32 y", loop, "row_totals")
+    assert_same(kernel(ca.array(rows), 30, ca.empty(64, "float32")), rows.cumsum(1)[:, -1])

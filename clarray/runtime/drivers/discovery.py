@@ -97,6 +97,12 @@ def seconds_per_tick(device: cl.Device) -> float:
     return 1e-9 * ratio[0] / ratio[1]
 
 
+def for_compiler(device: cl.Device, source: str) -> str:
+    """The text from which the driver computes what `source` says."""
+    is_intels = device.platform.name == "Intel(R) OpenCL" and device.type & cl.device_type.CPU
+    return intel_cpu.with_ordered_loops(source) if is_intels else source
+
+
 def entry_point(name: str) -> Any:
     """A function of the OpenCL loader that pyopencl uses, for ctypes; None if it cannot be had."""
     try:  # Windows does not search a library's dependencies

@@ -1,4 +1,4 @@
-"""Finds Intel's CPU runtime where pip put it, since pip cannot register a driver."""
+"""Intel's CPU runtime: where pip put it, since pip cannot register a driver, and what its compiler needs."""
 
 import ctypes
 import os
@@ -6,6 +6,16 @@ import site
 import sys
 
 _GET_PLATFORMS = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_uint32, ctypes.c_void_p, ctypes.c_void_p)
+
+
+def with_ordered_loops(source: str) -> str:
+    """Its loop vectoriser regroups sums of floats, whatever the build's options say.
+
+    A source with its own directives is left alone, since a second one on a loop is an error.
+    """
+    if "clang loop" in source:
+        return source
+    return f'#define for _Pragma("clang loop vectorize(disable)") for\n#line 1\n{source}'
 
 
 def library() -> str | None:
