@@ -130,14 +130,10 @@ class Device:
     def _transfers(self) -> Transfers:
         return (self._opened or self._open())[1]
 
-    def _check_usable(self) -> None:
-        if reason := discovery.unusable_reason(self._handle):
-            raise DeviceError(f"{self.name} cannot be used. {reason}")
-
     def _open(self, queue: cl.CommandQueue | None = None) -> tuple[Stream, Transfers]:
         with _lock:
             if self._opened is None:
-                self._check_usable()
+                check_usable(self)
                 stream = Stream(self._handle, self.features, queue)
                 # Oclgrind claims memory of its own, but crashes under the threads that would feed it.
                 is_on_host = self.features.is_cpu or discovery.is_simulator(self._handle)
@@ -146,6 +142,11 @@ class Device:
                 _opened.append(self)
                 atexit.register(_leave, self)
             return self._opened
+
+
+def check_usable(device: Device) -> None:
+    if reason := discovery.unusable_reason(device._handle):
+        raise DeviceError(f"{device.name} cannot be used. {reason}")
 
 
 def _leave(device: Device) -> None:
@@ -177,7 +178,7 @@ def _default() -> Device:
     if not choice:
         if not found or discovery.is_simulator(found[0]._handle):
             raise DeviceError(f"no OpenCL device was found. {discovery.driver_advice()}")
-        found[0]._check_usable()
+        check_usable(found[0])
         return found[0]
     if choice.isdecimal() and int(choice) < len(found):
         return found[int(choice)]

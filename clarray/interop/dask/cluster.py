@@ -104,7 +104,7 @@ def _check(devices: list[Device], options: dict[str, Any]) -> None:
     if not devices:
         raise ValueError("a cluster needs at least one device")
     for device in devices:
-        device._check_usable()
+        runtime.check_usable(device)
     if fixed := [name for name in _FIXED if name in options]:
         raise TypeError(
             f"a DeviceCluster sets {fixed[0]} itself: it starts one process for each of `devices`"
