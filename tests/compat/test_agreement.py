@@ -6,7 +6,7 @@ from tests.compat.running import PYTHON, RUNNER, cases_of, outcome_of
 
 CASES = [
     (script, case)
-    for script in ("language", "reaching", "libraries", "scipy_calls", "children")
+    for script in ("language", "reaching", "libraries", "scipy_calls", "sparse_calls", "children")
     for case in cases_of(script)
 ]
 

@@ -46,6 +46,18 @@ def received(value: Any) -> Any:
     return _taken(value, is_alone, _DEPTH) if state.has_device else value
 
 
+def item(container: Any, key: Any) -> Any:
+    """An array or a tuple of them, with proxies for those that are lent or that nobody else has."""
+    is_alone = _references_to_item(container, key) == _ONLY_ITEM
+    if type(value := container[key]) is tuple:
+        return tuple(item(value, at) for at in range(len(value))) if is_alone else value
+    if type(value) is not _ndarray:
+        return value
+    if (known := proxy.reclaimed(value)) is not None:
+        return known
+    return _adopted(value) if is_alone else value
+
+
 def _taken(value: Any, is_alone: bool, depth: int) -> Any:
     if type(value) is _ndarray:
         if value.base is not None:

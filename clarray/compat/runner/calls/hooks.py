@@ -14,10 +14,10 @@ import numpy as np
 import clarray as ca
 from clarray.compat import script
 from clarray.compat.runner import callers, libraries, state
-from clarray.compat.runner.arrays import budget, doubles, methods, proxy, routes
+from clarray.compat.runner.arrays import budget, doubles, matrices, methods, proxy, routes
 from clarray.compat.runner.arrays.adoption import received
 from clarray.compat.runner.arrays.proxy import Proxy
-from clarray.compat.runner.calls import borrowing, draws, scipy_calls, stand_ins, texts
+from clarray.compat.runner.calls import borrowing, draws, scipy_calls, sparse_calls, stand_ins, texts
 from clarray.compat.runner.calls.borrowing import Pending, holds_proxies, lent
 from clarray.compat.runner.source import originals
 from clarray.compat.runner.state import LARGE, codes
@@ -75,7 +75,7 @@ def callee(function: Any) -> Any:
 
 
 def _by_package(function: Any) -> Any:
-    if (found := scipy_calls.stand_in(function)) is not None:
+    if (found := scipy_calls.stand_in(function) or sparse_calls.stand_in(function)) is not None:
         return found
     package = libraries.package_of(function)
     if package in libraries.FORWARDING:
@@ -148,6 +148,7 @@ def _install() -> None:
     texts.install(sys.modules[__name__])
     methods.install()
     scipy_calls.install()
+    sparse_calls.install()
     atexit.register(_forget, dict(_known))
 
 
@@ -245,6 +246,8 @@ def target(owner: Any) -> Any:
 
 def operands(first: Any, second: Any) -> tuple[Any, Any]:
     """Of an operator. Small arrays whose result is large go to the device."""
+    if matrices.kinds and (type(first) in matrices.kinds or type(second) in matrices.kinds):
+        return sparse_calls.operands(first, second)
     if type(first) is _ndarray is type(second) and first.size < LARGE > second.size:
         try:
             if routes.broadcast_size(first, second) >= LARGE and doubles.can_hold(second.dtype):
@@ -256,6 +259,8 @@ def operands(first: Any, second: Any) -> tuple[Any, Any]:
 
 def factors(first: Any, second: Any) -> tuple[Any, Any]:
     """Of `@`."""
+    if matrices.kinds and (type(first) in matrices.kinds or type(second) in matrices.kinds):
+        return sparse_calls.operands(first, second)
     if not (type(first) is _ndarray is type(second) and first.ndim > 1 and second.ndim > 1 and second.size):
         return first, second
     is_large = routes.product_size(first, second) >= LARGE and doubles.can_hold(second.dtype)

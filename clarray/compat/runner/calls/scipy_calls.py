@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from clarray.compat.runner import state
-from clarray.compat.runner.arrays import placing
+from clarray.compat.runner.arrays import matrices, placing
 from clarray.compat.runner.arrays.placing import Function, Route
 from clarray.compat.runner.arrays.proxy import Proxy
 from clarray.compat.runner.calls import borrowing, scipy_rules as rules
@@ -99,18 +99,22 @@ def _of_function(
     bound = _signature(ours).bind(*args, **options)
     if rules.differs(name, given := bound.arguments):
         return None
-    # Where a call runs depends on its arrays. A solver uploads SciPy's matrices itself, once.
-    apart = {key: x for key, x in given.items() if _is_sparse(x) and module == "sparse.linalg"}
+    # A solver converts a matrix of a format that the device lacks itself, once.
+    is_solver = module == "sparse.linalg"
+    apart = {key: x for key, x in given.items() if is_solver and _is_sparse(x) and not matrices.is_matrix(x)}
     apart |= {"function": given["function"]} if name == "generic_filter" else {}
     hidden = {id(x) for x in apart.values()}
 
     def call(*values: Any, **named: Any) -> Any:
+        values, named = matrices.with_each(matrices.as_ours, (values, named))
         own = bound.signature.bind(*values, **named)
         own.arguments.update(apart)
         return rules.as_scipys(name, own.arguments, ours(*own.args, **own.kwargs))
 
-    args = [None if id(x) in hidden else x for x in args]
-    options = {key: None if id(x) in hidden else x for key, x in options.items()}
+    def shown(x: Any) -> Any:
+        return None if id(x) in hidden else matrices.parts_of(x) if is_solver and matrices.is_matrix(x) else x
+
+    args, options = [*map(shown, args)], {key: shown(x) for key, x in options.items()}
     return _route(module, name, call, theirs), args, options, _arrays(*map(given.get, rules.OUTPUTS))
 
 

@@ -12,7 +12,7 @@ from clarray.compat.runner import state
 #: By their names in `clarray.scipy`'s function, which are SciPy's.
 Arguments = Mapping[str, Any]
 
-#: `sparse` is not among them: a script's matrices are SciPy's, with all their formats and methods.
+#: `sparse` has rules of its own, in `sparse_calls.py`.
 MODULES = (
     "fft",
     "interpolate",

@@ -20,7 +20,7 @@ _TAKING_KEYS = ("max", "min", "sort", "sorted")
 _GRIDS = ("c_", "mgrid", "r_")
 #: NumPy and Python insist on a true array from these.
 _CONVERSIONS = ("__array__", "__array_wrap__", "__buffer__")
-_OPERATORS: dict[type, str] = {
+OPERATORS: dict[type, str] = {
     ast.Add: "add",
     ast.Sub: "sub",
     ast.Mult: "mul",
@@ -227,13 +227,13 @@ class _Hooks(ast.NodeTransformer):
         )
         if (
             not may_grow
-            or type(operator) not in _OPERATORS
+            or type(operator) not in OPERATORS
             or syntax.is_literal(left)
             or syntax.is_literal(right)
         ):
             return self.generic_visit(node)
         hook = "factors" if isinstance(operator, ast.MatMult) else "operands"
-        return _operation(_OPERATORS[type(operator)], hook, node, self.visit(left), self.visit(right))
+        return _operation(OPERATORS[type(operator)], hook, node, self.visit(left), self.visit(right))
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         return self._binary(node, node.op, node.left, node.right)

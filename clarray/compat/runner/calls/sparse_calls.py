@@ -1,0 +1,219 @@
+"""What a script calls in place of `scipy.sparse`'s functions, and of its matrices' methods and operators.
+
+A product with a large operand takes its matrix to the device. All other work follows its data: it runs there
+only if an operand is there. Whatever `clarray.scipy.sparse` refuses, SciPy answers.
+"""
+
+import dis
+import functools
+import importlib
+import operator
+import sys
+import warnings
+from collections.abc import Sequence
+from types import MethodType
+from typing import Any
+
+import numpy as np
+
+from clarray.compat.runner import callers, state
+from clarray.compat.runner.arrays import matrices, placing, proxy
+from clarray.compat.runner.arrays.matrices import Parts, is_matrix
+from clarray.compat.runner.arrays.placing import Function, Route
+from clarray.compat.runner.arrays.proxy import Proxy
+from clarray.compat.runner.calls import borrowing, scipy_rules as rules
+from clarray.compat.runner.source import rewriting
+from clarray.compat.runner.state import LARGE
+from clarray.core.sharing import lending
+from clarray.core.sharing.host_copies import leaves, mapped
+from clarray.interop.importing import when_imported
+
+_ARRAYS = (Proxy, np.ndarray)
+_METHODS = (
+    *("astype", "copy", "toarray", "tocsc", "tocsr", "transpose"),
+    *("diagonal", "dot", "mean", "multiply", "power", "sum", "trace"),
+)
+_OPERATORS = ("__add__", "__matmul__", "__mul__", "__neg__", "__rmul__", "__sub__", "__truediv__")
+_PROPERTIES = ("T", "nnz", "size")
+_FUNCTIONS = (
+    *("block_array", "block_diag", "bmat", "hstack", "vstack"),
+    *("diags", "diags_array", "kron", "spdiags", "tril", "triu"),
+)
+#: SciPy adds up their operands' duplicates in place, or keeps them where ours would not.
+_FOR_CANONICAL = ("mean", "power", "sum", *_FUNCTIONS)
+#: Matrices lie no deeper than in a grid of blocks.
+_DEPTH = 4
+_CALLS = frozenset(code for name, code in dis.opmap.items() if "CALL" in name)
+
+#: By the identity of SciPy's function or class.
+_stand_ins: dict[int, Function] = {}
+
+
+def stand_in(callee: Any) -> Function | None:
+    if type(callee) is MethodType and is_matrix(callee.__self__):
+        name = getattr(callee.__func__, "__name__", "")
+        if name in _METHODS:
+            return functools.partial(_called, callee, name, (callee.__self__,))
+    return _stand_ins.get(id(callee))
+
+
+def _called(theirs: Any, name: str, owner: Sequence[Any], /, *args: Any, **options: Any) -> Any:
+    result = _attempt(name, (*owner, *args), options)
+    return borrowing.for_library(theirs, *args, **options) if result is NotImplemented else result
+
+
+def operands(first: Any, second: Any) -> tuple[Any, Any]:
+    """Of an operator that has a hook, if either is a sparse matrix."""
+    return _Operand(first) if _is_large(first) or _is_large(second) else first, second
+
+
+class _Operand:
+    def __init__(self, left: Any) -> None:
+        self.left = left
+
+
+def _hooked(name: str) -> Function:
+    def method(self: _Operand, right: Any) -> Any:
+        result = _attempt(name, (self.left, right), {}) if name in _OPERATORS else NotImplemented
+        if result is NotImplemented:
+            return callers.call_as_caller(getattr(operator, name), (self.left, right), {})
+        return result
+
+    return method
+
+
+def _patched(name: str, theirs: Function) -> Function:
+    """An operator or a property that the script uses without a hook."""
+    own = {"T": "transpose", "__rmul__": "__mul__"}.get(name, name)
+
+    @functools.wraps(theirs)
+    def method(*args: Any) -> Any:
+        if not (_is_large(args[0]) or _is_large(args[-1])):
+            return theirs(*args)
+        # Compiled code has no frame, and must get no proxy. So the script's must be at the operator itself.
+        frame, result = sys._getframe(1), NotImplemented
+        if id(frame.f_code) in state.codes and frame.f_code.co_code[frame.f_lasti] not in _CALLS:
+            result = _attempt(own, args[::-1] if name == "__rmul__" else args, {})
+        return callers.call_as_caller(theirs, args, {}) if result is NotImplemented else result
+
+    return method
+
+
+def _is_large(value: Any) -> bool:
+    if type(value) in matrices.kinds:
+        return matrices.size_of(value) >= LARGE
+    return type(value) in _ARRAYS and value.size >= LARGE
+
+
+def _is_on_device(value: Any) -> bool:
+    if type(value) is Proxy:
+        return value._is_large and not lending.is_on_host(value._array)
+    return is_matrix(value) and matrices.is_on_device(value)
+
+
+def _is_dense_product(name: str, args: Sequence[Any]) -> bool:
+    is_star = name == "__mul__" and any(is_matrix(x) and type(x).__name__.endswith("matrix") for x in args)
+    is_product = is_star or name in ("__matmul__", "dot")
+    return is_product and any(type(x) in _ARRAYS and x.ndim for x in args)
+
+
+def _attempt(name: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
+    """The result, or `NotImplemented` if the call is for SciPy."""
+    given = [*leaves((args, options), _DEPTH)]
+    if not (state.has_device and any(map(_is_large, given)) and rules.can_route("sparse", name)):
+        return NotImplemented
+    is_transpose = name == "transpose" and len(args) == 1 and not options and is_matrix(args[0])
+    if is_transpose and (parts := matrices.transposed(matrices.parts_of(args[0]))) is not None:
+        return matrices.as_scipys(parts)  # through SciPy's, the two would share arrays on the host
+    is_wanted = _is_dense_product(name, args) or any(map(_is_on_device, given))
+    if not is_wanted or rules.reports_errors("sparse") or _differs(name, args, options):
+        return NotImplemented
+    args, options = mapped(lambda x: matrices.parts_of(x) if is_matrix(x) else x, (args, options), _DEPTH)
+    sent: list[Parts] = []
+    matrices.with_each(sent.append, (args, options))
+    if not all(map(matrices.is_worth_sending, sent)):
+        return NotImplemented
+    ours = functools.partial(_on_device, name)
+    route = Route(f"scipy.sparse.{name}", ours, _attempt, is_heavy=True, warns=True)
+    with np.errstate(all="ignore"):
+        result = placing.attempt(route, args, options, ())
+    if type(result) is Parts:
+        return matrices.as_scipys(result)
+    if type(result) is Proxy and name in ("mean", "sum") and result._array.ndim == 2:
+        with warnings.catch_warnings():  # SciPy has silenced that of `np.matrix` for itself
+            warnings.simplefilter("ignore", PendingDeprecationWarning)
+            return np.asmatrix(proxy.lent(result))
+    return placing.with_scalars(result)
+
+
+def _differs(name: str, args: Sequence[Any], options: dict[str, Any]) -> bool:
+    """Whether ours would answer otherwise."""
+    if name in ("__add__", "__sub__"):  # a dense result may be an `np.matrix`
+        return not all(map(is_matrix, args))
+    if name == "__truediv__":
+        return is_matrix(args[1])
+    if name in ("diags", "diags_array"):  # SciPy warns that it will stop turning integers into floats
+        kinds = {x.dtype.kind for x in leaves(args[:1]) if type(x) in _ARRAYS}
+        return not kinds <= {"f", "c"} and "dtype" not in options
+    if name == "kron":  # by default it may give BSR
+        return (args[2] if len(args) > 2 else options.get("format")) is None
+    if name.startswith("coo"):  # which notes whether its entries are in order
+        return type(args[0] if args else None) is not tuple
+    return options.get("out") is not None or any(type(x) in _ARRAYS for x in args[2:])
+
+
+def _on_device(name: str, /, *args: Any, **options: Any) -> Any:
+    sparse = importlib.import_module("clarray.scipy.sparse")
+    args, options = matrices.with_each(matrices.as_ours, (args, options))
+    inputs = [x for x in leaves((args, options), _DEPTH) if sparse.issparse(x)]
+    if name in _FOR_CANONICAL and not all(getattr(x, "has_canonical_format", True) for x in inputs):
+        return NotImplemented
+    if hasattr(sparse, name):
+        result = getattr(sparse, name)(*args, **options)
+    elif name in _OPERATORS:
+        result = getattr(operator, name)(*args)
+    else:
+        member = getattr(args[0], name)
+        result = member(*args[1:], **options) if callable(member) else member
+    if not sparse.issparse(result):
+        return result
+    if result.ndim != 2 or any(result is x for x in inputs):
+        return NotImplemented
+    data, *indices = leaves(result._parts())
+    dtype = _index_dtype(name, result, inputs, args)
+    return Parts(type(result).__name__, result.shape, data, *(x.astype(dtype, copy=False) for x in indices))
+
+
+def _index_dtype(name: str, result: Any, inputs: Sequence[Any], args: Sequence[Any]) -> np.dtype:
+    """A sparse array keeps wide indices once it has been given any. A matrix takes the narrowest that fit."""
+    given = [x for matrix in inputs for x in leaves(matrix._parts()[1:])]
+    if name.endswith("_array") and name[:3] in ("coo", "csc", "csr") and type(args[0]) is tuple:
+        given += [np.asarray(x) if type(x) is list else x for x in _index_arrays(args[0][1:])]
+    keeps_wide = type(result).__name__.endswith("array") and result.format != "dia"
+    is_wide = keeps_wide and not all(np.can_cast(x.dtype, np.int32) for x in given)
+    return np.dtype(np.int64 if is_wide or max(*result.shape, result.data.size) >= 2**31 else np.int32)
+
+
+def _index_arrays(given: Sequence[Any]) -> Sequence[Any]:
+    """What follows the values in a constructor's tuple: two arrays, or the coordinates."""
+    return given[0] if len(given) == 1 else given
+
+
+def _register() -> None:
+    matrices.find_kinds()
+    space = vars(sys.modules["scipy.sparse"])
+    for name in (*_FUNCTIONS, *(kind.__name__ for kind in matrices.kinds)):
+        if name in space:
+            _stand_ins[id(space[name])] = functools.partial(_called, space[name], name, ())
+    for kind in matrices.kinds:
+        for name in _OPERATORS:
+            setattr(kind, name, _patched(name, getattr(kind, name)))
+        for name in _PROPERTIES:
+            theirs = getattr(kind, name)
+            setattr(kind, name, theirs.getter(_patched(name, theirs.fget)))
+
+
+def install() -> None:
+    for word in rewriting.OPERATORS.values():
+        setattr(_Operand, name := f"__{word.rstrip('_')}__", _hooked(name))
+    when_imported("scipy.sparse", _register)
