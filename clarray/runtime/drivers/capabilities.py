@@ -43,8 +43,10 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
     is_nvidias = discovery.is_nvidias(device)
     ptx = is_nvidias and "ptx" not in disabled and "cl_nv_device_attribute_query" in extensions
     is_cpu = device.type & (cl.device_type.CPU | cl.device_type.GPU) == cl.device_type.CPU
-    widths = _vector_widths(device, is_cpu)
-    a, b, c, d = (1 if "vectors" in disabled else 1 << min(max(n, 1), 16).bit_length() - 1 for n in widths)
+    # It has a work-item in each lane, and compiles our own vectors' code again for each of theirs.
+    is_llvmpipe = "llvmpipe" in device.name
+    vectors, widths = not ("vectors" in disabled or is_llvmpipe), _vector_widths(device, is_cpu)
+    a, b, c, d = (1 << min(max(n, 1), 16).bit_length() - 1 if vectors else 1 for n in widths)
     # Only NVIDIA tells whether a GPU has one.
     watchdog = device.kernel_exec_timeout_nv if is_nvidias else not is_cpu
     return Features(
@@ -63,7 +65,7 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
         image_from_buffer=images and has("image_from_buffer", version[0] == 2),
         ptx=ptx,
         ptx_arch=10 * device.compute_capability_major_nv + device.compute_capability_minor_nv if ptx else 0,
-        vectors="vectors" not in disabled,
+        vectors=vectors,
         correct_rounding="correct_rounding" not in disabled
         and bool(device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT),
         vector_widths=(a, b, c, d),
@@ -73,7 +75,7 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
         local_memory=device.local_mem_size,
         max_parameter_size=device.max_parameter_size,
         watchdog=bool(watchdog) and "watchdog" not in disabled,
-        long_loops="llvmpipe" not in device.name,
+        long_loops=not is_llvmpipe,
     )
 
 
