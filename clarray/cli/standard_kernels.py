@@ -23,6 +23,38 @@ def _softmax(a: ca.ClArray, b: ca.ClArray) -> ca.ClArray:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
+def _rolls(a: ca.ClArray, b: ca.ClArray) -> ca.ClArray:
+    return ca.roll(a, 1, 0) + ca.roll(a, -1, 0) + ca.roll(a, 1, 1) + b
+
+
+def _given(prepare: Program, program: Callable[..., Any]) -> Program:
+    """A program of other inputs. The kernels that make those must not be the ones to tune their keys."""
+
+    def whole(a: ca.ClArray, b: ca.ClArray) -> Any:
+        with ca.Tuner():
+            inputs = prepare(a, b)
+            ca.synchronize()
+        return program(*inputs)
+
+    return whole
+
+
+def _weights(stored: str, **options: Any) -> Program:
+    return _given(lambda a, b: (ca.quantize(a - 1, stored, **options), b[0]), ca.matmul)
+
+
+def _half(a: ca.ClArray) -> ca.ClArray:
+    return a[: len(a) // 2].reshape(-1)
+
+
+def _factors(dtype: str) -> Program:
+    def factors(a: ca.ClArray, b: ca.ClArray) -> list[ca.ClArray]:
+        side = 2048 if a.device.features.is_cpu else 8192
+        return [x[:side, :side].astype(dtype) - 1 for x in (a, b)]
+
+    return _given(factors, ca.matmul)
+
+
 _MAIN: dict[str, Program] = {
     "arithmetic": lambda a, b: a * 2 + b,
     "math": lambda a, b: _heavy(a) + b,
@@ -37,7 +69,7 @@ _COMMON: dict[str, Program] = _MAIN | {
     "softmax": _softmax,
 }
 _ORDINARY: dict[str, Program] = _COMMON | {
-    "rolls": lambda a, b: ca.roll(a, 1, 0) + ca.roll(a, -1, 0) + ca.roll(a, 1, 1) + b,
+    "rolls": _rolls,
     "steps": lambda a, b: a[:, ::2] + b[:, ::2],
     "transpose": lambda a, b: a + b.T,
     "math on a stencil": lambda a, b: _heavy(a[1:-1, 2:] + a[2:, 1:-1]),
@@ -49,15 +81,30 @@ _ORDINARY: dict[str, Program] = _COMMON | {
     "running sum": lambda a, b: a.cumsum(),
 }
 # Compiling is most of the time that tuning takes, so "rapid" leaves out the rarer kinds.
-_ALL: dict[str, Program] = _ORDINARY | {
+_SORTS: dict[str, Program] = {
+    "sort": lambda a, b: ca.sort(_half(a)),
+    "argsort": lambda a, b: ca.argsort(_half(a)),
+}
+_RARE: dict[str, Program] = _SORTS | {
+    "math on rolls": lambda a, b: _heavy(_rolls(a, b)),
+    "sum of a stencil": lambda a, b: abs(_rolls(a, b)).sum(),
     "sum of math": lambda a, b: _heavy(a).sum(),
     "row sums of math": lambda a, b: _heavy(a).sum(axis=1),
     "running row sums": lambda a, b: a.cumsum(axis=1),
     "gather": lambda a, b: a.reshape(-1)[(b * (a.size // 2)).astype(np.int32)],
-    "sort": lambda a, b: ca.sort(a[: len(a) // 2], axis=None),
-    "argsort": lambda a, b: ca.argsort(a[: len(a) // 2], axis=None),
-    "product": lambda a, b: a[:2048, :4096] @ b[:4096, :2048],
     "running column sums": lambda a, b: a.cumsum(axis=0),
+    "sort of short rows": lambda a, b: ca.sort(_half(a).reshape(-1, 128)),
+    "median": lambda a, b: ca.median(_half(a)),
+    "search": _given(lambda a, b: (ca.linspace(0.5, 1.5, 1000, dtype=a.dtype), _half(a)), ca.searchsorted),
+    "histogram": lambda a, b: ca.histogram(a, 256, (0.5, 1.5))[0],
+    "filter": lambda a, b: ca.convolve(_half(a), b[0, :31]),
+    "transform": _given(lambda a, b: (_half(a).reshape(-1, 1024) * 1j,), ca.fft.fft),
+    "product": _factors("float32"),
+    "product in float16": _factors("float16"),
+    "int8 weights": _weights("int8", axis=0),
+    "int4 weights": _weights("int4", block_size=32),
+    "uint4 weights": _weights("uint4", block_size=32),
+    "q4_0 weights": _weights("q4_0"),
 }
 
 
@@ -84,11 +131,10 @@ def suites(device: ca.Device, level: str) -> list[Suite]:
     chosen = []
     # A program and its tuning hold up to six matrices.
     if 8 * (nbytes := _large_bytes(device)) <= device.memory:
-        chosen.append(
-            Suite(single, _side(nbytes // single.itemsize), _ORDINARY if level == "rapid" else _ALL)
-        )
+        singles, doubles = (_ORDINARY, _MAIN) if level == "rapid" else (_ORDINARY | _RARE, _MAIN | _SORTS)
+        chosen.append(Suite(single, _side(nbytes // single.itemsize), singles))
         if device.features.fp64:
-            chosen.append(Suite(double, _side(nbytes // double.itemsize), _MAIN))
+            chosen.append(Suite(double, _side(nbytes // double.itemsize), doubles))
     return [*chosen, Suite(single, _side(_MEDIUM), _COMMON)]
 
 
