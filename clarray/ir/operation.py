@@ -29,10 +29,6 @@ class Argument(NamedTuple):
     dtype: DType
     #: None for a scalar.
     layout: Layout | None = None
-    #: "position": no tensor, but each element's number in an array of that layout.
-    #: "indirect": each element is as many further on as the next argument says, which makes a gather.
-    #: A composite finds its own addresses in an indirect argument.
-    role: Literal["plain", "position", "indirect"] = "plain"
     #: In a join, for each axis: where it starts in the result, and what lies beyond its ends.
     window: tuple[tuple[int, Border], ...] = ()
 
@@ -60,6 +56,8 @@ class Call:
 
 #: Each element comes from the last argument that is valid there. The first is valid wherever no other is.
 JOIN = ScalarOp("join", {}, cost=0, exact=True)
+#: Each element comes from the first argument, as many elements further on as the second says.
+GATHER = ScalarOp("gather", {}, cost=0, exact=True)
 
 
 class Operation:
@@ -79,6 +77,7 @@ class Operation:
         "layouts",
         "offset_kinds",
         "outline",
+        "position",
         "result",
         "routine",
         "scatters",
@@ -99,16 +98,18 @@ class Operation:
         is_update: bool = False,
         scatters: Literal["set", "max", "add"] | None = None,
         avoids_update: bool = False,
+        position: Argument | None = None,
     ) -> None:
         self.kind = kind
         self.function = function
         self.arguments = arguments
-        #: For each input: the view that it is read or updated through, unless that is indirect.
-        self.layouts = [
-            layout if role == "plain" else None
-            for _, layout, role, _ in arguments
-            if layout and role != "position"
-        ]
+        #: An index that the function gets after the arguments: each element's number in that layout.
+        self.position = position
+        #: For each input: the view that it is read or updated through, or None if its addresses are computed.
+        self.layouts: list[Layout | None] = []
+        for number in range(len(arguments)):
+            if (layout := arguments[number].layout) is not None:
+                self.layouts.append(None if _addresses(function, number) else layout)
         if is_update:
             self.layouts.append(None if scatters else result)
         #: For each input: if it is a small part of an array, a number that only equal views have. Its offset
@@ -153,9 +154,13 @@ class Operation:
     @property
     def is_elementwise(self) -> bool:
         """Whether it can be given any values, at any positions."""
-        if type(self.function) is not ScalarOp or self.scatters or self.function is JOIN:
-            return False
-        return {argument.role for argument in self.arguments} == {"plain"}
+        is_moving = self.function is JOIN or self.function is GATHER or self.scatters
+        return type(self.function) is ScalarOp and not (is_moving or self.position)
+
+    @property
+    def operands(self) -> tuple[Argument, ...]:
+        """All that its function gets."""
+        return (*self.arguments, self.position) if self.position else self.arguments
 
     def outlined(self) -> tuple[Any, Sequence[int]]:
         """What is left of it without its sizes, and those. `outline` keeps them."""
@@ -169,12 +174,13 @@ class Operation:
             self.scatters,
             self.avoids_update,
             self.is_ordered,
+            self.position is None,
             tuple(map(bool, self.offset_kinds)),
         )
         sizes = [*sizes, *self.shape]
-        for dtype, layout, role, window in self.arguments:
+        for dtype, layout, window in self.operands:
             own, own_sizes = (layout.outline or layout.outlined()) if layout else (None, ())
-            form += dtype, role, own
+            form += dtype, own
             sizes += own_sizes
             for start, border in window:
                 form.append(border)
@@ -189,8 +195,17 @@ class Operation:
             a._replace(layout=a.layout and layout(a.layout), window=tuple((size(n), b) for n, b in a.window))
             for a in self.arguments
         )
+        if self.position and self.position.layout:
+            new.position = self.position._replace(layout=layout(self.position.layout))
         new.result, new.shape, new.outline = layout(self.result), tuple(map(size, self.shape)), None
         return new
+
+
+def _addresses(function: Any, number: int) -> bool:
+    """Whether a function works out for itself which elements of an argument it reads."""
+    if type(function) is Composite:
+        return any(step.kind == "gather" and step.source == number for step in function.steps)
+    return isinstance(function, Call) or (function is GATHER and not number)
 
 
 @functools.lru_cache(maxsize=1024)

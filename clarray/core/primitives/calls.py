@@ -12,7 +12,7 @@ from clarray.spec.dtypes import INT64, NARROWED, UINT8
 from clarray.spec.errors import NoSoftwareFormError
 from clarray.spec.layout import Layout
 
-_WHOLE = Argument(UINT8, layout.dense((), UINT8), "indirect")
+_WHOLE = Argument(UINT8, layout.dense((), UINT8))
 
 
 def run(
@@ -78,7 +78,7 @@ def operations_of(
         if isinstance(x, Layout):
             buffers.append(next(new_numbers))
             continue
-        arguments.append(Argument(x.dtype, layout.dense((), x.dtype), "indirect"))
+        arguments.append(Argument(x.dtype, layout.dense((), x.dtype)))
         read = next(input_numbers)
         buffers.append(len(new) + targets.index(x._storage) if x._storage in targets else read)
     call = Call(family, problem, tuple(buffers), fuses, is_urgent)

@@ -13,7 +13,7 @@ from clarray.core import elementwise, scalars, views
 from clarray.core.array import WRITABLE, ClArray, wrap
 from clarray.core.primitives import calls
 from clarray.engine.storage import QuantizedStorage
-from clarray.ir.operation import Argument, Operation
+from clarray.ir.operation import GATHER, Argument, Operation
 from clarray.ir.ops.formulas import ScalarOp
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import layout
@@ -50,11 +50,8 @@ def gather(source: ClArray, indices: ClArray, like: Layout | None = None) -> ClA
     key = ("gather", source._layout, indices._layout, like)
     if (operation := tape.checked.get(key)) is None:
         result = like or layout.dense(layout.broadcast_shapes(source.shape, indices.shape), source.dtype)
-        arguments = (
-            Argument(source.dtype, source._layout, "indirect"),
-            Argument(indices.dtype, indices._layout),
-        )
-        operation = tape.checked.keep(key, Operation("map", OPS["copy"], arguments, source.dtype, result))
+        arguments = (Argument(source.dtype, source._layout), Argument(indices.dtype, indices._layout))
+        operation = tape.checked.keep(key, Operation("map", GATHER, arguments, source.dtype, result))
     if not (operation.result.size and source._storage.value.layout.nbytes):
         return elementwise.filled(operation.result, 0, tape)
     return wrap(tape.record(operation, (source, indices), ()), operation.result, 0, WRITABLE)

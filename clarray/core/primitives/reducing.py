@@ -89,18 +89,17 @@ def _reduction(
     kept = [axis for axis in range(len(source.shape)) if keepdims or axis not in axes]
     shape = tuple(1 if axis in axes else source.shape[axis] for axis in kept)
     # A narrow float is summed in float32 and rounded once.
-    arguments = [Argument(spelling.held_as(dtype), source)]
+    values, position = Argument(spelling.held_as(dtype), source), None
     if isinstance(reducer, IndexReducer):
         counted = tuple(n if axis in axes else 1 for axis, n in enumerate(source.shape))
-        arguments.append(
-            Argument(INT32 if length < 2**31 else INT64, layout.dense(counted, INT64), "position")
-        )
+        position = Argument(INT32 if length < 2**31 else INT64, layout.dense(counted, INT64))
         result = layout.dense(shape, INT64)
     else:
         order = tuple(kept.index(axis) for axis in _memory_order(source) if axis in kept)
         result = layout.dense(shape, dtype, order)
+    given = (position or values).dtype
     operation = Operation(
-        "reduce", reducer, tuple(arguments), arguments[-1].dtype, result, shape=source.shape, axes=axes
+        "reduce", reducer, (values,), given, result, shape=source.shape, axes=axes, position=position
     )
     return operation, length
 
@@ -157,9 +156,9 @@ def _ramp(shape: Shape, dtype: DType, first_step_second: tuple[Any, Any, Any], t
     scalars = () if counts else first_step_second
     if (operation := tape.checked.get(key := ("ramp", result, counts))) is None:
         line, held = layout.dense((result.size,), dtype), spelling.held_as(dtype)
-        arguments = (Argument(held, line, "position"), *[Argument(held)] * len(scalars))
-        op = OPS["copy" if counts else "ramp"]
-        operation = tape.checked.keep(key, Operation("map", op, arguments, held, line))
+        op, arguments = OPS["copy" if counts else "ramp"], (Argument(held),) * len(scalars)
+        operation = Operation("map", op, arguments, held, line, position=Argument(held, line))
+        tape.checked.keep(key, operation)
     return wrap(tape.record(operation, (), scalars), result, 0, WRITABLE)
 
 

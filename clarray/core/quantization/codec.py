@@ -81,7 +81,7 @@ def simplified(digits: Iterable[Digit]) -> tuple[Digit, ...]:
 
 def decoding(scheme: Scheme) -> Decoding:
     """Gives the whole tensor of real values. As from a gather, a position outside it gives 0."""
-    steps = _Steps(scheme, Argument(scheme.index_dtype, scheme.real, "position"))
+    steps = _Steps(scheme)
     held = spelling.held_as(scheme.real.dtype)
     if scheme.stored.limits is None:
         value = _block_value(steps)
@@ -97,7 +97,7 @@ def decoding(scheme: Scheme) -> Decoding:
 def encoding(scheme: Scheme, positions: Layout, values: Layout, work: DType) -> Decoding:
     """Gives the codes of values at positions, which are the first two operands. It divides in `work`."""
     assert scheme.stored.limits is not None
-    steps = _Steps(scheme, Argument(scheme.index_dtype, positions))
+    steps = _Steps(scheme, positions)
     ratio = steps.apply(
         OPS["divide"], work, steps.load(Argument(work, values)), steps.looked_up(scheme.scale, work)
     )
@@ -116,7 +116,7 @@ def encoding(scheme: Scheme, positions: Layout, values: Layout, work: DType) -> 
 
 def locating(scheme: Scheme, positions: Layout) -> Decoding:
     """Gives the number of the code at each position, which is the first operand; -2 for one outside."""
-    steps = _Steps(scheme, Argument(scheme.index_dtype, positions))
+    steps = _Steps(scheme, positions)
     steps.apply(
         OPS["where"], scheme.index_dtype, steps.is_inside, steps.index_in(scheme.codes), steps.whole(-2)
     )
@@ -188,7 +188,8 @@ def _block_value(steps: _Steps) -> int:
 class _Steps:
     """Builds a composite, with the storages and the numbers that it takes. A value is a step's number."""
 
-    def __init__(self, scheme: Scheme, positions: Argument) -> None:
+    def __init__(self, scheme: Scheme, positions: Layout | None = None) -> None:
+        """Without an array of `positions`, it works on each element of the real tensor."""
         self.scheme = scheme
         self._steps: list[Instruction] = []
         self._arguments: list[Argument] = []
@@ -196,7 +197,12 @@ class _Steps:
         self._numbers: list[Any] = []
         self._wholes: dict[tuple[Storage, DType], int] = {}
         self._indices: dict[tuple[int, tuple[Digit, ...]], int] = {}
-        given, unsigned = self.load(positions), f"u{scheme.index_dtype.itemsize}"
+        self._own = None if positions else Argument(scheme.index_dtype, scheme.real)
+        if positions:
+            given = self.load(Argument(scheme.index_dtype, positions))
+        else:
+            given = self._add(Instruction("load", scheme.index_dtype, source=-1))
+        unsigned = f"u{scheme.index_dtype.itemsize}"
         bounds = (self.cast(value, unsigned) for value in (given, self.whole(scheme.real.size)))
         self.is_inside = self.apply(OPS["less"], BOOL, *bounds)
         #: Always inside, and so is every index that comes from it.
@@ -204,7 +210,7 @@ class _Steps:
 
     def finished(self, name: str, result: Layout) -> Decoding:
         composite = Composite(name, tuple(self._steps))
-        operation = _operation(composite, tuple(self._arguments), result)
+        operation = _operation(composite, tuple(self._arguments), self._own, result)
         return Decoding(operation, tuple(self._storages), tuple(self._numbers))
 
     def load(self, argument: Argument) -> int:
@@ -234,7 +240,7 @@ class _Steps:
     def gather(self, storage: Storage, dtype: DType, index: int) -> int:
         if (storage, dtype) not in self._wholes:
             self._wholes[storage, dtype] = len(self._arguments)
-            self._arguments.append(Argument(dtype, layout.dense((), dtype), "indirect"))
+            self._arguments.append(Argument(dtype, layout.dense((), dtype)))
             self._storages.append(storage)
         return self._add(
             Instruction("gather", dtype, inputs=(index,), source=self._wholes[storage, dtype], is_inside=True)
@@ -277,6 +283,8 @@ class _Steps:
 
 
 @functools.lru_cache(maxsize=4096)
-def _operation(composite: Composite, arguments: tuple[Argument, ...], result: Layout) -> Operation:
+def _operation(
+    composite: Composite, arguments: tuple[Argument, ...], position: Argument | None, result: Layout
+) -> Operation:
     """Tensors that differ only in their data get one operation, and so share their plans."""
-    return Operation("map", composite, arguments, composite.steps[-1].dtype, result)
+    return Operation("map", composite, arguments, composite.steps[-1].dtype, result, position=position)

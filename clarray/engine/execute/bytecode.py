@@ -14,7 +14,7 @@ from clarray.codegen.fused import interpreter
 from clarray.codegen.fused.interpreter import AXES, IN_ROUTINE, IN_SCRATCH, IN_STREAM, Signature
 from clarray.engine.execute.routine import DOUBLE, DOUBLES, FLOAT, FLOATS, INTEGER, Routine
 from clarray.ir.index import Border
-from clarray.ir.operation import JOIN, Operation
+from clarray.ir.operation import GATHER, JOIN, Operation
 from clarray.ir.ops import spelling
 from clarray.ir.ops.formulas import ScalarOp
 from clarray.ir.ops.reducers import ARGMAX, MAXIMUM, MINIMUM, Contraction, IndexReducer, Reducer, lanes_for
@@ -80,7 +80,7 @@ class _Assembler:
         self._constants = bytearray()
         self._codes = bytearray()
         self._scratch = self._items = self._moved_itemsize = 0
-        arrays = sum(a.layout is not None and a.role != "position" for a in operation.arguments)
+        arrays = len(operation.layouts) - operation.is_update
         self._length = arrays + 1
         self._result = _of_layout(arrays, operation.result)
 
@@ -110,22 +110,21 @@ class _Assembler:
 
     def _operands(self) -> Iterator[_View]:
         references = itertools.count()
-        for dtype, own, role, _ in self._operation.arguments:
+        for dtype, own, _ in self._operation.arguments:
             if own is None:
                 held = spelling.held_as(dtype)
                 self._codes.append(_SCALAR_CODES.get(held.str[1:], INTEGER))
                 yield self._in_stream(held, 1 + (held.itemsize > 8))
-            elif role == "position":
-                numbers = self._constant(np.arange(own.size, dtype=INT32))
-                strides = tuple(stride // own.dtype.itemsize * 4 for stride in own.strides)
-                yield numbers.walked(own.shape, strides)
             else:
                 yield _of_layout(next(references), own)
+        if self._operation.position and (own := self._operation.position.layout):
+            numbers = self._constant(np.arange(own.size, dtype=INT32))
+            yield numbers.walked(own.shape, tuple(stride // own.dtype.itemsize * 4 for stride in own.strides))
 
     def _map(self, op: ScalarOp, operands: list[_View]) -> None:
         operation, result = self._operation, self._result
-        dtypes = [argument.dtype for argument in operation.arguments]
-        if operation.scatters or operation.arguments[0].role == "indirect":
+        dtypes = [argument.dtype for argument in operation.operands]
+        if operation.scatters or op is GATHER:
             if not (operation.scatters or operands[0].dtype == dtypes[0] == result.dtype):
                 raise _UnsupportedError
             values, indices = self._cast(operands[0], dtypes[0]), operands[1]
@@ -145,7 +144,7 @@ class _Assembler:
             self._deliver(lambda out: self._step("apply", op, inputs, out), result)
 
     def _join(self, parts: list[_View]) -> None:
-        for part, (_, own, _, window) in zip(parts, self._operation.arguments, strict=True):
+        for part, (_, own, window) in zip(parts, self._operation.arguments, strict=True):
             if own is None:
                 self._store(part, self._result)
                 continue
@@ -161,7 +160,7 @@ class _Assembler:
 
     def _combine(self, reducer: Reducer, operands: list[_View]) -> None:
         operation = self._operation
-        inputs = [self._cast(view, a.dtype) for view, a in zip(operands, operation.arguments, strict=True)]
+        inputs = [self._cast(view, a.dtype) for view, a in zip(operands, operation.operands, strict=True)]
         kept = [axis for axis, n in enumerate(operation.shape) if axis not in operation.axes and n != 1]
         inputs = [view.broadcast(operation.shape).with_axes([*kept, *operation.axes]) for view in inputs]
         if isinstance(reducer, Contraction):

@@ -119,11 +119,9 @@ def _node(batch: Batch, slot: int, first_scalar: int, is_wanted: bool) -> Node:
         return read._replace(offset=Offset(offset, itemsize, is_aligned, read.span))
 
     terms: list[View | int] = []
-    for _, layout, role, window in operation.arguments:
+    for _, layout, window in operation.arguments:
         if layout is None:
             terms.append(next(scalars))
-        elif role == "position":
-            terms.append(view(None, layout, operation.shape, layout))
         else:
             value = entry.inputs[number := next(numbers)]
             shape = layout.shape if window else operation.shape
@@ -134,11 +132,13 @@ def _node(batch: Batch, slot: int, first_scalar: int, is_wanted: bool) -> Node:
                 if n != 1
             )
             read = read._replace(
-                is_indirect=role == "indirect",
+                is_indirect=operation.layouts[number] is None,
                 is_apart=(slot, number) in batch.apart,
                 window=spans if any(spans) else (),
             )
             terms.append(placed(read, number, layout))
+    if operation.position and (counted := operation.position.layout):
+        terms.append(view(None, counted, operation.shape, counted))
     if operation.scatters:
         written = operation.result if operation.is_update else dense((), operation.result.dtype)
         result = view(slot, written, operation.shape, entry.layout)._replace(is_indirect=True)

@@ -164,7 +164,7 @@ class _AroundCases(Lowering):
             and is_read
             and self.late.isdisjoint(_slots_behind(node, term))
         ):
-            dtype = node.operation.arguments[term].dtype
+            dtype = node.operation.operands[term].dtype
             return self._add("case", dtype, source=number(self.outputs, (node, term)))
         return super()._term(node, term, at)
 

@@ -15,7 +15,7 @@ from clarray.engine.schedule.substitution import is_generated
 from clarray.ir import index, nodes
 from clarray.ir.index import Box, Derived, Index, Offset
 from clarray.ir.nodes import Coordinates, Node, Nodes, Test, View
-from clarray.ir.operation import JOIN
+from clarray.ir.operation import GATHER, JOIN
 from clarray.ir.ops.composite import Composite, formula
 from clarray.ir.ops.formulas import Formula, ScalarOp
 from clarray.ir.ops.instructions import Instruction
@@ -196,7 +196,7 @@ class Lowering:
                 value = self._chosen(
                     tests, lambda: self._applied(node, term), lambda: term(len(node.terms) - 1)
                 )
-            elif isinstance(source := node.terms[0], View) and source.is_indirect:
+            elif node.operation.function is GATHER and isinstance(source := node.terms[0], View):
                 value = self._gathered(node, source, at)
             else:
                 value = self._applied(node, term)
@@ -229,7 +229,7 @@ class Lowering:
         operation = node.operation
         if isinstance(operation.function, Composite):
             return self._cast(self._composite(node, operation.function, term), node.result.dtype)
-        inputs = [term(own) for own in range(len(operation.arguments))]
+        inputs = [term(own) for own in range(len(operation.operands))]
         if isinstance(operation.function, Contraction):
             factors = (self._cast(each, operation.dtype) for each in inputs)
             inputs = [self._apply(OPS["multiply"], operation.dtype, *factors)]
@@ -257,7 +257,7 @@ class Lowering:
     def _gathered(self, node: Node, view: View, at: Coordinates) -> Result:
         dtype = node.operation.arguments[-1].dtype
         if source := node.substituted.get(0):
-            wide = max(dtype, source.operation.arguments[0].dtype, key=lambda each: each.itemsize)
+            wide = max(dtype, source.operation.operands[-1].dtype, key=lambda each: each.itemsize)
             place = self._moved(node, view, at, _MOVE, wide)
             return self._generated(source, lambda wanted: self._cast(place, wanted))
         return self._add(
@@ -271,9 +271,8 @@ class Lowering:
 
     def _generated(self, node: Node, position: Callable[[DType], Result]) -> Result:
         def term(own: int) -> Result:
-            argument = node.operation.arguments[own]
-            if argument.role == "position":
-                return position(argument.dtype)
+            if (operand := node.operation.operands[own]) is node.operation.position:
+                return position(operand.dtype)
             return self._term(node, own, (Index(),) * len(node.space))
 
         return self._applied(node, term)
@@ -291,8 +290,8 @@ class Lowering:
         )
 
     def _read(self, node: Node, term: int, at: Coordinates) -> Result:
-        arguments, view = node.operation.arguments, node.terms[term]
-        dtype = arguments[term].dtype if term < len(arguments) else node.result.dtype
+        operands, view = node.operation.operands, node.terms[term]
+        dtype = operands[term].dtype if term < len(operands) else node.result.dtype
         if not isinstance(view, View):
             return self._add("scalar", dtype, source=number(self.arguments.scalars, view))
         source = node.substituted.get(term)

@@ -59,7 +59,7 @@ def is_generated(node: Node) -> bool:
     if operation.kind != "map" or operation.is_update or isinstance(operation.function, UserOp):
         return False
     if isinstance(operation.function, Composite):
-        return operation.arguments[0].role == "position"
+        return operation.position is not None
     return not node.views
 
 

@@ -81,16 +81,14 @@ def number(value: Value, dtype: DType, offset: int, device: Device, depth: int) 
     if operation is known.constant:
         return _cast(value.scalars[0], dtype)
     function = _EXACT.get(operation.function)
-    if function is None or operation.scatters:
+    if function is None or operation.scatters or operation.position is not None:
         return None
     first, found, inputs = None, None, 0
     for at in range(len(operation.arguments)):
         first = found
-        wanted, view, role, _ = operation.arguments[at]
+        wanted, view, _ = operation.arguments[at]
         if view is None:
             found = value.scalars[at - inputs]
-        elif role != "plain":
-            return None
         else:
             own = 0 if value.offsets is None else value.offsets[inputs]
             found = number(value.inputs[inputs], view.dtype, own, device, depth + 1)

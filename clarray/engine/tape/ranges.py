@@ -7,7 +7,7 @@ from typing import Any
 
 from clarray.engine import effects
 from clarray.engine.storage import Value
-from clarray.ir.operation import JOIN
+from clarray.ir.operation import GATHER, JOIN
 from clarray.ir.ops.reducers import IndexReducer
 from clarray.ir.ops.scalar_ops import OPS
 from clarray.spec import dtypes
@@ -48,10 +48,11 @@ _BY_NAME: dict[str, Callable[..., Range | None]] = {
     "minimum": lambda a, b: (min(a[0], b[0]), min(a[1], b[1])),
     "maximum": lambda a, b: (max(a[0], b[0]), max(a[1], b[1])),
     "where": lambda _, a, b: _hull(a, b),
-    "ramp": lambda number, first, step, _: _sum(first, _product(number, step)),
+    "ramp": lambda first, step, _, number: _sum(first, _product(number, step)),
 }
 _RULES: dict[Any, Callable[..., Range | None]] = {OPS[name]: rule for name, rule in _BY_NAME.items()}
 _RULES[JOIN] = _hull
+_RULES[GATHER] = lambda source, _: _hull(source, (0, 0))  # outside its source it gives 0
 
 
 def known(value: Value, dtype: DType, depth: int = 0) -> Range:
@@ -87,17 +88,16 @@ def _derived(entry: Value, depth: int) -> Range | None:
     if type(operation.function) is not type(JOIN) or (rule := _RULES.get(operation.function)) is None:
         return None
     inputs, scalars, operands = iter(entry.inputs), iter(entry.scalars), []
-    for dtype, view, role, _ in operation.arguments:
+    for operand in operation.operands:
+        dtype, view, _ = operand
         if view is None:
             number = next(scalars)
             found: Range | None = (int(number), int(number)) if dtype.kind in "biu" else None
-        elif role == "position":
+        elif operand is operation.position:
             found = 0, view.size - 1
         else:
             source = next(inputs)
             found = known(source, view.dtype, depth + 1) if view.dtype.kind in "biu" else None
-        if role == "indirect":  # a gather outside its source gives 0
-            return found and _hull(_as(found, dtype), (0, 0))
         operands.append(_as(found, dtype if dtype.kind in "biu" else operation.dtype))
     return _as(rule(*operands), operation.dtype)
 

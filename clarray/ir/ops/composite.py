@@ -9,7 +9,7 @@ from clarray.ir.ops.instructions import Instruction
 
 class Composite(NamedTuple):
     name: str
-    #: The last is the result. The source of a load or a gather is the number of an argument.
+    #: The last is the result. The source of a load or a gather is the number of an operand.
     steps: tuple[Instruction, ...]
 
 

@@ -48,8 +48,8 @@ def _math(name: str, real: str, has_complex: bool = True) -> None:
 
 _op("copy", 0, exact=True, biufc="$a")
 _op("where", exact=True, biufc=Choose("$a ? $b : $c"))
-# Element $a of an arange from $b in steps of $c. NumPy sets the second element, $d, directly.
-_op("ramp", iu=Wrapping("$b + $a * $c"), f="$a == ($T)(0) ? $b : $a == ($T)(1) ? $d : $b + $a * $c")
+# Element $d of an arange from $a in steps of $b. NumPy sets the second element, $c, directly.
+_op("ramp", iu=Wrapping("$a + $d * $b"), f="$d == ($T)(0) ? $a : $d == ($T)(1) ? $c : $a + $d * $b")
 _op("to_bits", e=Lanewise("half_to_bits_$T($a)"), E="bfloat_to_bits_$T($a)", f="as_$U($a)")
 _op("from_bits", exact=True, u=Bits("$a"))
 _op("half_from_bits", exact=True, u=Lanewise("half_from_bits_float($a)"))

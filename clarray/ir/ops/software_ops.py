@@ -21,7 +21,7 @@ _REAL = {
     "square": "multiply($a, $a)",
     "reciprocal": f"divide({_ONE}, $a)",
     "scalar_divide": "divide($a, $b)",
-    "ramp": f"is_zero($a) ? $b : $a == {_ONE} ? $d : add($b, multiply($a, $c))",
+    "ramp": f"is_zero($d) ? $a : $d == {_ONE} ? $c : add($a, multiply($d, $b))",
     "sign": f"isnan($a) ? $a : is_zero($a) ? 0 : copysign({_ONE}, $a)",
     "heaviside": f"isnan($a) ? $a : is_zero($a) ? $b : $a >> 63 ? 0 : {_ONE}",
     "fraction": "copysign(isinf($a) ? 0 : subtract($a, trunc($a)), $a)",
