@@ -123,6 +123,11 @@ def c_name(dtype: DType) -> str:
     return traits(dtype).c_name
 
 
+def index_dtype(*sizes: int) -> DType:
+    """The narrowest dtype in which indices up to these sizes can also be added."""
+    return INT32 if max(sizes) < 2**30 else INT64
+
+
 def real_part(dtype: DType) -> DType:
     if dtype.kind != "c":
         return dtype
