@@ -19,8 +19,8 @@ from clarray.custom.written import Kernel
 from clarray.engine.tape.recorder import Tape
 from clarray.ir.ops import spelling
 from clarray.ir.ops.type_rules import Loop
-from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT32, INT64, DType
+from clarray.spec import dtypes, layout
+from clarray.spec.dtypes import BOOL, INT64, DType
 from clarray.spec.errors import CompileError
 from clarray.spec.features import Features
 from clarray.spec.layout import Shape
@@ -122,7 +122,7 @@ class Program:
         raws = [at for at, formal in enumerate(snippet.inputs) if formal.is_raw]
         # A cast can take the `const` off an input.
         writes_inputs = self.module.may_write_inputs and all(given[at].flags.writeable for at in raws)
-        key = (number, forms, INT64 if max([size, *spans]) >= 2**30 else INT32, writes_inputs)
+        key = (number, forms, dtypes.index_dtype(size, *spans), writes_inputs)
         arguments = [x for x in passed if x is not FLAT_INDEX]
         if kernel := self._direct.get(key):
             kernel(*arguments, global_size=size)

@@ -95,7 +95,8 @@ def test_rows_are_revisited_in_one_kernel(each_device, shape, axis):
     a = ca.array(host)
     with ca.profile() as counts:
         results = program(ca, a)
-    assert counts.launches == 1, results
+    is_split = max(shape) > 1024 and not each_device.features.long_loops
+    assert counts.launches == 1 or is_split, results
 
 
 @pytest.mark.slow

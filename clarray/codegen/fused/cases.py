@@ -150,9 +150,8 @@ class CaseKernel(FusedKernel):
                 for first, count in _pieces(
                     {c + i for c in firsts for i in range(own)}, tensors[origin].alignment
                 ):
-                    term = self.writer.load(
-                        self.origins[origin], self._at(corner, row, first, True), 1, count
-                    )._term(0)
+                    at = self._at(corner, row, first, True)
+                    term = self.writer.term(self.writer.load(self.origins[origin], at, 1, count))
                     lanes.update({first + i: term.lane(i) for i in range(count)})
                 dtype = tensors[origin].dtype
                 tiles = {
@@ -196,9 +195,7 @@ class CaseKernel(FusedKernel):
             start + step + column * (a == axis)
             for a, (start, step) in enumerate(zip(corner, row, strict=True))
         )
-        sampler = Sampler(*at, column_axis=axis)
-        sampler._aligned = is_aligned
-        return sampler
+        return self.writer.promising(Sampler(*at, column_axis=axis), aligned=is_aligned)
 
 
 def _unsure(site: Site) -> list[int]:

@@ -1,7 +1,6 @@
 """What the map, reduce and scan generators share: a pattern's arguments, and its body as tiles."""
 
 import contextlib
-import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -150,7 +149,7 @@ class FusedKernel:
             border=["zero" if a in checked else "none" for a in axes],
             column_axis=axis,
         )
-        sampler._whole_rows = not self.pattern.ragged
+        self.writer.promising(sampler, whole_rows=not self.pattern.ragged)
         return Site(self.body, sampler, axis, width, row)
 
     def inner_site(self, coordinates: Mapping[int, Any], axis: int, width: int) -> Site:
@@ -335,11 +334,9 @@ class FusedKernel:
         is_aligned = pattern.alignment >= max(2, self.pattern.width) and not pattern.shift
         tensor = self.writer.add_tensor(name, pattern.dtype, ndim, "buffer", known, is_aligned)
         if pattern.pointer != index:
-            tensor._c_name = self.tensors[pattern.pointer]._c_name
+            self.writer.share_pointer(tensor, self.tensors[pattern.pointer])
         if not pattern.shift:
             return tensor
         self.origins[index] = origin = self.origins.get(pattern.origin, tensor)
-        shifted = copy.copy(tensor)
         steps = (origin.stride(axis) * shift for axis, shift in enumerate(pattern.shift) if shift)
-        shifted._components = known | {("offset", None): sum(steps, origin.offset())}
-        return shifted
+        return self.writer.at_offset(tensor, sum(steps, origin.offset()))

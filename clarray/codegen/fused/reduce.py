@@ -89,10 +89,9 @@ def _in_blocks(space: Space, parameters: Parameters, features: Features, heurist
     special = row_groups.with_partials(space, partials, space.body).specialized(space.inner, width)
     source = _write_blocks(special.pattern, Form(local, 1, True, False), blocks, features)
     sizes |= {"subgroup": local, "low_bits": local.bit_length() - 1, "chunk": chunk, "row_steps": work_items}
-    last = Space(_finishing_job(space, partials, splits))
-    finish = _schedule(last, candidates(last, features, heuristics).tunable.heuristic, features, False, False)
+    finish = _finishing(space, partials, splits, features, heuristics)
     first = special.launch(source, (1, splits), (local, 1), **sizes)
-    return Schedule((first, *finish.launches), tuple(p.span * p.dtype.itemsize for p in partials))
+    return Schedule((first, *finish), tuple(p.span * p.dtype.itemsize for p in partials))
 
 
 def chunk_launch(space: Space, axis: int, width: int, plan: Arrangement, features: Features) -> Launch:
@@ -121,11 +120,19 @@ def in_chunks(
     (total,) = space.body.of_kind("reduce")
     dtype = space.body.instructions[total].dtype
     partial = row_groups.partial_results(space, splits, dtype, space.job.buffers + len(scratch), False)
-    last = Space(_finishing_job(space, [partial], splits))
-    finish = _schedule(last, candidates(last, features, heuristics).tunable.heuristic, features, False, False)
+    finish = _finishing(space, [partial], splits, features, heuristics)
     body = space.body._replace(stores=(Store(len(space.operands), total),))
     chunked = row_groups.with_partials(space, [partial], body)
-    return chunked, (*scratch, partial.span * dtype.itemsize), finish.launches
+    return chunked, (*scratch, partial.span * dtype.itemsize), finish
+
+
+def _finishing(
+    space: Space, partials: Sequence[Operand], splits: int, features: Features, heuristics: Heuristics
+) -> tuple[Launch, ...]:
+    """For a kernel whose parameters are not those of a reduction."""
+    last = Space(_finishing_job(space, partials, splits))
+    parameters = candidates(last, features, heuristics).tunable.heuristic
+    return _schedule(last, parameters, features, False, False).launches
 
 
 def _finishing_job(space: Space, partials: Sequence[Operand], splits: int) -> Job:

@@ -119,7 +119,7 @@ class ScanKernel(SubgroupKernel):
     def _along_lanes(self, tile: Tile, width: int) -> Tile:
         distance = 1
         while not self.is_across and distance < width:
-            term = tile._term(0)
+            term = self.writer.term(tile)
             shifted = [str(self._identity)] * distance + [term.lane(i) for i in range(width - distance)]
             tile = self._combine(self.writer.from_elements("shifted", tile.dtype, [shifted]), tile)
             distance *= 2

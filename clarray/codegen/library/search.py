@@ -3,7 +3,7 @@
 from clarray.codegen.job import BufferSlot, Candidates, Schedule
 from clarray.codegen.library import flat, keys, sequential
 from clarray.codegen.writer import templates
-from clarray.spec.dtypes import DType
+from clarray.spec.dtypes import DType, c_name, index_dtype
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
 
@@ -24,7 +24,7 @@ def candidates(
     source = templates.kernel(
         ("keys.cl", "search.cl"),
         "search_in_blocks" if features.is_sequential else "search",
-        INDEX="int" if max(length, count) < 2**30 else "long",
+        INDEX=c_name(index_dtype(length, count)),
         BELOW="<=" if is_right else "<",
         **keys.placeholders(dtype, merges_zeros=True),
         HAS_KEYS=int(has_keys),

@@ -48,7 +48,7 @@ def candidates(
 
     placeholders: dict[str, Any] = {
         "VALUE": dtypes.c_name(dtype),
-        "INDEX": "int" if size < 2**30 else "long",
+        "INDEX": dtypes.c_name(dtypes.index_dtype(size)),
         "COMBINED": combined(1),
         "COMBINED_VECTORS": combined(width),
         "WIDTH": width,

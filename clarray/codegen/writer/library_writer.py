@@ -1,11 +1,17 @@
 """The writer of the library's generators, who may do more than users are promised."""
 
+import copy
 from collections.abc import Sequence
+from typing import Any
 
 from numpy.typing import DTypeLike
 
 from clarray.codegen.writer.code import Code
 from clarray.codegen.writer.kernel_writer import KernelWriter
+from clarray.codegen.writer.sampler import Sampler
+from clarray.codegen.writer.tensor_argument import TensorArgument
+from clarray.codegen.writer.tile import Tile
+from clarray.ir.ops.formulas import Term
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
@@ -36,6 +42,32 @@ class LibraryWriter(KernelWriter):
     def include(self, text: str) -> None:
         """Put C before the kernel, once."""
         self._preambles[text] = None
+
+    def declare_local(self, declaration: str) -> None:
+        """Put a variable in local memory at the kernel's top, where OpenCL demands it."""
+        self._local_arrays.append(f"    local {declaration};")
+
+    @staticmethod
+    def term(tile: Tile) -> Term:
+        """A tile of one row, as an operand for raw code."""
+        return tile._term(0)
+
+    @staticmethod
+    def promising(sampler: Sampler, *, whole_rows: bool = False, aligned: bool = False) -> Sampler:
+        """The sampler, for rows that are never partly inside, or that start at a multiple of their size."""
+        sampler._whole_rows, sampler._aligned = whole_rows, aligned
+        return sampler
+
+    @staticmethod
+    def share_pointer(tensor: TensorArgument, owner: TensorArgument) -> None:
+        tensor._c_name = owner._c_name
+
+    @staticmethod
+    def at_offset(tensor: TensorArgument, offset: Any) -> TensorArgument:
+        """The same tensor, starting elsewhere in its buffer."""
+        moved = copy.copy(tensor)
+        moved._components = tensor._components | {("offset", None): offset}
+        return moved
 
     def require_local_size(self, size: int) -> None:
         self._required_local_size = (size,)

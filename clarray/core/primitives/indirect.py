@@ -16,8 +16,8 @@ from clarray.engine.storage import QuantizedStorage
 from clarray.ir.operation import GATHER, Argument, Operation
 from clarray.ir.ops.formulas import ScalarOp
 from clarray.ir.ops.scalar_ops import OPS
-from clarray.spec import layout
-from clarray.spec.dtypes import INT32, INT64, DType
+from clarray.spec import dtypes, layout
+from clarray.spec.dtypes import DType
 from clarray.spec.features import WIDE_ATOMICS
 from clarray.spec.layout import Layout
 
@@ -26,12 +26,12 @@ Combine = Literal["set", "max", "add"]
 
 def index_dtype(array: ClArray) -> DType:
     """A dtype that holds any index into the storage of `array`, and into `array`, which may be larger."""
-    return INT32 if max(array._storage.value.layout.nbytes // array.itemsize, array.size) < 2**30 else INT64
+    return dtypes.index_dtype(array._storage.value.layout.nbytes // array.itemsize, array.size)
 
 
 def counting_dtype(array: ClArray) -> DType:
     """A dtype that holds the number of any element of `array`."""
-    return INT32 if array.size < 2**30 else INT64
+    return dtypes.index_dtype(array.size)
 
 
 def nowhere(dtype: DType) -> int:

@@ -22,7 +22,7 @@ from clarray.routines.operands import default_float
 from clarray.routines.support.execution import evaluate
 from clarray.scipy.ndimage.arguments import as_mode
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT32, INT64, UINT8, DType
+from clarray.spec.dtypes import BOOL, INT64, UINT8, DType, index_dtype
 from clarray.spec.layout import Shape
 
 _BORDERS: dict[str, Border] = {
@@ -138,7 +138,7 @@ def _looped(fold: Fold, source: ClArray, taps: np.ndarray, weights: Any, result:
         return calls.run(kernels.sliding, (fold.dtype, len(taps), fold.rank, rows, length), [source, result])[
             0
         ]
-    index = INT32 if source.size < 2**30 else INT64
+    index = index_dtype(source.size)
     sizes = [each for axis in range(outer) for each in (shape[axis], strides[axis])]
     table = tables.table(np.concatenate([sizes, taps.dot(strides)]).astype(index), tape)
     if weights is not None and type(weights) is not ClArray:

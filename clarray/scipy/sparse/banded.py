@@ -17,6 +17,7 @@ from clarray.scipy.sparse.algorithms import arrays
 from clarray.scipy.sparse.algorithms.rows import canonical_facts, rows_of
 from clarray.scipy.sparse.formats.base import class_of
 from clarray.scipy.sparse.formats.diagonals import dia_array, dia_matrix
+from clarray.spec import dtypes
 from clarray.spec.dtypes import kind_of
 
 #: The default of `dtype`, under which integers become floats.
@@ -106,7 +107,7 @@ def _eye(m: int, n: int | None, k: int, dtype: Any, format: str | None, is_array
         return kind._of_diagonals(data[np.newaxis], [k], shape)
     if kind.format == "csc":
         return _eye(width, height, -k, dtype, "csr", is_array).T
-    index = arrays.index_dtype(*shape)
+    index = dtypes.index_dtype(*shape)
     indices: ClArray = arrays.counting(length, index, ones) + max(0, k)
     indptr = (arrays.counting(height + 1, index, ones) + min(0, k)).clip(0, length)
     return kind._of_rows(rows_of(ones, indices, indptr, (height, width), canonical_facts()), shape)

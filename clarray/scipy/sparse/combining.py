@@ -12,9 +12,10 @@ from clarray.core import precision
 from clarray.core.array import ClArray
 from clarray.routines.manipulation.joining import concatenate, with_dims
 from clarray.scipy.sparse import operands
-from clarray.scipy.sparse.algorithms import arrays, selecting
+from clarray.scipy.sparse.algorithms import selecting
 from clarray.scipy.sparse.banded import eye_array
 from clarray.scipy.sparse.formats.base import Base, Entries, as_2d, as_sparse, class_of, is_sparse, sparray
+from clarray.spec import dtypes
 from clarray.spec.dtypes import INT64, DType
 
 
@@ -51,7 +52,7 @@ def kron(A: Any, B: Any, format: str | None = None) -> Any:
     (a, b), is_array = _together([A, B])
     inner = as_2d(b.shape)
     shape = tuple(m * n for m, n in zip(as_2d(a.shape), inner, strict=True))[-max(a.ndim, b.ndim) :]
-    left, right, index = a._entries(), b._entries(), arrays.index_dtype(*shape)
+    left, right, index = a._entries(), b._entries(), dtypes.index_dtype(*shape)
     row, col = (
         (outer.astype(index)[:, None] * step + own.astype(index)).ravel()
         for outer, own, step in zip(left[1:], right[1:], inner, strict=True)
@@ -143,7 +144,7 @@ def _grid(blocks: Any, format: str | None, dtype: DTypeLike | None, is_array: bo
 
 def _assembled(placed: list[Any], shape: tuple[int, int], dtype: DTypeLike | None, kind: Any) -> Any:
     """From blocks, each with its first row and column."""
-    common, index = _dtype([part for part, _, _ in placed], dtype), arrays.index_dtype(*shape)
+    common, index = _dtype([part for part, _, _ in placed], dtype), dtypes.index_dtype(*shape)
     moved = []
     for part, top, left in placed:
         data, row, col = part._entries()

@@ -13,8 +13,7 @@ from clarray.core import conversion, precision
 from clarray.core.array import ClArray
 from clarray.engine.tape.recorder import tape_of
 from clarray.routines.creation.arrays import asarray
-from clarray.scipy.sparse.algorithms.arrays import index_dtype
-from clarray.spec.dtypes import FLOAT32, INT32, INT64, DType, is_half
+from clarray.spec.dtypes import FLOAT32, INT32, INT64, DType, index_dtype, is_half
 
 _ARRAYS = (ClArray, np.ndarray)
 

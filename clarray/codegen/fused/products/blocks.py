@@ -87,7 +87,7 @@ def _write(form: _Form, frame: Frame) -> KernelSource:
     )
     names = ("left_block", "right_block", "sums")
     for name, size in zip(names, _block_sizes(*form.room), strict=True):
-        writer._local_arrays.append(f"    local {kernel.type} {name}[{size}] __attribute__((aligned(64)));")
+        writer.declare_local(f"{kernel.type} {name}[{size}] __attribute__((aligned(64)))")
     rows, columns = (
         kernel.least(name, kernel.dims[axis] - first, kernel.size(f"tile_{name}"))
         for name, (axis, first) in zip(("rows", "columns"), kernel.corner.items(), strict=True)

@@ -98,7 +98,7 @@ class ProductKernel(FusedKernel):
             for i in self.body.needed_for([factor.value])
         ):
             value = self.writer.select(self.inside(site, [self.k_axis]), value, 0)
-        return value._term(0)
+        return self.writer.term(value)
 
     def address(self, operand: int, factor: Factor) -> str:
         """A pointer to where the tile and the chunk begin in a factor that is in memory."""
@@ -116,7 +116,7 @@ class ProductKernel(FusedKernel):
         return f"(global const uchar *)({self.address(operand, factor)}), {apart}, {left}"
 
     def declare_tiles(self, size: int) -> None:
-        self.writer._local_arrays.append(f"    local uchar tiles[{size}] __attribute__((aligned(128)));")
+        self.writer.declare_local(f"uchar tiles[{size}] __attribute__((aligned(128)))")
 
     def fetch(self, factor: Factor, side: int, k: int, first: Any) -> list[Piece]:
         """Start to load this work-item's share of `side` x `k` elements, from K `first` on."""

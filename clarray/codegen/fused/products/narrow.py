@@ -75,7 +75,7 @@ def _write(form: _Form, frame: Frame) -> KernelSource:
 
     def loaded(value: int, site: Site) -> str:
         kernel.compute([site], [value])
-        return site[value]._term(0).widened(width)
+        return kernel.writer.term(site[value]).widened(width)
 
     def site_at(axis: int, outer: Any, k: Any) -> Site:
         place = kernel.matrix | {axis: outer, kernel.k_axis: k}

@@ -197,7 +197,7 @@ def _write_split(form: _Form, frame: Frame) -> KernelSource:
     """Each float32 is split on its way to local memory. If that is not exact, plain arithmetic takes over."""
     kernel = _WarpKernel(form, frame, "nvidia/split.cl", TYPES="m16n8k16.row.col.f32.bf16.bf16.f32")
     writer, (rows, columns) = kernel.writer, kernel.spreads
-    writer._local_arrays.append("    local int is_inexact;")
+    writer.declare_local("int is_inexact")
     writer.raw("uint lost = 0;\nif (me == 0) is_inexact = 0;")
 
     def put(side: int, piece: Piece, value: Term, stage: Any) -> None:

@@ -103,9 +103,7 @@ def _write(form: _Form, vector: int, frame: Frame) -> KernelSource:
     )
     names = ("left_tiles", "right_tiles")
     for name, pitch in zip(names, pitches, strict=True):
-        writer._local_arrays.append(
-            f"    local {kernel.type} {name}[2][{k * pitch}] __attribute__((aligned(16)));"
-        )
+        writer.declare_local(f"{kernel.type} {name}[2][{k * pitch}] __attribute__((aligned(16)))")
 
     def put(side: int, piece: Piece, value: Term, stage: Any) -> None:
         factor, pitch = frame.factors[side], pitches[side]

@@ -29,7 +29,7 @@ def candidates(
         ("distances",),
         "nearest_along",
         COST=dtypes.c_name(dtype),
-        INDEX=launches.index_type(size),
+        INDEX=dtypes.c_name(dtypes.index_dtype(size)),
         INNER="width" if inner > 1 else 1,
         FAR=spelling.literal(far(dtype), dtype),
     )

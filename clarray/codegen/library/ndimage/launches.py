@@ -16,10 +16,6 @@ def kernel(files: tuple[str, ...], name: str, **placeholders: Any) -> KernelSour
     return source._replace(text=f"#pragma OPENCL FP_CONTRACT OFF\n\n{source.text}")
 
 
-def index_type(size: int) -> str:
-    return "int" if size < 2**30 else "long"
-
-
 def by_local_size(
     family: str,
     itemsize: int,

@@ -35,7 +35,7 @@ def candidates(
     (source_shape, shape), (value, point, real, result) = shapes, types
     size, axes = math.prod(shape), range(len(orders))
     names = [*(f"length{axis}" for axis in axes), *(f"count{axis}" for axis in range(len(shape)))]
-    index = launches.index_type(max(size * len(orders), math.prod(source_shape)))
+    index = dtypes.c_name(dtypes.index_dtype(size * len(orders), math.prod(source_shape)))
     # Vectors find their indices by dividing doubles.
     width = 8 if features.is_cpu and features.vectors and index == "int" and real == FLOAT64 else 1
     pieces: dict[str, str] = {}

@@ -7,7 +7,7 @@ from clarray.codegen.library import sequential
 from clarray.codegen.writer import templates
 from clarray.ir.ops import spelling
 from clarray.spec import dtypes
-from clarray.spec.dtypes import INT32, DType
+from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
 
@@ -32,7 +32,7 @@ def candidates(
     With ranks, only the elements at those need be in their places, with none greater before them.
     """
     carries, size = index is not None, rows * length
-    counted = index or (INT32 if size < 2**30 else dtypes.INT64)
+    counted = index or dtypes.index_dtype(size)
     types = {"KEY": dtypes.c_name(key), "INDEX": dtypes.c_name(counted), "CARRIES": int(carries)}
     keys, result, ranks = BufferSlot(0), BufferSlot(1), BufferSlot(2 if rank_count else 0)
     is_few = rows < 2 * features.compute_units

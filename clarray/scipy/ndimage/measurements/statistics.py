@@ -19,7 +19,7 @@ from clarray.routines.statistics import quantiles
 from clarray.scipy.ndimage.arguments import indices_along, is_sequence
 from clarray.scipy.ndimage.measurements.groups import Groups, picked
 from clarray.spec import layout
-from clarray.spec.dtypes import INT32, INT64
+from clarray.spec.dtypes import INT64, index_dtype
 from clarray.spec.layout import Shape
 
 
@@ -97,7 +97,7 @@ class _Regions(NamedTuple):
         x, groups = views.reshape(self.x, -1), self.groups
         found = [groups.reduce(BY_UFUNC["fmin"] if reducer is MINIMUM else reducer, x, x.dtype)]
         if with_place:
-            best, dtype = picked(found[0], groups.numbers), INT32 if x.size < 2**30 else INT64
+            best, dtype = picked(found[0], groups.numbers), index_dtype(x.size)
             indices = reducing.counter(x.shape, dtype, x._storage.tape)
             is_best = (x == best) | ((x != x) & (best != best))
             found.append(groups.reduce(MINIMUM, select(is_best, indices, x.size), dtype))

@@ -11,17 +11,12 @@ from clarray.core.array import READ_ONLY, WRITABLE, ClArray, wrap
 from clarray.core.primitives import calls, indirect, reducing, sorting
 from clarray.routines.manipulation.joining import concatenate
 from clarray.spec import layout
-from clarray.spec.dtypes import INT32, INT64, DType
+from clarray.spec.dtypes import DType
 
 #: What `calls.run` takes: arrays, and the layouts of new ones.
 Tensors = Sequence[ClArray | layout.Layout]
 
 _MOST_NOTES = 8
-
-
-def index_dtype(*sizes: int) -> DType:
-    """The narrowest dtype in which indices up to these sizes can also be added."""
-    return INT32 if max(sizes) < 2**30 else INT64
 
 
 def full(shape: int | tuple[int, ...], value: Any, dtype: DType, beside: ClArray) -> ClArray:

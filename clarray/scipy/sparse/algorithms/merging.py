@@ -5,10 +5,10 @@ from __future__ import annotations
 from clarray.codegen.library import sparse as kernels
 from clarray.core import views
 from clarray.core.primitives import calls
-from clarray.scipy.sparse.algorithms import arrays, building, ordering, products, selecting
+from clarray.scipy.sparse.algorithms import building, ordering, products, selecting
 from clarray.scipy.sparse.algorithms.arrays import Tensors, take
 from clarray.scipy.sparse.algorithms.rows import Rows, canonical_facts, empty, rows_of
-from clarray.spec import layout
+from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL, DType
 
 #: A work-item merges up to so many rows, with so many entries in all. Other products sort their terms.
@@ -24,7 +24,7 @@ def elementwise(ufunc: str, a: Rows, b: Rows, dtype: DType) -> Rows:
     if not (a.nnz or b.nnz):
         return empty(a.shape, result, a.data)
     a, b = ordering.canonical(a), ordering.canonical(b)
-    index = arrays.index_dtype(*a.shape, a.nnz + b.nnz)
+    index = dtypes.index_dtype(*a.shape, a.nnz + b.nnz)
     left, right = building.buffers(a, index, dtype), building.buffers(b, index, dtype)
     length = kernels.piece_length(a.data._storage.tape.features)
     firsts = None
@@ -48,7 +48,7 @@ def matmul(a: Rows, b: Rows, dtype: DType) -> Rows:
     if a.longest > _MOST_WAYS or a.longest * b.longest > _MOST_MERGED:
         return _of_long_rows(a, b)
     b = ordering.canonical(b)
-    index = arrays.index_dtype(*a.shape, *b.shape, b.nnz, a.nnz * b.longest)
+    index = dtypes.index_dtype(*a.shape, *b.shape, b.nnz, a.nnz * b.longest)
     ways = next(n for n in (1, 3, 5, 7, 9, 12, _MOST_WAYS) if n >= a.longest)  # the usual stencils
     maker = kernels.RowMaker("multiply_rows", ways=ways)
     data, indices, indptr = building.new_rows(
@@ -59,7 +59,7 @@ def matmul(a: Rows, b: Rows, dtype: DType) -> Rows:
 
 def _accumulated(a: Rows, b: Rows, terms: int) -> Rows:
     shape, dtype = (a.shape[0], b.shape[1]), a.data.dtype
-    index = arrays.index_dtype(*a.shape, *b.shape, a.nnz, b.nnz, terms)
+    index = dtypes.index_dtype(*a.shape, *b.shape, a.nnz, b.nnz, terms)
     inputs = [*building.buffers(a, index, dtype), *building.buffers(b, index, dtype)]
     maker = kernels.RowMaker("accumulate_rows", columns=shape[1])
     return rows_of(*building.new_rows(maker, inputs, shape[0], dtype), shape)

@@ -10,7 +10,7 @@ from clarray.routines.manipulation.joining import concatenate
 from clarray.scipy.sparse.algorithms import arrays, building, selecting
 from clarray.scipy.sparse.algorithms.arrays import Tensors, borrowed, take
 from clarray.scipy.sparse.algorithms.rows import Facts, Rows, canonical_facts, empty, rows_of
-from clarray.spec import layout
+from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL
 
 #: Up to this length, comparing all pairs in a row is faster than a radix sort.
@@ -21,7 +21,7 @@ _SHORTEST_CHUNK = 1 << 15
 def by_rows(data: ClArray, row: ClArray, column: ClArray, shape: tuple[int, int]) -> Rows:
     """Groups entries with valid coordinates by their rows, and otherwise keeps their order."""
     if row.size < 2 or not (row[1:] < row[:-1]).any():
-        indptr = arrays.pointers(row.astype(arrays.index_dtype(*shape, row.size), copy=False), shape[0])
+        indptr = arrays.pointers(row.astype(dtypes.index_dtype(*shape, row.size), copy=False), shape[0])
         return rows_of(data, column, indptr, shape)
     return _grouped(data, row, column, shape)
 
@@ -29,7 +29,7 @@ def by_rows(data: ClArray, row: ClArray, column: ClArray, shape: tuple[int, int]
 def _grouped(data: ClArray, row: ClArray, column: ClArray, shape: tuple[int, int]) -> Rows:
     if not row.size:
         return empty(shape, data.dtype, data)
-    dtype, features = arrays.index_dtype(*shape, row.size), data._storage.tape.features
+    dtype, features = dtypes.index_dtype(*shape, row.size), data._storage.tape.features
     row, column = (x.astype(dtype, copy=False) for x in (row, column))
     if not features.is_cpu:
         order = arrays.stable_order(row, shape[0])
@@ -51,7 +51,7 @@ def _grouped(data: ClArray, row: ClArray, column: ClArray, shape: tuple[int, int
 
 def positions(values: ClArray) -> ClArray:
     """Stand-ins for values: `Rows` made of them say where each value is, and can be kept for `filled`."""
-    return arrays.counting(values.size, arrays.index_dtype(values.size), values)
+    return arrays.counting(values.size, dtypes.index_dtype(values.size), values)
 
 
 def filled(pattern: Rows, data: ClArray) -> Rows:

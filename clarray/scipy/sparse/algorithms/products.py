@@ -13,7 +13,7 @@ from clarray.routines.manipulation.joining import concatenate
 from clarray.scipy.sparse.algorithms import arrays
 from clarray.scipy.sparse.algorithms.arrays import Tensors, buffer, take
 from clarray.scipy.sparse.algorithms.rows import Rows
-from clarray.spec import layout
+from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import DType
 
 
@@ -47,7 +47,7 @@ def times_dense(rows: Rows, x: ClArray | None, dtype: DType) -> ClArray:
             rows.facts.pieces = _plan(rows, length)
         indptr, extras, split = rows.facts.pieces
     count, width = indptr.size - 1, result.size // rows.shape[0]
-    index = arrays.index_dtype(rows.nnz, count * width, rows.shape[1] * width)
+    index = dtypes.index_dtype(rows.nnz, count * width, rows.shape[1] * width)
     tensors = [buffer(indptr, index), views.packed(rows.data)]
     if x is not None:
         tensors += [buffer(rows.indices, index), buffer(x, dtype)]
@@ -73,7 +73,7 @@ def diagonals_times_dense(
     result = layout.dense((shape[0], *x.shape[1:]), dtype)
     if not (data.size and x.size and result.size):
         return arrays.full(result.shape, 0, dtype, data)
-    types = kernels.Types(arrays.index_dtype(data.size, result.size + x.size), data.dtype, dtype)
+    types = kernels.Types(dtypes.index_dtype(data.size, result.size + x.size), data.dtype, dtype)
     tensors: Tensors = (views.packed(offsets), views.packed(data), buffer(x, dtype), result)
     problem = (types, data.shape, shape, result.size // shape[0])
     return calls.run(kernels.diagonal_product, problem, tensors, software=True)[0]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from clarray.core.array import ClArray
 from clarray.scipy.sparse.algorithms import arrays
 from clarray.scipy.sparse.algorithms.arrays import borrowed, integers, take
+from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
 
 
@@ -84,7 +85,7 @@ def rows_of(
     data: ClArray, indices: ClArray, indptr: ClArray, shape: tuple[int, int], facts: Facts | None = None
 ) -> Rows:
     """For arrays that are valid by construction."""
-    dtype = arrays.index_dtype(*shape, indices.size)
+    dtype = dtypes.index_dtype(*shape, indices.size)
     indices, indptr = (x.astype(dtype, copy=False) for x in (indices, indptr))
     return Rows(data, indices, indptr, shape, facts or Facts())
 
@@ -94,7 +95,7 @@ def canonical_facts() -> Facts:
 
 
 def empty(shape: tuple[int, int], dtype: DType, beside: ClArray) -> Rows:
-    index = arrays.index_dtype(*shape)
+    index = dtypes.index_dtype(*shape)
     indices, indptr = (arrays.full(n, 0, index, beside) for n in (0, shape[0] + 1))
     return Rows(arrays.full(0, 0, dtype, beside), indices, indptr, shape, canonical_facts())
 
@@ -113,7 +114,7 @@ def checked(data: ClArray, indices: ClArray, indptr: ClArray, shape: tuple[int, 
         known.update(nnz=nnz, facts=Facts(longest=longest))
     if (nnz := known["nnz"]) < indices.size:
         data, indices = data[:nnz], indices[:nnz]
-    dtype = arrays.index_dtype(*shape, nnz)
+    dtype = dtypes.index_dtype(*shape, nnz)
     if indices.dtype != dtype or indptr.dtype != dtype:
         if "converted" not in known:
             known["converted"] = indices.astype(dtype), indptr.astype(dtype)

@@ -14,7 +14,7 @@ from clarray.routines.manipulation.joining import concatenate
 from clarray.scipy.sparse.algorithms import arrays
 from clarray.scipy.sparse.algorithms.arrays import Tensors, integers, take
 from clarray.scipy.sparse.algorithms.rows import Facts, Rows, canonical_facts, empty, rows_of
-from clarray.spec import layout
+from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import INT64, DType
 
 
@@ -34,7 +34,7 @@ def run_bounds(indptr: ClArray, picks: ClArray) -> tuple[ClArray, int]:
 
 
 def runs(indptr: ClArray, picks: ClArray, bounds: ClArray, total: int) -> Runs:
-    dtype = INT64 if indptr.dtype == INT64 else arrays.index_dtype(total, picks.size)
+    dtype = INT64 if indptr.dtype == INT64 else dtypes.index_dtype(total, picks.size)
     bounds = bounds.astype(dtype, copy=False)
     owners = arrays.owners(bounds, total)
     shifts = take(indptr, picks) - bounds[:-1]
@@ -64,7 +64,7 @@ def without_zeros(rows: Rows) -> Rows:
 def of_dense(dense: ClArray) -> Rows:
     """The elements of a 2-D array that are not zero."""
     count, width = dense.shape
-    dtype = arrays.index_dtype(dense.size, count, width)
+    dtype = dtypes.index_dtype(dense.size, count, width)
     columns = views.broadcast_to(arrays.counting(width, dtype, dense), dense.shape).ravel()
     indptr = arrays.counting(count + 1, dtype, dense) * width
     values = arrays.borrowed(dense.ravel())
@@ -104,7 +104,7 @@ def take_columns(rows: Rows, picks: ClArray | range) -> Rows:
         data, indices, indptr, *_ = kept(rows._replace(indices=columns), mask)
         return rows_of(data, indices, indptr, shape, _order_of(rows) if step > 0 else None)
     # An entry appears once for each pick of its column.
-    picks = picks.astype(arrays.index_dtype(*rows.shape, picks.size), copy=False)
+    picks = picks.astype(dtypes.index_dtype(*rows.shape, picks.size), copy=False)
     order = arrays.stable_order(picks, rows.shape[1])
     by_column = arrays.pointers(take(picks, order), rows.shape[1])
     bounds, owners, sources = runs(by_column, rows.indices, *run_bounds(by_column, rows.indices))
@@ -138,7 +138,7 @@ def sample(rows: Rows, row: ClArray, column: ClArray) -> ClArray:
 def stacked(parts: Sequence[Rows], dtype: DType) -> Rows:
     """Matrices of one width, each below the one before."""
     shape = (sum(part.shape[0] for part in parts), parts[0].shape[1])
-    index = arrays.index_dtype(*shape, sum(part.nnz for part in parts))
+    index = dtypes.index_dtype(*shape, sum(part.nnz for part in parts))
     pointers, start = [arrays.full(1, 0, index, parts[0].data)], 0
     for part in parts:
         pointers.append(part.indptr[1:].astype(index, copy=False) + start)
@@ -152,7 +152,7 @@ def stacked(parts: Sequence[Rows], dtype: DType) -> Rows:
 def side_by_side(parts: Sequence[Rows], dtype: DType) -> Rows:
     """Matrices of one height, each to the right of the one before."""
     shape, total = (parts[0].shape[0], sum(part.shape[1] for part in parts)), sum(part.nnz for part in parts)
-    index, beside = arrays.index_dtype(*shape, total), parts[0].data
+    index, beside = dtypes.index_dtype(*shape, total), parts[0].data
     indptr = arrays.full(shape[0] + 1, 0, index, beside)
     for part in parts:
         indptr += part.indptr

@@ -17,7 +17,7 @@ from clarray.scipy.sparse.algorithms import arrays, merging, ordering, products,
 from clarray.scipy.sparse.algorithms.rows import Rows
 from clarray.scipy.sparse.formats.base import Base, Entries, as_2d, as_sparse, entries_of_rows, is_sparse
 from clarray.scipy.sparse.operands import SparseEfficiencyWarning, is_dense, is_scalar, upcast
-from clarray.spec import layout
+from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL, INT32, DType
 
 
@@ -287,7 +287,7 @@ class Arithmetic(Base):
 def _elements(dense: ClArray, row: ClArray, col: ClArray) -> ClArray:
     """Those of an array that broadcasts to a matrix, at valid coordinates of that matrix."""
     height, width = as_2d(dense.shape)
-    dtype = arrays.index_dtype(dense.size)
+    dtype = dtypes.index_dtype(dense.size)
     flat = row.astype(dtype) * width if height > 1 else arrays.full(row.size, 0, dtype, row)
     return arrays.take(dense, flat + col.astype(dtype) if width > 1 else flat)
 

@@ -14,6 +14,7 @@ from clarray.scipy.sparse.algorithms.rows import Rows, check_range, extremes
 from clarray.scipy.sparse.formats.base import Base, Entries, as_2d, entries_of_rows, public, sparray
 from clarray.scipy.sparse.formats.indexing import Indexing
 from clarray.scipy.sparse.formats.matrix import spmatrix
+from clarray.spec import dtypes
 
 
 class Coordinates(Indexing):
@@ -90,7 +91,7 @@ class Coordinates(Indexing):
         return borrowed(self._data)
 
     def _entries(self) -> Entries:
-        dtype = arrays.index_dtype(*self.shape)
+        dtype = dtypes.index_dtype(*self.shape)
         return Entries(self._values(), *(borrowed(x).astype(dtype, copy=False) for x in (self.row, self.col)))
 
     def _rows(self, transposed: bool = False, keeps: bool = False) -> Rows:
@@ -125,7 +126,7 @@ class Coordinates(Indexing):
 
     @classmethod
     def _of_entries(cls, entries: Entries, shape: tuple[int, ...]) -> Any:
-        made, dtype = cls._blank(owned(entries.data), shape), arrays.index_dtype(*shape)
+        made, dtype = cls._blank(owned(entries.data), shape), dtypes.index_dtype(*shape)
         made._adopt(tuple(owned(each.astype(dtype, copy=False)) for each in entries[-len(shape) :]))
         return made
 

@@ -25,6 +25,7 @@ from clarray.scipy.sparse.formats.compressed import Compressed
 from clarray.scipy.sparse.formats.indexing import diagonal_values
 from clarray.scipy.sparse.formats.matrix import spmatrix
 from clarray.scipy.sparse.formats.reductions import Reductions
+from clarray.spec import dtypes
 from clarray.spec.dtypes import BOOL, INT64, DType
 
 #: With more diagonals, a product goes through CSR, which cuts long rows.
@@ -97,7 +98,7 @@ class Diagonals(Reductions):
         if not table:
             return empty(shape, self.dtype, self._data)
         numbers = [len(table), *itertools.chain(*sorted(table, key=operator.itemgetter(2)))]
-        index = arrays.index_dtype(*shape, self._data.size)
+        index = dtypes.index_dtype(*shape, self._data.size)
         inputs = (operands.on_device(numbers, self._data, index), views.packed(self._data))
         parts = building.new_rows(RowMaker("diagonal_rows"), inputs, shape[0], self.dtype)
         return rows_of(*parts, shape, canonical_facts())
@@ -160,7 +161,7 @@ class Diagonals(Reductions):
     def _spread(self, offsets: list[int], length: int) -> ClArray:
         """The data of other diagonals, with zeros for what is not stored."""
         numbers, stored = {k: d for d, k in enumerate(self._known()["offsets"])}, self._data.shape[1]
-        dtype = arrays.index_dtype(self._data.size, length)
+        dtype = dtypes.index_dtype(self._data.size, length)
         starts = operands.on_device([numbers.get(k, -1) * stored for k in offsets], self._data, dtype)[
             :, None
         ]

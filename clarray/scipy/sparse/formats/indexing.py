@@ -18,7 +18,7 @@ from clarray.scipy.sparse.algorithms import arrays, ordering, selecting
 from clarray.scipy.sparse.algorithms.rows import Rows
 from clarray.scipy.sparse.formats.base import Entries, as_2d, as_sparse, is_sparse
 from clarray.scipy.sparse.formats.reductions import Extremes
-from clarray.spec import layout
+from clarray.spec import dtypes, layout
 from clarray.spec.dtypes import BOOL
 
 #: What a key picks along one axis. It is in range, and not negative.
@@ -70,7 +70,7 @@ class Indexing(Extremes):
 
     def _coordinates(self, row: Pick, col: Pick) -> tuple[ClArray, ClArray]:
         """The row and the column of each element that is picked."""
-        dtype = arrays.index_dtype(*self.shape)
+        dtype = dtypes.index_dtype(*self.shape)
         first, second = (
             arrays.full((), pick, dtype, self._data)
             if isinstance(pick, int)
@@ -122,7 +122,7 @@ class Indexing(Extremes):
         if item.dtype.kind not in "iu":
             raise IndexError(f"a sparse matrix takes integers, slices and masks as indices, not {item!r}")
         if item.ndim:
-            dtype = arrays.index_dtype(*self.shape)
+            dtype = dtypes.index_dtype(*self.shape)
             return checked_indices(item, length, axis, dtype, self._data._storage.tape)
         if not -length <= (index := int(item)) < length:
             raise IndexError(f"index {index} is out of bounds for axis {axis} with size {length}")
@@ -171,7 +171,7 @@ class Indexing(Extremes):
     def setdiag(self, values: Any, k: int = 0) -> None:
         """Set the elements at `[i, i + k]` to a number, or the first of them to an array's."""
         diagonal = diagonal_values(self, values, k := operator.index(k))
-        row, col = self._diagonal_coordinates(k, arrays.index_dtype(*self.shape))
+        row, col = self._diagonal_coordinates(k, dtypes.index_dtype(*self.shape))
         self._store(Entries(diagonal, row[: diagonal.size], col[: diagonal.size]))
 
 

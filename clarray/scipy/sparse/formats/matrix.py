@@ -12,6 +12,7 @@ from clarray.scipy.sparse.algorithms import arrays
 from clarray.scipy.sparse.algorithms.rows import canonical_facts, rows_of
 from clarray.scipy.sparse.formats.base import public
 from clarray.scipy.sparse.operands import is_scalar, upcast
+from clarray.spec import dtypes
 
 
 def matrix_power(A: Any, power: int) -> Any:
@@ -21,7 +22,7 @@ def matrix_power(A: Any, power: int) -> Any:
     if not isinstance(power, int | np.integer) or power < 0:
         raise ValueError(f"the power must be an integer that is not negative, not {power!r}")
     if power == 0:
-        n, dtype = A.shape[0], arrays.index_dtype(*A.shape)
+        n, dtype = A.shape[0], dtypes.index_dtype(*A.shape)
         indices, indptr = (arrays.counting(count, dtype, A.data) for count in (n, n + 1))
         identity = rows_of(arrays.full(n, 1, A.dtype, A.data), indices, indptr, (n, n), canonical_facts())
         return A._class("dia")._of_rows(identity, A.shape)
