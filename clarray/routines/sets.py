@@ -15,7 +15,7 @@ from clarray.core.primitives.indirect import taken
 from clarray.core.registry import routine
 from clarray.routines.manipulation.joining import concatenate
 from clarray.routines.manipulation.shapes import moveaxis
-from clarray.routines.sorting.sorts import searchsorted, sort
+from clarray.routines.sorting.sorts import above_lowest, searchsorted, sort
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT32, INT64, UINT32, kind_of
 
@@ -53,17 +53,14 @@ def _of_line(line: ClArray, wanted: _Wanted, equal_nan: bool) -> list[ClArray]:
     """The distinct values, and then what else is wanted."""
     needs_order = wanted.first or wanted.inverse
     if line.dtype.kind in "biu" and line.size:
-        ends = sorting.to_keys(line).min(), sorting.to_keys(line).max()
-        low, span = int(ends[0]), int(ends[1]) - int(ends[0])
-        if span < min(line.size, 2**31) and not wanted.first:
-            return _by_counting(line, low, span + 1, wanted)
-        # Counted from the least, keys have fewer digits to sort by.
-        narrow, bits = np.min_scalar_type(span), span.bit_length()
+        low, high = map(int, (line.min(), line.max()))
+        if high - low < min(line.size, 2**31) and not wanted.first:
+            return _by_counting(line, low, high, wanted)
+        keys, bits, _ = above_lowest(line, low, high)  # which have fewer digits to sort by
         if needs_order:
-            order = sorting.order_of([(sorting.to_keys(line) - low).astype(narrow)], bits)
+            order = sorting.order_of([keys], bits)
         else:
-            ordered = sorting.sort_keys((sorting.to_keys(line) - low).astype(narrow), bits)
-            ordered = sorting.from_keys(ordered.astype(f"u{line.itemsize}") + low, line.dtype)
+            ordered = sorting.sort_keys(keys, bits).astype(line.dtype) + low
     elif needs_order:
         order = sorting.order_of(sorting.key_columns(line))
     else:
@@ -79,14 +76,14 @@ def _of_line(line: ClArray, wanted: _Wanted, equal_nan: bool) -> list[ClArray]:
     return [values, *_of_runs(is_first, total, order if needs_order else None, wanted)]
 
 
-def _by_counting(line: ClArray, low: int, bins: int, wanted: _Wanted) -> list[ClArray]:
-    """For integers whose keys lie in a range that is no longer than the 1-D array: no sort is needed."""
-    counts = binning.count_values((sorting.to_keys(line) - low).astype(np.min_scalar_type(bins - 1)), bins)
+def _by_counting(line: ClArray, low: int, high: int, wanted: _Wanted) -> list[ClArray]:
+    """For integers in a range that is no longer than the 1-D array: no sort is needed."""
+    counts = binning.count_values(above_lowest(line, low, high)[0], high - low + 1)
     present = compaction.flat_nonzero(counts)
-    results = [sorting.from_keys(present.astype(f"u{line.itemsize}") + low, line.dtype)]
+    results = [(present.astype(line.dtype) + low).astype(line.dtype, copy=False)]  # booleans add as int64
     if wanted.inverse:
         numbers = (counts > 0).cumsum() - 1
-        results.append(sorting.take_along_rows(numbers, (sorting.to_keys(line) - low).astype(INT64)))
+        results.append(sorting.take_along_rows(numbers, above_lowest(line, low, high)[0].astype(INT64)))
     if wanted.counts:
         results.append(sorting.take_along_rows(counts, present))
     return results
@@ -223,9 +220,7 @@ def isin(
     are_integers = line.dtype.kind in "biu" and candidates.dtype.kind in "biu"
     if kind not in (None, "sort", "table") or (kind == "table" and not are_integers):
         raise ValueError(f"kind must be None, 'sort' or, for integers, 'table' (got {kind!r})")
-    if (
-        are_integers and kind_of(np.result_type(line.dtype, candidates.dtype)) == "f"
-    ):  # which would round them
+    if are_integers and np.result_type(line.dtype, candidates.dtype).kind == "f":  # which would round them
         candidates = candidates[candidates.astype(line.dtype) == candidates].astype(line.dtype)
     if candidates.size <= _FEW_CANDIDATES:
         found = (line == candidates[:, None]).any(0)

@@ -51,6 +51,12 @@ def test_like_numpy(code):
     agree(code, strides=False, **INPUTS)
 
 
+@pytest.mark.parametrize("repeats", [1, 100])  # by sorting, and by counting
+def test_unique_of_integers_that_span_their_dtype(repeats):
+    x = np.tile(np.array([127, -128, 5, -128], "int8"), repeats)
+    agree("xp.unique(x), *xp.unique(x, False, True, True)", x=x)
+
+
 def test_unique_reads_only_a_few_numbers():
     host = sample(300, "int8") // 8
     x = ca.array(host)

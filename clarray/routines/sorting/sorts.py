@@ -42,7 +42,7 @@ def sort(
     if keeps_zeros or rows.dtype.kind == "c" or descending:
         ordered = _sorted_stably(rows, descending)
     elif _may_narrow(rows):
-        keys, bits, low = _above_lowest(rows, rows.min(), rows.max())
+        keys, bits, low = above_lowest(rows, rows.min(), rows.max())
         ordered = sorting.sort_keys(keys, bits).astype(rows.dtype) + low
     else:
         ordered = sorting.sort_values(rows)
@@ -70,7 +70,7 @@ def _may_narrow(rows: ClArray) -> bool:
     return is_wide and rows.size >= _FEWEST_NARROWED and sorting.goes_by_digits(rows, False)
 
 
-def _above_lowest(integers: ClArray, lowest: ClArray, highest: ClArray) -> tuple[ClArray, int, int]:
+def above_lowest(integers: ClArray, lowest: Any, highest: Any) -> tuple[ClArray, int, int]:
     """The narrowest keys, their bits, and the value that they count from."""
     low, high = int(lowest), int(highest)
     return (integers - low).astype(np.min_scalar_type(high - low)), max(1, (high - low).bit_length()), low
@@ -109,7 +109,7 @@ def _narrowed(keys: list[ClArray]) -> tuple[list[ClArray], list[int]]:
             columns += (own := sorting.key_columns(key))
             widths += [8 * column.itemsize for column in own]
         else:
-            column, width, _ = _above_lowest(key, *pair)
+            column, width, _ = above_lowest(key, *pair)
             columns.append(column)
             widths.append(width)
     return columns, widths
