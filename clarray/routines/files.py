@@ -9,8 +9,7 @@ from clarray.core import conversion
 from clarray.core.array import READ_ONLY, ClArray
 from clarray.core.registry import routine
 from clarray.engine.tape.recorder import Tape, tape_of
-from clarray.routines.creation.arrays import device_like
-from clarray.runtime.device import Device
+from clarray.routines.creation.arrays import tape_like
 from clarray.spec import dtypes
 from clarray.spec.dtypes import kind_of
 
@@ -19,10 +18,6 @@ def _on_host(value: Any) -> Any:
     if isinstance(value, list | tuple) and conversion.holds_arrays(value):
         return [_on_host(item) for item in value]
     return value.get() if type(value) is ClArray else value
-
-
-def _tape_like(like: Any) -> Tape:
-    return tape_of(Device(device_like(like)))
 
 
 def _placed(found: Any, tape: Tape, mirrors: bool = False) -> Any:
@@ -47,7 +42,7 @@ def _from_npy(found: Any) -> Any:
 
 def _table(found: Any, like: Any) -> Any:
     """Unpacked records are a list of columns, each of its own dtype."""
-    tape = _tape_like(like)
+    tape = tape_like(like)
     return [_placed(column, tape) for column in found] if isinstance(found, list) else _placed(found, tape)
 
 
@@ -161,25 +156,25 @@ def genfromtxt(fname: Any, *args: Any, like: Any = None, **options: Any) -> Any:
 @routine
 def frombuffer(buffer: Any, *args: Any, like: Any = None, **options: Any) -> ClArray:
     """A read-only copy of the bytes of a buffer, as a 1-D array."""
-    return _placed(np.frombuffer(_on_host(buffer), *args, **options), _tape_like(like), mirrors=True)
+    return _placed(np.frombuffer(_on_host(buffer), *args, **options), tape_like(like), mirrors=True)
 
 
 @routine
 def fromfile(file: Any, *args: Any, like: Any = None, **options: Any) -> ClArray:
     """The raw bytes or the separated numbers in a file, as a 1-D array."""
-    return _placed(np.fromfile(file, *args, **options), _tape_like(like))
+    return _placed(np.fromfile(file, *args, **options), tape_like(like))
 
 
 @routine
 def fromiter(iter: Any, dtype: Any, count: int = -1, *, like: Any = None) -> ClArray:
     """The numbers that an iterable gives."""
-    return _placed(np.fromiter(_on_host(iter), dtype, count), _tape_like(like))
+    return _placed(np.fromiter(_on_host(iter), dtype, count), tape_like(like))
 
 
 @routine
 def fromstring(string: Any, *args: Any, like: Any = None, **options: Any) -> ClArray:
     """The numbers in a text, with `sep` between them."""
-    return _placed(np.fromstring(string, *args, **options), _tape_like(like))
+    return _placed(np.fromstring(string, *args, **options), tape_like(like))
 
 
 @routine

@@ -163,3 +163,21 @@ def test_like(name, device):
     assert_same(made, make(*arguments))
     with pytest.raises(TypeError, match="like"):
         getattr(ca, name)(*arguments, like=[])
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype"),
+    [(np.array(1e5), "float16"), (1e300, "float32"), (1e300j, "complex64"), (np.float32("nan"), "int32")],
+)
+def test_full_warns_of_a_value_that_does_not_fit(value, dtype):
+    for xp in [np] + [ca] * 6:  # also once the call could be repeated without its Python
+        with pytest.warns(RuntimeWarning, match="encountered in cast"):
+            xp.full(2, value, dtype)
+        with np.errstate(all="raise"), pytest.raises(FloatingPointError):
+            xp.full(2, value, dtype)
+
+
+@pytest.mark.filterwarnings("error")
+def test_full_is_silent_where_numpy_is():
+    for value, dtype in (np.inf, "float16"), (np.nan, "float32"), (np.nan, "bool"), (np.array(300), "uint8"):
+        assert_same(ca.full(2, value, dtype), np.full(2, value, dtype))

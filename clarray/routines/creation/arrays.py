@@ -13,6 +13,7 @@ from clarray.core.indexing import basic
 from clarray.core.primitives import reducing
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
+from clarray.engine import effects
 from clarray.engine.tape.recorder import Tape, tape_of
 from clarray.routines.manipulation.shapes import moveaxis
 from clarray.routines.operands import as_given, tape_beside
@@ -37,6 +38,11 @@ def _tape(device: Where, *beside: Any) -> Tape:
     return tape_beside(*beside) if device is None else tape_of(Device(device))
 
 
+def tape_like(like: Any) -> Tape:
+    """The tape that a `like` argument puts a new array on."""
+    return _tape(device_like(like))
+
+
 def _new_layout(shape: Any, dtype: DTypeLike | None, order: str, tape: Tape) -> Layout:
     dims = layout.as_shape(shape)
     axes = tuple(reversed(range(len(dims)))) if orders.order_letter(order, "CF") == "F" else None
@@ -51,11 +57,26 @@ def _layout_like(a: Any, dtype: DTypeLike | None, order: str, shape: Any, tape: 
     return orders.layout_like(source, wanted, order, None if shape is None else layout.as_shape(shape))
 
 
+def _report_cast(value: Any, dtype: dtypes.DType) -> None:
+    """Let NumPy warn, or do what `errstate` says, if a float or complex scalar does not fit `dtype`."""
+    part = value if dtype.kind == "c" else value.real
+    sizes = abs(float(part.real)), abs(float(part.imag))
+    if dtype.kind in "iu":
+        fits = sizes[0] < dtypes.highest(dtype)
+    else:
+        fits = dtype.kind == "b" or not any(float(dtypes.finfo(dtype).max) < x < math.inf for x in sizes)
+    if not fits:
+        effects.note()
+        np.asarray(part).astype(dtype)
+
+
 def _full(dense: Layout, value: Any, tape: Tape) -> ClArray:
-    """`value` is cast as by `astype`, so only a Python int is checked."""
+    """`value` is cast as by `astype`, so only a Python int can be refused."""
     value = np.asarray(value) if type(value) in (float, complex) else value
     if type(value) not in scalars.KINDS:
         value, _ = conversion.as_operands([value, dense.dtype.type(0)], tape)
+    if isinstance(value, np.inexact) and value.dtype != dense.dtype:
+        _report_cast(value, dense.dtype)
     if type(value) in scalars.KINDS:
         return elementwise.filled(dense, value, tape)
     result = elementwise.filled(dense, 0, tape)  # overwritten, and so never computed
@@ -344,7 +365,7 @@ def linspace(
 
 def diagonal_numbers(rows: int, columns: int, tape: Tape) -> ClArray:
     """Which diagonal each element of a matrix is on."""
-    dtype = dtypes.INT32 if max(abs(rows), abs(columns)) < 2**31 else dtypes.INT64
+    dtype = dtypes.index_dtype(rows, columns)
     return reducing.counter((max(0, columns),), dtype, tape) - reducing.counter(
         (max(0, rows), 1), dtype, tape
     )

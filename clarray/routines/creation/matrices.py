@@ -15,7 +15,7 @@ from clarray.core.conversion import as_array
 from clarray.core.primitives import compaction, indirect, reducing
 from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
-from clarray.routines.creation.arrays import arange, asarray, diagonal_numbers, ones, zeros
+from clarray.routines.creation.arrays import arange, asarray, diagonal_numbers, ones, tape_like, zeros
 from clarray.routines.manipulation.joining import of_dims
 from clarray.routines.manipulation.rearranging import resize
 from clarray.routines.math import reductions
@@ -30,7 +30,7 @@ def _diagonal_numbers(rows: int, columns: int | None, like: Any = None) -> ClArr
     """As in NumPy, a size is anything that `arange` takes."""
     given = rows, rows if columns is None else columns
     down, across = (n if type(n) is int else math.ceil(float(n)) for n in given)
-    return diagonal_numbers(down, across, arange(0, like=like)._storage.tape)
+    return diagonal_numbers(down, across, tape_like(like))
 
 
 @routine
