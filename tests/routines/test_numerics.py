@@ -172,6 +172,13 @@ def test_convolution_never_stores_its_products():
     assert seen.launches == 1
 
 
+def test_unwrap_keeps_its_remainder_out_of_the_scan():
+    kernels = ca.explain(ca.unwrap(ca.array(sample(1 << 20)))).split("kernel void ")[1:]
+    scans = [source.partition("\n}")[0] for source in kernels if source.startswith(("scan", "reduce"))]
+    assert scans
+    assert not any("remainder" in source for source in scans)
+
+
 def test_without_float64(device):
     narrow = variants.variant(device, fp64=False)
     whole = np.array([2**30 + 5, 2**30 + 11, -25, 35, -26], "int32")

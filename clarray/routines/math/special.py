@@ -14,7 +14,7 @@ from clarray.core.primitives.choosing import select
 from clarray.core.registry import routine
 from clarray.core.views import scalar_if_0d
 from clarray.ir.ops.spelling import held_as
-from clarray.routines.creation.arrays import arange, ones
+from clarray.routines.creation.arrays import arange, empty_like, ones
 from clarray.routines.manipulation.slicing import along
 from clarray.routines.math.differences import diff
 from clarray.routines.operands import as_inexact, default_float, promoted
@@ -48,6 +48,12 @@ def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * mat
         shortest = select((shortest == -half) & (steps > 0), half, shortest)
     added = select(abs(steps) < (period / 2 if discont is None else discont), 0, shortest - steps)
     result, axis = p.astype(dtype), normalize_axis_index(axis, p.ndim)
+    if not is_whole:
+        # A part of an array is stored. Fused, the long float remainder would be unrolled in each of the
+        # scan's kernels, and take NVIDIA's compiler many seconds.
+        stored = along(empty_like(p, added.dtype), axis, None, -1)
+        stored[...] = added
+        added = stored
     along(result, axis, 1, None)[...] = along(p, axis, 1, None) + added.cumsum(axis)
     return result
 
@@ -55,8 +61,8 @@ def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = 2 * mat
 @routine
 def sinc(x: Any) -> ClArray:
     """`sin(pi x) / (pi x)`, and 1 at 0."""
-    turned = math.pi * as_array(x)
-    return scalar_if_0d(select(turned == 0, 1, ufuncs.sin(turned) / turned))
+    radians = math.pi * as_array(x)
+    return scalar_if_0d(select(radians == 0, 1, ufuncs.sin(radians) / radians))
 
 
 def _series(coefficients: Sequence[float], x: ClArray) -> Any:
