@@ -24,7 +24,7 @@ from clarray.routines.sorting.sorts import argsort, searchsorted
 from clarray.routines.support.execution import asnumpy
 from clarray.routines.support.introspection import isfortran
 from clarray.spec import layout
-from clarray.spec.dtypes import BOOL, INT32, INT64, kind_of
+from clarray.spec.dtypes import BOOL, INT64, index_dtype, kind_of
 
 
 @routine
@@ -74,7 +74,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> ClArray:
 
 def _origins(counts: ClArray, total: int) -> ClArray:
     """Each index as often as its count says: it is written where its run starts, and then carried on."""
-    dtype, tape = INT32 if max(total, counts.size) < 2**30 else INT64, counts._storage.tape
+    dtype, tape = index_dtype(total, counts.size), counts._storage.tape
     marks, counts = elementwise.filled(layout.dense((total,), dtype), 0, tape), counts.astype(dtype)
     starts = select(counts > 0, counts.cumsum(dtype=dtype) - counts, -1)
     indirect.scatter(indirect.anchored(marks), starts, reducing.counter(counts.shape, dtype, tape))
@@ -89,7 +89,7 @@ def roll(a: Any, shift: Any, axis: Any = None) -> ClArray:
         return roll(a.reshape(-1), shift, 0).reshape(a.shape)
     if not (_is_plain(shift) and _is_plain(axis)):
         if (shift := asnumpy(shift)).ndim > 1:
-            raise ValueError("shift and axis must be scalars or lines")
+            raise ValueError("shift and axis must be scalars or 1-D")
         shift, axis = tuple(map(int, shift.flat)), normalize_axis_tuple(axis, a.ndim, allow_duplicate=True)
     corner, like = _rolled(a._layout, shift, axis)
     return joins.join([(a, corner, "wrap")], like, a._storage.tape)

@@ -29,7 +29,7 @@ def _ranks(a: ClArray, kth: Any, axis: int | None, kind: str, order: Any) -> ClA
         raise (ValueError if ranks.dtype.kind == "b" else TypeError)("kth must hold integers")
     length = a.size if axis is None else a.shape[normalize_axis_index(axis, a.ndim)]
     if ranks.ndim > 1 or (a.size and ((ranks < -length) | (ranks >= length)).any()):
-        raise ValueError(f"kth must be one index, or a line of them, in bounds for the length {length}")
+        raise ValueError(f"kth must be one index, or a 1-D array of them, in bounds for the length {length}")
     return indices_on(a._storage.tape, ranks.astype(INT64).reshape(-1) % max(length, 1))
 
 
@@ -40,7 +40,7 @@ def _is_split(rows: ClArray, ranks: ClArray) -> bool:
 def _partitioned(line: ClArray, ranks: ClArray, moves_indices: bool) -> ClArray:
     """The elements of a 1-D array, or their indices, ordered so that those of the ranks are in place."""
     pivots = sorting.select_keys(line[None], ranks[:, None])[:, 0]
-    if ranks.size == 1 and line.size < 2**30:
+    if ranks.size == 1 and indirect.counting_dtype(line) == INT32:
         return _split(line, pivots[0, ...], moves_indices)
     order = sorting.order_of([_intervals(line, pivots)], (2 * ranks.size).bit_length())
     return order.astype(INT64, copy=False) if moves_indices else sorting.take_along_rows(line, order)

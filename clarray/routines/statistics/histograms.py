@@ -20,7 +20,7 @@ from clarray.routines.operands import as_given, default_float, promoted
 from clarray.routines.sorting.sorts import searchsorted, sort
 from clarray.routines.statistics.counts import adds_in_chunks, sum_by_bin, sum_in_chunks
 from clarray.routines.statistics.quantiles import percentile
-from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT8, DType, finfo, kind_of
+from clarray.spec.dtypes import BOOL, FLOAT32, FLOAT64, UINT8, DType, finfo, index_dtype, kind_of
 
 #: The outer edges, as scalars on the host. Their types take part in the edges' dtype.
 Limits = tuple[Any, Any]
@@ -104,7 +104,7 @@ def _positive(bins: Any) -> int:
 def _given_edges(bins: Any, line: ClArray) -> ClArray:
     edges, given = as_array_beside(bins, line), as_given(bins, line)
     if edges.ndim != 1 or (given[1:] < given[:-1]).any():
-        raise ValueError("`bins` must be one line that increases monotonically, when an array")
+        raise ValueError("`bins` must be 1-D and increase monotonically, when an array")
     return edges
 
 
@@ -127,9 +127,8 @@ def _edges(line: ClArray, bins: Any, given: Any, is_weighted: bool) -> tuple[ClA
         bins = _count_by_rule(line, bins, limits, given is not None)
     dtype = promoted(line, *limits, line.dtype, 1.0)
     edges: ClArray = linspace(*limits, _positive(bins) + 1, dtype=dtype, device=line.device)
-    if not (
-        _are_far_apart(limits, bins, dtype) or (edges[1:] > edges[:-1]).all()
-    ):  # NaN if the range overflows
+    # Edges are NaN if the range overflows, and so fail this test too.
+    if not (_are_far_apart(limits, bins, dtype) or (edges[1:] > edges[:-1]).all()):
         raise ValueError(f"Too many bins for data range. Cannot create {bins} finite-sized bins.")
     return edges, limits
 
@@ -152,7 +151,7 @@ def _bin_numbers(line: ClArray, edges: ClArray, limits: Limits | None = None) ->
         found = searchsorted(edges[:-1], line, "right") - 1
         return select((found >= 0) & (line <= edges[-1]), found, bins)
     values, low = line.astype(edges.dtype, copy=False), float(limits[0])
-    guess = ((values.astype(wide, copy=False) - low) / span * bins).astype(INT32 if bins < 2**30 else INT64)
+    guess = ((values.astype(wide, copy=False) - low) / span * bins).astype(index_dtype(bins))
     guess = ufuncs.minimum(ufuncs.maximum(guess, 0), bins - 1)
     # Rounding can put the guess one bin off, so the edges themselves have the last word.
     is_early = (values >= sorting.take_along_rows(edges, guess + 1)) & (guess < bins - 1)
