@@ -22,14 +22,17 @@ def ptp(a: Any, axis: Any = None, out: ClArray | None = None, keepdims: bool = F
     return ufuncs.subtract(a.max(axis, keepdims=keepdims), a.min(axis, keepdims=keepdims), out=out)
 
 
-def _aligned(weights: ClArray, a: ClArray, axes: Axes | None) -> ClArray:
+def aligned_weights(weights: ClArray, a: ClArray, axes: Axes | None) -> ClArray:
     """Weights of the shape of `a`, or of its `axes`, so that they broadcast with it."""
     if weights.shape == a.shape:
         return weights
     if axes is None:
-        raise TypeError("weights of another shape than the array need an axis")
+        raise TypeError("Axis must be specified when shapes of a and weights differ.")
     if weights.shape != tuple(a.shape[i] for i in axes):
-        raise ValueError(f"weights of shape {weights.shape} do not fit axes {axes} of shape {a.shape}")
+        raise ValueError(
+            "Shape of weights must be consistent with shape of a along specified axis: "
+            f"{weights.shape} does not fit axes {axes} of {a.shape}"
+        )
     ordered = views.transpose(weights, [axes.index(i) for i in sorted(axes)])
     return ordered.reshape([n if i in axes else 1 for i, n in enumerate(a.shape)])
 
@@ -45,7 +48,7 @@ def average(
         mean = a.mean(axes, keepdims=keepdims)
         total = elementwise.filled(layout.dense((), mean.dtype), a.size / mean.size, tape)
     else:
-        weights = _aligned(as_array_beside(weights, a), a, axes)
+        weights = aligned_weights(as_array_beside(weights, a), a, axes)
         dtype = np.result_type(a.dtype, weights.dtype, *([FLOAT64] if a.dtype.kind in "biu" else []))
         dtype = precision.derived(dtype, tape, a, weights)
         total = weights.sum(axes, dtype, keepdims=keepdims)

@@ -18,6 +18,7 @@ from clarray.ir.ops.spelling import held_as
 from clarray.routines.math.reductions import delivered
 from clarray.routines.operands import as_given, default_float, promoted
 from clarray.routines.sorting.selection import at_ranks
+from clarray.routines.statistics.averages import aligned_weights
 from clarray.spec import layout
 from clarray.spec.dtypes import BOOL, INT64, DType, kind_of
 from clarray.spec.layout import Shape
@@ -150,15 +151,8 @@ def _interpolated(rows: ClArray, position: ClArray, n: ClArray, dtype: DType) ->
 
 
 def _weights_like(weights: Any, a: ClArray, axis: Any) -> ClArray:
-    given = as_array_beside(weights, a)
-    if given.shape != a.shape:
-        if axis is None:
-            raise TypeError("Axis must be specified when shapes of a and weights differ.")
-        axes = normalize_axis_tuple(axis, a.ndim)
-        if given.shape != tuple(a.shape[i] for i in axes):
-            raise ValueError("Shape of weights must be consistent with shape of a along specified axis.")
-        given = given.transpose([axes.index(i) for i in sorted(axes)])
-        given = given.reshape([n if i in axes else 1 for i, n in enumerate(a.shape)])
+    axes = None if axis is None else normalize_axis_tuple(axis, a.ndim)
+    given = aligned_weights(as_array_beside(weights, a), a, axes)
     if (given < 0).any():
         raise ValueError("Weights must be non-negative.")
     return views.broadcast_to(given, a.shape)
