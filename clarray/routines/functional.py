@@ -27,7 +27,7 @@ def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any, *args: Any
             )
         results[(*index, ...)] = value
     if results is None:
-        raise ValueError("there is no line to apply the function to, as another axis has length 0")
+        raise ValueError("there is no 1-D slice to apply the function to, as another axis has length 0")
     added = range(arr.ndim - 1, results.ndim)
     return moveaxis(results, tuple(added), tuple(range(axis, axis + len(added))))
 

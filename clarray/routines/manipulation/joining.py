@@ -147,7 +147,7 @@ def hstack(tup: Any, *, dtype: DTypeLike | None = None, casting: Any = "same_kin
 
 @routine
 def vstack(tup: Any, *, dtype: DTypeLike | None = None, casting: Any = "same_kind") -> ClArray:
-    """The arrays one below another. Lines are rows."""
+    """The arrays one below another. A 1-D array is a row."""
     return concatenate(
         [with_dims(part, 2) for part in together(tup, _asked(dtype))], dtype=dtype, casting=casting
     )
@@ -164,7 +164,7 @@ def dstack(tup: Any) -> ClArray:
 
 @routine
 def column_stack(tup: Any) -> ClArray:
-    """The arrays side by side. Lines are columns."""
+    """The arrays side by side. A 1-D array is a column."""
     return concatenate([part if part.ndim > 1 else part.reshape(-1, 1) for part in together(tup)], 1)
 
 

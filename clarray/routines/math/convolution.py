@@ -68,9 +68,7 @@ def _sums(line: ClArray, weights: ClArray, dtype: DType, *margins: int) -> ClArr
 
 def _check_lines(a: ClArray, v: ClArray) -> None:
     if a.ndim != 1 or v.ndim != 1 or not (a.size and v.size):
-        raise ValueError(
-            f"both arrays must be lines that are not empty, but have shapes {a.shape} and {v.shape}"
-        )
+        raise ValueError(f"both arrays must be 1-D and not empty, but have shapes {a.shape} and {v.shape}")
 
 
 @routine

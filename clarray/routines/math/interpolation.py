@@ -28,7 +28,7 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period
     """At `x`, the broken line through the points with rising positions `xp` and values `fp`."""
     x, xp, fp = [conversion.as_array_beside(given, x, xp, fp) for given in (x, xp, fp)]
     if xp.ndim != 1 or xp.shape != fp.shape or not xp.size:
-        raise ValueError("xp and fp must be lines of the same length, and not empty")
+        raise ValueError("xp and fp must be 1-D, of the same length, and not empty")
     x, xp = (given.astype(default_float(x, xp, fp), casting="same_kind", copy=False) for given in (x, xp))
     fp = fp.astype(promoted(x, fp.dtype, x.dtype), copy=False)
     if period is not None:

@@ -55,7 +55,7 @@ def masked(reducer: Reducer, a: ClArray, dtype: DType, where: Any) -> ClArray:
     return select(mask, a.astype(dtype, copy=False), dtype.type(reducer.neutral(dtype)))
 
 
-def _reduce(
+def reduced(
     reducer: Reducer,
     a: ClArray,
     axis: Any,
@@ -65,6 +65,7 @@ def _reduce(
     initial: Any,
     where: Any,
 ) -> ClArray:
+    """A reduction in `dtype`, with the options that NumPy's have in common."""
     axes = as_axes(axis, len(a._layout.shape))
     if initial is None and by_name[reducer.op.name].identity is None:
         if where is not True:
@@ -95,7 +96,7 @@ def sum(
 ) -> ClArray:
     """The sum over some axes; by default over all."""
     a = as_array_beside(a, out, where, asked=dtype)
-    return _reduce(reducing.SUM, a, axis, _total_dtype(a, dtype, out), out, keepdims, initial, where)
+    return reduced(reducing.SUM, a, axis, _total_dtype(a, dtype, out), out, keepdims, initial, where)
 
 
 @routine
@@ -110,7 +111,7 @@ def prod(
 ) -> ClArray:
     """The product over some axes; by default over all."""
     a = as_array_beside(a, out, where, asked=dtype)
-    return _reduce(reducing.PRODUCT, a, axis, _total_dtype(a, dtype, out), out, keepdims, initial, where)
+    return reduced(reducing.PRODUCT, a, axis, _total_dtype(a, dtype, out), out, keepdims, initial, where)
 
 
 @routine
@@ -124,7 +125,7 @@ def max(
 ) -> ClArray:
     """The greatest element, or NaN if there is one."""
     a = as_array_beside(a, out, where)
-    return _reduce(reducing.MAXIMUM, a, axis, a._layout.dtype, out, keepdims, initial, where)
+    return reduced(reducing.MAXIMUM, a, axis, a._layout.dtype, out, keepdims, initial, where)
 
 
 @routine
@@ -138,7 +139,7 @@ def min(
 ) -> ClArray:
     """The least element, or NaN if there is one."""
     a = as_array_beside(a, out, where)
-    return _reduce(reducing.MINIMUM, a, axis, a._layout.dtype, out, keepdims, initial, where)
+    return reduced(reducing.MINIMUM, a, axis, a._layout.dtype, out, keepdims, initial, where)
 
 
 amax, amin = alias(max, "amax"), alias(min, "amin")
@@ -149,7 +150,7 @@ def any(
     a: Any, axis: Any = None, out: ClArray | None = None, keepdims: bool = False, *, where: Any = True
 ) -> ClArray:
     """Whether any element is true."""
-    return _reduce(reducing.ANY, as_array_beside(a, out, where), axis, BOOL, out, keepdims, None, where)
+    return reduced(reducing.ANY, as_array_beside(a, out, where), axis, BOOL, out, keepdims, None, where)
 
 
 @routine
@@ -157,7 +158,7 @@ def all(
     a: Any, axis: Any = None, out: ClArray | None = None, keepdims: bool = False, *, where: Any = True
 ) -> ClArray:
     """Whether every element is true."""
-    return _reduce(reducing.ALL, as_array_beside(a, out, where), axis, BOOL, out, keepdims, None, where)
+    return reduced(reducing.ALL, as_array_beside(a, out, where), axis, BOOL, out, keepdims, None, where)
 
 
 def _one_axis(axis: int | None, a: ClArray) -> Axes:

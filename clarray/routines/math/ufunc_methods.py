@@ -80,7 +80,7 @@ def reduce(
         elif op.identity is not None:
             a = abs(a.astype(total, copy=False))
     if reducer is not None:
-        return reductions._reduce(reducer, a, axes, total, out, keepdims, initial, where)
+        return reductions.reduced(reducer, a, axes, total, out, keepdims, initial, where)
     if len(axes) > 1:
         raise ValueError(f"reduction operation {op.__name__!r} is not reorderable, so it takes one axis")
     if initial is None and (where is not True or (axes and not a.shape[axes[0]])):
