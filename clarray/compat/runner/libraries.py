@@ -1,9 +1,11 @@
 """Tells the script's code from installed code, and which installed code can work with a proxy."""
 
+import builtins
 import collections
 import functools
 import inspect
 import operator
+import types
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -26,6 +28,13 @@ COMPILERS = frozenset(("numba", "torch"))
 CONTAINERS = (list, dict, set, str, tuple, collections.deque)
 #: Built-in types whose constructors or methods read buffers.
 _BYTES = (bytes, bytearray, memoryview, int)
+#: Any compiled class that names no module, such as SciPy's `SuperLU`, also claims to be of `builtins`.
+_PYTHONS = frozenset(
+    (
+        *(kind for module in (builtins, types) for kind in vars(module).values() if type(kind) is type),
+        *map(type, ({}.keys(), {}.values(), {}.items(), iter([]), iter(()), iter({}), iter(range(0)))),
+    )
+)
 
 
 def package_of_code(code: CodeType, names: dict[str, Any]) -> str:
@@ -38,9 +47,9 @@ def package_of_class(kind: type, *methods: str) -> str:
     for owner in kind.__mro__:
         if not vars(owner).keys().isdisjoint(methods):
             break
-    if owner in _BYTES:
-        return owner.__name__
     module = str(owner.__module__)
+    if owner in _BYTES or (module == "builtins" and owner not in _PYTHONS):
+        return owner.__name__
     return SCRIPT if module in state.modules else module.partition(".")[0]
 
 
