@@ -34,10 +34,10 @@ _WRAPPING: dict[str, Callable[..., Any]] = {
 _ROUTINE_ROOMS = ("routines", "linalg", "fft", "random", "lib", "custom")
 #: The routines that do just the arithmetic that NumPy's do. Others may compute values that they discard.
 _REPORTING = frozenset(
-    """array asarray astype copyto sum prod cumsum cumprod cumulative_sum cumulative_prod nansum nanprod
-    nancumsum nancumprod mean var std average ptp trace diff ediff1d gradient trapezoid cross polyval corrcoef
-    dot vecdot matvec vecmat inner outer kron matmul imatmul tensordot round around norm vector_norm
-    matrix_norm reduce accumulate reduceat at""".split()  # noqa: SIM905
+    """array asarray astype copyto full full_like sum prod cumsum cumprod cumulative_sum cumulative_prod
+    nansum nanprod nancumsum nancumprod mean var std average ptp trace diff ediff1d gradient trapezoid cross
+    polyval corrcoef dot vecdot matvec vecmat inner outer kron matmul imatmul tensordot round around norm
+    vector_norm matrix_norm reduce accumulate reduceat at""".split()  # noqa: SIM905
 )
 
 

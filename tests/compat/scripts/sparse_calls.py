@@ -31,10 +31,16 @@ def banded(kind="csr_array"):
     return getattr(sparse, kind)(bands.asformat(kind[:3]), copy=True)
 
 
-def sent(kind="csr_array"):
-    a = banded(kind)
-    a @ ramp()
+def send(a):
+    """Enough products to take it to the device."""
+    x = np.ones(a.shape[1])
+    for _ in range(48):
+        a @ x
     return a
+
+
+def sent(kind="csr_array"):
+    return send(banded(kind))
 
 
 def digest(x):
@@ -60,8 +66,7 @@ def case_products_keep_the_matrix_on_the_device():
     x, block = ramp(), ramp()[:, None] * [1, 2]
     for kind in KINDS:
         a = banded(kind)
-        with on_device():
-            a.T @ x, a @ x
+        send(a.T), send(a)
         with on_device(uploads=False):
             results = [a @ x, x @ a, a.T @ x, a.transpose().dot(x), a @ block, block.T @ a]
             results += [a * x, a.T * x] if kind.endswith("matrix") else []
@@ -107,7 +112,7 @@ def case_every_write_is_seen():
     )
     for write in (*writes, lambda a: a.setdiag(2), lambda a: vars(a)["data"].fill(4)):
         write(a := sent())
-        show(a @ x)
+        show(a @ x, send(a) @ x)
 
 
 def case_arrays_stay_shared_with_the_script():
@@ -115,12 +120,43 @@ def case_arrays_stay_shared_with_the_script():
 
     data, x = ramp() + 1, ramp()
     a = sparse.csr_array((data, np.arange(COUNT)[::-1].copy(), np.arange(COUNT + 1)))
+    send(a)
     with on_device():
         before = a @ x
         data *= 2
         after = a @ x
     a.data[:5] = -1
     show(before, after, data, a)
+    held, ends = np.frombuffer(bytearray(BYTES)), np.array([0, COUNT // 2, COUNT])
+    first = sparse.csr_array((held, np.arange(COUNT) % COUNT, ends))
+    held += 1
+    second, third = (sparse.csr_array((data, np.arange(COUNT) % COUNT, ends)) for _ in range(2))
+    data[::2] = 0
+    second.eliminate_zeros()
+    print(first.sum(), third.nnz)
+
+
+def case_a_read_only_matrix_stays_so():
+    a = sent()
+    a.data.flags.writeable = False
+    print(outcome(send(a).__imul__, 2), a.sum())
+
+
+def case_factorisations_get_true_arrays():
+    from scipy import sparse
+    from scipy.linalg import blas
+    from scipy.sparse.linalg import factorized, splu
+
+    a, y = sparse.identity(COUNT, format="csc") * 2, ramp()
+    show(splu(a).solve(ramp()), factorized(a)(ramp()), blas.daxpy(ramp(), y), y)
+
+
+def case_a_matrix_that_is_used_briefly_stays_with_scipy():
+    a, x = banded(), ramp()
+    with ca.profile() as counts:
+        results = [a[: COUNT // 2 + i] @ x for i in range(3)] + [a[i : i + 4] @ x for i in range(3)]
+    assert counts.bytes_to_device < BYTES // 10
+    show(*results)
 
 
 def case_work_follows_its_matrix():
@@ -156,6 +192,8 @@ def case_duplicates_are_added_up_when_scipy_does():
     from scipy import sparse
 
     a = sparse.coo_array((ramp(), (np.arange(COUNT) % 3, np.arange(COUNT) % 5)))
+    scaled = sent().multiply(ramp())
+    print(a.multiply(np.ones(5)).nnz, scaled.has_canonical_format, scaled.sum())
     print(a.nnz, (a @ np.ones(5)).tolist(), a.tocsr().nnz, a.nnz, a.sum(), a.nnz)
 
 
@@ -194,10 +232,10 @@ def case_errors_and_warnings_are_scipys():
 def case_a_matrix_that_scipy_keeps_taking_is_seldom_sent():
     a, x = banded(), ramp()
     with ca.profile() as counts:
-        for _ in range(24):
+        for _ in range(96):
             a.data[0] += 1
             y = a @ x
-    assert counts.bytes_to_device < 8 * 3 * BYTES
+    assert counts.bytes_to_device < 8 * 5 * BYTES
     show(y)
 
 

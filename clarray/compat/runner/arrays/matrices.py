@@ -18,7 +18,7 @@ from clarray.compat.runner.arrays import adoption, proxy
 from clarray.compat.runner.arrays.proxy import Proxy
 from clarray.compat.runner.state import LARGE
 from clarray.core.sharing import lending
-from clarray.core.sharing.host_copies import leaves, mapped
+from clarray.core.sharing.host_copies import leaves
 
 #: By format: the attributes that hold its arrays.
 _ATTRIBUTES = {
@@ -28,8 +28,10 @@ _ATTRIBUTES = {
     "dia": ("data", "offsets"),
 }
 _TRANSPOSED = {"csr": "csc", "csc": "csr", "coo": "coo"}
-#: A trip to the host and back takes about as long as SciPy needs for this many products.
-_USES_PER_UPLOAD = 8
+#: SciPy computes this many terms of a product while the device checks and plans for a new matrix.
+_TERMS_PER_CHECK = 1 << 21
+#: And this many products while a matrix goes to the host and back.
+_PRODUCTS_PER_TRIP = 8
 
 #: SciPy's classes of those formats, once it is imported. A subclass may have other ideas.
 kinds: set[type] = set()
@@ -57,11 +59,11 @@ def is_matrix(value: Any) -> bool:
 
 
 def size_of(matrix: Any) -> int:
-    return vars(matrix)["data"].size
+    return getattr(vars(matrix).get("data"), "size", 0)
 
 
 def is_on_device(matrix: Any) -> bool:
-    data = vars(matrix)["data"]
+    data = vars(matrix).get("data")
     return type(data) is Proxy and data._is_large and not lending.is_on_host(data._array)
 
 
@@ -121,31 +123,33 @@ def with_each(change: Callable[[Parts], Any], value: Any) -> Any:
 
 
 @dataclass
-class _Visits:
+class _Account:
     storage: weakref.ref[Any]
-    uses: int = 0
-    uploads: int = 0
+    #: How many more terms SciPy is to compute before the matrix is sent.
+    due: int = _TERMS_PER_CHECK
 
 
 #: By the identity of the storage of a matrix's `data`, which its transposes share.
-_visits: dict[int, _Visits] = {}
+_accounts: dict[int, _Account] = {}
 
 
-def is_worth_sending(parts: Parts) -> bool:
-    """Count a use. A matrix that SciPy keeps taking back, or that others hold, is better left with it."""
+def is_worth_sending(parts: Parts, vectors: int) -> bool:
+    """For a product. It is once SciPy's have cost as much, so a matrix that is used briefly stays there."""
+    terms = parts.data.size * vectors
+    if parts.data.size < LARGE:
+        return terms >= _TERMS_PER_CHECK
+    proxy.close_windows()
     large = [x for x in parts[2:] if x is not None and x.size >= LARGE]
     if any(type(x) is not Proxy or lending.is_lent(x._array) for x in large):
         return False
-    if parts.data.size < LARGE:
-        return True
-    key = id(storage := lending.storage_of(parts.data._array))
-    if (visits := _visits.get(key)) is None:
-        visits = _visits[key] = _Visits(weakref.ref(storage, functools.partial(_visits.pop, key)))
-    visits.uses += 1
     if not any(lending.is_on_host(x._array) for x in large):
         return True
-    is_due = (visits.uploads - 1) * _USES_PER_UPLOAD < visits.uses
-    visits.uploads += is_due
+    key = id(storage := lending.storage_of(parts.data._array))
+    if (account := _accounts.get(key)) is None:
+        account = _accounts[key] = _Account(weakref.ref(storage, functools.partial(_accounts.pop, key)))
+    account.due -= terms
+    if is_due := account.due <= 0:
+        account.due = _TERMS_PER_CHECK + _PRODUCTS_PER_TRIP * parts.data.size
     return is_due
 
 
@@ -157,16 +161,16 @@ def _lending(name: str) -> property:
             value = matrix.__dict__[name]
         except KeyError:
             raise AttributeError(f"{type(matrix).__name__!r} object has no attribute {name!r}") from None
-        return value if type(value) is np.ndarray else mapped(_lent, value)
+        return tuple(map(_lent, value)) if type(value) is tuple else _lent(value)
 
     def put(matrix: Any, value: Any) -> None:
-        matrix.__dict__[name] = mapped(_taken_back, value)
+        matrix.__dict__[name] = tuple(map(_taken_back, value)) if type(value) is tuple else _taken_back(value)
 
-    return property(get, put)
+    return property(get, put, lambda matrix: matrix.__dict__.__delitem__(name))
 
 
 def _lent(value: Any) -> Any:
-    return proxy.lent(value) if type(value) is Proxy else value
+    return proxy.lent_for_a_while(value) if type(value) is Proxy else value
 
 
 def _taken_back(value: Any) -> Any:

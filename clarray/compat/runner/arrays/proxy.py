@@ -196,14 +196,25 @@ def open_window(proxy: Proxy, writable: bool) -> np.ndarray | None:
         if state.has_device and not is_due(proxy):
             return None
         fetch_all(proxy)
-    if len(windows) >= _MOST_WINDOWS:
-        close_windows()
     state.has_loans = True
-    windows.append(weakref.ref(proxy))
-    proxy._window = window = lending.lend(proxy._array, writable)
+    _keep_open(proxy, window := lending.lend(proxy._array, writable))
     if ledger.current is not None and window.base is not None:
         ledger.current.note_loan(_LOOPS, window.base)
     return window
+
+
+def lent_for_a_while(proxy: Proxy) -> np.ndarray:
+    """For code that asks again and again, as a loop does for an attribute. It serves as a window."""
+    if (loan := lent(proxy)) is not proxy._window:
+        _keep_open(proxy, loan)
+    return loan
+
+
+def _keep_open(proxy: Proxy, window: np.ndarray) -> None:
+    if len(windows) >= _MOST_WINDOWS:
+        close_windows()
+    windows.append(weakref.ref(proxy))
+    proxy._window = window
 
 
 def close_windows() -> None:
@@ -211,5 +222,6 @@ def close_windows() -> None:
     closing = windows[:]
     del windows[: len(closing)]
     for reference in closing:
-        if (proxy := reference()) is not None:
+        if (proxy := reference()) is not None and (window := proxy._window) is not None:
+            follow(proxy, window)
             proxy._window = None

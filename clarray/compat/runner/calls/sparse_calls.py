@@ -1,6 +1,6 @@
 """What a script calls in place of `scipy.sparse`'s functions, and of its matrices' methods and operators.
 
-A product with a large operand takes its matrix to the device. All other work follows its data: it runs there
+Products with dense arrays take a matrix to the device. All other work follows its data: it runs there
 only if an operand is there. Whatever `clarray.scipy.sparse` refuses, SciPy answers.
 """
 
@@ -41,6 +41,9 @@ _FUNCTIONS = (
 )
 #: SciPy adds up their operands' duplicates in place, or keeps them where ours would not.
 _FOR_CANONICAL = ("mean", "power", "sum", *_FUNCTIONS)
+#: So it does for these, with a dense operand.
+_SCALING = ("__mul__", "__truediv__", "multiply")
+_CONSTRUCTORS = ("coo_", "csc_", "csr_", "dia_")
 #: Matrices lie no deeper than in a grid of blocks.
 _DEPTH = 4
 _CALLS = frozenset(code for name, code in dis.opmap.items() if "CALL" in name)
@@ -111,10 +114,15 @@ def _is_on_device(value: Any) -> bool:
     return is_matrix(value) and matrices.is_on_device(value)
 
 
-def _is_dense_product(name: str, args: Sequence[Any]) -> bool:
+def _vectors_in_product(name: str, args: Sequence[Any]) -> int:
+    """0 unless it is a product with a dense array."""
     is_star = name == "__mul__" and any(is_matrix(x) and type(x).__name__.endswith("matrix") for x in args)
-    is_product = is_star or name in ("__matmul__", "dot")
-    return is_product and any(type(x) in _ARRAYS and x.ndim for x in args)
+    if not (is_star or name in ("__matmul__", "dot")) or len(args) != 2:
+        return 0
+    for at, x in enumerate(args):
+        if type(x) in _ARRAYS and x.ndim in (1, 2):
+            return x.shape[at] if x.ndim == 2 else 1
+    return 0
 
 
 def _attempt(name: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
@@ -125,20 +133,25 @@ def _attempt(name: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
     is_transpose = name == "transpose" and len(args) == 1 and not options and is_matrix(args[0])
     if is_transpose and (parts := matrices.transposed(matrices.parts_of(args[0]))) is not None:
         return matrices.as_scipys(parts)  # through SciPy's, the two would share arrays on the host
-    is_wanted = _is_dense_product(name, args) or any(map(_is_on_device, given))
+    vectors = _vectors_in_product(name, args)
+    is_wanted = vectors or any(map(_is_on_device, given))
     if not is_wanted or rules.reports_errors("sparse") or _differs(name, args, options):
         return NotImplemented
     args, options = mapped(lambda x: matrices.parts_of(x) if is_matrix(x) else x, (args, options), _DEPTH)
-    sent: list[Parts] = []
-    matrices.with_each(sent.append, (args, options))
-    if not all(map(matrices.is_worth_sending, sent)):
+    if vectors and not all(matrices.is_worth_sending(x, vectors) for x in args if type(x) is Parts):
         return NotImplemented
-    ours = functools.partial(_on_device, name)
+    if _shares_arrays(name, args) and any(type(x) is np.ndarray for x in leaves(args)):
+        return NotImplemented  # the device would have a copy
+    is_scaling = name in _SCALING and not vectors and any(type(x) in _ARRAYS for x in args)
+    ours = functools.partial(_on_device, name, is_scaling or name in _FOR_CANONICAL)
     route = Route(f"scipy.sparse.{name}", ours, _attempt, is_heavy=True, warns=True)
     with np.errstate(all="ignore"):
         result = placing.attempt(route, args, options, ())
     if type(result) is Parts:
-        return matrices.as_scipys(result)
+        matrix = matrices.as_scipys(result)
+        if is_scaling and matrix.format == "coo":
+            matrix.has_canonical_format = not any(x.kind[:3] == "csc" for x in args if type(x) is Parts)
+        return matrix
     if type(result) is Proxy and name in ("mean", "sum") and result._array.ndim == 2:
         with warnings.catch_warnings():  # SciPy has silenced that of `np.matrix` for itself
             warnings.simplefilter("ignore", PendingDeprecationWarning)
@@ -146,8 +159,17 @@ def _attempt(name: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
     return placing.with_scalars(result)
 
 
+def _shares_arrays(name: str, args: Sequence[Any]) -> bool:
+    """Whether SciPy's result keeps the arrays that it is given."""
+    if not name.startswith(_CONSTRUCTORS):
+        return name == "spdiags"
+    return isinstance(args[0], tuple) and not (name.startswith("cs") and len(args[0]) == 2)
+
+
 def _differs(name: str, args: Sequence[Any], options: dict[str, Any]) -> bool:
     """Whether ours would answer otherwise."""
+    if not args or any(type(x) in _ARRAYS and not x.ndim for x in args):
+        return True
     if name in ("__add__", "__sub__"):  # a dense result may be an `np.matrix`
         return not all(map(is_matrix, args))
     if name == "__truediv__":
@@ -157,16 +179,18 @@ def _differs(name: str, args: Sequence[Any], options: dict[str, Any]) -> bool:
         return not kinds <= {"f", "c"} and "dtype" not in options
     if name == "kron":  # by default it may give BSR
         return (args[2] if len(args) > 2 else options.get("format")) is None
-    if name.startswith("coo"):  # which notes whether its entries are in order
-        return type(args[0] if args else None) is not tuple
+    if name.startswith(_CONSTRUCTORS):
+        if "maxprint" in options or type(args[0]) is not tuple:
+            return "maxprint" in options or name.startswith("coo")  # which notes whether it is in order
+        return any(type(x) in _ARRAYS and x.dtype.kind not in "iu" for x in leaves(args[0][1:]))
     return options.get("out") is not None or any(type(x) in _ARRAYS for x in args[2:])
 
 
-def _on_device(name: str, /, *args: Any, **options: Any) -> Any:
+def _on_device(name: str, needs_canonical: bool, /, *args: Any, **options: Any) -> Any:
     sparse = importlib.import_module("clarray.scipy.sparse")
     args, options = matrices.with_each(matrices.as_ours, (args, options))
     inputs = [x for x in leaves((args, options), _DEPTH) if sparse.issparse(x)]
-    if name in _FOR_CANONICAL and not all(getattr(x, "has_canonical_format", True) for x in inputs):
+    if needs_canonical and not all(getattr(x, "has_canonical_format", True) for x in inputs):
         return NotImplemented
     if hasattr(sparse, name):
         result = getattr(sparse, name)(*args, **options)
@@ -187,16 +211,12 @@ def _on_device(name: str, /, *args: Any, **options: Any) -> Any:
 def _index_dtype(name: str, result: Any, inputs: Sequence[Any], args: Sequence[Any]) -> np.dtype:
     """A sparse array keeps wide indices once it has been given any. A matrix takes the narrowest that fit."""
     given = [x for matrix in inputs for x in leaves(matrix._parts()[1:])]
-    if name.endswith("_array") and name[:3] in ("coo", "csc", "csr") and type(args[0]) is tuple:
-        given += [np.asarray(x) if type(x) is list else x for x in _index_arrays(args[0][1:])]
+    if name.startswith(_CONSTRUCTORS) and type(args[0]) is tuple:
+        parts = args[0][1:] if args[0][2:] or result.format == "dia" else args[0][1]
+        given += [x if hasattr(x, "dtype") else np.asarray(x) for x in parts]
     keeps_wide = type(result).__name__.endswith("array") and result.format != "dia"
     is_wide = keeps_wide and not all(np.can_cast(x.dtype, np.int32) for x in given)
     return np.dtype(np.int64 if is_wide or max(*result.shape, result.data.size) >= 2**31 else np.int32)
-
-
-def _index_arrays(given: Sequence[Any]) -> Sequence[Any]:
-    """What follows the values in a constructor's tuple: two arrays, or the coordinates."""
-    return given[0] if len(given) == 1 else given
 
 
 def _register() -> None:
