@@ -41,7 +41,8 @@ inline $T quotient_$T($T a, $T b) {
     const $T near = fma(fma(-rough, y, x), inverse, rough), rest = fma(-near, y, x);
     const $T other = as_$T(as_$I(near) + (rest > 0 ? ($I)(1) : ($I)(-1)));
     const $T best = fabs(fma(-other, y, x)) < fabs(rest) ? other : near;
-    return as_$T(as_$U(best) | (as_$U(a) ^ as_$U(b)) & 0x80000000u);
+    // Mesa's `fma` can give the other zero.
+    return as_$T(as_$U(best) & 0x7fffffffu | (as_$U(a) ^ as_$U(b)) & 0x80000000u);
 }
 
 // A step of Newton's method, and then Tuckerman's test of both neighbours.

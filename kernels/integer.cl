@@ -54,7 +54,7 @@ inline $T shift_left_$T($T a, $T b) {
 }
 
 inline $T signed_shift_right_$T($T a, $T b) {
-    return a >> (as_$U(b) < ($U)($BITS) ? b : ($T)($BITS - 1));
+    return as_$U(b) < ($U)($BITS) ? ($T)(a >> b) : ($T)(a >> ($BITS - 1));
 }
 
 inline $T unsigned_shift_right_$T($T a, $T b) {

@@ -25,11 +25,12 @@ kernel void locate(
         #pragma unroll
         for (int i = 0; i < $ITEMS; i++) low[i] = 0;
         for (int left = intervals; left > 1; left -= left / 2) {
-            // A comparison would become a branch, which is mispredicted. Adding 0 makes a zero positive.
+            // A comparison would become a branch, which is mispredicted. Of the negative numbers,
+            // only -0.0 loses its sign with its lowest set bit.
             #pragma unroll
             for (int i = 0; i < $ITEMS; i++) {
-                const $REAL beyond = x[i] - sign * breaks[low[i] + left / 2] + 0;
-                low[i] += left / 2 & ~(int)(as_$BITS(beyond) >> (8 * sizeof beyond - 1));
+                const $BITS beyond = as_$BITS(x[i] - sign * breaks[low[i] + left / 2]);
+                low[i] += left / 2 & (int)((beyond & (beyond - 1)) >> (8 * sizeof beyond - 1)) - 1;
             }
         }
     }

@@ -170,7 +170,7 @@ inline long$N random_poisson_$T(ulong$N place, uint$N key, $T given) {
             is_due &= ~accepts;
         }
     }
-    return convert_long$N(given >= 0x1p63$F) ? (long$N)(LONG_MAX) : convert_long$N(whole) + convert_long$N(found);
+    return convert_long$N(given >= 0x1p63$F) != 0 ? (long$N)(LONG_MAX) : convert_long$N(whole) + convert_long$N(found);
 }
 
 // But for a constant, the logarithm of the probability of `good` successes and `bad` failures in `n` trials,
@@ -212,7 +212,7 @@ inline long$N rare_successes_$T(ulong$N place, uint$N key, long$N trials, $T p) 
 
 inline long$N random_binomial_$T(ulong$N place, uint$N key, long$N n, $T p) {
     const long$N rare = rare_successes_$T(place, key, n, p > 0.5$F ? 1 - p : p);
-    return convert_long$N(p > 0.5$F) ? n - rare : rare;
+    return convert_long$N(p > 0.5$F) != 0 ? n - rare : rare;
 }
 
 // Stadlober's ratio of uniforms (1990). The probabilities are those of two binomials with a given sum.
@@ -237,12 +237,12 @@ inline long$N random_hypergeometric_$T(ulong$N place, uint$N key, long$N good, l
         const long$N any_k = whole + convert_long$N(fabs(step) < 0x1p40$F ? step : ($T)(0x1p40$F));
         const $I is_candidate = is_due && convert_$I(any_k >= 0 && any_k <= most);
         if (!any_lane_$I(is_candidate)) continue;
-        const long$N k = convert_long$N(is_candidate) ? any_k : whole;
+        const long$N k = convert_long$N(is_candidate) != 0 ? any_k : whole;
         const $T excess = step - part, one = 1;
         const $T weight = log_binomial_$T(convert_$T(k), convert_$T(few - k), convert_$T(few), mean, excess, one)
             + log_binomial_$T(convert_$T(n - k), convert_$T(total - few - n + k), many, others, -excess, u * u);
         if (attempt) {
-            found = convert_long$N(is_candidate) ? k : found;
+            found = convert_long$N(is_candidate) != 0 ? k : found;
             is_due &= ~(is_candidate && weight >= peak);
         } else {
             peak = weight;

@@ -159,7 +159,8 @@ inline $T float_power_$T($T a, $T b) {
     const $T log_high = long_log2_$T(fabs(a), &log_low), term = rounding_term_$T();
     const $T y = b * log_high, y_low = fma(b, log_low, fma(b, log_high, -y));
     const $T pushed = y + term, fraction = long_exp2_$T(y - (pushed - term), y_low);
-    const $T plain = fraction * two_to_$T(pushed);
+    // Its sign is clear already. But unless it goes through an integer, llvmpipe returns it for every base.
+    const $T plain = as_$T(as_$U(fraction * two_to_$T(pushed)) << 1 >> 1);
     if (all(a > 0 && a < INFINITY && fabs(y) < ${LIMIT}_MAX_EXP - 3 ? ($I)(-1) : ($I)(0))) return plain;
     // Near the ends of the range, the scale is applied in two steps.
     const $T first = 0.5f * y + term, scaled = fraction * two_to_$T(first) * two_to_$T(pushed - first + term);

@@ -45,7 +45,7 @@ IS_POINTED = bool(os.environ.get("CLARRAY_DEVICE"))
 import clarray as ca  # noqa: E402
 from clarray.codegen.fused import choices  # noqa: E402
 from clarray.engine.execute import machine  # noqa: E402
-from clarray.runtime.device import _default  # noqa: E402
+from clarray.runtime.device import _default, opened_devices  # noqa: E402
 from clarray.runtime.drivers import discovery  # noqa: E402
 
 choices.FEWEST_PER_UNIT = 0  # or the small arrays of most tests would meet neither cases nor tiles
@@ -59,6 +59,7 @@ if ca.is_available() and not _default().features.fp64:
 
 RUNS_LARGE = IS_POINTED and (os.environ.get("CLARRAY_TEST_LARGE") == "1" or not _default().features.is_cpu)
 large = pytest.mark.skipif(not RUNS_LARGE, reason="needs a GPU in CLARRAY_DEVICE, or CLARRAY_TEST_LARGE=1")
+_MOST_KEPT_BYTES = 1 << 28
 _DOUBLE = re.compile(r"\b(float64|complex128|f8|c16|double)\b")
 
 
@@ -167,6 +168,10 @@ def device():
     with find_device("simulator") as chosen:
         yield chosen
     ca.synchronize()
+    for each in opened_devices() if RUNS_LARGE else ():  # the workers share one GPU's memory
+        with each:
+            if (pool := ca.get_default_memory_pool()).total_bytes() > _MOST_KEPT_BYTES:
+                pool.free_all_blocks()
     report = OCLGRIND_LOG.read_bytes()[reported:].decode(errors="replace") if OCLGRIND_LOG.exists() else ""
     assert not report.strip(), f"Oclgrind reported:\n{report[:3000]}"
 

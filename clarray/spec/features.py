@@ -68,4 +68,4 @@ class Features:
     @property
     def math_width(self) -> int:
         """The one vector width at which math functions are called, since their last bit can depend on it."""
-        return max(4, self.vector_widths[2]) if self.is_cpu else 1
+        return max(4, self.vector_widths[2]) if self.is_cpu and self.vectors else 1

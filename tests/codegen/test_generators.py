@@ -1,10 +1,9 @@
 """Every kernel family, over the shapes and layouts that choose among its forms."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from comparing import check, sample
+from variants import variant
 
 import clarray as ca
 
@@ -140,8 +139,6 @@ def test_indices_take_64_bits_when_needed(real_device):
 @pytest.mark.slow
 def test_the_edge_of_a_vector_beside_barriers(real_device):
     """A GPU's kernels are the quickest way to have both, as users' own can on a CPU."""
-    device = ca.Device._wrap(real_device.index, real_device._handle)
     limits = {"compute_units": 16, "local_memory": 32768, "max_work_group_size": 256}
-    device.features = dataclasses.replace(real_device.features, is_cpu=False, **limits)
-    with device:
+    with variant(real_device, is_cpu=False, **limits):
         check(lambda xp, v: v[v > 0], np.arange(1, 131_076))

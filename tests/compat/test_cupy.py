@@ -21,6 +21,8 @@ PROBE = "import importlib.util; found = importlib.util.find_spec('cupy') is not 
 @pytest.mark.slow
 @pytest.mark.parametrize(("script", "case"), CASES)
 def test_case(script, case):
+    if case == "sigpy" and "llvmpipe" in find_device("simulator").name:
+        pytest.skip("llvmpipe misreads a kernel's arguments in loops that diverge")
     outcome_of(RUNNER, script, case, CLARRAY_DEVICE=str(find_device("simulator").index))
 
 

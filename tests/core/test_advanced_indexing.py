@@ -207,3 +207,16 @@ def test_at_adds_signed_to_unsigned_64_bits_as_doubles(each_simulator):
         return x
 
     check(updated)
+
+
+def test_flat_compares_its_elements_and_knows_where_it_is():
+    def program(xp, x):
+        walker, coords = x.T.flat, []
+        for _ in range(x.size):
+            coords.append(walker.coords)
+            next(walker)
+        return x.T.flat == 1, x.flat > 2, x.flat != x.T.flat, xp.asarray([*coords, walker.coords])
+
+    check(program, np.arange(6).reshape(2, 3))
+    with pytest.raises(ValueError, match="read-only"):
+        ca.broadcast_to(ca.ones(1), 3).flat[:0] = 1

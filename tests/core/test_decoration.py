@@ -1,11 +1,11 @@
 """One buffer under several `TensorInfo`s, and mapped to the host."""
 
-import dataclasses
 import gc
 
 import numpy as np
 import pytest
 from comparing import assert_same, sample
+from variants import variant
 
 import clarray as ca
 from clarray import TensorInfo
@@ -122,10 +122,8 @@ def test_mapping_what_is_read_only_or_empty():
 def test_a_gpu_that_shares_memory_never_runs_beside_a_mapping(real_device, monkeypatch):
     if real_device.platform == "Oclgrind":
         pytest.skip("a simulator gets copies")
-    gpu = ca.Device._wrap(real_device.index, real_device._handle)
-    gpu.features = dataclasses.replace(gpu.features, is_cpu=False)
     monkeypatch.setattr(discovery, "shares_host_memory", lambda handle: True)
-    with gpu:
+    with variant(real_device, is_cpu=False):
         x = ca.arange(5000, dtype="int32")
         with ca.profile() as counts, x.map() as host:
             buffer, kept = x._storage.value.block.buffer, host[:]

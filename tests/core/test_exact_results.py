@@ -1,12 +1,12 @@
 """Whole powers, roots and logarithms, and float32 division, are exact even if the driver's are not."""
 
-import dataclasses
 import re
 
 import numpy as np
 import pytest
 from comparing import assert_same, flushes_subnormals
 from conftest import RUNS_LARGE
+from variants import variant
 
 import clarray as ca
 from clarray.runtime import programs
@@ -20,8 +20,7 @@ SLOPPY = """
 @pytest.fixture(params=["as it is", "sloppy"])
 def driver(request, real_device, monkeypatch):
     """A device without the promise of correct rounding. A sloppy one's functions are all two ULPs off."""
-    own = ca.Device._wrap(real_device.index, real_device._handle)
-    own.features = dataclasses.replace(own.features, correct_rounding=False)
+    own = variant(real_device, correct_rounding=False)
     build = programs.Programs._build
 
     def sloppy(self, text, *rest, **named):
@@ -146,6 +145,7 @@ def test_float32_division_and_roots_have_numpy_s_bits(driver):
     assert_same(prices // others, ordinary[0] // ordinary[1])
 
 
+@pytest.mark.not_on_llvmpipe("takes x * 0 for 0")
 def test_a_real_factor_of_a_complex_product_has_an_imaginary_zero(real_device):
     product = (ca.array([1, 2], "float32") * complex(1, np.inf)).get()
     assert np.isnan(product.real).all()

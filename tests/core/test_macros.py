@@ -51,6 +51,7 @@ def test_the_python_of_a_pure_call_runs_twice():
 
 
 @pytest.mark.parametrize(("trained", "other"), [(1, True), (1, 1.0), (0.0, -0.0), (0j, -0j), (2.0, 3.0)])
+@pytest.mark.not_on_llvmpipe("loses the sign of some zeros")
 def test_python_numbers_count_by_type_and_by_bits(trained, other):
     routine, _ = counted(lambda a, b: a * b)
     x = ca.array(host := np.array([True, True]))

@@ -129,6 +129,7 @@ if (threadIdx.x == 0) atomicAdd(total, v);
 
 
 @pytest.mark.slow
+@pytest.mark.not_on_llvmpipe("allows a kernel only 32 work-items")
 def test_one_warp_shuffles_while_the_others_wait(each_device):
     total = ca.zeros(1, "float32")
     kernel("const float* x, float* total", BLOCK_SUM, WARP_SUM)(
@@ -137,6 +138,7 @@ def test_one_warp_shuffles_while_the_others_wait(each_device):
     assert total.item() == 127 * 64
 
 
+@pytest.mark.not_on_llvmpipe("allows a kernel only 32 work-items")
 def test_shuffles_and_votes():
     body = """
     namespace cg = cooperative_groups;

@@ -247,6 +247,8 @@ def test_bessel_functions_of_any_order():
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "complex64", "uint64"])
 def test_atomic_add_through_an_index_array(each_device, dtype):
+    if dtype == "uint64" and not each_device.supports("cl_khr_int64_base_atomics"):
+        pytest.skip("the device has no atomics of 64 bits")
     body = "const int at[] = {i % 2, bin % total.shape()[total.ndim - 1]}; atomicAdd(&total[at], x)"
     values, bins = np.arange(40).astype(dtype) * (1 + 1j if dtype == "complex64" else 1), np.arange(40) // 3
     total, expected = ca.ones((3, 2), dtype), np.ones((3, 2), dtype)

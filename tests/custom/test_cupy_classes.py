@@ -198,6 +198,7 @@ def test_a_reduction_names_the_expression_that_does_not_compile():
 
 
 @pytest.mark.parametrize("in_params", ["T x", "T x, raw T unused"])
+@pytest.mark.not_on_llvmpipe("gets the sign of a widened integer wrong")
 def test_return_keeps_what_was_assigned(each_device, in_params):
     kernel, x = (
         ca.ElementwiseKernel(in_params, "T y", "y = 1; if (x > 0) return; T z = 2; y = z"),

@@ -96,6 +96,8 @@ EXPRESSIONS = {
     "casts": lambda a, b, where: (a.astype("int16") // 2 % 3 << 1).astype("float32"),
     "functions": lambda a, b, where: np.exp(a) + np.hypot(a, b[:1]),
     "select": lambda a, b, where: where((a > b) & ~(a > 3), a, 0.5),
+    "bounds": lambda a, b, where: np.clip(a, 0, None) + np.clip(b, None, 1),
+    "sums": lambda a, b, where: a - b[:1].sum(-1) + b[:, :1].sum(-2),
     "product": lambda a, b, where: a[:, :3] @ b + a[:1].T.T,
 }
 
@@ -262,7 +264,8 @@ def test_tiles_that_are_passed_on_are_stretched_and_fixed():
 @pytest.mark.parametrize("name", ["dot", "clamp", "NAN", "step"])
 def test_the_names_of_built_ins_can_be_used(each_device, name):
     def write(writer, x, here):
-        writer.store(x, here, writer.load(x, Sampler(9, border="clamp")))
+        first = writer.variable(writer.load(x, Sampler(9, border="clamp")), name=name)
+        writer.store(x, here, np.maximum(first, writer.load(x, Sampler(first, border="clamp"))))
 
     assert run_on_line(write, (1, 2), name) == [2, 2]
     with pytest.raises(ValueError, match="no edge"):

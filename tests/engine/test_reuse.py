@@ -90,6 +90,7 @@ def test_a_loop_over_changing_shapes_stops_planning(real_device, planner, monkey
 
 
 @pytest.mark.slow
+@pytest.mark.not_on_llvmpipe("cuts long loops short, so it has no interpreter")
 def test_a_loop_s_body_is_planned_once(planner, monkeypatch):
     def program(xp, a):
         for i, j in itertools.product(range(1, 20), repeat=2):
@@ -101,6 +102,7 @@ def test_a_loop_s_body_is_planned_once(planner, monkeypatch):
     assert 0 < len(plans) <= 5
 
 
+@pytest.mark.not_on_llvmpipe("cuts long loops short, so it has no interpreter")
 def test_a_loop_over_shrinking_slices_is_planned_by_its_body(real_device, planner, monkeypatch):
     def program(xp, a, b):
         for k in range(len(b) - 1):

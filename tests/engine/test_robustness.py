@@ -10,6 +10,7 @@ import numpy as np
 import pyopencl as cl
 import pytest
 from comparing import assert_same, sample
+from variants import variant
 
 import clarray as ca
 from clarray.runtime import programs, stream, transfers
@@ -18,7 +19,7 @@ from clarray.runtime import programs, stream, transfers
 @pytest.fixture
 def own_device(device):
     """A device that a test may break."""
-    with ca.Device._wrap(device.index, device._handle) as own:
+    with variant(device) as own:
         yield own
     own._stream.failure = None
 

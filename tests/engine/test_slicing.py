@@ -1,7 +1,5 @@
 """Under a watchdog, long launches run in slices."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from comparing import assert_same, sample
@@ -28,9 +26,7 @@ def test_slices_give_the_same_values(each_device, monkeypatch, program):
     host, counts = sample((261, 261) if each_device.platform != "Oclgrind" else (131, 131), "int32"), []
     monkeypatch.setattr(slicing, "MOST_INSTRUCTIONS", 10_000)
     for watchdog in (False, True):
-        device = ca.Device._wrap(each_device.index, each_device._handle)
-        device.features = dataclasses.replace(each_device.features, watchdog=watchdog, compute_units=2)
-        with device:
+        with variant(each_device, watchdog=watchdog, compute_units=2):
             a = ca.array(host)
             with ca.profile() as profile:
                 result = program(a)

@@ -117,5 +117,6 @@ def test_scipy_computes_on_the_host_and_returns_to_the_device(code, monkeypatch)
     integrate.tanhsinh(lambda t: t * t, 0, p[:2], maxlevel=2).integral
     integrate.cubature(lambda t: xp.exp(t[:, 0]), xp.zeros(1), xp.ones(1)).estimate
 """)
+@pytest.mark.not_on_llvmpipe("compiles for minutes")
 def test_an_integrand_runs_on_the_device(code, monkeypatch):
     largest_download(code, monkeypatch)

@@ -52,6 +52,7 @@ CASES += [("columns", "float32"), ("both", "complex64")]
 @pytest.mark.slow
 @pytest.mark.parametrize("n", [3, 6])
 @pytest.mark.parametrize(("name", "dtype"), CASES)
+@pytest.mark.not_on_llvmpipe("flushes subnormals")
 def test_lu(name, dtype, n, any_precision):
     a, rows, columns = scaled(name, n, dtype)
     b = (rows * sample((n, 2), dtype) / 4).astype(dtype)

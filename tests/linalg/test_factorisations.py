@@ -103,7 +103,8 @@ def test_full_panels():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "n", [pytest.param(40, marks=pytest.mark.not_on_llvmpipe("cuts long loops short")), 300, 530]
+    "n",
+    [300, *(pytest.param(n, marks=pytest.mark.not_on_llvmpipe("cuts long loops short")) for n in (40, 530))],
 )
 def test_on_a_real_device(real_device, n):
     check_everything(n, narrowed(float), (), 20)
@@ -171,6 +172,7 @@ class TestHardMatrices:
         assert_factors(definite, ca.linalg.cholesky(definite))
 
     @pytest.mark.parametrize("scale", [2.0**-127, 2.0**122, 2.0**-70])
+    @pytest.mark.not_on_llvmpipe("flushes subnormals")
     def test_pivots_without_a_reciprocal_or_a_square(self, n, scale):
         a = sample((n, n), "complex64") / 4 + 8 * np.eye(n, dtype="float32")[::-1]
         b = sample((n, 1), "complex64")

@@ -53,6 +53,7 @@ def test_searches(size, dtype):
 
 
 @pytest.mark.slow
+@pytest.mark.needs_float64
 def test_bins(size):
     def program(xp, x, numbers):
         weights = numbers % 7 * 0.5

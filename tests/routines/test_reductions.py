@@ -136,6 +136,7 @@ def test_options(code):
     xp.array([1e8, 1, -1e8], "float32").mean(out=xp.zeros(())), xp.full(3, 2049).sum(dtype="float16")
     xp.ones(5000, "float16").sum(), xp.full(900, 100, "float16").mean()
 """)
+@pytest.mark.needs_float64
 def test_accumulators(code):
     agree(code)
 

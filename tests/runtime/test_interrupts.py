@@ -31,6 +31,7 @@ ca.synchronize()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
+@pytest.mark.not_on_llvmpipe("cuts long loops short")
 def test_it_ends_a_wait_and_then_the_process(real_device):
     if not real_device.features.is_cpu or real_device.platform == "Oclgrind":
         pytest.skip("the endless kernel would stall a GPU's other users")

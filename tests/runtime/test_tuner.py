@@ -10,6 +10,7 @@ import warnings
 
 import numpy as np
 import pytest
+from conftest import find_device
 
 import clarray as ca
 from clarray.runtime.tuning import search, trials, tuner as tuner_module, tuner_file
@@ -21,7 +22,8 @@ MAP = "map/contiguous/4B/light/small"
 HOST = np.arange(200, dtype=np.float32)
 wide_groups = pytest.mark.not_on_llvmpipe("allows a kernel only 32 work-items")
 unmasked = pytest.mark.skipif(
-    bool(os.environ.get("CLARRAY_DISABLE")), reason="expects the keys and tables of an unmasked device"
+    bool(os.environ.get("CLARRAY_DISABLE")) or not find_device("simulator").features.vectors,
+    reason="expects the keys and tables of an unmasked device",
 )
 
 

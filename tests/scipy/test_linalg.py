@@ -81,7 +81,7 @@ def agree(code, tolerance=300, **inputs):
     lu_solve(lu_factor(many), b), lu_solve(lu_factor(a), many), lu_solve(lu_factor(a), b[:, :0])
     lu_solve(lu_factor(a), v[:3])  # ValueError
     cholesky(h), cholesky(d, True), cholesky(4.0)
-    xp.triu(cho_factor(h)[0]), xp.tril(cho_factor(d, True)[0]), cho_factor(d, True)[1]
+    xp.triu(cho_factor(h)[0]), xp.tril(cho_factor(d, True)[0]), bool(cho_factor(d, True)[1])
     cho_solve(cho_factor(h), z), cho_solve(cho_factor(h, True), z[0]), cho_solve(cho_factor(d), many)
     cho_factor(-d)  # LinAlgError
     cholesky(b)  # ValueError
@@ -107,7 +107,8 @@ def agree(code, tolerance=300, **inputs):
     eigh(a, -d)  # LinAlgError
     eigh(a, subset_by_index=[1, 4])  # ValueError
     eigh(a, d, driver="evr")  # ValueError
-    lstsq(b, v), lstsq(b, a), lstsq(b.T, v[:3]), lstsq(b, v, lapack_driver="gelsy")
+    [(*r[:2], int(r[2]), r[3]) for r in (lstsq(b, v), lstsq(b, a), lstsq(b.T, v[:3]))]
+    (r := lstsq(b, v, lapack_driver="gelsy"))[:2], int(r[2]), r[3]
     lstsq(b, v[:3])  # ValueError
     pinv(b), pinv(z, atol=3, return_rank=True), pinvh(a, lower=False), pinv(b[:0])
     pinv(b, rtol=-1)  # ValueError

@@ -344,6 +344,7 @@ def test_labels_and_distances(code, each_simulator):
     labeled_comprehension(d, labels, None, lambda v, at: at, float, 0, True)
     labeled_comprehension(d, labels, [2, 4], xp.sort, object, None)
 """)
+@pytest.mark.needs_float64
 def test_measurements(code, each_simulator):
     agree(code, 1e-13)
 

@@ -52,6 +52,7 @@ def problems(dtype="f8"):
     la.aslinearoperator("A")  # TypeError
     """),
 )
+@pytest.mark.needs_float64
 def test_operators(code):
     inputs = {"x": dense(7, "c16", 1, 1), "X": dense((7, 2), "c16", 2, 1), "y": dense(5, "c16", 3, 1)}
     agree(f"L = la.aslinearoperator(A); {code}", A=matrix("csr_array", dtype="c16"), **inputs)

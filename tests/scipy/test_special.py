@@ -43,8 +43,14 @@ def test_every_ufunc_has_a_bound():
     assert set(special.__all__) - set(BOUNDS) == {"digamma", "log_softmax", "logsumexp", "softmax"}
 
 
+def marked(names):
+    inexact = pytest.mark.not_on_llvmpipe("is far less accurate here")
+    on_llvmpipe = ("erfc", "inv_boxcox", "kl_div", "log_ndtr")
+    return [pytest.param(name, marks=[inexact] * (name in on_llvmpipe)) for name in names]
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("name", BOUNDS)
+@pytest.mark.parametrize("name", marked(BOUNDS))
 def test_the_bounds(name, dtype, each_device):
     is_widened = name in WIDENED and dtype == "float32" and each_device.features.fp64
     assert worst_error(name, dtype) <= (1 if is_widened else BOUNDS[name])
@@ -55,7 +61,7 @@ def without_doubles(device):
     return variants.variant(device, fp64=False)
 
 
-@pytest.mark.parametrize("name", WIDENED)
+@pytest.mark.parametrize("name", marked(WIDENED))
 def test_the_bounds_without_doubles(name, device):
     with without_doubles(device):
         assert worst_error(name, "float32") <= BOUNDS[name]

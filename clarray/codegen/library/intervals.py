@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
-from clarray.codegen.library import plain
+from clarray.codegen.job import BufferSlot, Candidates, ScalarSlot, Schedule
+from clarray.codegen.library import flat, plain
 from clarray.codegen.writer import templates
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
@@ -16,7 +16,7 @@ def candidates(
 ) -> Candidates:
     """The buffers are the breaks, the points and the int32 results. The scalars are their offsets."""
     index = plain.index_type(count, abs(count * stride))
-    items, bits = 8 if features.is_cpu else 1, "long" if dtype.itemsize == 8 else "int"
+    items, bits = 8 if features.is_cpu else 1, "ulong" if dtype.itemsize == 8 else "uint"
     source = templates.kernel(
         "intervals.cl", "locate", REAL=dtypes.c_name(dtype), INDEX=index, BITS=bits, ITEMS=items
     )
@@ -30,6 +30,6 @@ def candidates(
     )
 
     def schedule(local: int) -> Schedule:
-        return Schedule((Launch(source, (-(-count // (items * local)) * local,), (local,), arguments),))
+        return Schedule((flat.launch(source, -(-count // items), local, *arguments),))
 
     return plain.candidates("intervals", dtype, count, schedule, features, heuristics)

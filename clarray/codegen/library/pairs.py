@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from clarray.codegen.job import BufferSlot, Candidates, Schedule
-from clarray.codegen.library import plain
+from clarray.codegen.library import flat, plain
 from clarray.codegen.writer import templates
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
@@ -74,6 +74,6 @@ def candidates(problem: Problem, features: Features, heuristics: Heuristics) -> 
     arguments: tuple[Any, ...] = (*map(BufferSlot, range(4)), rows, others, pitch, columns, share)
 
     def schedule(local: int) -> Schedule:
-        return Schedule((plain.launch(source, work_items, local, *arguments),))
+        return Schedule((flat.launch(source, work_items, local, *arguments),))
 
     return plain.candidates("pairs", dtype, rows * others * columns, schedule, features, heuristics)

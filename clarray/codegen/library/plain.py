@@ -1,24 +1,19 @@
-"""Candidates for kernels whose only parameter is the local size, on which no result depends."""
+"""As `flat.py`, for kernels whose work-items each do much."""
 
 from collections.abc import Callable
 
 from clarray.codegen.fused import choices
-from clarray.codegen.job import BufferSlot, Candidates, Launch, Schedule
+from clarray.codegen.job import Candidates, Schedule
 from clarray.spec import tuning
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
-from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Tunable
 
 
 def index_type(*extents: int) -> str:
     """A C type in which sums of a few numbers up to these do not overflow."""
     return "int" if max(extents) < 2**29 else "long"
-
-
-def launch(source: KernelSource, work_items: int, local: int, *arguments: int | BufferSlot) -> Launch:
-    return Launch(source, (-(-work_items // local) * local,), (local,), arguments)
 
 
 def tunable(

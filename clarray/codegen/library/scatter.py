@@ -54,7 +54,7 @@ def candidates(
         FETCHES=int(span * target.itemsize >= _LEAST_UNCACHED_BYTES),
         STEP=int(not is_single),
     )
-    source = source._replace(text=f"#pragma OPENCL FP_CONTRACT OFF\n\n{source.text}")
+    source = templates.uncontracted(source)
     buffers = map(BufferSlot, (0, 1, 2, 3 if is_widened else 0))
     launch = sequential.launch(source, 1, *buffers, ScalarSlot(0, None), span, count)
     schedule = Schedule((launch,), (span * total.itemsize,) if is_widened else ())

@@ -4,6 +4,7 @@ from typing import Any
 
 from clarray.codegen.fused import choices
 from clarray.codegen.job import BufferSlot, Candidates, Launch, Schedule
+from clarray.codegen.library import flat
 from clarray.codegen.writer import templates
 from clarray.ir.ops import spelling
 from clarray.ir.ops.formulas import Math, Term
@@ -40,7 +41,7 @@ def candidates(
     segment_lanes = min(most_lanes, 32 if mean_length >= 128 else 8 if mean_length >= 16 else 1)
     columns = 1 if not features.is_cpu else inner if inner <= 4 else 16 if inner <= 16 else 64
     is_math = isinstance(reducer.op.formula(dtype), Math)
-    width = features.math_width if is_math and features.vectors and inner == 1 else 1
+    width = features.math_width if is_math and inner == 1 else 1
 
     def combined(width: int) -> str:
         terms = [Term(name, dtype, width) for name in "ab"]
@@ -65,9 +66,8 @@ def candidates(
             source = templates.kernel(
                 "segments.cl", name, LANES=lanes, LOCAL=local if lanes > 1 else 1, **placeholders
             )
-            source = source._replace(text=f"#pragma OPENCL FP_CONTRACT OFF\n\n{source.text}")
             work_items = outer * results * -(-inner // columns) * lanes
-            return Launch(source, (-(-work_items // local) * local,), (local,), arguments)
+            return flat.launch(templates.uncontracted(source), work_items, local, *arguments)
 
         launches, below, start, end, length = [], _VALUES, 0, 0, count
         while length >= 2 * BLOCK:  # the kernel goes up a level by the same rule

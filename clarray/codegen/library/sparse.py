@@ -248,7 +248,7 @@ def _kernel(files: tuple[str, ...], name: str, types: Types, **placeholders: Any
         TIMES=_formula("multiply", value, value),
         **placeholders,
     )
-    return source._replace(text=f"#pragma OPENCL FP_CONTRACT OFF\n\n{source.text}")
+    return templates.uncontracted(source)
 
 
 def _formula(ufunc: str, dtype: DType, result: DType) -> str:

@@ -1,7 +1,7 @@
 """Finishes a sort that has compared only the first bits of its keys."""
 
 from clarray.codegen.job import BufferSlot, Candidates, Schedule
-from clarray.codegen.library import plain
+from clarray.codegen.library import flat, plain
 from clarray.codegen.writer import templates
 from clarray.spec import dtypes
 from clarray.spec.dtypes import UINT64, DType
@@ -16,6 +16,6 @@ def settle(
     source = templates.kernel("settle_ties.cl", "settle_ties", INDEX=dtypes.c_name(index))
 
     def schedule(local: int) -> Schedule:
-        return Schedule((plain.launch(source, size, local, *map(BufferSlot, range(3)), size, length, shift),))
+        return Schedule((flat.launch(source, size, local, *map(BufferSlot, range(3)), size, length, shift),))
 
     return plain.candidates("ties", UINT64, size, schedule, features, heuristics)

@@ -11,7 +11,7 @@ _KEYWORDS = (
     "switch typedef union unsigned void volatile while write_only true false size_t sampler_t event_t"
 )
 _RESERVED = re.compile("|".join([_TYPES, r"work_items\d", *_KEYWORDS.split()]))
-# OpenCL's functions and constants. As a kernel's or an argument's name, one would hide the built-in.
+# OpenCL's functions and constants, which a kernel, an argument or a variable of that name would hide.
 _BUILT_IN = re.compile(
     r"[A-Z][A-Z_0-9]{2,}|(as|convert|get|native|half|fast|atomic|atom|async|read|write|sub|work|cuda)_\w+"
     r"|v(load|store)\w*|a?(sin|cos|tan)(h|pi|2|2pi)?|(exp|log)(2|10|m1|1p|b)?|pow[nr]?|r?sqrt|erfc?|[lt]gamma"
@@ -77,7 +77,7 @@ class Code:
 
     def fresh(self, hint: str) -> str:
         """Take `hint`, or `hint` with a number if that is taken."""
-        name = check_name(hint)
+        name = spelled(hint)
         while name in self._names:
             self._uses_of_hint[hint] = count = self._uses_of_hint.get(hint, 0) + 1
             name = f"{hint}_{count}"

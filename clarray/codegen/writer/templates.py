@@ -15,6 +15,11 @@ def filled(files: str | tuple[str, ...], **placeholders: Any) -> str:
     return Template("\n".join(parts)).substitute(placeholders)
 
 
+def uncontracted(source: KernelSource) -> KernelSource:
+    """The kernel with each product and sum rounded as it is written."""
+    return source._replace(text=f"#pragma OPENCL FP_CONTRACT OFF\n\n{source.text}")
+
+
 @functools.lru_cache(maxsize=512)
 def kernel(
     files: str | tuple[str, ...],

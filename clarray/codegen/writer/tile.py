@@ -108,12 +108,12 @@ class Tile:
 
     def sum(self, axis: int | None = None) -> Tile:
         """The sum along an axis, or of everything, in the tile's own dtype."""
-        if axis not in (None, 0, 1):
+        if axis not in (None, -2, -1, 0, 1):
             raise ValueError(f"a tile has the axes 0 and 1, not {axis}")
         total = self
-        if axis != 1:
+        if axis not in (-1, 1):
             total = functools.reduce(operator.add, [total[row] for row in range(total.height)])
-        if axis != 0:
+        if axis not in (-2, 0):
             total = functools.reduce(operator.add, [total[:, column] for column in range(total.width)])
         return total
 
@@ -131,7 +131,8 @@ class Tile:
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         def clip(tile: Any, a_min: Any, a_max: Any) -> Tile:
-            return self._writer.apply("minimum", self._writer.apply("maximum", tile, a_min), a_max)
+            raised = tile if a_min is None else self._writer.apply("maximum", tile, a_min)
+            return raised if a_max is None else self._writer.apply("minimum", raised, a_max)
 
         known: dict[Any, Any] = {np.where: self._writer.select, np.clip: clip, np.sum: Tile.sum}
         return known[function](*args, **options) if function in known else NotImplemented

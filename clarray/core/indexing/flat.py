@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from clarray.core import conversion, views
+from clarray.core import conversion, elementwise, views
 from clarray.core.array import SCALAR, ClArray, Elements
 from clarray.core.indexing import advanced
 from clarray.core.primitives import indirect, reducing
@@ -34,12 +36,26 @@ def _are_integers(key: Any) -> bool:
     return isinstance(key, ClArray | np.ndarray | np.integer) and key.dtype.kind in "iu"
 
 
+def _comparison(function: Callable[[Any, Any], Any]) -> Any:
+    return lambda self, other: function(self.copy(), other.copy() if type(other) is flatiter else other)
+
+
 class flatiter(Elements):  # noqa: N801
     """An array's elements in C order, to index, to assign to, or to iterate over."""
+
+    __eq__, __ne__, __lt__ = map(_comparison, (operator.eq, operator.ne, operator.lt))
+    __le__, __gt__, __ge__ = map(_comparison, (operator.le, operator.gt, operator.ge))
 
     def __init__(self, base: ClArray) -> None:
         self.base = base
         self.index = 0
+
+    @property
+    def coords(self) -> tuple[int, ...]:
+        """Those of the next element. After the last, the first axis is at its end."""
+        if not (len(self) and self.base.ndim):
+            return (0,) * self.base.ndim
+        return tuple(map(int, np.unravel_index(self.index, (len(self.base) + 1, *self.base.shape[1:]))))
 
     def __len__(self) -> int:
         return self.base.size
@@ -68,6 +84,7 @@ class flatiter(Elements):  # noqa: N801
         if type(key) is int:
             base[self._coordinates(key)] = value
             return
+        elementwise.check_writable(base)
         values = value if type(value) is ClArray else conversion.from_nested(value, tape, base.dtype)
         numbers = views.reshape(reducing.counter((base.size,), INT64, tape)[key], -1)
         if values.size and numbers.size:

@@ -51,9 +51,12 @@ class Quantized(QuantizedStorage):
     def scheme(self) -> Scheme:
         real = self.value.layout
         nbytes = self.backing.value.layout.nbytes
-        is_narrow = max(real.size, nbytes, nbytes // self.stored.itemsize) < 2**31 - 256
         codes = Table(self.backing, self.stored.unit, self.first, self._digits(self.steps))
         scale, zero = self._table(self.scale), self._table(self.zero)
+        tables = [
+            t.storage.value.layout.nbytes // t.dtype.itemsize for t in (scale, zero) if type(t) is Table
+        ]
+        is_narrow = max(real.size, nbytes, nbytes // self.stored.itemsize, *tables) < 2**31 - 256
         return Scheme(self.stored, real, INT32 if is_narrow else INT64, codes, self.origin, scale, zero)
 
     @functools.cached_property

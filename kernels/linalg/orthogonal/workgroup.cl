@@ -1,5 +1,5 @@
 // What the Householder kernels share. A work-group is $SUBGROUPS subgroups of $LANES work-items, and a subgroup takes one
-// vector at a time. A work-group of one has no barriers, so many of those may share a work-group.
+// vector at a time. A lone work-item needs no barriers, so many of those may share a work-group.
 // The other placeholders are explained in clarray/codegen/library/linalg/orthogonal.py.
 
 #pragma OPENCL FP_CONTRACT ON

@@ -43,7 +43,7 @@ class _Writer:
             return self._odd_transform(values)
         parts = [self.transform(values[start::radix]) for start in range(radix)]
         columns = [
-            self.transform([self._transposed(part[k], start * k, n) for start, part in enumerate(parts)])
+            self.transform([self._twiddled(part[k], start * k, n) for start, part in enumerate(parts)])
             for k in range(n // radix)
         ]
         return [column[row] for row in range(radix) for column in columns]
@@ -67,7 +67,7 @@ class _Writer:
     def _sum_and_difference(self, a: _Number, b: _Number) -> tuple[_Number, _Number]:
         return self.named(f"{a.x} + {b.x}", f"{a.y} + {b.y}"), self.named(f"{a.x} - {b.x}", f"{a.y} - {b.y}")
 
-    def _transposed(self, value: _Number, power: int, n: int) -> _Number:
+    def _twiddled(self, value: _Number, power: int, n: int) -> _Number:
         if 4 * power % n == 0:
             for _ in range(4 * power // n):
                 value = self.named(value.y, f"-{value.x}")

@@ -189,7 +189,7 @@ def _tunable(problem: Problem, size: int, features: Features, heuristics: Heuris
     access += "" if plan.in_registers else "-short"
     key = f"fft/{access}/{plan.dtype.itemsize}B/light/{tuning.size_class(size)}"
     heuristic = {"local": tuning.fitted((heuristics.local,), features), "items": 16}
-    offered = {} if features.is_cpu else {"local": choices.local_sizes(features)}
+    ranges = {} if features.is_cpu else {"local": choices.local_sizes(features)}
     if plan.in_registers:
-        offered["items"] = Choice((16, 32), (8, 16, 32))
-    return Tunable(key, heuristic, offered)
+        ranges["items"] = Choice((16, 32), (8, 16, 32))
+    return Tunable(key, heuristic, ranges)

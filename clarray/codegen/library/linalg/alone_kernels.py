@@ -8,7 +8,8 @@ from __future__ import annotations
 from typing import Any
 
 from clarray.codegen.job import Candidates, Launch, ScalarSlot, Schedule
-from clarray.codegen.library.linalg import blocking, launches
+from clarray.codegen.library import flat
+from clarray.codegen.library.linalg import blocking, launching
 from clarray.codegen.library.linalg.blocking import Workspace
 from clarray.spec.features import Features
 from clarray.spec.heuristics import Heuristics
@@ -19,14 +20,14 @@ _SCALARS = [ScalarSlot(number, None) for number in range(8)]
 
 def factor(space: Workspace, features: Features, heuristics: Heuristics) -> Candidates:
     """The buffers are the matrices, and their factors, pivots, orders of rows, exchanges and outcomes."""
-    return _candidates("lu", space, Schedule((_factoring(space, *launches.buffers(6)),)), features)
+    return _candidates("lu", space, Schedule((_factoring(space, *launching.buffers(6)),)), features)
 
 
 def solve(
     space: Workspace, columns: int, inverts: bool, features: Features, heuristics: Heuristics
 ) -> Candidates:
     """The buffers are the matrices, the right-hand sides, the solutions, and each matrix's int32 outcome."""
-    matrices, sides, solutions, outcomes, factors, pivots, orders, exchanges = launches.buffers(8)
+    matrices, sides, solutions, outcomes, factors, pivots, orders, exchanges = launching.buffers(8)
     first = _factoring(space, matrices, factors, pivots, orders, exchanges, outcomes)
     blocks, sizes = -(-columns // (2 * space.blocking.lanes)), (space.n, space.leading, columns, int(inverts))
     arguments = (factors, orders, sides, solutions, outcomes, *sizes, *_SCALARS[4:])
@@ -39,7 +40,7 @@ def solve(
 
 def cholesky(space: Workspace, features: Features, heuristics: Heuristics) -> Candidates:
     """The buffers are the matrices, their lower factors, and which matrices are indefinite."""
-    launch = _launch("cholesky_alone", space, space.batch, *launches.buffers(3), space.n, *_SCALARS[:4])
+    launch = _launch("cholesky_alone", space, space.batch, *launching.buffers(3), space.n, *_SCALARS[:4])
     return _candidates("cholesky", space, Schedule((launch,)), features)
 
 
@@ -53,9 +54,9 @@ def _launch(name: str, space: Workspace, work_items: int, *arguments: Any) -> La
     source = blocking.kernel(
         ["alone"], name, space.dtype, 1, sizes.lanes, SIZE=sizes.alone, STAGE=stage, **bits
     )
-    return launches.flat(source, work_items, 1, *arguments)
+    return flat.launch(source, work_items, 1, *arguments)
 
 
 def _candidates(name: str, space: Workspace, schedule: Schedule, features: Features) -> Candidates:
-    tunable = launches.tunable(name, space.dtype, space.batch * space.n**2, 1, features, "alone")
+    tunable = launching.tunable(name, space.dtype, space.batch * space.n**2, 1, features, "alone")
     return Candidates(tunable, lambda _: schedule, is_exact=True)

@@ -7,7 +7,8 @@ import functools
 from typing import Any
 
 from clarray.codegen.job import Candidates, Schedule
-from clarray.codegen.library.linalg import launches as offers, orthogonal
+from clarray.codegen.library import flat
+from clarray.codegen.library.linalg import launching, orthogonal
 from clarray.ir.ops import spelling
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
@@ -26,13 +27,13 @@ def _source(file: str, name: str, sides: int, dtype: DType, **others: Any) -> Ke
 def _one_launch(
     kernel: KernelSource, tasks: int, dtype: DType, features: Features, *sizes: int
 ) -> Candidates:
-    arguments = (*offers.buffers(len(kernel.parameters) - len(sizes)), *sizes)
+    arguments = (*launching.buffers(len(kernel.parameters) - len(sizes)), *sizes)
 
     def schedule(parameters: Parameters) -> Schedule:
         local = orthogonal.flat_group(tasks, parameters, features)
-        return Schedule((offers.flat(kernel, tasks, local, *arguments),))
+        return Schedule((flat.launch(kernel, tasks, local, *arguments),))
 
-    return Candidates(offers.tunable(kernel.name, dtype, tasks, 64, features), schedule, is_exact=True)
+    return Candidates(launching.tunable(kernel.name, dtype, tasks, 64, features), schedule, is_exact=True)
 
 
 def leaves(
@@ -69,7 +70,7 @@ def merge(
 ) -> Candidates:
     """The buffers are the bands, the values, the halves' vectors, and the mixers of `blocks` of a `size`."""
     count = batch * blocks
-    bands, values, vectors, mixers, *tables = offers.buffers(6)
+    bands, values, vectors, mixers, *tables = launching.buffers(6)
 
     def schedule(parameters: Parameters) -> Schedule:
         group = 1 if features.is_cpu else parameters["local"][0]
@@ -77,17 +78,17 @@ def merge(
         named = functools.partial(_source, "merge", sides=sides, dtype=dtype, LOCAL=group)
         deflating = (bands, values, vectors, *tables, count, size, n, blocks)
         launches = (
-            offers.flat(named("deflate"), count * group, group, *deflating),
-            offers.flat(named("find_roots"), count * size, local, values, *tables, count, size),
-            offers.flat(named("find_weights"), count * size, local, *tables, count, size),
-            offers.flat(named("make_mixers"), sides * count * size, local, mixers, *tables, count, size),
+            flat.launch(named("deflate"), count * group, group, *deflating),
+            flat.launch(named("find_roots"), count * size, local, values, *tables, count, size),
+            flat.launch(named("find_weights"), count * size, local, *tables, count, size),
+            flat.launch(named("make_mixers"), sides * count * size, local, mixers, *tables, count, size),
         )
         return Schedule(
             launches, (count * size * _REAL_ROWS * dtype.itemsize, count * size * _INTEGER_ROWS * 4)
         )
 
     return Candidates(
-        offers.tunable("merge", dtype, count * size, heuristics.local, features), schedule, is_exact=True
+        launching.tunable("merge", dtype, count * size, heuristics.local, features), schedule, is_exact=True
     )
 
 

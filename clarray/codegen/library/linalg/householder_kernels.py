@@ -1,7 +1,8 @@
 """The launches that make and apply Householder reflectors. The templates describe the buffers."""
 
 from clarray.codegen.job import Candidates, Schedule
-from clarray.codegen.library.linalg import launches as offers, orthogonal
+from clarray.codegen.library import flat
+from clarray.codegen.library.linalg import launching, orthogonal
 from clarray.ir.ops import spelling
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
@@ -55,11 +56,12 @@ def panel(
         sizes = (batch, length, count, min(count, length), start, width, workgroups, chunk)
         passes = [(-1, width)] if workgroups == 1 else [(j, j + 1) for j in range(-1, width)]
         launches = (
-            workgroup.launch(kernel, batch * workgroups, *offers.buffers(4), *sizes, *each) for each in passes
+            workgroup.launch(kernel, batch * workgroups, *launching.buffers(4), *sizes, *each)
+            for each in passes
         )
         return Schedule(tuple(launches), (batch * 2 * width * (workgroups + 1) * dtype.itemsize,))
 
-    tunable = offers.tunable("panel", dtype, batch * rows * width, 2 * heuristics.local, features)
+    tunable = launching.tunable("panel", dtype, batch * rows * width, 2 * heuristics.local, features)
     return Candidates(tunable, schedule, is_exact=False)
 
 
@@ -85,9 +87,9 @@ def reflect(
         else:
             kernel = workgroup.kernel("reflect", "reflect", dtype)
             workgroups = -(-batch * wanted // workgroup.subgroups)
-        return Schedule((workgroup.launch(kernel, workgroups, *offers.buffers(3), *sizes),))
+        return Schedule((workgroup.launch(kernel, workgroups, *launching.buffers(3), *sizes),))
 
-    tunable = offers.tunable("reflect", dtype, batch * wanted * length, 64, features)
+    tunable = launching.tunable("reflect", dtype, batch * wanted * length, 64, features)
     return Candidates(tunable, schedule, is_exact=False)
 
 
@@ -112,10 +114,10 @@ def block_weights(
 
     def schedule(parameters: Parameters) -> Schedule:
         local = orthogonal.flat_group(batch * count, parameters, features)
-        arguments = (*offers.buffers(4), *shape, rank, start, int(is_forward))
-        return Schedule((offers.flat(kernel, batch * count, local, *arguments),))
+        arguments = (*launching.buffers(4), *shape, rank, start, int(is_forward))
+        return Schedule((flat.launch(kernel, batch * count, local, *arguments),))
 
-    tunable = offers.tunable("block_weights", dtype, batch * count, 64, features)
+    tunable = launching.tunable("block_weights", dtype, batch * count, 64, features)
     return Candidates(tunable, schedule, is_exact=True)
 
 
@@ -143,11 +145,11 @@ def condense(
         kernels = {workgroup: workgroup.kernel("condense", name, dtype) for workgroup in (wide, lone)}
         launches = (
             workgroup.launch(
-                kernels[workgroup], batch * count, *offers.buffers(6), batch, n, count, first, end
+                kernels[workgroup], batch * count, *launching.buffers(6), batch, n, count, first, end
             )
             for workgroup, count, first, end in stages
         )
         return Schedule(tuple(launches), (batch * workgroups * 2 * n * dtype.itemsize,))
 
-    tunable = offers.tunable(name, dtype, batch * n * n, 2 * heuristics.local, features)
+    tunable = launching.tunable(name, dtype, batch * n * n, 2 * heuristics.local, features)
     return Candidates(tunable, schedule, is_exact=False)

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from clarray.codegen.job import Launch
-from clarray.codegen.library.linalg import launches
+from clarray.codegen.library import flat
 from clarray.codegen.writer import templates
 from clarray.ir.ops import spelling
 from clarray.spec import dtypes
@@ -42,7 +42,7 @@ class Workgroup(NamedTuple):
 
     lanes: int
     subgroups: int
-    #: The size of a work-group. It holds one work-group, or any number of work-groups of one.
+    #: The launch's local size: that of all the subgroups, or any if each work-item works alone.
     local: int
     has_packs: bool
 
@@ -57,7 +57,7 @@ class Workgroup(NamedTuple):
         return source(("workgroup", file), name, dtype, PACK=pack, **shape, **others)
 
     def launch(self, kernel: KernelSource, workgroups: int, *arguments: Any) -> Launch:
-        return launches.flat(kernel, workgroups * self.lanes * self.subgroups, self.local, *arguments)
+        return flat.launch(kernel, workgroups * self.lanes * self.subgroups, self.local, *arguments)
 
 
 def workgroup_for(

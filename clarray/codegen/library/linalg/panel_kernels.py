@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
-from clarray.codegen.library.linalg import blocking, launches as offers, small_kernels
+from clarray.codegen.library import flat
+from clarray.codegen.library.linalg import blocking, launching, small_kernels
 from clarray.codegen.library.linalg.blocking import Workspace
 from clarray.ir.ops import spelling
 from clarray.spec.features import Features
@@ -104,14 +105,14 @@ def factor_cholesky(
 
 def multiply_pivots(space: Workspace, splits: bool, features: Features, heuristics: Heuristics) -> Candidates:
     """After the exchanges and the sums of the shifts come the determinants, or signs and logarithms."""
-    buffers = (*offers.buffers(4), BufferSlot(4 if splits else 3))
+    buffers = (*launching.buffers(4), BufferSlot(4 if splits else 3))
     arguments = (*buffers, space.batch, space.stride, space.leading, space.n, int(splits))
 
     def launches(local: int) -> Iterator[Launch]:
         source = blocking.kernel(
             ("determinant", "diagonal_product"), "multiply_pivots", space.dtype, local, 1
         )
-        yield offers.flat(source, space.batch, local, *arguments)
+        yield flat.launch(source, space.batch, local, *arguments)
 
     return _candidates("determinant", space, heuristics.local, launches, features)
 
@@ -121,24 +122,24 @@ def find_outcomes(
 ) -> Candidates:
     """Next come the right-hand sides, with their four scalars, and `parts` outcomes for each matrix."""
     sizes = (space.stride, space.leading, space.n, space.columns - space.n, parts, int(inverts))
-    arguments = (*offers.buffers(3), *sizes, *(ScalarSlot(number, None) for number in range(4)))
+    arguments = (*launching.buffers(3), *sizes, *(ScalarSlot(number, None) for number in range(4)))
 
     def launches(local: int) -> Iterator[Launch]:
         bits = {"SINGULAR": blocking.SINGULAR, "DOUBTFUL": blocking.DOUBTFUL}
         source = blocking.kernel(["outcomes"], "find_outcomes", space.dtype, local, 1, **bits)
-        yield offers.flat(source, space.batch * parts * local, local, *arguments)
+        yield flat.launch(source, space.batch * parts * local, local, *arguments)
 
     return _candidates("outcomes", space, heuristics.local, launches, features)
 
 
 def balance(space: Workspace, top: int, features: Features, heuristics: Heuristics) -> Candidates:
     """The other buffers are each matrix's largest entry, its shifts, and the sums of those."""
-    arguments = (*offers.buffers(4), space.stride, space.leading, space.n, top)
+    arguments = (*launching.buffers(4), space.stride, space.leading, space.n, top)
 
     def launches(local: int) -> Iterator[Launch]:
         files = ("balance", "balance_matrices")
         source = blocking.kernel(files, "balance", space.dtype, local, 1, SPACE="global")
-        yield offers.flat(source, space.batch * local, local, *arguments)
+        yield flat.launch(source, space.batch * local, local, *arguments)
 
     return _candidates("balance", space, heuristics.local, launches, features)
 
@@ -152,7 +153,7 @@ def _candidates(
     scratch: tuple[int, ...] = (),
 ) -> Candidates:
     return Candidates(
-        offers.tunable(name, space.dtype, space.n**2, liked, features, "panels"),
+        launching.tunable(name, space.dtype, space.n**2, liked, features, "panels"),
         lambda chosen: Schedule(tuple(launches(blocking.group_size(chosen["local"][0], features))), scratch),
         is_exact=False,
     )
@@ -195,7 +196,7 @@ def _factor_panel(
 def _record_pivots(space: Workspace, first: int, last: int, moves: BufferSlot, features: Features) -> Launch:
     local, rank = blocking.group_size(32, features), min(space.n, space.columns)
     source = blocking.kernel(["pivots"], "record_pivots", space.dtype, local, 1, SIZE=space.blocking.panel)
-    return offers.flat(source, space.batch, local, moves, _PIVOTS, space.batch, rank, first, last - first)
+    return flat.launch(source, space.batch, local, moves, _PIVOTS, space.batch, rank, first, last - first)
 
 
 def _solve_triangle(

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
-from clarray.codegen.library.linalg import blocking, launches
+from clarray.codegen.library import flat
+from clarray.codegen.library.linalg import blocking, launching
 from clarray.codegen.library.linalg.blocking import Blocking
 from clarray.ir.ops import spelling
 from clarray.spec.dtypes import DType
@@ -30,7 +31,7 @@ def solve(
     heuristics: Heuristics,
 ) -> Candidates:
     """The buffers are the matrices, the right-hand sides, the solutions, and each matrix's outcome."""
-    arguments = (*launches.buffers(4), batch, n, columns, int(inverts), *_scalars(8))
+    arguments = (*launching.buffers(4), batch, n, columns, int(inverts), *_scalars(8))
 
     def launch(wanted: int) -> Launch:
         files = ("substitution", "small_lu", "small_solve")
@@ -50,7 +51,7 @@ def determinant(
     heuristics: Heuristics,
 ) -> Candidates:
     """The buffers are the matrices and the determinants; if it `splits` those, the signs and logarithms."""
-    arguments = (*launches.buffers(2), BufferSlot(2 if splits else 1), batch, n, int(splits), *_scalars(4))
+    arguments = (*launching.buffers(2), BufferSlot(2 if splits else 1), batch, n, int(splits), *_scalars(4))
 
     def launch(wanted: int) -> Launch:
         files = ("substitution", "small_lu", "balance", "determinant", "small_determinant")
@@ -64,7 +65,7 @@ def factors(
     batch: int, n: int, dtype: DType, sizes: Blocking, features: Features, heuristics: Heuristics
 ) -> Candidates:
     """The buffers are the matrices, their factors L and U in one, and their pivots."""
-    arguments = (*launches.buffers(3), batch, n, *_scalars(4))
+    arguments = (*launching.buffers(3), batch, n, *_scalars(4))
 
     def launch(wanted: int) -> Launch:
         files = ("substitution", "small_lu", "pivots", "small_factors")
@@ -77,7 +78,7 @@ def cholesky(
     batch: int, n: int, upper: bool, dtype: DType, sizes: Blocking, features: Features, heuristics: Heuristics
 ) -> Candidates:
     """The buffers are the matrices, their factors, and which matrices are indefinite."""
-    arguments = (*launches.buffers(3), batch, n, 0, *_scalars(4), 0, n * n, *((1, n) if upper else (n, 1)))
+    arguments = (*launching.buffers(3), batch, n, 0, *_scalars(4), 0, n * n, *((1, n) if upper else (n, 1)))
 
     def launch(wanted: int) -> Launch:
         return cholesky_launch(arguments, batch, n, dtype, sizes, wanted, features)
@@ -112,13 +113,13 @@ def _launch(
     room = spelling.power_of_two_below(features.local_memory // blocking.square_bytes(size, dtype))
     local = max(subgroup, blocking.group_size(min(wanted, subgroup * room), features))
     source = blocking.kernel(files, name, dtype, local, sizes.lanes, SIZE=size, SUBGROUP=subgroup, **own)
-    return launches.flat(source, batch * subgroup, local, *arguments)
+    return flat.launch(source, batch * subgroup, local, *arguments)
 
 
 def _candidates(
     name: str, size: int, dtype: DType, launch: Callable[[int], Launch], features: Features
 ) -> Candidates:
-    tunable = launches.tunable(name, dtype, size, _LIKED_GROUP, features, "teams")
+    tunable = launching.tunable(name, dtype, size, _LIKED_GROUP, features, "teams")
     return Candidates(tunable, lambda parameters: Schedule((launch(parameters["local"][0]),)), is_exact=False)
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from clarray.codegen.job import Candidates, Launch, ScalarSlot, Schedule
-from clarray.codegen.library.linalg import blocking, launches
+from clarray.codegen.library import flat
+from clarray.codegen.library.linalg import blocking, launching
 from clarray.ir.ops import spelling
 from clarray.spec import tuning
 from clarray.spec.dtypes import FLOAT32, DType
@@ -70,7 +71,7 @@ def _solve_block(
         shape = {"TAKEN": taken, "IS_UNIT": int(is_unit)}
         source = blocking.kernel(["triangular_rows"], "solve_triangular", dtype, local, 1, **shape)
         work_items = batch * -(-columns // taken) * local
-    return launches.flat(source, work_items, local, *launches.buffers(2), batch, *own, *_SCALARS)
+    return flat.launch(source, work_items, local, *launching.buffers(2), batch, *own, *_SCALARS)
 
 
 def _update(
@@ -82,7 +83,7 @@ def _update(
     shape = {"SIZE": block_rows(features), "ROWS": rows}
     source = blocking.kernel(["triangular_update"], "subtract_unknowns", dtype, local, lanes, **shape)
     work_items = batch * columns * -(-bounds[1] // rows) * local
-    return launches.flat(source, work_items, local, *launches.buffers(2), columns, *bounds, *_SCALARS)
+    return flat.launch(source, work_items, local, *launching.buffers(2), columns, *bounds, *_SCALARS)
 
 
 def permutation(
@@ -91,8 +92,8 @@ def permutation(
     """The buffers are `rank` pivots for each matrix, and its permutation of `n` rows."""
     local = blocking.group_size(64, features)
     source = blocking.kernel(["permutation"], "permutation", FLOAT32, local, 1)
-    arguments = (*launches.buffers(2), batch, n, rank, int(inverts))
-    launch = launches.flat(source, batch if local == 1 else batch * n, local, *arguments)
+    arguments = (*launching.buffers(2), batch, n, rank, int(inverts))
+    launch = flat.launch(source, batch if local == 1 else batch * n, local, *arguments)
     return _untuned("permutation", FLOAT32, batch * n, [launch])
 
 

@@ -13,7 +13,7 @@ from clarray.spec.kernel_source import KernelSource
 
 def kernel(files: tuple[str, ...], name: str, **placeholders: Any) -> KernelSource:
     source = templates.kernel(tuple(f"ndimage/{file}.cl" for file in files), name, **placeholders)
-    return source._replace(text=f"#pragma OPENCL FP_CONTRACT OFF\n\n{source.text}")
+    return templates.uncontracted(source)
 
 
 def by_local_size(

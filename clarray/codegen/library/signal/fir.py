@@ -3,7 +3,7 @@
 from typing import Any
 
 from clarray.codegen.job import BufferSlot, Candidates, Schedule
-from clarray.codegen.library import plain
+from clarray.codegen.library import flat, plain
 from clarray.codegen.writer import templates
 from clarray.spec import dtypes
 from clarray.spec.dtypes import DType
@@ -56,7 +56,7 @@ def slide(
         arguments: Any = (*_BUFFERS, outer, length * inner, count * inner, inner, start * inner)
         parts = ((first, min(first + most, taps)) for first in range(0, taps, most))
         (local,) = parameters["local"]
-        return Schedule(tuple(plain.launch(source, work_items, local, *arguments, *part) for part in parts))
+        return Schedule(tuple(flat.launch(source, work_items, local, *arguments, *part) for part in parts))
 
     key, liked, ranges = plain.tunable(
         "fir", "long" if is_long else "whole", dtype, size, features, heuristics
@@ -91,7 +91,7 @@ def polyphase(
     sizes = (outer, length, count, inner, up, down, start, taps, period)
 
     def schedule(local: int) -> Schedule:
-        return Schedule((plain.launch(source, work_items, local, *_BUFFERS, *sizes),))
+        return Schedule((flat.launch(source, work_items, local, *_BUFFERS, *sizes),))
 
     return plain.candidates("polyphase", dtype, outer * count * inner, schedule, features, heuristics)
 

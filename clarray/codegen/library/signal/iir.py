@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from clarray.codegen.job import BufferSlot, Candidates, Launch, ScalarSlot, Schedule
-from clarray.codegen.library import plain
+from clarray.codegen.library import flat, plain
 from clarray.codegen.library.signal.transitions import RADIX
 from clarray.codegen.writer import templates
 from clarray.ir.ops import spelling
@@ -72,7 +72,7 @@ def candidates(problem: Problem, features: Features, heuristics: Heuristics) -> 
             -1 if problem.is_backward else 1,
         )
         buffers = (_X, _COEFFICIENTS, _INITIAL, _Y, _FINAL, ends)
-        return plain.launch(source, -(-lanes // width), group // width, *buffers, *sizes)
+        return flat.launch(source, -(-lanes // width), group // width, *buffers, *sizes)
 
     def schedule(local: int) -> Schedule:
         if chunks == 1:
@@ -83,7 +83,7 @@ def candidates(problem: Problem, features: Features, heuristics: Heuristics) -> 
         launches, states, sums = [filtering(_ENDS, False)], _ENDS, _SUMS
         for done in range(rounds_of_scan(length, span)):
             sizes = (done * (RADIX - 1) * 2 * reals**2, lanes, chunks, inner, RADIX**done, reals)
-            launches.append(plain.launch(carry, lanes * reals, local, states, sums, _POWERS, *sizes))
+            launches.append(flat.launch(carry, lanes * reals, local, states, sums, _POWERS, *sizes))
             states, sums = sums, states
         return Schedule((*launches, filtering(states, True)), (2 * lanes * order * dtype.itemsize,) * 2)
 

@@ -77,7 +77,8 @@ class Unit:
     def text(self, *more: str) -> str:
         pragmas = [f"#pragma OPENCL EXTENSION {name} : enable" for name in sorted(self.extensions)]
         text = "\n\n".join([*pragmas, *self.definitions, *more])
-        return re.sub("\0(\\d+)\0", lambda match: self._open_spaces[int(match[1])].name or "global", text)
+        spaces = [self.space_name(space) if space.name else "global " for space in self._open_spaces]
+        return re.sub("\0(\\d+)\0 ", lambda match: spaces[int(match[1])], text)
 
     def unique(self, name: str) -> str:
         return f"{self.prefix}_{re.sub(r'[^A-Za-z0-9_]', '', name)[:40]}_{next(self._numbers)}"
@@ -120,7 +121,7 @@ class Unit:
 
     def space_name(self, space: Space | None) -> str:
         """With a blank after it. One that is not known yet leaves a mark, which `text` fills in."""
-        if space is None or space.name == "private":
+        if space is None or space.name == "private":  # unnamed, NVIDIA's pointers are generic, and mix
             return ""
         if space.name:
             return f"{space.name} "

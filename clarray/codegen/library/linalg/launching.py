@@ -1,23 +1,15 @@
-"""What the offers of all factorisations are made of."""
-
-from typing import Any
+"""What the candidates of all factorisations are made of."""
 
 from clarray.codegen.fused import choices
-from clarray.codegen.job import BufferSlot, Launch
+from clarray.codegen.job import BufferSlot
 from clarray.spec import tuning
 from clarray.spec.dtypes import DType
 from clarray.spec.features import Features
-from clarray.spec.kernel_source import KernelSource
 from clarray.spec.tuning import Tunable
 
 
 def buffers(count: int) -> list[BufferSlot]:
     return [BufferSlot(number) for number in range(count)]
-
-
-def flat(kernel: KernelSource, tasks: int, local: int, *arguments: Any) -> Launch:
-    """A work-item for each task, and idle ones that fill up the last group."""
-    return Launch(kernel, (-(-tasks // local) * local,), (local,), arguments)
 
 
 def tunable(
