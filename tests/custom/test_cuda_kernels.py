@@ -139,7 +139,7 @@ def test_one_warp_shuffles_while_the_others_wait(each_device):
 
 
 @pytest.mark.not_on_llvmpipe("allows a kernel only 32 work-items")
-def test_shuffles_and_votes():
+def test_shuffles_and_votes(each_device):
     body = """
     namespace cg = cooperative_groups;
     auto tile = cg::tiled_partition<8>(cg::this_thread_block());

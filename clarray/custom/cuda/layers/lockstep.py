@@ -43,7 +43,8 @@ class Lockstep(Statements):
         super().body(function, scope)
         if frame.is_lockstep and frame.returned:
             self.emit(f"return {frame.returned.text};")
-        return ["int idle"] * frame.is_lockstep
+        # Where its optimiser follows `idle` across barriers, PoCL loses track of the threads' variables.
+        return ["volatile " * self.features.is_cpu + "int idle"] * frame.is_lockstep
 
     def called(self, instance: Instance, arguments: Sequence[Value], result: Type) -> Value:
         """A call with barriers is taken out of its expression, which only the active threads evaluate."""
