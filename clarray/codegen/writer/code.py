@@ -47,6 +47,7 @@ def check_name(name: str) -> str:
 class Code:
     def __init__(self) -> None:
         self.lines: list[str] = []
+        self.has_loop = False
         #: Which lines start a loop over the lanes of a vector.
         self.lane_loops: list[int] = []
         self.root = self.scope = Scope(0)
@@ -58,6 +59,7 @@ class Code:
 
     @contextlib.contextmanager
     def block(self, head: str) -> Iterator[None]:
+        self.has_loop |= head.startswith("for ")
         self.line(f"{head} {{".lstrip())
         outer = self.scope
         self.scope = inner = Scope(outer.depth + 1)

@@ -321,9 +321,7 @@ class KernelWriter:
         if self._required_local_size:
             sides = ", ".join(map(str, (*self._required_local_size, 1, 1)[:3]))
             head.append(f"__attribute__((reqd_work_group_size({sides})))")
-        is_alone = math.prod(self._required_local_size or (0,)) == 1
-        if self._features.is_cpu and (is_alone or self._widest >= 4):
-            # Or Intel's runtime would also vectorise across work-items, which is slow to build and can crash.
+        if self._features.is_cpu and self._goes_item_by_item():
             head.append("__attribute__((vec_type_hint(float4)))")
         signature = ",".join(f"\n        {declaration}" for declaration in declarations)
         kernel = "\n".join([*head, f"kernel void {spelled(self.name)}({signature}) {{", body, "}"])
@@ -446,6 +444,10 @@ class KernelWriter:
         rows = [initial._term(row).widened(lanes) for row in range(initial.height)]
         variable: Variable = self._declare(hint, initial.dtype, width, rows, Variable)
         return variable
+
+    def _goes_item_by_item(self) -> bool:
+        """Or Intel's runtime would also vectorise across work-items, which is slow to build and can crash."""
+        return math.prod(self._required_local_size or (0,)) == 1 or self._widest >= 4
 
     def _from_elements(self, hint: str, dtype: DType, elements: Sequence[Sequence[str]]) -> Tile:
         width = len(elements[0])

@@ -31,6 +31,10 @@ class LibraryWriter(KernelWriter):
     def _dtype(self, dtype: DTypeLike) -> DType:
         return self._features._in_kernels(dtypes.canonical(dtype))
 
+    def _goes_item_by_item(self) -> bool:
+        """A work-item that loops walks through memory, so the lanes would be far apart."""
+        return self._code.has_loop or super()._goes_item_by_item()
+
     @property
     def code(self) -> Code:
         return self._code

@@ -9,6 +9,9 @@ from clarray.codegen.writer import helpers
 from clarray.spec import dtypes, kernel_files
 from clarray.spec.kernel_source import KernelSource, Parameter
 
+#: The work-items of these kernels loop on their own. Vectorised across those, some take ten times as long.
+_ITEM_BY_ITEM = "#ifdef CLARRAY_INTEL_CPU\n__attribute__((vec_type_hint(float4)))\n#endif\n"
+
 
 def filled(files: str | tuple[str, ...], **placeholders: Any) -> str:
     parts = [kernel_files.read(file) for file in ((files,) if isinstance(files, str) else files)]
@@ -49,4 +52,5 @@ def kernel(
                 None if is_pointer else known.get(own, dtypes.BY_C_NAME[c_type]),
             )
         )
+    text = text.replace("\nkernel ", f"\n{_ITEM_BY_ITEM}kernel ")
     return KernelSource(name, helpers.completed(text, rounds_correctly), tuple(parameters))

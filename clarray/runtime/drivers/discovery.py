@@ -100,7 +100,7 @@ def seconds_per_tick(device: cl.Device) -> float:
 def for_compiler(device: cl.Device, source: str) -> str:
     """The text from which the driver computes what `source` says."""
     is_intels = device.platform.name == "Intel(R) OpenCL" and device.type & cl.device_type.CPU
-    return intel_cpu.with_ordered_loops(source) if is_intels else source
+    return intel_cpu.for_compiler(source) if is_intels else source
 
 
 def entry_point(name: str) -> Any:

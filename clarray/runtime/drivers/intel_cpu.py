@@ -8,14 +8,13 @@ import sys
 _GET_PLATFORMS = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_uint32, ctypes.c_void_p, ctypes.c_void_p)
 
 
-def with_ordered_loops(source: str) -> str:
+def for_compiler(source: str) -> str:
     """Its loop vectoriser regroups sums of floats, whatever the build's options say.
 
-    A source with its own directives is left alone, since a second one on a loop is an error.
+    A source with its own directives keeps its loops, since a second one on a loop is an error.
     """
-    if "clang loop" in source:
-        return source
-    return f'#define for _Pragma("clang loop vectorize(disable)") for\n#line 1\n{source}'
+    loops = "" if "clang loop" in source else '#define for _Pragma("clang loop vectorize(disable)") for\n'
+    return f"#define CLARRAY_INTEL_CPU\n{loops}#line 1\n{source}"
 
 
 def library() -> str | None:
