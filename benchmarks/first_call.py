@@ -76,7 +76,7 @@ def main(name: str, *programs: str) -> None:
         compiles = len(builds) - built if name == "clarray" else None
         return {"seconds": time.perf_counter() - started, "compiles": compiles}
 
-    with turns.alone(limit=120):
+    with turns.alone(limit=120, is_cold=True):
         first = time.perf_counter()
         for program in programs:
             case, built = CASES[program], len(builds)

@@ -5,18 +5,39 @@ They share the folder that `BENCHMARK_TURNS` names. It holds a file for each, na
 
 import contextlib
 import faulthandler
+import functools
 import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import filelock
 
+import clarray as ca
+from clarray.runtime.drivers.discovery import cl
+
 VARIABLE = "BENCHMARK_TURNS"
-#: Seconds for the device to finish what the others had sent.
-_SETTLING = 0.005
+#: Seconds for a signal to arrive, and the most that an empty kernel takes on a device that is idle.
+_SETTLING, _IDLE = 0.005, 0.0005
+
+
+@functools.cache
+def _probe() -> Callable[[], object]:
+    """Runs an empty kernel, of which clarray knows nothing."""
+    device = ca.current_device()
+    queue = cl.CommandQueue(device.context)
+    kernel = cl.Program(device.context, "kernel void empty(void) {}").build().empty
+    return lambda: kernel(queue, (1,), None).wait()
+
+
+def _wait_for_the_device(probe: Callable[[], object]) -> None:
+    """The kernels of a suspended process go on, and a GPU would give them milliseconds at a time."""
+    quick, end = 0, time.perf_counter() + 10
+    while quick < 20 and (started := time.perf_counter()) < end:
+        probe()
+        quick = quick + 1 if time.perf_counter() - started < _IDLE else 0
 
 
 def _signal_others(folder: Path, number: int) -> None:
@@ -26,18 +47,23 @@ def _signal_others(folder: Path, number: int) -> None:
 
 
 @contextlib.contextmanager
-def alone(limit: float = 30) -> Iterator[None]:
-    """The other processes, if there are any, are suspended meanwhile. After `limit` seconds this one ends."""
+def alone(limit: float = 30, is_cold: bool = False) -> Iterator[None]:
+    """The other processes, if there are any, are suspended meanwhile. After `limit` seconds this one ends.
+
+    Unless it `is_cold`, and must not have used the compiler yet, it also waits for the device.
+    """
     if VARIABLE not in os.environ:
         yield
         return
-    folder = Path(os.environ[VARIABLE])
+    folder, probe = Path(os.environ[VARIABLE]), None if is_cold else _probe()
     with filelock.FileLock(folder / "lock").acquire(poll_interval=0.01):
         started = time.perf_counter()
         try:
             faulthandler.dump_traceback_later(limit, file=sys.__stderr__, exit=True)
             _signal_others(folder, signal.SIGSTOP)
             time.sleep(_SETTLING)
+            if probe:
+                _wait_for_the_device(probe)
             yield
         finally:
             faulthandler.cancel_dump_traceback_later()

@@ -1,5 +1,6 @@
 """Programs and libraries that were written for CuPy. Serving it changes a process, so each has its own."""
 
+import importlib.util
 import os
 
 import pytest
@@ -50,7 +51,8 @@ def test_any_of_its_own_files_makes_a_cupy_program(run):
 def test_a_librarys_probe_does_not_count(run):
     main = f"import prober, typing; {LARGE}; print(type(x.sum).__name__, prober.found)"
     main += "\nif typing.TYPE_CHECKING: import cupy"
-    assert run(main).stdout == "method False\n"
+    is_installed = importlib.util.find_spec("cupy") is not None
+    assert run(main).stdout == f"method {is_installed}\n"
     assert run(main, "--cupy", "main.py").stdout == AS_CUPY
 
 

@@ -116,7 +116,8 @@ def test_the_tuner_tunes_the_fallback(real_device, refuse, monkeypatch, tmp_path
     assert len(refused) <= 2
 
 
-def test_an_error_of_every_kernel_is_raised_and_blames_no_ability(real_device, refuse):
+def test_an_error_of_every_kernel_is_raised_and_blames_no_ability(real_device, refuse, monkeypatch, tmp_path):
+    monkeypatch.setenv("CLARRAY_CACHE_DIR", str(tmp_path))  # a kernel that is cached is not built
     with variant(real_device, **HOPPER) as device:
         refused = refuse(lambda text: True)
         with pytest.raises(ca.CompileError, match="said no") as raised:
