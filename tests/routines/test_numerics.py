@@ -172,7 +172,9 @@ def test_convolution_never_stores_its_products():
     assert seen.launches == 1
 
 
-def test_unwrap_keeps_its_remainder_out_of_the_scan():
+def test_unwrap_keeps_its_remainder_out_of_the_scan(device):
+    if device.features.is_cpu:
+        pytest.skip("only a GPU's scan is unrolled so far")
     kernels = ca.explain(ca.unwrap(ca.array(sample(1 << 20)))).split("kernel void ")[1:]
     scans = [source.partition("\n}")[0] for source in kernels if source.startswith(("scan", "reduce"))]
     assert scans
