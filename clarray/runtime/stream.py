@@ -120,7 +120,7 @@ class Stream:
         kernel.set_arguments(*arguments)
         queue = self.queue
         if is_timed := bool(profiler.active):
-            self.finish()
+            self.hand_over()
             queue = self._timed_queue
         before = len(log)
         try:
@@ -142,7 +142,7 @@ class Stream:
     def time(self, kernel: Kernel, global_size: Sizes, local_size: Sizes, arguments: Sequence[Any]) -> float:
         """Run a kernel on its own, and return the seconds that it took on the device."""
         with self.doing(f"launch {kernel.name} with local size {local_size}"):
-            self.finish()
+            self.hand_over()
             kernel.set_arguments(*arguments)
             self._join(event := _enqueue(self._timed_queue, kernel.handle, global_size, local_size))
             profiler.note_tuning_launch()
@@ -207,6 +207,11 @@ class Stream:
             # Queued kernels were lost, so no buffer can be trusted.
             self.fail(f"{self.device.name} failed while it ran queued work: {error}{_hint(error)}")
             self.check()
+
+    def hand_over(self) -> None:
+        """`finish`, before another queue uses the buffers. Rusticl's `clFinish` can miss an upload."""
+        self._running = _UNMARKED
+        self.finish()
 
     @contextlib.contextmanager
     def doing(self, action: str, waits: bool = False) -> Iterator[None]:

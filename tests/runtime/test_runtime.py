@@ -120,3 +120,12 @@ ENDINGS = {
 @pytest.mark.parametrize("ending", ENDINGS.values(), ids=ENDINGS)
 def test_no_process_ends_under_a_background_build(ending):
     assert run(SLOW_BUILD + ending) == "built"
+
+
+@pytest.mark.slow
+def test_a_timed_kernel_sees_the_upload_before_it():
+    """It runs on another queue. Without a wait of its own, it now and then reads stale data on Rusticl."""
+    for number in range(2000):
+        x, _ = (ca.array(np.full(48, value, "float32")) for value in (number, -1))
+        with ca.profile():
+            assert (x * 2).get()[0] == 2 * number
