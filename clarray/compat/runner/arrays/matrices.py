@@ -62,8 +62,9 @@ def size_of(matrix: Any) -> int:
     return getattr(vars(matrix).get("data"), "size", 0)
 
 
-def is_on_device(matrix: Any) -> bool:
-    data = vars(matrix).get("data")
+def is_on_device(value: Any) -> bool:
+    """Whether it is a large array that is there, or a matrix whose `data` is one."""
+    data = vars(value).get("data") if is_matrix(value) else value
     return type(data) is Proxy and data._is_large and not lending.is_on_host(data._array)
 
 

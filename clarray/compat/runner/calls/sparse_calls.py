@@ -24,7 +24,6 @@ from clarray.compat.runner.arrays.proxy import Proxy
 from clarray.compat.runner.calls import borrowing, scipy_rules as rules
 from clarray.compat.runner.source import rewriting
 from clarray.compat.runner.state import LARGE
-from clarray.core.sharing import lending
 from clarray.core.sharing.host_copies import leaves, mapped
 from clarray.interop.importing import when_imported
 
@@ -108,12 +107,6 @@ def _is_large(value: Any) -> bool:
     return type(value) in _ARRAYS and value.size >= LARGE
 
 
-def _is_on_device(value: Any) -> bool:
-    if type(value) is Proxy:
-        return value._is_large and not lending.is_on_host(value._array)
-    return is_matrix(value) and matrices.is_on_device(value)
-
-
 def _vectors_in_product(name: str, args: Sequence[Any]) -> int:
     """0 unless it is a product with a dense array."""
     is_star = name == "__mul__" and any(is_matrix(x) and type(x).__name__.endswith("matrix") for x in args)
@@ -134,7 +127,7 @@ def _attempt(name: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
     if is_transpose and (parts := matrices.transposed(matrices.parts_of(args[0]))) is not None:
         return matrices.as_scipys(parts)  # through SciPy's, the two would share arrays on the host
     vectors = _vectors_in_product(name, args)
-    is_wanted = vectors or any(map(_is_on_device, given))
+    is_wanted = vectors or any(map(matrices.is_on_device, given))
     if not is_wanted or rules.reports_errors("sparse") or _differs(name, args, options):
         return NotImplemented
     args, options = mapped(lambda x: matrices.parts_of(x) if is_matrix(x) else x, (args, options), _DEPTH)
