@@ -43,6 +43,12 @@ def sent(kind="csr_array"):
     return send(banded(kind))
 
 
+def with_wide_indices(kind):
+    a = banded(kind)
+    a.indices, a.indptr = a.indices.astype("int64"), a.indptr.astype("int64")
+    return send(a)
+
+
 def digest(x):
     return x.dtype.name, x.shape, zlib.crc32(np.ascontiguousarray(x) + 0)
 
@@ -167,6 +173,7 @@ def case_work_follows_its_matrix():
             results += [a.tocsr(), a.tocsc(), a.copy(), a.astype("f4"), a.diagonal(1), a.sum(), a.trace()]
         show(*results, abs(a), sent(kind).sum(0), sent(kind).mean(axis=1))
         print(a.astype(float, copy=False) is a)
+    show(*(with_wide_indices(kind).T for kind in ("csr_array", "csr_matrix")))
 
 
 def case_matrices_are_made_from_device_arrays():

@@ -87,6 +87,12 @@ def transposed(parts: Parts) -> Parts | None:
     return Parts(f"{_TRANSPOSED[form]}_{interface}", parts.shape[::-1], parts.data, *indices)
 
 
+def may_narrow(matrix: Any) -> bool:
+    """Whether SciPy's constructor would look at its indices, to give a new matrix smaller ones."""
+    indices = leaves([vars(matrix)[name] for name in _ATTRIBUTES[matrix.format][1:]])
+    return type(matrix).__name__.endswith("matrix") and any(x.itemsize == 8 for x in indices)
+
+
 def as_scipys(parts: Parts) -> Any:
     """SciPy's constructor would read the arrays, to check them."""
     kind, form = getattr(sys.modules["scipy.sparse"], parts.kind), parts.kind[:3]

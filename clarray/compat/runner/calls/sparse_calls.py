@@ -124,6 +124,8 @@ def _attempt(name: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
     if not (state.has_device and any(map(_is_large, given)) and rules.can_route("sparse", name)):
         return NotImplemented
     is_transpose = name == "transpose" and len(args) == 1 and not options and is_matrix(args[0])
+    if is_transpose and matrices.may_narrow(args[0]):
+        return NotImplemented
     if is_transpose and (parts := matrices.transposed(matrices.parts_of(args[0]))) is not None:
         return matrices.as_scipys(parts)  # through SciPy's, the two would share arrays on the host
     vectors = _vectors_in_product(name, args)
