@@ -64,7 +64,7 @@ def to_dlpack(
     if is_copy:
         x = array(x, device=index if is_moved else None)
     handle = x.buffer.int_ptr if x.size else 0
-    x._storage.tape.stream.hand_over()
+    x._storage.tape.stream.finish()
     return capsules.of_buffer(handle, (kind, index), x.info, x, x._mode == WRITABLE, is_versioned, is_copy)
 
 

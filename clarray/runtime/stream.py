@@ -60,6 +60,7 @@ class Stream:
         #: The last launch that may be long, until it has been waited for. It may have no event yet.
         self._running: cl.Event | None = None
         self._patience = waiting.CPU_SPIN if features.is_cpu else waiting.GPU_SPIN
+        self._finish_needs_marker = discovery.finish_misses_uploads(device)
         self._until_checkpoint = _LAUNCHES_AHEAD
         self._checkpoint: cl.Event | None = None
         _streams.add(self)
@@ -120,7 +121,7 @@ class Stream:
         kernel.set_arguments(*arguments)
         queue = self.queue
         if is_timed := bool(profiler.active):
-            self.hand_over()
+            self.finish()
             queue = self._timed_queue
         before = len(log)
         try:
@@ -142,7 +143,7 @@ class Stream:
     def time(self, kernel: Kernel, global_size: Sizes, local_size: Sizes, arguments: Sequence[Any]) -> float:
         """Run a kernel on its own, and return the seconds that it took on the device."""
         with self.doing(f"launch {kernel.name} with local size {local_size}"):
-            self.hand_over()
+            self.finish()
             kernel.set_arguments(*arguments)
             self._join(event := _enqueue(self._timed_queue, kernel.handle, global_size, local_size))
             profiler.note_tuning_launch()
@@ -200,6 +201,8 @@ class Stream:
     def finish(self) -> None:
         if self.failure:
             self.check()
+        if self._finish_needs_marker:
+            self._running = _UNMARKED
         self.wait()
         try:
             self.queue.finish()
@@ -207,11 +210,6 @@ class Stream:
             # Queued kernels were lost, so no buffer can be trusted.
             self.fail(f"{self.device.name} failed while it ran queued work: {error}{_hint(error)}")
             self.check()
-
-    def hand_over(self) -> None:
-        """`finish`, before another queue uses the buffers. Rusticl's `clFinish` can miss an upload."""
-        self._running = _UNMARKED
-        self.finish()
 
     @contextlib.contextmanager
     def doing(self, action: str, waits: bool = False) -> Iterator[None]:

@@ -87,7 +87,7 @@ class Transfers:
             for start in starts:
                 move(lane, start, host[start : start + _PIECE])
 
-        self._stream.hand_over()
+        self._stream.finish()
         try:
             futures = [self._threads.submit(work, lane) for lane in self._lanes[1:]]
         except RuntimeError:  # no thread starts once the interpreter is exiting

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from clarray.runtime.drivers import discovery, pocl, pocl_zen
+from clarray.runtime.drivers import discovery, intel_cpu, pocl, pocl_zen
 from clarray.runtime.drivers.discovery import cl
 from clarray.spec import settings
 from clarray.spec.features import Features
@@ -66,8 +66,7 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
         ptx=ptx,
         ptx_arch=10 * device.compute_capability_major_nv + device.compute_capability_minor_nv if ptx else 0,
         vectors=vectors,
-        correct_rounding="correct_rounding" not in disabled
-        and bool(device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        correct_rounding="correct_rounding" not in disabled and _rounds_correctly(device),
         vector_widths=(a, b, c, d),
         compute_units=device.max_compute_units,
         max_work_group_size=device.max_work_group_size,
@@ -77,6 +76,12 @@ def query(device: cl.Device, disabled: frozenset[str]) -> Features:
         watchdog=bool(watchdog) and "watchdog" not in disabled,
         long_loops=not is_llvmpipe,
     )
+
+
+def _rounds_correctly(device: cl.Device) -> bool:
+    if discovery.is_intels_cpu(device):
+        return intel_cpu.rounds_correctly(device.driver_version)
+    return bool(device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT)
 
 
 def _vector_widths(device: cl.Device, is_cpu: bool) -> list[int]:

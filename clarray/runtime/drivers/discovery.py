@@ -87,6 +87,15 @@ def is_nvidias(device: cl.Device) -> bool:
     return "cl_nv_device_attribute_query" in device.extensions.split() and not pocl.is_pocl(device)
 
 
+def finish_misses_uploads(device: cl.Device) -> bool:
+    """Rusticl's `clFinish` can return before an upload has ended. Waiting for a marker does not."""
+    return device.platform.name == "rusticl"
+
+
+def is_intels_cpu(device: cl.Device) -> bool:
+    return device.platform.name == "Intel(R) OpenCL" and bool(device.type & cl.device_type.CPU)
+
+
 @functools.cache
 def seconds_per_tick(device: cl.Device) -> float:
     """The unit of events' times. It should be a nanosecond, but Apple's driver counts the system's ticks."""
@@ -99,8 +108,7 @@ def seconds_per_tick(device: cl.Device) -> float:
 
 def for_compiler(device: cl.Device, source: str) -> str:
     """The text from which the driver computes what `source` says."""
-    is_intels = device.platform.name == "Intel(R) OpenCL" and device.type & cl.device_type.CPU
-    return intel_cpu.for_compiler(source) if is_intels else source
+    return intel_cpu.for_compiler(source) if is_intels_cpu(device) else source
 
 
 def entry_point(name: str) -> Any:

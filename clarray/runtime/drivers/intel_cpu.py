@@ -17,6 +17,12 @@ def for_compiler(source: str) -> str:
     return f"#define CLARRAY_INTEL_CPU\n{loops}#line 1\n{source}"
 
 
+def rounds_correctly(version: str) -> bool:
+    """It never says so, but from 2024 on its float32 division and square root are the processor's."""
+    year = version.partition(".")[0]
+    return year.isdigit() and int(year) >= 2024
+
+
 def library() -> str | None:
     name = "Library/bin/intelocl64.dll" if sys.platform == "win32" else "lib/libintelocl.so"
     prefixes = [sys.prefix, site.getuserbase()] if site.ENABLE_USER_SITE else [sys.prefix]
