@@ -88,7 +88,6 @@ def test_the_text_and_the_perplexity_are_gpt2s(run, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.not_on_llvmpipe("gets the sign of a widened integer wrong")
 def test_quantized_weights_are_smaller_and_give_numpys_logits(run):
     """With 4-bit matrices the embedding has 8 bits, so this covers both."""
     output = run("a", "--weights", "int4", "--compare", "--tokens", "1", "--top", "1")
@@ -98,7 +97,6 @@ def test_quantized_weights_are_smaller_and_give_numpys_logits(run):
     assert float(re.search(r"within (\S+)", output)[1]) < 1e-4
 
 
-@pytest.mark.not_on_llvmpipe("gets the sign of a widened integer wrong")
 def test_numpy_draws_the_same_tokens(run):
     ours, theirs = (run("a", "--top", "5", "--library", name) for name in ("clarray", "numpy"))
     assert ours.splitlines()[0] == theirs.splitlines()[0]

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from comparing import COMPLEXES, DTYPES, FLOATS, INTEGERS, flushes_subnormals, held, sample
+from variants import variant
 
 import clarray as ca
 from clarray.codegen.writer import helpers
@@ -300,6 +301,23 @@ def test_a_huge_angle_does_not_spoil_the_small_ones(each_device):
     check_real(["sin", "cos", "tan"], (x,))
     alone = [ca.sin(ca.array(x)[i]).item() for i in (0, 3)]
     assert alone == ca.sin(ca.array(x)).get()[[0, 3]].tolist()
+
+
+def test_sines_on_both_sides_of_each_change_of_method(each_device):
+    quarters = np.pi / 2 * np.geomspace(1, 90_000, 300).round()
+    edges = np.float32([0, 1e-40, 1e-20, 4096, 65536])
+    x = np.concatenate([quarters.astype("float32"), edges, np.nextafter(edges, np.float32(0))])
+    check_real(["sin", "cos"], (np.concatenate([x, -x]),))
+    assert np.signbit(ca.sin(ca.array(np.float32([0.0, -0.0]))).get()).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("has_vectors", [True, False])
+def test_a_widened_integer_is_compared_with_a_constant(each_device, has_vectors):
+    host = np.int32([-(2**31), -1, 0, 1, 2**31 - 1])
+    with variant(each_device, vectors=has_vectors and each_device.features.vectors):
+        wide, zero = ca.array(host).astype("int64"), ca.arange(1)[:, None]
+        found = [wide <= zero, wide > zero, wide]
+        assert [x.ravel().tolist() for x in found] == [x.tolist() for x in (host <= 0, host > 0, host)]
 
 
 def test_a_tiny_base_does_not_spoil_other_powers(each_device):

@@ -12,13 +12,14 @@ from numpy.typing import DTypeLike
 
 from clarray.codegen.writer.code import Scope
 from clarray.ir.ops import spelling
-from clarray.ir.ops.formulas import Term, render_cast
-from clarray.spec.dtypes import DType
+from clarray.ir.ops.formulas import Formula, Term, render_cast
+from clarray.spec.dtypes import INT32, INT64, DType
 
 if TYPE_CHECKING:
     from clarray.codegen.writer.kernel_writer import KernelWriter
 
 MAX_WIDTH = 16
+_WIDENING = Formula("convert_long$N(as_$U($a) ^ 0x80000000u) - 0x80000000L")
 
 
 def _operator(name: str, reflected: bool = False) -> Callable[[Tile, Any], Tile]:
@@ -100,10 +101,12 @@ class Tile:
         wanted = self._writer._dtype(dtype)
         if wanted == self.dtype and not isinstance(self, Variable):
             return self
-        rows = [
-            render_cast(self._term(row), wanted, self._writer._features.math_width)
-            for row in range(self.height)
-        ]
+        features, terms = self._writer._features, map(self._term, range(self.height))
+        if (self.dtype, wanted) == (INT32, INT64) and not features.vectors:
+            # llvmpipe, which is such a device, compares a plainly widened int with any constant wrongly.
+            rows = [_WIDENING.render([term], wanted, term.width, 1) for term in terms]
+        else:
+            rows = [render_cast(term, wanted, features.math_width) for term in terms]
         return self._writer._declare("cast", wanted, self.width, rows)
 
     def sum(self, axis: int | None = None) -> Tile:

@@ -128,7 +128,19 @@ class VectorMath(Math):
     def _filled(self, operands: Sequence[str], dtype: DType, width: int) -> str:
         if width == 1 or dtype == FLOAT64:
             return super()._filled(operands, dtype, width)
-        return Formula(f"vector_{self.text.replace('(', '_$T(')}")._filled(operands, dtype, width)
+        return self._own("vector")._filled(operands, dtype, width)
+
+    def _own(self, prefix: str) -> Formula:
+        return Formula(f"{prefix}_{self.text.replace('(', '_$T(')}")
+
+
+class Sinusoid(VectorMath):
+    """`sin` or `cos`, of which that file also has a GPU's. Those test a whole vector at once."""
+
+    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
+        if math_width == 1 and result != FLOAT64:
+            return self._own("fused").render(terms, result, width, math_width)
+        return super().render(terms, result, width, math_width)
 
 
 class WithScalar(Formula):

@@ -14,6 +14,7 @@ from clarray.ir.ops.formulas import (
     Math,
     OwnMath,
     ScalarOp,
+    Sinusoid,
     Test,
     VectorMath,
     WithScalar,
@@ -42,7 +43,9 @@ def _op(name: str, cost: int = 1, exact: bool = False, **by_kinds: Formula | str
 
 
 def _math(name: str, real: str, has_complex: bool = True) -> None:
-    formula = (VectorMath if name in ("sin", "cos", "tan", "arcsin") else Math)(real)
+    formula = {"sin": Sinusoid, "cos": Sinusoid, "tan": VectorMath, "arcsin": VectorMath}.get(name, Math)(
+        real
+    )
     _op(name, _MATH, False, f=formula, **({"c": f"complex_{name}_$T($a)"} if has_complex else {}))
 
 
