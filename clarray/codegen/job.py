@@ -30,6 +30,8 @@ class Operand(NamedTuple):
     start: int = 0
     #: In a case: the steps along each axis from its origin, which it shares with its neighbours, to itself.
     shift: tuple[int, ...] = ()
+    #: Whether it is a result that a CPU writes past its caches. It shares its buffer with no input.
+    is_streamed: bool = False
 
 
 class Store(NamedTuple):

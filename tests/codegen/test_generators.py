@@ -41,6 +41,15 @@ def test_map_with_views_and_broadcasts(each_device, shape, view):
     check(program, sample(shape), sample(shape, seed=1))
 
 
+@pytest.mark.parametrize("step", [2, 3, 4])
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "float16", "float32", "float64"])
+def test_close_lanes_are_loaded_to_the_very_end_of_a_buffer(each_device, step, dtype):
+    def program(xp, a):
+        return a[step - 1 :: step] * a[::step], a.reshape(4, -1)[1:, step - 1 :: step].max(1)
+
+    check(program, sample(128 * step, dtype))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("shape", [(16, 16), (64, 128), (33, 71), (3, 20, 36)])
 @pytest.mark.parametrize("dtype", ["bool", "float16", "float32", "complex128"])

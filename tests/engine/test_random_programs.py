@@ -23,7 +23,7 @@ from stencil_author import StencilAuthor
 
 import clarray as ca
 from clarray.engine.caches import Cache
-from clarray.engine.schedule import placement, steps
+from clarray.engine.schedule import placement, plan, steps
 from clarray.engine.tape import runner
 from clarray.engine.tape.recorder import tape_of
 from clarray.engine.tape.runner import LENGTH
@@ -45,6 +45,7 @@ def seeds():
 def lower_thresholds(monkeypatch):
     """What waits for large arrays or frequent batches happens at once."""
     monkeypatch.setattr(placement, "LEAST_SIZE", 2)
+    monkeypatch.setattr(plan, "LEAST_STREAMED", 64)
     monkeypatch.setattr(steps, "MOST_INTERPRETED", 4)  # so that sequences form
     monkeypatch.setattr(sizes, "_MISSES_FOR_A_TRACE", 1)
 

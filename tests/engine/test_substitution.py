@@ -8,7 +8,7 @@ from comparing import assert_same, sample
 
 import clarray as ca
 from clarray.engine.execute.planner import Planner
-from clarray.engine.schedule import fusion, fusion_costs
+from clarray.engine.schedule import fusion, fusion_costs, plan
 from clarray.engine.tape.recorder import tape_of
 
 HELPERS = """
@@ -64,6 +64,40 @@ def test_a_step_is_one_kernel(each_device, expression, shape):
 @pytest.mark.parametrize("shape", [(9, 70), (140, 17)])
 def test_borders_of_every_dtype(each_simulator, dtype, shape):
     assert launches("xp.roll(a + b, 1, 0) - xp.pad(xp.diff(a - b), ((0, 0), (1, 0)))", shape, dtype) == 1
+
+
+@pytest.mark.parametrize("shape", [(24, 72), (131, 37)])
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "xp.stack([g * a for g in xp.gradient(a * b)], -1) + b[..., None]",
+        "xp.stack([xp.roll(a, n, 1) * b for n in (-1, 0, 1)])",
+        "xp.stack([xp.stack([a, -b], -1), xp.stack([b, a], -1)], -1)",
+        "xp.roll(xp.stack([a, b, a - b], -1), 1, (0, 2))",
+        "xp.concatenate([a[..., None] * b[0, :3], b[..., None]], -1)",
+    ],
+)
+def test_a_stack_is_made_in_one_pass(each_device, expression, shape):
+    assert launches(expression, shape) == 1
+
+
+def test_a_work_item_takes_all_channels_of_a_stack(each_simulator):
+    root = ca.sqrt(ca.array(sample((24, 72))))
+    source = ca.explain(ca.stack([root + 1, root * 2, -root], -1))
+    assert "where" not in source  # as it would be if each element chose its part
+
+
+@pytest.mark.parametrize("shape", [(5, 128), (7, 149), (3, 9001)])
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+def test_a_cpu_writes_large_results_past_its_caches(each_device, monkeypatch, shape, dtype):
+    monkeypatch.setattr(plan, "LEAST_STREAMED", 64)
+    monkeypatch.setattr(tape_of(), "_planner", Planner(each_device))
+    assert launches("lap(a), a - xp.roll(b, 3, 1), inner(b), a * b", shape, dtype) <= 3
+    a = ca.array(sample(shape, dtype))
+    is_streamed = each_device.features.is_cpu and each_device.features.vectors
+    assert ("stream_" in ca.explain(a + ca.roll(a, 1, 0))) == is_streamed
+    a += 1  # whose lines are in the cache already
+    assert "stream_" not in ca.explain(a)
 
 
 def test_a_gpu_divides_an_index_rather_than_store_a_repeated_array(device):

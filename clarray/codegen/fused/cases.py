@@ -13,6 +13,7 @@ from clarray.ir.ops import spelling
 
 #: The steps along each axis from the corner of a block of elements.
 Steps = tuple[int, ...]
+_BYTES_AHEAD = 4096
 
 
 class CaseKernel(FusedKernel):
@@ -141,6 +142,8 @@ class CaseKernel(FusedKernel):
                 ]
                 column, steps[axis] = steps[axis], 0
                 wanted.setdefault((tensor.origin, tuple(steps)), []).append((site, index, column))
+        if self.writer.features.is_cpu and width > 1:
+            self._fetch_ahead([key for key in wanted if tensors[key[0]].strides[axis] == 1], corner, axis)
         for (origin, row), loads in wanted.items():
             step = tensors[origin].strides[axis]
             own = width if step != 0 else 1
@@ -166,7 +169,14 @@ class CaseKernel(FusedKernel):
             for site, index, column in loads:
                 site.values[index] = tiles[column]
 
-    def store_row(self, operand: int, site: Site, value: Tile) -> None:
+    def _fetch_ahead(self, rows: Sequence[tuple[int, Steps]], corner: Sequence[Any], axis: int) -> None:
+        """A long body leaves a CPU few loads in flight. The rows before a plane's last are still cached."""
+        lasts = {(origin, row[: max(0, axis - 1)]): row for origin, row in sorted(rows)}
+        for (origin, _), row in lasts.items():
+            tensor = self.origins[origin]
+            self.prefetch(tensor, self._at(corner, row, _BYTES_AHEAD // tensor.dtype.itemsize))
+
+    def store_row(self, operand: int, site: Site, value: Tile, is_aligned: bool = False) -> None:
         """Store a vector that is wholly inside, on a GPU in aligned pieces."""
         writer, tensor, width = self.writer, self.pattern.tensors[operand], site.width
         column, row = (
@@ -183,9 +193,8 @@ class CaseKernel(FusedKernel):
                 if value.width == 1 or count == width
                 else value[:, first - column : first - column + count]
             )
-            writer.store_vector(
-                self.origins[operand], self._at(site.sampler.coordinates, row, first, is_split), part, count
-            )
+            at = self._at(site.sampler.coordinates, row, first, is_split or is_aligned)
+            writer.store_vector(self.origins[operand], at, part, count)
 
     def _at(
         self, corner: Sequence[Any], row: Sequence[int], column: int, is_aligned: bool = False

@@ -21,12 +21,6 @@ from clarray.spec.kernel_source import Parameter
 
 # Loads that start before any arithmetic overlap their latencies, but each takes registers.
 _MOST_EARLY_LOADS = 24
-# PoCL's `prefetch` does nothing.
-_FETCH_AHEAD = """#ifdef POCL_DEVICE_ADDRESS_BITS
-#define fetch_ahead(address) __builtin_prefetch(address)
-#else
-#define fetch_ahead(address) prefetch((global const uchar *)(address), 1)
-#endif"""
 
 _VECTOR_DIVISIONS = {
     OPS[name]: formula(name, f"vector_{name}_$T($a, $b)") for name in ("floor_divide", "remainder")
@@ -198,11 +192,10 @@ class FusedKernel:
                 else:
                     self._scatter(site, store)
 
-    def prefetch(self, operand: int, site: Site, is_written: bool = False) -> None:
-        """Ask the cache for an operand's elements at a site."""
-        self.writer.include(_FETCH_AHEAD)
-        tensor = self.tensors[operand]
-        self.writer.raw(f"fetch_ahead({tensor.buffer(write=is_written)} + {self._first(site, tensor)});")
+    def prefetch(self, tensor: TensorArgument, at: Sampler, is_written: bool = False) -> None:
+        """Ask the cache for an element, which may lie beyond the tensor."""
+        address = f"{tensor.buffer(write=is_written)} + {self.element_number(at.coordinates, tensor)}"
+        self.writer.raw(f"fetch_ahead_uchar((global const uchar *)({address}));")
 
     def _scatter_run(self, site: Site, store: Store) -> None:
         """One store, unless some of the lanes are beyond the space."""
@@ -301,15 +294,15 @@ class FusedKernel:
         found = writer.load(tensor, Sampler(writer.select(is_valid, at, 0)), 1, at.width)
         return writer.select(is_valid, found, writer.constant(0, found.dtype))
 
-    def _first(self, site: Site, tensor: TensorArgument) -> Any:
-        """The place of the site's first element in the tensor's buffer."""
+    def element_number(self, coordinates: Sequence[Any], tensor: TensorArgument) -> Any:
+        """The number of an element in the tensor's buffer."""
         first = tensor.offset()
-        for axis, at in enumerate(site.sampler.coordinates):
+        for axis, at in enumerate(coordinates):
             first = first + at * tensor.stride(axis)
         return first
 
     def _position(self, site: Site, tensor: TensorArgument) -> Tile:
-        first = str(self._first(site, tensor))
+        first = str(self.element_number(site.sampler.coordinates, tensor))
         position = Index(self.writer, first, self.writer.code.scope, never_negative=False)
         if site.width == 1 or (isinstance(step := tensor.stride(site.axis), int) and not step):
             return position
@@ -333,6 +326,10 @@ class FusedKernel:
         name = f"{'out' if is_result else 'in'}{index}"
         is_aligned = pattern.alignment >= max(2, self.pattern.width) and not pattern.shift
         tensor = self.writer.add_tensor(name, pattern.dtype, ndim, "buffer", known, is_aligned)
+        if self.writer.features.is_cpu:
+            written = (self.pattern.tensors[store.operand] for store in self.body.stores)
+            is_quiet = all(own.is_streamed or own.strides[self.pattern.vector_axis] == 1 for own in written)
+            self.writer.advise(tensor, is_streamed=pattern.is_streamed, has_quiet_gaps=is_quiet)
         if pattern.pointer != index:
             self.writer.share_pointer(tensor, self.tensors[pattern.pointer])
         if not pattern.shift:

@@ -18,6 +18,8 @@ REACH = 4
 # Padding work-items compute indices past the end, which must not overflow either.
 NARROW_LIMIT = 2**31 - 2**24
 _SHORTEST_CPU_VECTOR = 8
+_LONG_LINE = 128
+_CACHE_LINE = 64
 
 
 class TensorPattern(NamedTuple):
@@ -32,6 +34,7 @@ class TensorPattern(NamedTuple):
     #: The first tensor with the same buffer, and the first that differs only in its shift.
     pointer: int
     origin: int
+    is_streamed: bool
 
 
 class Pattern(NamedTuple):
@@ -74,8 +77,11 @@ class Space:
         self.kept = len(kept_runs)
         self.extents = tuple(math.prod(job.extents[axis] for axis in run) for run in runs)
         self.size = math.prod(self.extents)
-        #: The axis along which memory is closest to contiguous.
-        self.inner = next((i for i, run in enumerate(runs) if by_memory and by_memory[-1] in run), 0)
+        #: The axes, from the one along which memory is closest to contiguous.
+        self._outwards = [i for axis in reversed(by_memory) for i, run in enumerate(runs) if axis in run] or [
+            0
+        ]
+        self.inner = self._outwards[0]
         self.operands = tuple(
             operand._replace(
                 strides=tuple(operand.strides[run[-1]] if run else 0 for run in runs),
@@ -105,7 +111,7 @@ class Space:
     def vector_axis(self, features: Features) -> int:
         """The inner axis, unless that is too short to fill a CPU's vectors."""
         if features.is_cpu and self.extents[self.inner] < _SHORTEST_CPU_VECTOR:
-            return max(range(len(self.extents)), key=self.extents.__getitem__)
+            return max(self._outwards, key=lambda axis: min(self.extents[axis], _LONG_LINE))
         return self.inner
 
     def widest(self, axis: int, features: Features, crosswise: Mapping[int, int] | None = None) -> int:
@@ -192,6 +198,7 @@ class Specialized:
                 operand.shift,
                 pointers.index(pointers[index]),
                 origins.index(origins[index]),
+                operand.is_streamed and width * operand.dtype.itemsize >= _CACHE_LINE,
             )
             for index, operand in enumerate(space.operands)
         )

@@ -5,7 +5,7 @@ On a GPU a work-item takes a block of a few rows, which share their loads. On a 
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from clarray.codegen.fused import choices
@@ -36,6 +36,8 @@ class Blocks(NamedTuple):
     #: Whether the last block of that axis is incomplete, and whether the rows' ends have warps of their own.
     is_uneven: bool
     is_sorted: bool
+    #: The work-items that share a block at such an end.
+    sharers: int
 
 
 def candidates(space: Space, features: Features, heuristics: Heuristics) -> Candidates:
@@ -114,17 +116,26 @@ def arranged(
     ]
     first = -(-min(box[axis][0] for box in space.boxes) // width)
     inner = max(box[axis][1] for box in space.boxes) // width - first
-    sizes = {"first_inner": first, "edges": counts[axis] - inner}
-    for name, count in (("inner", max(inner, 1)), ("down", 1 if down is None else counts[down])):
+    # With one for each element, the rest of their group need not wait. A total's work-items loop anyway.
+    sharers = 1 if space.job.axes else rows * width
+    edges = (counts[axis] - inner) * sharers
+    sizes = {"first_inner": first, "edges": edges}
+    divisors = {
+        "inner": max(inner, 1),
+        "band": max(inner + edges, 1),
+        "down": 1 if down is None else counts[down],
+    }
+    for name, count in divisors.items():
         sizes[f"count_{name}"], (sizes[f"multiplier_{name}"], sizes[f"shift_{name}"]) = (
             count,
             reciprocal(count),
         )
     across = counts.pop(axis)
     is_sorted = 0 < inner < across and math.prod(counts) >= 4 * _WARP
-    work_items = across * (-(-math.prod(counts) // _WARP) * _WARP if is_sorted else math.prod(counts))
+    bands = -(-math.prod(counts) // _WARP)
+    work_items = bands * (inner + edges) * _WARP if is_sorted else across * math.prod(counts)
     is_uneven = down is not None and space.extents[down] % rows != 0
-    return width, Blocks(down, rows, is_uneven, is_sorted), work_items, sizes
+    return width, Blocks(down, rows, is_uneven, is_sorted, sharers), work_items, sizes
 
 
 @functools.lru_cache(maxsize=256)
@@ -141,11 +152,12 @@ def _write_blocks(pattern: Pattern, blocks: Blocks, features: Features) -> Kerne
 
 def cover(kernel: CaseKernel, blocks: Blocks, item: Any, visit: Callable[[Sequence[Site]], None]) -> None:
     """Visit the sites of a work-item's block: all at once if it lies in a box, else each element."""
-    writer, pattern, (down, rows, is_uneven, is_sorted) = kernel.writer, kernel.pattern, blocks
+    writer, pattern, (down, rows, is_uneven, is_sorted, sharers) = kernel.writer, kernel.pattern, blocks
     axis, width, axes = pattern.vector_axis, pattern.width, range(len(pattern.extents))
-    row, column = 0, item
+    row, column, elements = 0, item, (0, rows * width)
     if is_sorted:
-        row, column = _borders_first(kernel, item)
+        row, column, own_elements = _borders_first(kernel, item, sharers)
+        elements = own_elements if sharers > 1 else elements
     elif len(axes) > 1:
         row, column = kernel.divmod(item, kernel.steps(axis), str(axis))
     corner = _outer_coordinates(kernel, row, down) | {axis: writer.named(column * width, "column")}
@@ -163,26 +175,30 @@ def cover(kernel: CaseKernel, blocks: Blocks, item: Any, visit: Callable[[Sequen
         if number in boxes:
             visit(kernel.block(pattern.body.cases[number], at, steps, width))
         elif kernel.has_border(width) or is_uneven:
-            with writer.loop(rows * width, name="element") as element:
+            with writer.loop(*elements, name="element") as element:
                 moved = {axis: element % width, down: element // width}
                 own = [writer.named(at[a] + moved[a], f"at{a}") if a in moved else at[a] for a in axes]
                 with kernel.element(own, unsure) as site:
                     visit([site])
 
 
-def _borders_first(kernel: CaseKernel, item: Any) -> tuple[Any, Any]:
-    """A row and a step along it. The ends of 32 rows get warps of their own, so that no other diverges."""
-    writer, steps = kernel.writer, kernel.steps(axis := kernel.pattern.vector_axis)
+def _borders_first(kernel: CaseKernel, item: Any, size: int) -> tuple[Any, Any, tuple[Any, Any]]:
+    """A row, a step along it, and a range of that block's elements, for `size` work-items at each end.
+
+    The ends of 32 rows get warps of their own, so that no other diverges.
+    """
+    writer = kernel.writer
     first, inner, edges = map(kernel.size, ("first_inner", "count_inner", "edges"))
-    band, warp = kernel.divmod(writer.named(item // _WARP, "warp"), steps, str(axis))
-    lane = writer.named(item % _WARP, "lane")
-    rest = kernel.index("rest", f"({warp} < {edges} ? 0 : {warp} - {edges}) * {_WARP} + {lane}")
+    band, warp = kernel.divmod(writer.named(item // _WARP, "warp"), kernel.size("count_band"), "_band")
+    is_edge, lane = f"{warp} < {edges}", writer.named(item % _WARP, "lane")
+    rest = kernel.index("rest", f"({is_edge} ? {warp} : {warp} - {edges}) * {_WARP} + {lane}")
     row, step = kernel.divmod(rest, inner, "_inner")
+    edge = writer.named(warp // size, "edge")
+    element = kernel.index("element", f"{is_edge} ? {rest % size} : 0")
     return (
-        kernel.index("band_row", f"{band * _WARP} + ({warp} < {edges} ? {lane} : {row})"),
-        kernel.index(
-            "step", f"{warp} < {first} ? {warp} : {warp} < {edges} ? {warp + inner} : {first + step}"
-        ),
+        kernel.index("band_row", f"{band * _WARP} + ({is_edge} ? {rest // size % _WARP} : {row})"),
+        kernel.index("step", f"!({is_edge}) ? {first + step} : {edge} < {first} ? {edge} : {edge + inner}"),
+        (element, kernel.index("elements", f"{is_edge} ? {element + 1} : {size}")),
     )
 
 
@@ -195,8 +211,13 @@ def _outer_coordinates(kernel: CaseKernel, row: Any, down: int | None) -> dict[i
     return found | dict.fromkeys(outer[:1], row)
 
 
-def _store(kernel: CaseKernel, sites: Sequence[Site], done: Any = None) -> None:
-    """The first `done` lanes have been stored already, and may have overwritten their inputs."""
+def _store(
+    kernel: CaseKernel, sites: Sequence[Site], done: Any = None, streamed: Mapping[int, Any] | None = None
+) -> None:
+    """The first `done` lanes have been stored already, and may have overwritten their inputs.
+
+    `streamed` has, by operand, the condition on which its vector is aligned, and goes past the caches.
+    """
     writer, stores = kernel.writer, kernel.body.stores
     kernel.compute(sites, [index for store in stores for index in store.inputs])
     for site in sites:
@@ -205,6 +226,10 @@ def _store(kernel: CaseKernel, sites: Sequence[Site], done: Any = None) -> None:
                 kernel.store([site], [store])
                 continue
             value = site[store.value]
+            if streamed and store.operand in streamed:
+                for branch in kernel.branches([streamed[store.operand]]):
+                    kernel.store_row(store.operand, site, value, is_aligned=not branch)
+                continue
             if done is not None:
                 value = variable = writer.vector_variable("result", value, site.width)
                 with writer.if_(done > 0):
@@ -227,6 +252,14 @@ def _along_rows(space: Space, parameters: Parameters, features: Features) -> Sch
     return Schedule((special.launch(source, (-(-work_items // local),), (local,), **sizes),))
 
 
+def _misalignment(kernel: CaseKernel, operand: int, corner: Mapping[int, Any], at: Any) -> Any:
+    """How far an element of a row lies after the start of an aligned vector."""
+    address = kernel.element_number(
+        [corner.get(a, at) for a in range(len(kernel.dims))], kernel.tensors[operand]
+    )
+    return kernel.index("behind", f"{address} & {kernel.pattern.width - 1}")
+
+
 @functools.lru_cache(maxsize=256)
 def _write_rows(pattern: Pattern, features: Features) -> KernelSource:
     kernel = CaseKernel("stencil", pattern, features)
@@ -241,6 +274,11 @@ def _write_rows(pattern: Pattern, features: Features) -> KernelSource:
     end = kernel.least("end", first + kernel.size("segment"), kernel.dims[axis])
     # At a box's ends a vector overlaps its neighbour, unless each element must be computed just once.
     overlaps = width > 1 and all(store.address is None for store in pattern.body.stores)
+    streams = [
+        store.operand
+        for store in pattern.body.stores
+        if overlaps and (result := pattern.tensors[store.operand]).is_streamed and result.strides[axis] == 1
+    ]
     ranges = []
     for case in range(len(pattern.boxes)):
         low, high = kernel.ends(case, axis)
@@ -257,9 +295,13 @@ def _write_rows(pattern: Pattern, features: Features) -> KernelSource:
                 continue
             (low, stop), start = ranges[number], at
             if overlaps:
-                start = kernel.index("start", f"clamp({at} & -{width}, {low}, {stop - width})")
+                back = _misalignment(kernel, streams[0], corner, at) if streams else f"({at} & {width - 1})"
+                start = kernel.index("start", f"clamp({at} - {back}, {low}, {stop - width})")
             own = [corner.get(a, start) for a in axes]
             sites = kernel.block(pattern.body.cases[number], own, [(0,) * len(axes)], width)
-            _store(kernel, sites, at - start if overlaps else None)
+            # A line that two vectors share stays in the cache.
+            is_inner = streams and (start == at) & ((start + 2 * width <= stop) | (start + width == stop))
+            streamed = {own: is_inner & (_misalignment(kernel, own, corner, start) == 0) for own in streams}
+            _store(kernel, sites, at - start if overlaps else None, streamed)
             writer.raw(f"{at} = {start + width};")
     return writer.finish()

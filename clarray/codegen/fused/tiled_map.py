@@ -109,13 +109,14 @@ def _write(
 
     read = [each.source for each in pattern.body.instructions if each.kind == "load"]
     written = [store.operand for store in pattern.body.stores if store.address is None]
+    written = [operand for operand in written if not pattern.tensors[operand].is_streamed]
 
     def prefetch(at: dict[int, Any], along: int, other: int) -> None:
         row = kernel.least("ahead", at[other] + _ROWS_AHEAD, kernel.dims[other] - 1)
         site = kernel.site(at | {other: row}, unsure=())
         for operand in dict.fromkeys([*read, *written]):
             if pattern.tensors[operand].strides[along] == 1:
-                kernel.prefetch(operand, site, operand in written)
+                kernel.prefetch(kernel.tensors[operand], site.sampler, operand in written)
 
     def sweep(along: int, other: int) -> Iterator[list[tuple[Site, Sampler]]]:
         """Cover the square with vectors along one axis. Each site comes with its place in the square."""

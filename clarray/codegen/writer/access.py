@@ -51,6 +51,7 @@ class RowAccess:
         tiles = [c for c in sampler.coordinates if isinstance(c, Tile)]
         self._rows_given = any(tile.height > 1 for tile in tiles)
         self._columns_given = any(tile.width > 1 for tile in tiles)
+        self._is_aligned = tensor._aligned or sampler._aligned
         self._is_vector = width == self._lanes and not self._columns_given and tensor.storage != "image"
 
     def load(self) -> str:
@@ -60,15 +61,17 @@ class RowAccess:
             parts = [self._load_element(column) for column in range(self._width)]
             return spelling.pack(dtype, self._lanes, parts + parts[-1:] * (self._lanes - self._width))
         first, inside = self._place(0, clamps=True, whole_row=True)
-        vector = self._read_vector(first)
-        if not self._may_straddle():
-            return _or_zero(inside, vector, spelling.type_name(dtype, self._width))
+        if not (self._may_straddle() or (self._is_picked() and inside is not True)):
+            return _or_zero(inside, self._read_vector(first), spelling.type_name(dtype, self._width))
         code = self._writer._code
         name = code.fresh(f"{self._tensor.name}_row")
         code.line(f"{spelling.type_name(dtype, self._width)} {name};")
         with code.block(f"if ({_condition(inside)})"):
-            code.line(f"{name} = {vector};")
+            code.line(f"{name} = {self._read_vector(first)};")
         with code.block("else"):
+            if not self._may_straddle():
+                code.line(f"{name} = 0;")
+                return name
             lanes = self._lane_array()
             with self._lane_loop() as lane:
                 code.line(f"{lanes}[{lane}] = {self._load_element(lane)};")
@@ -191,16 +194,36 @@ class RowAccess:
     def _read_vector(self, coordinates: list[Any]) -> str:
         tensor, width, step = self._tensor, self._width, self._lane_step()
         address = self._address(coordinates)
-        if not (isinstance(step, int) and step == 1):
+        if isinstance(step, int) and step == 1:
+            text = self._vector_access(address, self._is_aligned)
+        elif self._is_picked():
+            text = self._picked(address, step)
+        else:
             addresses = [address] if isinstance(step, int) and step == 0 else self._lane_addresses(address)
             return spelling.pack(tensor.dtype, width, [self._read(at) for at in addresses])
-        text = self._vector_access(address)
         return f"min({text}, (uchar{width})(1))" if tensor.dtype == BOOL else text
+
+    def _is_picked(self) -> bool:
+        step = self._lane_step()
+        return self._tensor._has_quiet_gaps and isinstance(step, int) and 1 < step <= self._width // 2
+
+    def _picked(self, address: Any, step: int) -> str:
+        """Every few elements, out of whole vectors. The last vector ends with the last lane's element."""
+        code, width, dtype = self._writer._code, self._width, self._tensor.dtype
+        first, lanes = self._writer._named(address, "first"), []
+        for start in range(0, step * width, width):
+            wanted = [at for at in range(0, step * width, step) if start <= at < start + width]
+            start, name = min(start, (step - 1) * (width - 1)), code.fresh("stretch")
+            code.line(
+                f"const {spelling.type_name(dtype, width)} {name} = {self._vector_access(first + start)};"
+            )
+            lanes += [spelling.lane(name, at - start, width) for at in wanted]
+        return spelling.pack(dtype, width, lanes)
 
     def _write_vector(self, coordinates: list[Any], value: Term) -> None:
         address, step, vector = self._address(coordinates), self._lane_step(), value.widened(self._width)
         if isinstance(step, int) and step == 1:
-            self._writer.raw(f"{self._vector_access(address, vector)};")
+            self._writer.raw(f"{self._vector_access(address, self._is_aligned, vector)};")
         else:
             for column, at in enumerate(self._lane_addresses(address)):
                 self._write(at, value.lane(column))
@@ -209,17 +232,18 @@ class RowAccess:
         first = self._writer._named(first, "first")
         return [first + column * self._lane_step() for column in range(self._width)]
 
-    def _vector_access(self, address: Any, value: str = "") -> str:
+    def _vector_access(self, address: Any, is_aligned: bool = False, value: str = "") -> str:
         """A load, or a store of `value`. Through a vector pointer if it is aligned: NVIDIA splits `vload`."""
         tensor, width = self._tensor, self._width
         at = f"{tensor._c_name} + {address}"
-        is_aligned = tensor._aligned or self._sampler._aligned
         if converting := self._traits.store if value else self._traits.load:
             return converting.format(a="a" * is_aligned, n=width, at=at, value=value)
         name, space = (
             spelling.type_name(tensor.dtype, width),
             "local" if tensor.storage == "local" else "global",
         )
+        if value and is_aligned and tensor._is_streamed:
+            return f"stream_{name}({value}, {at})"
         if not is_aligned:
             if tensor.dtype.itemsize > 1 or not self._writer._features.is_cpu:
                 return f"vstore{width}({value}, 0, {at})" if value else f"vload{width}(0, {at})"

@@ -21,6 +21,7 @@ _FILES = (
     "complex.cl",
     "complex_math.cl",
     "index.cl",
+    "cache_hints.cl",
     "random.cl",
     *(
         f"special/{name}.cl"

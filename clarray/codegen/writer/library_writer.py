@@ -63,6 +63,11 @@ class LibraryWriter(KernelWriter):
         return sampler
 
     @staticmethod
+    def advise(tensor: TensorArgument, *, is_streamed: bool, has_quiet_gaps: bool) -> None:
+        """`has_quiet_gaps` promises that nothing writes between its elements, so a load may span them."""
+        tensor._is_streamed, tensor._has_quiet_gaps = is_streamed, has_quiet_gaps
+
+    @staticmethod
     def share_pointer(tensor: TensorArgument, owner: TensorArgument) -> None:
         tensor._c_name = owner._c_name
 

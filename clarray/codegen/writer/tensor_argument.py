@@ -44,6 +44,8 @@ class TensorArgument:
         #: Whether every vector that is loaded or stored starts at a multiple of its size.
         self._aligned = aligned
         self._is_read = self._is_written = False
+        #: Whether aligned vectors are written past the caches, and whether a load may span other elements.
+        self._is_streamed = self._has_quiet_gaps = False
         #: The axes along which a load takes the nearest element, so that there must be one.
         self._clamped: set[int] = set()
         self._c_name = writer._code.claim(name)

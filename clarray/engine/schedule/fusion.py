@@ -7,7 +7,7 @@ import math
 from clarray.codegen.fused.row_groups import can_revisit
 from clarray.engine.schedule import fusion_costs
 from clarray.engine.schedule.substitution import MOST_IN_A_CALL
-from clarray.ir.nodes import Edge, Node, View
+from clarray.ir.nodes import Edge, Node, Nodes, View
 from clarray.ir.ops.user_code import UserOp
 from clarray.spec.features import Features
 from clarray.spec.layout import Shape
@@ -41,6 +41,10 @@ class Group:
     @property
     def axes(self) -> tuple[int, ...]:
         return self.anchor.axes if self.anchor else ()
+
+    @property
+    def by_slot(self) -> Nodes:
+        return {node.slot: node for node in self.nodes}
 
     @property
     def entries(self) -> set[int]:

@@ -151,7 +151,8 @@ class Lowering:
         """`members` share the kernel, which reduces `axes`. A case runs nowhere outside its box."""
         self.arguments, self.box, self._members, self._is_case = arguments, box, members, is_case
         self._ndim = len(box.ranges)
-        self._all = index.identity(range(self._ndim))
+        #: The members' coordinates, as expressions of the kernel's.
+        self.at = index.identity(range(self._ndim))
         self._rows = index.identity(axis for axis in range(self._ndim) if axis not in axes)
         self.instructions: dict[Instruction, int] = {}
         self.reads: dict[View, None] = {}
@@ -161,27 +162,23 @@ class Lowering:
         #: Whether the value at hand is used only where a test holds, and may read anywhere otherwise.
         self._is_conditional = False
 
-    def flatten(self, node: Node) -> None:
-        """Let the box's one axis count the elements of a node's result."""
-        self._all = self.box.coordinates(index.variable(0), node.result.strides)
-
     def member(self, node: Node) -> Result:
         """A node at the kernel's own coordinates. Call this for the members in their order."""
         outer, self._per_row = self._per_row, node.per_row
-        result = self._value(node, self._rows if node.per_row else self._all)
+        result = self._value(node, self._rows if node.per_row else self.at)
         self._per_row = outer
         return result
 
     def member_term(self, node: Node, term: int) -> Result:
-        return self._term(node, term, self._all)
+        return self._term(node, term, self.at)
 
     def scatter_address(self, node: Node) -> int:
-        self._per_row, at = node.per_row, self._rows if node.per_row else self._all
+        self._per_row, at = node.per_row, self._rows if node.per_row else self.at
         return self._moved(node, node.result, at, OPS["add"], node.operation.arguments[-1].dtype).number
 
     def result(self, node: Node, is_shifted: bool) -> int:
         """The operand that a member is stored to."""
-        at = self._all if len(node.result.strides) == len(self._all) else self._rows
+        at = self.at if len(node.result.strides) == len(self.at) else self._rows
         return self.arguments.operand(self._strided(node.result, node.result.address(at)), is_shifted)
 
     def _value(self, node: Node, at: Coordinates) -> Result:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from clarray.codegen.job import Job
 from clarray.engine.batch import Batch
 from clarray.engine.schedule import fusion, graph, jobs
 from clarray.engine.schedule.fusion import Group
@@ -12,6 +13,9 @@ from clarray.engine.schedule.steps import Output, Step, in_sequences
 from clarray.engine.storage import HELD, LENT, RETAINED
 from clarray.ir.nodes import Node
 from clarray.spec.features import Features
+
+#: In bytes: about the largest cache of a desktop's processor.
+LEAST_STREAMED = 32 << 20
 
 
 class Plan:
@@ -57,6 +61,8 @@ def make(batch: Batch, features: Features) -> tuple[Sequence[Step], tuple[Sequen
                 step.preserved.append(node.base)
             number = None if donor is None else step.slots.index(donor)
             step.outputs.append(Output(step.slots.index(node.slot), node.slot, number, node.result.dtype))
+        if features.is_cpu:
+            step.form = _with_streams(step, batch)
     steps = in_sequences(steps, features, scalar_bytes)
     return steps, tuple(step.without_sizes() for step in steps)
 
@@ -66,6 +72,14 @@ def _step(group: Group, lowered: jobs.Lowered) -> Step:
     step = Step(job, list(arguments.slots), list(arguments.scalars), list(arguments.offsets))
     step.entries, step.call = group.entries, group.call.slot if group.call else None
     return step
+
+
+def _with_streams(step: Step, batch: Batch) -> Job:
+    """A CPU reads each line that it writes, unless it is told that no cache could keep the result."""
+    new = (output for output in step.outputs if output.donor is None)
+    large = {own.buffer for own in new if batch.values[own.slot].layout.nbytes >= LEAST_STREAMED}
+    operands = (own._replace(is_streamed=own.buffer in large) for own in step.form.operands)
+    return step.form._replace(operands=tuple(operands))
 
 
 def _take_donor(node: Node, group: Group, donors: set[int], batch: Batch) -> int | None:

@@ -18,8 +18,8 @@ from clarray.ir.ops.user_code import UserOp
 from clarray.spec.features import Features
 from clarray.spec.layout import Shape
 
-#: What moving a byte to or from memory costs, on a GPU and on a CPU.
-_BYTE = {False: 10, True: 6}
+#: What moving a byte to or from memory costs; less on a CPU whose vectors are narrow.
+_BYTE, _BYTE_WITH_NARROW_VECTORS = 10, 6
 #: What a load costs whose address takes a division, or a test of several coordinates.
 _IRREGULAR = {False: 24, True: 96}
 #: These bound the time to compile, and the temporaries that one kernel keeps alive.
@@ -68,6 +68,7 @@ class _Chooser:
 
     def __init__(self, nodes: Nodes, features: Features, plain: Collection[int]) -> None:
         self._nodes, self._is_cpu, self._plain = nodes, features.is_cpu, plain
+        self._byte = _BYTE_WITH_NARROW_VECTORS if features.is_cpu and features.math_width < 16 else _BYTE
         self._updates: dict[int | None, int] = {
             node.base: node.slot for node in nodes.values() if node.base is not None
         }
@@ -176,7 +177,7 @@ class _Chooser:
                         )
                     use = space, reader.coordinates_in(node, number, at, box)
                     uses[use] = max(uses.get(use, 0), count)
-        cone, size, byte = self._cone(node), math.prod(node.space), _BYTE[self._is_cpu]
+        cone, size, byte = self._cone(node), math.prod(node.space), self._byte
         in_calls = sum(space[-1:] == (1,) for space, _ in uses)
         if in_calls and (in_calls > 1 or cone.cost > MOST_IN_A_CALL[self._is_cpu] or self._is_stored(node)):
             return False

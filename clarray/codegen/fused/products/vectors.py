@@ -226,7 +226,8 @@ class _VectorKernel(FusedKernel):
             return f"conjugated({self._vector(step.inputs[0], place)})"
         elif step.kind == "load" and self.pattern.tensors[step.source].strides[axis] == 1:
             tensor = self.tensors[step.source]
-            address = f"{tensor.buffer()} + {self._first(self.inner_site(place, axis, 1), tensor)}"
+            at = self.inner_site(place, axis, 1).sampler.coordinates
+            address = f"{tensor.buffer()} + {self.element_number(at, tensor)}"
             return f"vload{self.lanes}(0, (global const {spelling.type_name(self.real)} *)({address}))"
         else:  # complex work has no vectors
             sites = [self.inner_site(place | {axis: place[axis] + n}, axis, 1) for n in range(width)]
