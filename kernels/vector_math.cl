@@ -1,7 +1,7 @@
-// Trigonometric functions of float32 vectors. codegen/writer/helpers.py explains the placeholders.
+// Trigonometric functions of float32 vectors, for CPUs. codegen/writer/helpers.py explains the placeholders.
 //
-// PoCL's own take up to four times as long. Those for CPUs use no fused multiply-add, which not every CPU has.
-// Each polynomial is a minimax fit of the relative error.
+// PoCL's own take up to four times as long. These use no fused multiply-add, which not every CPU has. Each
+// polynomial is a minimax fit of the relative error.
 
 // sin(a + ahead * pi / 2), for a from 0 to 4096. Four parts of pi / 2 have 12 bits, so their multiples are exact.
 inline $T near_sin_$T($T a, uint ahead) {
@@ -42,43 +42,6 @@ inline $T vector_cos_$T($T a) {
     const $T middling = beyond ? cos(far ? ($T)(0) : a) : near;
     if (!any(far)) return middling;
     return far ? cos(a) : middling;
-}
-
-// The same for a GPU, for a up to 2^16, with three parts of pi / 2.
-inline $T fused_near_sin_$T($T a, uint ahead) {
-    const $T pushed = fma(a, ($T)(0.63661975f), ($T)(0x1.8p23f)), n = pushed - 0x1.8p23f;
-    const $T rough = fma(n, ($T)(0x1.777a5cp-25f), fma(n, ($T)(-0x1.921fb6p0f), a));
-    const $T r = fma(n, ($T)(0x1.ee59dap-50f), rough), s = r * r;
-    // Not in one step, in which Mesa gives the other zero.
-    const $T sine = r + r * s * fma(s, fma(s, ($T)(-1.9507846e-4f), ($T)(8.332106e-3f)), ($T)(-0.16666654f));
-    const $T rest = fma(s, fma(s, ($T)(2.4432104e-5f), ($T)(-1.3887308e-3f)), ($T)(0.041666646f));
-    const $T cosine = fma(s, fma(s, rest, ($T)(-0.5f)), ($T)(1.0f));
-    const $U quarter = as_$U(pushed) + ahead;
-    return as_$T(as_$U((quarter & 1) != 0 ? cosine : sine) ^ (quarter << 30 & 0x80000000u));
-}
-
-// Out of line, since the driver's code for huge angles slows down the kernel even where it never runs.
-inline __attribute__((noinline)) $T far_sin_$T($T a, uint ahead) {
-    return ahead ? cos(a) : sin(a);
-}
-
-inline $T mended_sin_$T($T near, $T a, uint ahead) {
-    float largest = 0;
-#pragma unroll
-    for (int lane = 0; lane < vec_step($T); lane++) largest = fmax(largest, fabs(((float *)&a)[lane]));
-    if (largest < 0x1p16f) return near;
-    $T far;
-#pragma unroll
-    for (int lane = 0; lane < vec_step($T); lane++) ((float *)&far)[lane] = far_sin_float(((float *)&a)[lane], ahead);
-    return fabs(a) < 0x1p16f ? near : far;
-}
-
-inline $T fused_sin_$T($T a) {
-    return mended_sin_$T(as_$T(as_$U(fused_near_sin_$T(fabs(a), 0)) ^ (as_$U(a) & 0x80000000u)), a, 0);
-}
-
-inline $T fused_cos_$T($T a) {
-    return mended_sin_$T(fused_near_sin_$T(fabs(a), 1), a, 1);
 }
 
 // Above a half, it is pi / 2 - 2 asin(sqrt((1 - a) / 2)).

@@ -305,8 +305,9 @@ def test_a_huge_angle_does_not_spoil_the_small_ones(each_device):
 
 def test_sines_on_both_sides_of_each_change_of_method(each_device):
     quarters = np.pi / 2 * np.geomspace(1, 90_000, 300).round()
+    huge = np.geomspace(1e5, 3e38, 300)
     edges = np.float32([0, 1e-40, 1e-20, 4096, 65536])
-    x = np.concatenate([quarters.astype("float32"), edges, np.nextafter(edges, np.float32(0))])
+    x = np.concatenate([quarters, huge, edges, np.nextafter(edges, np.float32(0))]).astype("float32")
     check_real(["sin", "cos"], (np.concatenate([x, -x]),))
     assert np.signbit(ca.sin(ca.array(np.float32([0.0, -0.0]))).get()).tolist() == [False, True]
 

@@ -18,6 +18,7 @@ _FILES = (
     "division.cl",
     "whole_results.cl",
     "vector_math.cl",
+    "scalar_sines.cl",
     "complex.cl",
     "complex_math.cl",
     "index.cl",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from clarray.codegen.fused.choices import is_bound_by_latency
@@ -52,7 +52,7 @@ def lowered(group: Group, features: Features, scalar_bytes: Sequence[int]) -> Lo
     is_product = group.anchor and group.anchor.is_matmul
     size = math.prod(group.space)
     is_large = size >= placement.LEAST_SIZE and not (is_product or is_bound_by_latency(size, features))
-    if is_large and (channels := _over_channels(group, plain.box)):
+    if is_large and (channels := _over_channels(group, plain.box, features)):
         wide_job, wide = plainly(channels)
         if len(wide.instructions) <= _MOST_INSTRUCTIONS and fits(wide_job, wide.arguments):
             job, plain, walk = wide_job, wide, channels
@@ -69,7 +69,7 @@ class _Walk(NamedTuple):
     points: Sequence[Coordinates]
 
 
-def _unrolled(space: Shape, axes: Sequence[int]) -> _Walk:
+def _unrolled(space: Shape, axes: Collection[int]) -> _Walk:
     choices = [
         [*map(Index, range(operator.index(n)))] if axis in axes else [index.variable(axis)]
         for axis, n in enumerate(space)
@@ -79,15 +79,19 @@ def _unrolled(space: Shape, axes: Sequence[int]) -> _Walk:
     )
 
 
-def _over_channels(group: Group, box: Box) -> _Walk | None:
+def _over_channels(group: Group, box: Box, features: Features) -> _Walk | None:
     """A walk that takes all parts of a stack at once, if they are interleaved or are made from one input."""
-    axes = [axis for axis in box.cuts if group.space[axis] <= _MOST_CHANNELS]
+    axes = {axis for axis in box.cuts if group.space[axis] <= _MOST_CHANNELS}
+    strides = group.stored[0].result.strides
+    if features.is_cpu and not group.axes:  # whose vectors would take a pass over memory for each channel
+        inner = (axis for axis, n in enumerate(group.space) if n <= TINY and strides[axis] == 1)
+        axes.update(axis for axis in inner if any(strides[cut] == group.space[axis] for cut in box.cuts))
     if not axes or group.axes or any(node.operation.scatters for node in group.nodes):
         return None
     if math.prod(group.space[axis] for axis in axes) > _MOST_CHANNELS:
         return None
     walk = _unrolled(group.space, axes)
-    if any(group.stored[0].result.strides[axis] == 1 for axis in axes):
+    if any(strides[axis] == 1 for axis in axes):
         return walk
     size, unread = math.prod(walk.space), {view.slot: view.span for view in group.views}
     for at in walk.points:

@@ -135,12 +135,12 @@ class VectorMath(Math):
 
 
 class Sinusoid(VectorMath):
-    """`sin` or `cos`, of which that file also has a GPU's. Those test a whole vector at once."""
+    """`sin` or `cos`, for which `kernels/scalar_sines.cl` also has a better one for single floats."""
 
-    def render(self, terms: Sequence[Term], result: DType, width: int, math_width: int) -> str:
-        if math_width == 1 and result != FLOAT64:
-            return self._own("fused").render(terms, result, width, math_width)
-        return super().render(terms, result, width, math_width)
+    def _filled(self, operands: Sequence[str], dtype: DType, width: int) -> str:
+        if width == 1 and dtype != FLOAT64:
+            return self._own("scalar")._filled(operands, dtype, width)
+        return super()._filled(operands, dtype, width)
 
 
 class WithScalar(Formula):
