@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from clarray.ir import index
@@ -192,6 +192,17 @@ class Node:
             self._maps[number] = own_box.coordinates(address, source.result.strides)
         own = view.own(at, box)
         return tuple(box.composed(each, own) for each in self._maps[number])
+
+
+def reads_behind(top: Node, nodes: Nodes, goes_on: Callable[[Node], bool]) -> Iterator[tuple[Node, View]]:
+    """Each read, with its reader, of a node and of those sources to which the search `goes_on`."""
+    waiting, seen = [top], {top}
+    while waiting:
+        for _, view in (reader := waiting.pop()).views:
+            yield reader, view
+            if (source := nodes.get(view.slot)) and source not in seen and goes_on(source):
+                seen.add(source)
+                waiting.append(source)
 
 
 def squeezed(shape: Shape) -> Shape:

@@ -8,7 +8,7 @@ import math
 from clarray.codegen.fused.space import REACH
 from clarray.engine.schedule import placement
 from clarray.ir.index import Span
-from clarray.ir.nodes import Node, Nodes, View
+from clarray.ir.nodes import Node, Nodes, View, reads_behind
 from clarray.ir.ops.reducers import Reducer
 
 
@@ -46,15 +46,11 @@ def _is_total(node: Node) -> bool:
 
 def _inputs(node: Node, nodes: Nodes) -> set[int | None]:
     """The slots of the large values that it is made from, as far back as maps go."""
-    slots, waiting = set[int | None](), [node]
-    while waiting:
-        for _, view in waiting.pop().views:
-            if view.slot not in slots and view.span >= placement.LEAST_SIZE:
-                slots.add(view.slot)
-                if (
-                    (source := nodes.get(view.slot))
-                    and source.operation.kind == "map"
-                    and source.base is None
-                ):
-                    waiting.append(source)
-    return slots
+
+    def is_large_map(source: Node) -> bool:
+        is_map = source.operation.kind == "map" and source.base is None
+        return is_map and source.result.span >= placement.LEAST_SIZE
+
+    return {
+        view.slot for _, view in reads_behind(node, nodes, is_large_map) if view.span >= placement.LEAST_SIZE
+    }

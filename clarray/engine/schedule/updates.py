@@ -7,7 +7,7 @@ between the new elements and the old ones it takes two, and it fuses with its re
 import math
 
 from clarray.ir.index import Span
-from clarray.ir.nodes import Node, Nodes, View
+from clarray.ir.nodes import Node, Nodes, View, reads_behind
 from clarray.spec.dtypes import BOOL, FLOAT16
 from clarray.spec.layout import Layout, Shape
 
@@ -52,17 +52,9 @@ def _frame(space: Shape, written: View) -> tuple[Shape, tuple[Span | None, ...]]
 def _reads_shifted(update: Node, nodes: Nodes) -> bool:
     """Whether its temporaries are made from much of what it overwrites, but not element by element."""
     written = update.result._replace(slot=update.base)
-    waiting, seen = [update], set[int | None]()
-    while waiting:
-        reader = waiting.pop()
-        for _, view in reader.views:
-            if view.slot == update.base:
-                if reader is not update and view != written and not view.offset and all(view.strides):
-                    return True
-            elif view.slot in nodes and view.slot not in seen and _is_temporary(nodes[view.slot]):
-                seen.add(view.slot)
-                waiting.append(nodes[view.slot])
-    return False
+    behind = reads_behind(update, nodes, lambda node: node.slot != update.base and _is_temporary(node))
+    views = (view for reader, view in behind if reader is not update and view.slot == update.base)
+    return any(view != written and not view.offset and all(view.strides) for view in views)
 
 
 def _can_be_fused(slot: int | None, nodes: Nodes) -> bool:
