@@ -1,4 +1,4 @@
-// The sine and cosine of one float32, for GPUs. codegen/writer/helpers.py explains the placeholders.
+// The sine and cosine of one float32, for all but a CPU's vectors. codegen/writer/helpers.py explains the placeholders.
 //
 // NVIDIA's own take more instructions, and a stack for huge angles. The polynomials are those of vector_math.cl.
 

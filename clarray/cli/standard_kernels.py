@@ -87,6 +87,8 @@ _SORTS: dict[str, Program] = {
 }
 _RARE: dict[str, Program] = _SORTS | {
     "math on rolls": lambda a, b: _heavy(_rolls(a, b)),
+    "deep stencil": lambda a, b: sum(ca.roll(a, shift, 0) for shift in (-2, -1, 1, 2)),
+    "two transposes": lambda a, b: ca.ascontiguousarray(a.T + b.T),
     "sum of a stencil": lambda a, b: abs(_rolls(a, b)).sum(),
     "sum of math": lambda a, b: _heavy(a).sum(),
     "row sums of math": lambda a, b: _heavy(a).sum(axis=1),

@@ -81,9 +81,10 @@ def test_a_stack_is_made_in_one_pass(each_device, expression, shape):
     assert launches(expression, shape) == 1
 
 
-def test_a_work_item_takes_all_channels_of_a_stack(each_simulator):
+@pytest.mark.parametrize("count", [3, 6])
+def test_a_work_item_takes_all_channels_of_a_stack(each_simulator, count):
     root = ca.sqrt(ca.array(sample((24, 72))))
-    source = ca.explain(ca.stack([root + 1, root * 2, -root], -1))
+    source = ca.explain(ca.stack([root * n for n in range(count)], -1))
     assert "where" not in source  # as it would be if each element chose its part
 
 
@@ -98,6 +99,27 @@ def test_a_cpu_writes_large_results_past_its_caches(each_device, monkeypatch, sh
     assert ("stream_" in ca.explain(a + ca.roll(a, 1, 0))) == is_streamed
     a += 1  # whose lines are in the cache already
     assert "stream_" not in ca.explain(a)
+
+
+@pytest.mark.parametrize("shape", [(5, 128), (7, 149)])
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "(c := a + xp.roll(b, 1, 1)), xp.add(a, c, out=a)",
+        "(c := b + lap(a) * 2), xp.subtract(c, b, out=b)",
+        "xp.pad(a[:, :126].reshape(-1, 42, 3), ((1, 1), (1, 1), (0, 0)))",
+    ],
+)
+def test_a_streamed_result_beside_other_writes(each_device, monkeypatch, expression, shape):
+    monkeypatch.setattr(plan, "LEAST_STREAMED", 64)
+    monkeypatch.setattr(tape_of(), "_planner", Planner(each_device))
+    assert launches(expression, shape) == 1
+
+
+def test_many_interleaved_channels_are_not_unrolled(each_simulator):
+    pixels = ca.array(sample((20, 20, 16)))
+    mixed = ca.roll(pixels, 1, -1) + pixels
+    assert ca.explain(mixed).count("global float *") == 1
 
 
 def test_a_gpu_divides_an_index_rather_than_store_a_repeated_array(device):

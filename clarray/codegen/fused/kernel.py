@@ -327,9 +327,12 @@ class FusedKernel:
         is_aligned = pattern.alignment >= max(2, self.pattern.width) and not pattern.shift
         tensor = self.writer.add_tensor(name, pattern.dtype, ndim, "buffer", known, is_aligned)
         if self.writer.features.is_cpu:
+            # Only a strided result in an input's buffer can lie between the lanes of that input.
             written = (self.pattern.tensors[store.operand] for store in self.body.stores)
             is_quiet = all(own.is_streamed or own.strides[self.pattern.vector_axis] == 1 for own in written)
-            self.writer.advise(tensor, is_streamed=pattern.is_streamed, has_quiet_gaps=is_quiet)
+            self.writer.advise(
+                tensor, is_streamed=pattern.is_streamed, has_quiet_gaps=is_quiet and not is_result
+            )
         if pattern.pointer != index:
             self.writer.share_pointer(tensor, self.tensors[pattern.pointer])
         if not pattern.shift:

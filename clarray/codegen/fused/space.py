@@ -18,8 +18,8 @@ REACH = 4
 # Padding work-items compute indices past the end, which must not overflow either.
 NARROW_LIMIT = 2**31 - 2**24
 _SHORTEST_CPU_VECTOR = 8
-_LONG_LINE = 128
-_CACHE_LINE = 64
+_LONG_LINE = 128  # elements, of which a ragged end wastes few
+_CACHE_LINE = 64  # bytes; streaming a part of one is slow
 
 
 class TensorPattern(NamedTuple):
@@ -78,9 +78,8 @@ class Space:
         self.extents = tuple(math.prod(job.extents[axis] for axis in run) for run in runs)
         self.size = math.prod(self.extents)
         #: The axes, from the one along which memory is closest to contiguous.
-        self._outwards = [i for axis in reversed(by_memory) for i, run in enumerate(runs) if axis in run] or [
-            0
-        ]
+        self._outwards = [i for axis in reversed(by_memory) for i, run in enumerate(runs) if axis in run]
+        self._outwards = self._outwards or [0]
         self.inner = self._outwards[0]
         self.operands = tuple(
             operand._replace(
@@ -109,7 +108,7 @@ class Space:
         return features.vectors and not self.has_complex
 
     def vector_axis(self, features: Features) -> int:
-        """The inner axis, unless that is too short to fill a CPU's vectors."""
+        """The inner axis. If that cannot fill a CPU's vectors, the nearest long one, or else the longest."""
         if features.is_cpu and self.extents[self.inner] < _SHORTEST_CPU_VECTOR:
             return max(self._outwards, key=lambda axis: min(self.extents[axis], _LONG_LINE))
         return self.inner

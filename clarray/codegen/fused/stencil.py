@@ -12,7 +12,7 @@ from clarray.codegen.fused import choices
 from clarray.codegen.fused.cases import CaseKernel
 from clarray.codegen.fused.kernel import Site
 from clarray.codegen.fused.space import Pattern, Space, reciprocal
-from clarray.codegen.job import Candidates, Schedule
+from clarray.codegen.job import Candidates, Schedule, Store
 from clarray.codegen.writer.index import all_of
 from clarray.ir.ops.spelling import power_of_two_above, power_of_two_below
 from clarray.spec.features import Features
@@ -57,7 +57,7 @@ def candidates(space: Space, features: Features, heuristics: Heuristics) -> Cand
 
 def tunable(space: Space, features: Features, heuristics: Heuristics) -> Tunable:
     natural = choices.natural_width(space, heuristics)
-    access, ranges = "aligned", {"width": (natural, choices.widths(natural))}
+    access, local, ranges = "aligned", heuristics.local, {"width": (natural, choices.widths(natural))}
     if not features.is_cpu:
         down = _row_axis(space, space.inner)
         rows = 2 if down is not None and _is_shifted(space, down) else 1
@@ -65,10 +65,13 @@ def tunable(space: Space, features: Features, heuristics: Heuristics) -> Tunable
             # Wide vectors that must be stored in pieces leave gaps within each warp's store.
             access, rows = "unaligned", 4
             ranges["width"] = (max(1, natural // 2), choices.widths(natural))
+        elif down is not None and len(_shifts(space, down)) > 3 and not space.job.axes:
+            # More rows share the halo's loads, and take more registers.
+            access, rows, local = "deep", 4, min(local, 128)
         if space.job.axes:
             access, rows = f"{access}-whole", 4
         ranges["rows"] = (rows, _ROWS)
-    return choices.tunable("stencil", access, space, features, heuristics.local, **ranges)
+    return choices.tunable("stencil", access, space, features, local, **ranges)
 
 
 def _widest(space: Space, axis: int, features: Features) -> int:
@@ -87,8 +90,12 @@ def _is_ragged(space: Space, axis: int, width: int) -> bool:
     return any(stride % width for o in tensors for a, stride in enumerate(o.strides) if a != axis)
 
 
+def _shifts(space: Space, axis: int) -> set[int]:
+    return {o.shift[axis] for o in space.operands if o.shift and o.strides[axis]}
+
+
 def _is_shifted(space: Space, axis: int) -> bool:
-    return len({o.shift[axis] for o in space.operands if o.shift and o.strides[axis]}) > 1
+    return len(_shifts(space, axis)) > 1
 
 
 def _row_axis(space: Space, inner: int) -> int | None:
@@ -116,7 +123,8 @@ def arranged(
     ]
     first = -(-min(box[axis][0] for box in space.boxes) // width)
     inner = max(box[axis][1] for box in space.boxes) // width - first
-    # With one for each element, the rest of their group need not wait. A total's work-items loop anyway.
+    # A block at a row's end goes element by element, and its whole group would wait for that loop.
+    # A total's work-items loop anyway.
     sharers = 1 if space.job.axes else rows * width
     edges = (counts[axis] - inner) * sharers
     sizes = {"first_inner": first, "edges": edges}
@@ -182,8 +190,8 @@ def cover(kernel: CaseKernel, blocks: Blocks, item: Any, visit: Callable[[Sequen
                     visit([site])
 
 
-def _borders_first(kernel: CaseKernel, item: Any, size: int) -> tuple[Any, Any, tuple[Any, Any]]:
-    """A row, a step along it, and a range of that block's elements, for `size` work-items at each end.
+def _borders_first(kernel: CaseKernel, item: Any, sharers: int) -> tuple[Any, Any, tuple[Any, Any]]:
+    """A row, a step along it, and a range of that block's elements. A block at an end has `sharers`.
 
     The ends of 32 rows get warps of their own, so that no other diverges.
     """
@@ -193,12 +201,12 @@ def _borders_first(kernel: CaseKernel, item: Any, size: int) -> tuple[Any, Any, 
     is_edge, lane = f"{warp} < {edges}", writer.named(item % _WARP, "lane")
     rest = kernel.index("rest", f"({is_edge} ? {warp} : {warp} - {edges}) * {_WARP} + {lane}")
     row, step = kernel.divmod(rest, inner, "_inner")
-    edge = writer.named(warp // size, "edge")
-    element = kernel.index("element", f"{is_edge} ? {rest % size} : 0")
+    edge = writer.named(warp // sharers, "edge")
+    element = kernel.index("element", f"{is_edge} ? {rest % sharers} : 0")
     return (
-        kernel.index("band_row", f"{band * _WARP} + ({is_edge} ? {rest // size % _WARP} : {row})"),
+        kernel.index("band_row", f"{band * _WARP} + ({is_edge} ? {rest // sharers % _WARP} : {row})"),
         kernel.index("step", f"!({is_edge}) ? {first + step} : {edge} < {first} ? {edge} : {edge + inner}"),
-        (element, kernel.index("elements", f"{is_edge} ? {element + 1} : {size}")),
+        (element, kernel.index("elements", f"{is_edge} ? {element + 1} : {sharers}")),
     )
 
 
@@ -214,10 +222,7 @@ def _outer_coordinates(kernel: CaseKernel, row: Any, down: int | None) -> dict[i
 def _store(
     kernel: CaseKernel, sites: Sequence[Site], done: Any = None, streamed: Mapping[int, Any] | None = None
 ) -> None:
-    """The first `done` lanes have been stored already, and may have overwritten their inputs.
-
-    `streamed` has, by operand, the condition on which its vector is aligned, and goes past the caches.
-    """
+    """`streamed` has, by operand, the condition that its vector is aligned and that no lane is `done`."""
     writer, stores = kernel.writer, kernel.body.stores
     kernel.compute(sites, [index for store in stores for index in store.inputs])
     for site in sites:
@@ -225,17 +230,24 @@ def _store(
             if store.address is not None:
                 kernel.store([site], [store])
                 continue
-            value = site[store.value]
             if streamed and store.operand in streamed:
-                for branch in kernel.branches([streamed[store.operand]]):
-                    kernel.store_row(store.operand, site, value, is_aligned=not branch)
-                continue
-            if done is not None:
-                value = variable = writer.vector_variable("result", value, site.width)
-                with writer.if_(done > 0):
-                    old = writer.load(kernel.tensors[store.operand], site.sampler, 1, site.width)
-                    variable.assign(writer.select(kernel.lane_numbers(site) < done, old, variable))
-            kernel.store_row(store.operand, site, value)
+                with writer.if_(streamed[store.operand]):
+                    kernel.store_row(store.operand, site, site[store.value], is_aligned=True)
+                with writer.else_():
+                    _store_rest(kernel, site, store, done)
+            else:
+                _store_rest(kernel, site, store, done)
+
+
+def _store_rest(kernel: CaseKernel, site: Site, store: Store, done: Any) -> None:
+    """The first `done` lanes have been stored already, and any result may have overwritten their inputs."""
+    writer, value = kernel.writer, site[store.value]
+    if done is not None:
+        value = variable = writer.vector_variable("result", value, site.width)
+        with writer.if_(done > 0):
+            old = writer.load(kernel.tensors[store.operand], site.sampler, 1, site.width)
+            variable.assign(writer.select(kernel.lane_numbers(site) < done, old, variable))
+    kernel.store_row(store.operand, site, value)
 
 
 def _along_rows(space: Space, parameters: Parameters, features: Features) -> Schedule:

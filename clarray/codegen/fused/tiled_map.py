@@ -67,9 +67,10 @@ def candidates(
         return Schedule((special.launch(source, (math.prod(squares),), (local,), **counts),))
 
     ranges = {"width": (natural, choices.widths(natural)), "tile": (heuristics.tile, _SIDES)}
-    return Candidates(
-        choices.tunable("map", "transposed", space, features, heuristics.local, **ranges), schedule, True
-    )
+    access, local = "transposed", heuristics.local
+    if len(crosswise) > 1 and not features.is_cpu:  # their squares leave room for few groups
+        access, local = "transposed-several", max(local, heuristics.tile**2 // 8)
+    return Candidates(choices.tunable("map", access, space, features, local, **ranges), schedule, True)
 
 
 def _local_bytes(space: Space, crosswise: dict[int, int], side: int) -> int:

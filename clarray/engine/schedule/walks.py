@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import operator
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from clarray.engine.schedule.fusion import Group
 from clarray.engine.schedule.lowering import Arguments, Lowering
 from clarray.ir import index
 from clarray.ir.index import Box, Index
-from clarray.ir.nodes import Coordinates
+from clarray.ir.nodes import Coordinates, View
 from clarray.spec.features import Features
 from clarray.spec.layout import Shape
 
@@ -44,21 +45,30 @@ def over_channels(group: Group, box: Box, features: Features) -> Walk | None:
         return None
     axes = {axis for axis in box.cuts if group.space[axis] <= MOST_CHANNELS}
     strides = group.stored[0].result.strides
-    if features.is_cpu:  # whose vectors would take a pass over memory for each channel
+    if features.is_cpu:
+        # Points that are joined end to end stay an axis of their own, and each coordinate would take a pass.
         inner = (axis for axis, n in enumerate(group.space) if n <= TINY and strides[axis] == 1)
         axes.update(axis for axis in inner if any(strides[cut] == group.space[axis] for cut in box.cuts))
     if not axes or math.prod(group.space[axis] for axis in axes) > MOST_CHANNELS:
         return None
     walk = unrolled(group.space, axes)
-    if any(strides[axis] == 1 for axis in axes):
+    is_interleaved = any(strides[axis] == 1 for axis in axes)
+    if is_interleaved and len(walk.points) <= TINY:
         return walk
-    size, unread = math.prod(walk.space), {view.slot: view.span for view in group.views}
-    for at in walk.points:
-        lowering = Lowering(Arguments(len(at)), index.whole(walk.space), group.by_slot)
-        stores_at(group, lowering, [at])
-        for slot in {view.slot for view in lowering.reads if view.slot is not None and view.span >= size}:
-            unread[slot] -= size
-    return walk if any(rest < 0 for rest in unread.values()) else None
+    size = math.prod(walk.space)
+    reads = [_large_reads(group, walk.space, at) for at in walk.points]
+    if is_interleaved:  # lanes that lie far apart are moved one by one, which is slow to build and to run
+        steps = (min(filter(None, map(abs, view.strides)), default=0) for own in reads for view in own)
+        return walk if len(group.stored) == 1 and all(step <= TINY for step in steps) else None
+    # It gains if the parts together read more of some input than there is of it.
+    passes = Counter(each for own in reads for each in {(view.slot, view.span) for view in own})
+    return walk if any(count * size > span for (_, span), count in passes.items()) else None
+
+
+def _large_reads(group: Group, space: Shape, at: Coordinates) -> list[View]:
+    lowering = Lowering(Arguments(len(space)), index.whole(space), group.by_slot)
+    stores_at(group, lowering, [at])
+    return [view for view in lowering.reads if view.slot is not None and view.span >= math.prod(space)]
 
 
 def stores_at(
@@ -67,7 +77,7 @@ def stores_at(
     points: Sequence[Coordinates],
     late: Collection[int | None] | None = None,
 ) -> list[Store]:
-    """If cases compute the members, `late` has the slots of those that come after them."""
+    """Moves the lowering to each point. `late` has the slots of the members that no case computes."""
     own = [node for node in group.nodes if late is None or node.slot in late or node in group.stored]
     stores, is_cased = [], late is not None
     for lowering.at in points:
