@@ -85,7 +85,8 @@ def test_a_stack_is_made_in_one_pass(each_device, expression, shape):
 def test_a_work_item_takes_all_channels_of_a_stack(each_simulator, count):
     root = ca.sqrt(ca.array(sample((24, 72))))
     source = ca.explain(ca.stack([root * n for n in range(count)], -1))
-    assert "where" not in source  # as it would be if each element chose its part
+    # Otherwise each element chooses its part, which for many is faster on a GPU.
+    assert ("where" not in source) == (count == 3 or each_simulator.features.is_cpu)
 
 
 @pytest.mark.parametrize("shape", [(5, 128), (7, 149), (3, 9001)])

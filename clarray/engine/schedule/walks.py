@@ -20,6 +20,8 @@ from clarray.spec.features import Features
 from clarray.spec.layout import Shape
 
 MOST_CHANNELS = 4 * TINY
+#: A GPU's stores slow down if those of neighbouring work-items lie further apart.
+_MOST_BYTES_APART = 12
 
 
 class Walk(NamedTuple):
@@ -43,8 +45,8 @@ def over_channels(group: Group, box: Box, features: Features) -> Walk | None:
     """A walk that takes all parts of a stack at once, if they are interleaved or are made from one input."""
     if group.axes or any(node.operation.scatters for node in group.nodes):
         return None
-    axes = {axis for axis in box.cuts if group.space[axis] <= MOST_CHANNELS}
     strides = group.stored[0].result.strides
+    axes = {axis for axis in box.cuts if group.space[axis] <= MOST_CHANNELS}
     if features.is_cpu:
         # Points that are joined end to end stay an axis of their own, and each coordinate would take a pass.
         inner = (axis for axis, n in enumerate(group.space) if n <= TINY and strides[axis] == 1)
@@ -53,6 +55,9 @@ def over_channels(group: Group, box: Box, features: Features) -> Walk | None:
         return None
     walk = unrolled(group.space, axes)
     is_interleaved = any(strides[axis] == 1 for axis in axes)
+    if is_interleaved and not features.is_cpu:
+        apart = len(walk.points) * max(node.result.dtype.itemsize for node in group.stored)
+        return walk if apart <= _MOST_BYTES_APART and len(walk.points) <= TINY else None
     if is_interleaved and len(walk.points) <= TINY:
         return walk
     size = math.prod(walk.space)
