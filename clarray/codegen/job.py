@@ -30,7 +30,7 @@ class Operand(NamedTuple):
     start: int = 0
     #: In a case: the steps along each axis from its origin, which it shares with its neighbours, to itself.
     shift: tuple[int, ...] = ()
-    #: Whether it is a result that a CPU writes past its caches. It shares its buffer with no input.
+    #: Whether a CPU fetches it ahead, or writes it past its caches. Such a result has a buffer of its own.
     is_streamed: bool = False
 
 

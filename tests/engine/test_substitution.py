@@ -97,7 +97,8 @@ def test_a_cpu_writes_large_results_past_its_caches(each_device, monkeypatch, sh
     assert launches("lap(a), a - xp.roll(b, 3, 1), inner(b), a * b", shape, dtype) <= 3
     a = ca.array(sample(shape, dtype))
     is_streamed = each_device.features.is_cpu and each_device.features.vectors
-    assert ("stream_" in ca.explain(a + ca.roll(a, 1, 0))) == is_streamed
+    source = ca.explain(a + ca.roll(a, 1, 0))
+    assert ("stream_" in source) == ("fetch_ahead" in source) == is_streamed
     a += 1  # whose lines are in the cache already
     assert "stream_" not in ca.explain(a)
 

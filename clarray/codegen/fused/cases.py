@@ -142,8 +142,9 @@ class CaseKernel(FusedKernel):
                 ]
                 column, steps[axis] = steps[axis], 0
                 wanted.setdefault((tensor.origin, tuple(steps)), []).append((site, index, column))
-        if self.writer.features.is_cpu and width > 1:
-            self._fetch_ahead([key for key in wanted if tensors[key[0]].strides[axis] == 1], corner, axis)
+        if width > 1:
+            along = (key for key in wanted if tensors[key[0]].strides[axis] == 1)
+            self._fetch_ahead([key for key in along if tensors[key[0]].is_streamed], corner, axis)
         for (origin, row), loads in wanted.items():
             step = tensors[origin].strides[axis]
             own = width if step != 0 else 1

@@ -197,7 +197,8 @@ class Specialized:
                 operand.shift,
                 pointers.index(pointers[index]),
                 origins.index(origins[index]),
-                operand.is_streamed and width * operand.dtype.itemsize >= _CACHE_LINE,
+                operand.is_streamed
+                and (index not in stored or width * operand.dtype.itemsize >= _CACHE_LINE),
             )
             for index, operand in enumerate(space.operands)
         )

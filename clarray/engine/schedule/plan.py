@@ -75,9 +75,9 @@ def _step(group: Group, lowered: jobs.Lowered) -> Step:
 
 
 def _with_streams(step: Step, batch: Batch) -> Job:
-    """A CPU reads each line that it writes, unless it is told that no cache could keep the result."""
-    new = (output for output in step.outputs if output.donor is None)
-    large = {own.buffer for own in new if batch.values[own.slot].layout.nbytes >= LEAST_STREAMED}
+    """Mark what no cache could keep. A result in place finds its lines there all the same."""
+    large = {at for at, slot in enumerate(step.slots) if batch.values[slot].layout.nbytes >= LEAST_STREAMED}
+    large -= {output.buffer for output in step.outputs if output.donor is not None}
     operands = (own._replace(is_streamed=own.buffer in large) for own in step.form.operands)
     return step.form._replace(operands=tuple(operands))
 
