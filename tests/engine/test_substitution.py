@@ -118,6 +118,20 @@ def test_a_streamed_result_beside_other_writes(each_device, monkeypatch, express
     assert launches(expression, shape) == 1
 
 
+@pytest.mark.parametrize("made", ["a - a.min()", "a - a.max(1, keepdims=True)", "a.cumsum(1, 'int32') * b"])
+@pytest.mark.parametrize(
+    "read",
+    [
+        "xp.roll(c, 1, 1) + c",
+        "xp.roll(c, 2, 0) * 3",
+        "xp.pad(c, ((0, 0), (2, 0)))[:, :-2] - 1",
+        "xp.pad(c, ((3, 3), (0, 0)), 'wrap')[:-6] * 2",
+    ],
+)
+def test_work_after_a_reduction_is_kept_and_also_read_shifted(each_device, made, read):
+    assert launches(f"(c := {made}), {read}", dtype="int32") <= 2
+
+
 def test_many_interleaved_channels_are_not_unrolled(each_simulator):
     pixels = ca.array(sample((20, 20, 16)))
     mixed = ca.roll(pixels, 1, -1) + pixels

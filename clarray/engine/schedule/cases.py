@@ -60,7 +60,8 @@ class _AroundCases(Lowering):
 
     def _term(self, node: Node, term: int, at: Coordinates) -> Result:
         view = node.terms[term]
-        is_everywhere = not (node.per_row or node.window or node.operation.function is JOIN)
+        # A member may also be substituted at other coordinates, for which the cases have no value.
+        is_everywhere = at == self.at and not (node.per_row or node.window or node.operation.function is JOIN)
         is_read = isinstance(view, View) and view.slot is not None and view.slot not in self._members
         if (
             node.slot in self.late
