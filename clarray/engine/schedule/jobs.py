@@ -90,12 +90,12 @@ def _called(group: Group, call: Node) -> tuple[Job, Arguments]:
         if not isinstance(term, View):
             number(arguments.scalars, term)
     after = Lowering(arguments, index.whole([span]), group.by_slot)
-    after.at = after.box.coordinates(index.variable(0), call.result.strides)
+    after.flatten(call)
     after.member(call)
     stores = stores_at(group, after, [after.at])
     if source := call.substituted.get(0):
         before = Lowering(arguments, index.whole([source.result.span]), {})
-        before.at = before.box.coordinates(index.variable(0), source.result.strides)
+        before.flatten(source)
         outputs = (before.member(source).number,)
         cases.append((before.box, Case(Body(tuple(before.instructions), ()), outputs)))
         span = max(span, source.result.span)

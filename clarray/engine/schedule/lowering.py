@@ -162,6 +162,10 @@ class Lowering:
         #: Whether the value at hand is used only where a test holds, and may read anywhere otherwise.
         self._is_conditional = False
 
+    def flatten(self, node: Node) -> None:
+        """Let the box's one axis count the elements of a node's result."""
+        self.at = self.box.coordinates(index.variable(0), node.result.strides)
+
     def member(self, node: Node) -> Result:
         """A node at the kernel's own coordinates. Call this for the members in their order."""
         outer, self._per_row = self._per_row, node.per_row

@@ -31,6 +31,7 @@ PAIRS = {
 }
 
 _DIVISION, _MATH = 8, 24
+_OWN_FORMS = {"sin": Sinusoid, "cos": Sinusoid, "tan": VectorMath, "arcsin": VectorMath}
 
 
 def _op(name: str, cost: int = 1, exact: bool = False, **by_kinds: Formula | str) -> None:
@@ -43,9 +44,7 @@ def _op(name: str, cost: int = 1, exact: bool = False, **by_kinds: Formula | str
 
 
 def _math(name: str, real: str, has_complex: bool = True) -> None:
-    formula = {"sin": Sinusoid, "cos": Sinusoid, "tan": VectorMath, "arcsin": VectorMath}.get(name, Math)(
-        real
-    )
+    formula = _OWN_FORMS.get(name, Math)(real)
     _op(name, _MATH, False, f=formula, **({"c": f"complex_{name}_$T($a)"} if has_complex else {}))
 
 
